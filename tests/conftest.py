@@ -1,0 +1,48 @@
+"""Servers for the tests. None is ever skipped: a missing one stops the run."""
+
+from collections.abc import Iterator
+
+import pytest
+
+from support.postgres import Installation, Server, ServerError, installations_under_test, running
+
+
+def pytest_configure() -> None:
+    try:
+        installations_under_test()
+    except ServerError as error:
+        raise pytest.UsageError(str(error)) from error
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "installation" in metafunc.fixturenames:
+        # One xdist worker takes all the tests of a version, so that its clusters start only once.
+        versions = [
+            pytest.param(each, id=f"pg{each.major}", marks=pytest.mark.xdist_group(f"server{each.major}"))
+            for each in installations_under_test()
+        ]
+        metafunc.parametrize("installation", versions, indirect=True, scope="session")
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    versions = ", ".join(installation.version for installation in installations_under_test())
+    terminalreporter.write_line(f"PostgreSQL versions under test: {versions}")
+
+
+@pytest.fixture(scope="session")
+def installation(request: pytest.FixtureRequest) -> Installation:
+    """Each version under test in turn. Pass it to `running` for a cluster with settings of your own."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def server(installation: Installation) -> Iterator[Server]:
+    """A cluster of each version under test in turn. It is shared, so work inside `server.scratch()`."""
+    with running(installation) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def newest_server() -> Iterator[Server]:
+    with running(installations_under_test()[-1]) as cluster:
+        yield cluster
