@@ -1,0 +1,115 @@
+"""Rules that the analyzer raises itself: the causes of `unknown`, and faults in the input."""
+
+from pgmulti_rules.registry import describe
+
+describe(
+    "unknown-table",
+    "unknown",
+    "note",
+    """The input does not create this table or view, or not all of it.
+
+    "No trigger seen" is not "no trigger", so there is no verdict unless a blocker is known.""",
+    "pass the DDL that creates it with --schema",
+)
+describe(
+    "unknown-function",
+    "unknown",
+    "note",
+    """A function or operator is neither built in nor created by the input, or it is not clear which one is meant.
+
+    Built-ins are those of the profile's server version. Contrib extensions count after their CREATE EXTENSION.""",
+    "pass its CREATE FUNCTION or CREATE EXTENSION with --schema",
+)
+describe(
+    "unknown-type",
+    "unknown",
+    "note",
+    """A column's type is neither built in nor created by the input.
+
+    It may be a domain with a volatile default or a constraint, and its casts are not known.""",
+    "pass its CREATE TYPE, CREATE DOMAIN or CREATE EXTENSION with --schema",
+)
+describe(
+    "unknown-value",
+    "unknown",
+    "note",
+    """The answer depends on a value that only the server can work out.
+
+    The planner may fold a volatile call away, depending on the result of an immutable function. Analysis never runs
+    its input.""",
+    "write the constant out, or try the statement on a server",
+)
+describe(
+    "unknown-setting",
+    "unknown",
+    "note",
+    """The answer depends on a server setting that the input does not set.
+
+    From PostgreSQL 12, changing between `timestamp` and `timestamptz` rewrites the table unless the session's time
+    zone is UTC.""",
+    "pass it with --set NAME=VALUE",
+)
+describe(
+    "unknown-wrapper",
+    "unknown",
+    "note",
+    """A foreign table's wrapper is not postgres_fdw.
+
+    Each wrapper decides in its own code whether it batches.""",
+    "see the wrapper's documentation for batch inserts",
+)
+describe(
+    "unfilled-placeholder",
+    "unknown",
+    "note",
+    """A placeholder or psql variable without a value stands where the answer depends on it.
+
+    One that stands for a plain value does not stop the verdict.""",
+    "pass it with --var NAME=VALUE",
+)
+describe(
+    "not-analyzed",
+    "unknown",
+    "note",
+    """SQL that may change the schema cannot be followed.
+
+    The tables that it could have changed are `unknown` from there on, and only those.""",
+    "a snapshot settles it: run `pgmulti snapshot` on a migrated database and pass the file with --schema",
+)
+describe(
+    "syntax-error",
+    "diagnostic",
+    "error",
+    """PostgreSQL's parser rejects the statement.
+
+    The rest of the file is still judged. If the statement is DDL, the tables that it names are then `unknown`.""",
+    "correct the statement",
+)
+describe(
+    "unreadable-input",
+    "diagnostic",
+    "error",
+    """The text has a NUL byte or is not valid in its encoding, or an included file cannot be read.
+
+    The other statements and files are still judged.""",
+    "save the file as UTF-8, or name its encoding with SET client_encoding",
+)
+describe(
+    "rejected-statement",
+    "diagnostic",
+    "error",
+    """The server would refuse the statement, given the statements before it and the profile's version.
+
+    It changes nothing and writes nothing. Only certain failures are reported, such as a name that is taken or a
+    DROP that other objects depend on: this is no full validation.""",
+    "correct the statement, or check the order of the files and --profile",
+)
+describe(
+    "unrecognized-reloption",
+    "diagnostic",
+    "error",
+    """The table option `append_optimized` exists only in a proposed patch.
+
+    Released servers refuse the statement. The rest is judged as if the option had been left out.""",
+    "remove the option, or use --profile append-optimized for a patched server",
+)

@@ -1,0 +1,132 @@
+"""What a rule may know about a write. There is no parse tree, catalog or version number here."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+Operation = Literal["copy", "insert", "merge", "create-table-as", "create-matview", "refresh-matview", "rewrite"]
+TableKind = Literal["table", "partitioned", "foreign", "view", "matview", "unseen"]
+Timing = Literal["BEFORE", "AFTER", "INSTEAD OF"]
+
+
+class Location(NamedTuple):
+    """A stretch of a file. Lines and columns start at 1 and count characters; `end_column` is one past the end."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    source_line: str
+
+
+class Unknown(NamedTuple):
+    """Something that the answer depends on and the input does not settle."""
+
+    rule: str
+    message: str
+    advice: str = ""
+    at: Location | None = None
+
+
+class Blocker(NamedTuple):
+    """Why a gate fails. `label` goes under the cause, `write_label` under the write."""
+
+    message: str
+    at: Location | None = None
+    advice: str = ""
+    label: str = ""
+    write_label: str = ""
+
+
+Evidence = Blocker | Unknown
+
+
+class VolatileCall(NamedTuple):
+    """A call that is left after inlining and folding; with a `doubt`, one that may be left or may be volatile."""
+
+    function: str
+    is_nextval: bool
+    at: Location | None
+    inlined_from: str = ""
+    doubt: Unknown | None = None
+
+
+Calls = Callable[[], tuple[VolatileCall, ...]]
+
+
+def no_calls() -> tuple[VolatileCall, ...]:
+    return ()
+
+
+class Trigger(NamedTuple):
+    """`table` is where it was created: for a partition, that may be an ancestor."""
+
+    name: str
+    table: str
+    timing: Timing
+    per_row: bool
+    on_insert: bool
+    has_new_table: bool
+    enabled: bool
+    at: Location | None
+    doubt: Unknown | None = None
+
+
+class InternalTrigger(NamedTuple):
+    """The row triggers that the server creates to enforce a constraint."""
+
+    constraint: str
+    at: Location | None
+    doubt: Unknown | None = None
+
+
+class Default(NamedTuple):
+    column: str
+    supplied: bool
+    domain: str
+    calls: Calls
+
+
+class Wrapper(NamedTuple):
+    """How a foreign table is written. `batch_size` is None for a wrapper other than postgres_fdw."""
+
+    name: str
+    server: str
+    batch_size: int | None
+    has_columns: bool
+    at: Location | None
+    doubt: Unknown | None = None
+
+
+class Table(NamedTuple):
+    name: str
+    sql_name: str
+    kind: TableKind
+    at: Location | None = None
+    triggers: tuple[Trigger | Unknown, ...] = ()
+    internal_triggers: Callable[[], tuple[InternalTrigger | Unknown, ...]] = tuple
+    append_optimized: bool | Unknown = False
+    wrapper: Wrapper | None = None
+
+
+class Write(NamedTuple):
+    """One statement's rows going into one relation.
+
+    `leaves` are a partitioned target's partitions that hold rows, and `more_leaves` says why there may be others.
+    With a `doubt`, it is not known what the statement writes, or whether it writes at all.
+    """
+
+    operation: Operation
+    target: Table
+    leaves: tuple[Table, ...] = ()
+    more_leaves: Unknown | None = None
+    doubt: Unknown | None = None
+    defaults: tuple[Default | Unknown, ...] = ()
+    default_option: bool = False
+    where_calls: Calls = no_calls
+    query_calls: Calls = no_calls
+    returning: bool = False
+    on_conflict: bool = False
+    checked_view: str = ""
+    single_row: bool = False
+    rewrite_causes: tuple[str, ...] = ()

@@ -1,0 +1,132 @@
+"""Profiles: which gates a server applies to each operation, read from TOML."""
+
+import functools
+import os
+import tomllib
+from collections.abc import Collection, Mapping
+from typing import Any, Literal, NamedTuple, get_args
+
+from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.facts import Operation
+from pgmulti_rules.registry import Parameters, Rule
+
+Basis = Literal["observed", "source", "stated", "assumed"]
+Tables = Literal["all", "local", "foreign"]
+SERVER_VERSIONS = range(10, 19)
+_FOLDER = os.path.join(os.path.dirname(__file__), "profiles")
+_GATE_IDS = sorted(rule.id for rule in RULES.values() if rule.check)
+
+
+class ProfileError(Exception):
+    """A profile cannot be found or is not valid."""
+
+
+class Gate(NamedTuple):
+    rule: Rule
+    basis: Basis
+    tables: Tables
+    parameters: Parameters
+
+
+class Profile(NamedTuple):
+    name: str
+    description: str
+    server: int
+    reloptions: tuple[str, ...]
+    gates: Mapping[Operation, tuple[Gate, ...]]
+
+
+def profile_names() -> list[str]:
+    """The built-in profiles: releases first, then patches."""
+    names = (file.removesuffix(".toml") for file in os.listdir(_FOLDER) if file.endswith(".toml"))
+    return sorted(names, key=lambda name: (not name[2:].isdigit(), name))
+
+
+def load_profile(name: str) -> Profile:
+    """A built-in profile by its name, or a user's by the path of its file."""
+    return _built_in(name) if name in profile_names() else _load(name, "", ())
+
+
+@functools.cache
+def _built_in(name: str) -> Profile:
+    return _load(name, "", ())
+
+
+def _load(name: str, folder: str, extending: tuple[str, ...]) -> Profile:
+    path = _find(name, folder)
+    if os.path.realpath(path) in extending:
+        raise ProfileError(f"{path}: extends: the profile extends itself")
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            data = tomllib.loads(file.read())
+    except OSError as error:
+        raise ProfileError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise ProfileError(f"{path}: not valid TOML: {error}") from error
+    base = None
+    if "extends" in data:
+        base = _load(str(data["extends"]), os.path.dirname(path), (*extending, os.path.realpath(path)))
+    try:
+        return _build(os.path.basename(path).removesuffix(".toml"), data, base)
+    except ProfileError as error:
+        raise ProfileError(f"{path}: {error}") from None
+
+
+def _find(name: str, folder: str) -> str:
+    if name in profile_names():
+        return os.path.join(_FOLDER, f"{name}.toml")
+    if name.endswith(".toml") or os.path.isfile(os.path.join(folder, name)):
+        return os.path.join(folder, name)
+    raise ProfileError(f'unknown profile "{name}"; choose from {", ".join(profile_names())}, or give a .toml file')
+
+
+def _build(name: str, data: dict[str, Any], base: Profile | None) -> Profile:
+    _only_keys("", data, ("description", "extends", "server", "reloptions", *get_args(Operation)))
+    server = _choice("server", data.get("server", base and base.server), SERVER_VERSIONS)
+    reloptions = data.get("reloptions", list(base.reloptions) if base else [])
+    if not isinstance(reloptions, list):
+        raise ProfileError('reloptions: expected a list, such as ["append_optimized"]')
+    gates = {}
+    for operation in get_args(Operation):
+        if base is None and operation not in data:
+            raise ProfileError(f"{operation}: missing; a profile without `extends` lists every operation")
+        gates[operation] = _gates(operation, data.get(operation, {}), base.gates[operation] if base else ())
+    return Profile(name, str(data.get("description", "")), server, tuple(map(str, reloptions)), gates)
+
+
+def _gates(operation: str, entries: Any, inherited: tuple[Gate, ...]) -> tuple[Gate, ...]:
+    """An entry replaces the inherited gates of its rule, and `false` removes them."""
+    _only_keys(operation, entries, _GATE_IDS)
+    gates = [gate for gate in inherited if gate.rule.id not in entries]
+    for rule_id, entry in entries.items():
+        if entry is not False:
+            variants = entry if isinstance(entry, list) else [entry]
+            gates += (_gate(f"{operation}.{rule_id}", RULES[rule_id], variant) for variant in variants)
+    return tuple(gates)
+
+
+def _gate(key: str, rule: Rule, entry: Any) -> Gate:
+    if not isinstance(entry, dict):
+        entry = {"basis": entry}
+    _only_keys(key, entry, ("basis", "tables", *rule.parameters))
+    return Gate(
+        rule,
+        _choice(f"{key}.basis", entry.get("basis"), get_args(Basis)),
+        _choice(f"{key}.tables", entry.get("tables", "all"), get_args(Tables)),
+        {name: _choice(f"{key}.{name}", entry.get(name, valid[0]), valid) for name, valid in rule.parameters.items()},
+    )
+
+
+def _only_keys(key: str, table: Any, valid: Collection[str]) -> None:
+    if not isinstance(table, dict):
+        raise ProfileError(f"{key}: expected a table with keys from {', '.join(valid)}")
+    for name in table:
+        if name not in valid:
+            raise ProfileError(f"{key}{'.' if key else ''}{name}: unknown key; choose from {', '.join(valid)}")
+
+
+def _choice(key: str, value: Any, valid: Collection[Any]) -> Any:
+    if value not in valid or isinstance(value, float):
+        problem = "missing" if value is None else f"{value!r} is not valid"
+        raise ProfileError(f"{key}: {problem}; choose from {', '.join(map(str, valid))}")
+    return value

@@ -1,0 +1,61 @@
+"""How rules are declared and found."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from pgmulti_rules.facts import Evidence, Table, Write
+
+Severity = Literal["error", "warning", "note"]
+Parameters = Mapping[str, str]
+Check = Callable[[Write, Table, Parameters], Iterator[Evidence]]
+# "target" is asked once, about the table that the statement names; "leaf" about each table that receives rows.
+Scope = Literal["target", "leaf"]
+
+
+class Rule(NamedTuple):
+    """`parameters` lists the values that a profile may choose, the default first. Only a gate has a `check`."""
+
+    id: str
+    kind: Literal["gate", "unknown", "diagnostic"]
+    severity: Severity
+    summary: str
+    explanation: str
+    advice: str
+    example: str = ""
+    scope: Scope = "target"
+    parameters: Mapping[str, tuple[str, ...]] = {}
+    check: Check | None = None
+
+
+RULES: dict[str, Rule] = {}
+
+
+def _prose(text: str) -> tuple[str, str]:
+    summary, *paragraphs = (" ".join(paragraph.split()) for paragraph in text.strip().split("\n\n"))
+    return summary, "\n\n".join(paragraphs)
+
+
+def gate(
+    rule_id: str,
+    *,
+    scope: Scope,
+    text: str,
+    advice: str,
+    example: str,
+    parameters: Mapping[str, tuple[str, ...]] | None = None,
+) -> Callable[[Check], Check]:
+    """Declare a condition for batching. Yielding nothing passes; an Unknown is passed on, never dropped."""
+
+    def register(check: Check) -> Check:
+        summary, explanation = _prose(text)
+        RULES[rule_id] = Rule(
+            rule_id, "gate", "warning", summary, explanation, advice, example, scope, parameters or {}, check
+        )
+        return check
+
+    return register
+
+
+def describe(rule_id: str, kind: Literal["unknown", "diagnostic"], severity: Severity, text: str, advice: str) -> None:
+    """Declare a rule that the analyzer raises itself."""
+    RULES[rule_id] = Rule(rule_id, kind, severity, *_prose(text), advice)

@@ -1,0 +1,85 @@
+"""Gates on volatile function calls."""
+
+from collections.abc import Iterator
+
+from pgmulti_rules.facts import Blocker, Default, Evidence, Table, Unknown, VolatileCall, Write
+from pgmulti_rules.registry import Parameters, gate
+
+
+def _called(call: VolatileCall) -> str:
+    through = f" through {call.inlined_from}()" if call.inlined_from else ""
+    return f"calls the volatile function {call.function}(){through}"
+
+
+def _default_blocker(write: Write, default: Default, call: VolatileCall) -> Blocker:
+    column = f'"{default.column}"'
+    source = f", from domain {default.domain}," if default.domain else ""
+    message = f"the default of column {column}{source} {_called(call)}"
+    if not default.supplied:
+        label, statement = f"omits column {column}", write.operation.upper()
+        advice = f"supply {column} in the {statement}, or use an identity column or a default that is not volatile"
+    elif write.default_option:
+        label, advice = "has the DEFAULT option", "leave out the DEFAULT option: with it, every column's default counts"
+    else:
+        label, advice = "", f"drop the default of {column}: under this profile it counts although a value is supplied"
+    return Blocker(message, call.at, advice, "volatile", label)
+
+
+@gate(
+    "volatile-default",
+    scope="target",
+    text="""A column default that the write may use calls a volatile function.
+
+    The function might read this table, so earlier rows cannot wait in a buffer. For COPY, the defaults of omitted
+    columns count, and with the DEFAULT option those of all columns. A column without a default has its domain's.
+    Only the named table's defaults count, not its partitions'. With `columns = "all"`, supplied columns count too.
+
+    The expression is judged after SQL functions are inlined and constants are folded. A function that is created
+    without IMMUTABLE or STABLE is volatile.
+
+    The SERIAL exception: `pg_catalog.nextval` is allowed anywhere in a default, and so are identity columns.
+    `currval`, and `nextval` inside a function that is not inlined, are not.""",
+    advice="supply the column in the write, or use an identity column or a default that is not volatile",
+    parameters={"columns": ("used", "all")},
+    example="""CREATE TABLE t (a int, b timestamptz DEFAULT clock_timestamp());
+COPY t (a) FROM stdin;""",
+)
+def volatile_default(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
+    supplied_count = write.default_option or parameters["columns"] == "all"
+    for default in write.defaults:
+        if isinstance(default, Unknown):
+            yield default
+        elif supplied_count or not default.supplied:
+            for call in default.calls():
+                if not call.is_nextval:
+                    yield call.doubt or _default_blocker(write, default, call)
+
+
+@gate(
+    "volatile-where",
+    scope="target",
+    text="""The WHERE clause of a COPY calls a volatile function.
+
+    It is judged after inlining and folding, like a default, but there is no exception for `nextval`.""",
+    advice="filter the input before the COPY, or load a staging table and filter from there",
+    example="""CREATE TABLE t (a int);
+COPY t FROM stdin WHERE random() < 0.5;""",
+)
+def volatile_where(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
+    for call in write.where_calls():
+        yield call.doubt or Blocker(f"the WHERE clause {_called(call)}", call.at, label="volatile")
+
+
+@gate(
+    "volatile-query",
+    scope="target",
+    text="""The query that produces the rows calls a volatile function.
+
+    Calls anywhere in the query count: in filters, subqueries and the views that it reads, and `nextval` too.""",
+    advice="compute the volatile values first, into a temporary table, and insert from that",
+    example="""CREATE TABLE t (a float8) WITH (append_optimized = on);
+INSERT INTO t SELECT random() FROM generate_series(1, 4);""",
+)
+def volatile_query(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
+    for call in write.query_calls():
+        yield call.doubt or Blocker(f"the query {_called(call)}", call.at, label="volatile")
