@@ -1,0 +1,1 @@
+"""Bytes to statements with their places: encodings, psql syntax, placeholders, folder layouts."""

@@ -1,0 +1,62 @@
+"""Opening a file as text, however it was saved."""
+
+import codecs
+import contextlib
+import io
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TextIO
+
+from pgmulti.source.errors import InputError
+
+STDIN = "-"
+_MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+
+
+class Source(NamedTuple):
+    """A script to analyze. With `text`, the file is not read."""
+
+    path: str
+    text: str | None = None
+
+
+@contextlib.contextmanager
+def open_text(source: Source) -> Iterator[TextIO]:
+    """Bytes that are not UTF-8 come through as surrogates, since the script may yet name its encoding."""
+    if source.text is not None:
+        yield io.StringIO(source.text.removeprefix("\ufeff"), newline=None)
+        return
+    with contextlib.ExitStack() as stack:
+        try:
+            is_stdin = source.path == STDIN
+            binary: Any = stack.enter_context(open(0 if is_stdin else source.path, "rb", closefd=not is_stdin))
+            if binary.peek(2).startswith(b"\x1f\x8b"):
+                import gzip
+
+                binary = stack.enter_context(gzip.open(binary))
+            head = binary.peek(512)
+        except (OSError, EOFError) as error:
+            raise InputError(f"{source.path}: {getattr(error, 'strerror', None) or error}") from error
+        refuse_archive(source.path, head)
+        encoding = _encoding(head)
+        yield io.TextIOWrapper(binary, encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
+
+
+def refuse_archive(path: str, head: bytes) -> None:
+    if head.startswith((b"PGDMP", b"toc.dat\0")):
+        import shlex
+
+        command = f"pg_restore --schema-only -f schema.sql {shlex.quote(path)}"
+        raise InputError(f"{path}: this is a pg_dump archive, not SQL; convert it with: {command}")
+
+
+def _encoding(head: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero halves of the ASCII that a script begins with.
+    even, odd = head[0:8:2], head[1:8:2]
+    if len(head) >= 8 and all(even) and not any(odd):
+        return "utf-16-le"
+    if len(head) >= 8 and all(odd) and not any(even):
+        return "utf-16-be"
+    return "utf-8-sig"

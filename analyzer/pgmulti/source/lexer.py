@@ -1,0 +1,69 @@
+"""A forgiving SQL lexer, for text that the parser cannot take: scripts, templates and broken statements."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, cast
+
+Kind = Literal["word", "quoted", "string", "number", "comment", "symbol"]
+LETTER = r"[^\x00-@\[-^`{-\x7f]"
+WORD_CHARACTER = r"[^\x00-#%-/:-@\[-^`{-\x7f]"
+DOLLAR_TAG = rf"\$(?:{LETTER}(?:{LETTER}|\d)*+)?\$"
+PLAIN_STRING = r"'(?:[^']++|'')*+'"
+ESCAPE_STRING = r"'(?:[^'\\]++|''|\\[\s\S])*+'"
+_TOKEN = (
+    rf"""(?P<string>[eE]{ESCAPE_STRING}|{PLAIN_STRING}|(?P<tag>{DOLLAR_TAG})[\s\S]*?(?P=tag))"""
+    rf"""|(?P<word>{LETTER}(?:(?!\$\{{){WORD_CHARACTER})*+)|(?P<quoted>"(?:[^"]++|"")*+")|(?P<number>\d[\d.]*+)"""
+    r"|(?P<comment>--.*+|/\*)|(?P<symbol>::|\S)"
+)
+_MAX_NAME_BYTES = 63
+
+
+class Token(NamedTuple):
+    kind: Kind
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def name(self) -> str:
+        """The identifier as the server stores it; other tokens as they are."""
+        if self.kind == "quoted":
+            return clip_name(self.text[1:-1].replace('""', '"'))
+        return clip_name(fold_case(self.text)) if self.kind == "word" else self.text
+
+
+def fold_case(word: str) -> str:
+    """The server lowers ASCII letters only."""
+    return word.lower() if word.isascii() else "".join(c.lower() if c.isascii() else c for c in word)
+
+
+def clip_name(name: str, limit: int = _MAX_NAME_BYTES) -> str:
+    return name.encode(errors="replace")[:limit].decode(errors="ignore")
+
+
+def block_comment_end(text: str, start: int) -> int | None:
+    depth = 0
+    for mark in re.compile(r"/\*|\*/").finditer(text, start):
+        depth += 1 if mark[0] == "/*" else -1
+        if depth == 0:
+            return mark.end()
+    return None
+
+
+def tokens(text: str, position: int = 0) -> Iterator[Token]:
+    """The tokens of `text` without its comments. An unmatched quote is a symbol."""
+    search = re.compile(_TOKEN).search
+    while found := search(text, position):
+        position = found.end()
+        if found[0] == "/*":
+            position = block_comment_end(text, found.start()) or len(text)
+        elif found.lastgroup != "comment":
+            yield Token(cast(Kind, found.lastgroup), found[0], found.start())
+
+
+def split_names(text: str) -> tuple[str, ...]:
+    """The identifiers in a dotted name given as a string, such as a regclass literal."""
+    return tuple(token.name for token in tokens(text) if token.kind in ("word", "quoted"))

@@ -1,0 +1,130 @@
+"""Fills placeholders and psql variables. One without a value becomes a quoted name, so that the rest still parses."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from pgmulti.source.lexer import LETTER, WORD_CHARACTER, Token, fold_case, tokens
+from pgmulti.source.statement import Edit
+
+_TEMPLATE = r"\$\{(?P<dollar>[\w.:-]+)\}|\{\{-?\s*+(?P<braces>[^{}\n]+?)\s*-?\}\}"
+_TEMPLATED_WORD = rf"(?:(?:(?!\$\{{){WORD_CHARACTER})*+(?:{_TEMPLATE}))++{WORD_CHARACTER}*+"
+_NAME = rf"{LETTER}(?:{LETTER}|\d)*+"
+_VARIABLE = rf""":(?:(?P<bare>{_NAME})|'(?P<literal>{_NAME})'|"(?P<identifier>{_NAME})"|\{{\?(?P<test>{_NAME})\}})"""
+_BIND = r"%\((?P<name>\w+)\)s|%s\b|\?\d*(?![-|&#])"
+_BEFORE_A_VALUE = (
+    "select values where and or not when then else case in is like ilike between limit offset default from into "
+    "to by on having returning using set interval table copy zone exists only join update"
+)
+_HOLE = r"\$\{([^{}]*)\}"
+
+
+def holes_in(name: str) -> list[str]:
+    """The placeholders without a value that are part of an identifier."""
+    return re.findall(_HOLE, name) if "${" in name else []
+
+
+def name_pattern(name: str) -> re.Pattern[str]:
+    """Matches every name that filling the holes in `name` could give."""
+    return re.compile(".*".join(map(re.escape, re.split(_HOLE, name)[::2])), re.DOTALL)
+
+
+def quote_literal(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def quote_name(value: str) -> str:
+    return '"' + value.replace('"', '""') + '"'
+
+
+def fill(text: str, variables: Mapping[str, str], *, templates_only: bool = False) -> Iterator[Edit]:
+    """The edits that make SQL of `text`. Inside a routine's body, only a template engine has had its turn."""
+    if not re.search(r"\$\{|\{\{" if templates_only else r"[?%{]|(?<!:):(?!:)", text):
+        return
+    previous: Token | None = None
+    done = brackets = 0
+    defines_operator = re.match(r"(?i)(create|alter|drop|comment\s+on)\s+operator\b", text)
+    for token in tokens(text):
+        if token.start < done:
+            continue
+        brackets += (token.text == "[") - (token.text == "]")
+        edits: list[Edit] = []
+        if token.kind in ("string", "quoted"):
+            edits = list(_filled_templates(token, variables))
+        elif found := re.compile(_TEMPLATED_WORD).match(text, token.start):
+            edits = [_templated_word(found, variables)]
+        elif templates_only or token.kind != "symbol":
+            pass
+        elif found := re.compile(_VARIABLE).match(text, token.start):
+            could_be_sql = brackets > 0 or (previous is not None and previous.kind == "string")
+            edits = list(_variable(found, variables, could_be_sql and not _expects_value(previous)))
+        elif (
+            not defines_operator and _expects_value(previous) and (found := re.compile(_BIND).match(text, token.start))
+        ):
+            name = found["name"] or found[0]
+            edits = [Edit(*found.span(), _as_value(variables[name])) if name in variables else _value_hole(found, name)]
+        yield from edits
+        if edits and token.kind not in ("string", "quoted"):
+            done, token = edits[-1].end, Token("quoted", "", token.start)
+        previous = token
+
+
+def expand_variables(text: str, variables: Mapping[str, str]) -> str:
+    """Interpolate psql variables in the argument of a meta-command."""
+    found = re.fullmatch(_VARIABLE, text)
+    edit = next(_variable(found, variables, could_be_sql=True), None) if found else None
+    return edit.replacement if edit else text
+
+
+def _expects_value(previous: Token | None) -> bool:
+    if previous is None:
+        return False
+    if previous.kind == "word":
+        return previous.name in _BEFORE_A_VALUE.split()
+    return previous.kind == "symbol" and previous.text not in ")]."
+
+
+def _template_name(found: re.Match[str], variables: Mapping[str, str]) -> str:
+    """`{{ index .Options "Namespace" }}` goes by its whole text or by its last word, `{{ x | filter }}` by `x`."""
+    whole = found["dollar"] or found["braces"]
+    words = re.findall(r"\w+", whole.partition("|")[0])
+    return whole if found["dollar"] or whole in variables or not words else words[-1]
+
+
+def _filled_templates(token: Token, variables: Mapping[str, str]) -> Iterator[Edit]:
+    for found in re.finditer(_TEMPLATE, token.text):
+        name = _template_name(found, variables)
+        if name in variables:
+            yield Edit(token.start + found.start(), token.start + found.end(), variables[name])
+        elif token.kind == "quoted":
+            yield Edit(token.start + found.start(), token.start + found.end(), f"${{{name}}}", name)
+
+
+def _templated_word(word: re.Match[str], variables: Mapping[str, str]) -> Edit:
+    def value(found: re.Match[str]) -> str:
+        name = _template_name(found, variables)
+        return variables.get(name, f"${{{name}}}")
+
+    filled = re.sub(_TEMPLATE, value, word[0])
+    if missing := holes_in(filled):
+        folded = re.sub(r"(\$\{[^{}]*\})|[^$]+", lambda part: part[1] or fold_case(part[0]), filled)
+        return Edit(*word.span(), quote_name(folded), missing[0])
+    return Edit(*word.span(), filled)
+
+
+def _variable(found: re.Match[str], variables: Mapping[str, str], could_be_sql: bool) -> Iterator[Edit]:
+    form, name = str(found.lastgroup), found[str(found.lastgroup)]
+    if form == "test":
+        yield Edit(*found.span(), "TRUE" if name in variables else "FALSE")
+    elif name in variables:
+        quote = {"literal": quote_literal, "identifier": quote_name}.get(form)
+        yield Edit(*found.span(), quote(variables[name]) if quote else variables[name])
+    elif not could_be_sql:
+        yield _value_hole(found, name) if form == "literal" else Edit(*found.span(), f'"${{{name}}}"', name)
+
+
+def _value_hole(found: re.Match[str], name: str) -> Edit:
+    return Edit(*found.span(), f"'${{{name}}}'", name)
+
+
+def _as_value(value: str) -> str:
+    return value if re.fullmatch(r"\d+(\.\d+)?", value) else quote_literal(value)

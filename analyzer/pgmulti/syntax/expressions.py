@@ -1,0 +1,168 @@
+"""Nodes for expressions and queries. `at` is a byte offset into the statement's SQL."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+Name = tuple[str, ...]
+Expression: TypeAlias = "Constant | ColumnRef | Param | Call | Operation | Cast | Form | SubLink"
+FromItem: TypeAlias = "TableRef | FunctionRef | SubqueryRef | Join"
+FormKind = Literal[
+    "and",
+    "or",
+    "not",
+    "case",  # condition, result, ..., else
+    "switch",  # tested value, then as for case with values for conditions
+    "in",  # tested value, then the list; detail is the operator
+    "coalesce",
+    "minmax",
+    "array",
+    "row",
+    "test",  # detail is IS_NULL, IS_NOT_TRUE and so on
+    "collate",
+    "field",  # detail is its name
+    "subscript",
+    "slice",
+    "session",  # CURRENT_DATE and its kin; detail says which
+    "default",
+    "other",  # XML and SQL/JSON syntax, GROUPING: only the arguments are kept
+]
+
+
+class TypeName(NamedTuple):
+    """With `of_column`, the name is a column's (%TYPE)."""
+
+    name: Name
+    modifiers: tuple[int | str, ...] = ()
+    array: bool = False
+    of_column: bool = False
+    at: int = -1
+
+
+class Constant(NamedTuple):
+    kind: Literal["number", "string", "boolean", "bits", "null"]
+    text: str
+    at: int = -1
+
+
+class ColumnRef(NamedTuple):
+    name: Name
+    star: bool = False
+    at: int = -1
+
+
+class Param(NamedTuple):
+    number: int
+
+
+class Call(NamedTuple):
+    """`argument_names` are those of the last arguments. `clauses` are an aggregate's FILTER, ORDER BY and window."""
+
+    name: Name
+    arguments: tuple[Expression, ...]
+    at: int = -1
+    argument_names: tuple[str, ...] = ()
+    variadic: bool = False
+    aggregate: bool = False
+    window: bool = False
+    clauses: tuple[Expression, ...] = ()
+
+
+class Operation(NamedTuple):
+    name: Name
+    operands: tuple[Expression, ...]
+    at: int = -1
+    form: Literal["plain", "any", "all", "distinct", "nullif"] = "plain"
+
+
+class Cast(NamedTuple):
+    argument: Expression
+    type: TypeName
+    at: int = -1
+
+
+class Form(NamedTuple):
+    kind: FormKind
+    arguments: tuple[Expression, ...]
+    detail: str = ""
+
+
+class SubLink(NamedTuple):
+    kind: Literal["exists", "scalar", "array", "compare"]
+    query: "Query"
+    tested: "Expression | None" = None
+
+
+class Output(NamedTuple):
+    name: str
+    value: Expression
+
+
+class Alias(NamedTuple):
+    name: str = ""
+    columns: tuple[str, ...] = ()
+
+
+class TableRef(NamedTuple):
+    name: Name
+    alias: Alias = Alias()
+    at: int = -1
+
+
+class FunctionRef(NamedTuple):
+    calls: tuple[Expression, ...]
+    alias: Alias
+    declared: tuple[tuple[str, TypeName], ...] = ()
+    ordinality: bool = False
+
+
+class SubqueryRef(NamedTuple):
+    query: "Query"
+    alias: Alias
+
+
+class Join(NamedTuple):
+    """`using` is None for a natural join."""
+
+    left: FromItem
+    right: FromItem
+    condition: "Expression | None"
+    using: tuple[str, ...] | None
+    alias: Alias
+
+
+class CommonTable(NamedTuple):
+    alias: Alias
+    body: "Query | Modify"
+    recursive: bool
+
+
+class Query(NamedTuple):
+    """A SELECT, a VALUES list (`rows`) or a set operation (`arms`).
+
+    `clauses` holds the expressions of GROUP BY, HAVING, ORDER BY and the like, and `keywords` says which there are.
+    """
+
+    outputs: tuple[Output, ...] = ()
+    sources: tuple[FromItem, ...] = ()
+    where: "Expression | None" = None
+    clauses: tuple[Expression, ...] = ()
+    keywords: frozenset[str] = frozenset()
+    limit: "Expression | None" = None
+    rows: tuple[tuple[Expression, ...], ...] = ()
+    arms: tuple["Query", ...] = ()
+    common_tables: tuple[CommonTable, ...] = ()
+
+
+class Modify(NamedTuple):
+    """INSERT, UPDATE, DELETE or MERGE.
+
+    `query` gives an INSERT's rows; for the others it holds all that they read. `columns` is None where not listed.
+    """
+
+    command: Literal["insert", "update", "delete", "merge"]
+    table: TableRef
+    query: Query
+    inserts: bool = False
+    columns: tuple[str, ...] | None = None
+    returning: tuple[Output, ...] = ()
+    on_conflict: bool = False
+    common_tables: tuple[CommonTable, ...] = ()

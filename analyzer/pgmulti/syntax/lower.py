@@ -1,0 +1,129 @@
+"""Every statement type of the grammar is lowered, declared irrelevant, or left unmodelled, which taints."""
+
+from collections.abc import Callable
+
+from pgmulti.source.conditions import parse_boolean
+from pgmulti.syntax import lower_objects as objects
+from pgmulti.syntax import lower_queries as queries
+from pgmulti.syntax import lower_tables as tables
+from pgmulti.syntax import raw
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.raw import Raw
+
+# IMPORT FOREIGN SCHEMA only creates tables, which stay unseen. The new members of ALTER EXTENSION UPDATE do too.
+_IRRELEVANT_KINDS = """
+    AlterCollation AlterDatabase AlterDatabaseRefreshColl AlterDefaultPrivileges AlterEnum AlterEventTrig
+    AlterExtension AlterObjectDepends AlterOpFamily AlterOperator AlterOwner AlterPublication AlterRole AlterStats
+    AlterSubscription AlterSystem AlterTSConfiguration AlterTSDictionary AlterTableMoveAll AlterTableSpaceOptions
+    AlterType AlterUserMapping CheckPoint ClosePortal Cluster Comment ConstraintsSet CreateConversion CreateOpClass
+    CreateOpFamily CreatePLang CreatePublication CreateRole CreateStats CreateSubscription CreateTableSpace
+    CreateTransform CreateUserMapping DeclareCursor DropRole DropSubscription DropTableSpace DropUserMapping Fetch
+    Grant GrantRole ImportForeignSchema Index Listen Load Lock Notify ReassignOwned Reindex SecLabel Unlisten Vacuum
+    VariableShow
+"""
+IRRELEVANT = frozenset(_IRRELEVANT_KINDS.split())
+
+
+def lower(node: Raw) -> s.Node:
+    tag, fields = raw.unwrap(node)
+    kind = tag.removesuffix("Stmt")
+    if kind in LOWERED:
+        return LOWERED[kind](fields)
+    if tag in queries.RUNNABLE:
+        return queries.runnable(node)
+    return s.Irrelevant(tag) if kind in IRRELEVANT else s.Unmodelled(tag)
+
+
+def _copy(fields: Raw) -> s.Node:
+    if "query" in fields:
+        return lower(fields["query"])
+    return tables.copy_from(fields) if "is_from" in fields else s.Irrelevant("CopyStmt")
+
+
+def _explain(fields: Raw) -> s.Node:
+    analyze = dict(raw.options(fields.get("options"))).get("analyze") or "off"
+    # EXPLAIN never runs a REFRESH, with or without ANALYZE.
+    runs = parse_boolean(analyze) and "RefreshMatViewStmt" not in fields["query"]
+    return lower(fields["query"]) if runs else s.Irrelevant("ExplainStmt")
+
+
+def _create_schema(fields: Raw) -> s.CreateSchema:
+    name = fields.get("schemaname") or fields["authrole"].get("rolename", "$user")
+    return s.CreateSchema(name, "if_not_exists" in fields, tuple(map(lower, fields.get("schemaElts", ()))))
+
+
+def _prepare(fields: Raw) -> s.Prepare:
+    types = tuple(map(raw.type_name, raw.each(fields.get("argtypes"), "TypeName")))
+    return s.Prepare(fields["name"], types, lower(fields["query"]))
+
+
+def _discard(fields: Raw) -> s.Node:
+    if fields["target"] in ("DISCARD_ALL", "DISCARD_TEMP"):
+        return s.Discard(fields["target"] == "DISCARD_ALL")
+    return s.Irrelevant("DiscardStmt")
+
+
+def _alter_wrapper(fields: Raw) -> s.Node:
+    changes_handler = "handler" in raw.definitions(fields.get("func_options"))
+    return objects.define_wrapper(fields) if changes_handler else s.Irrelevant("AlterFdwStmt")
+
+
+def _alter_role_set(fields: Raw) -> s.Node:
+    """Only ALL and CURRENT_USER are known to be the role that runs the scripts."""
+    if "rolename" in fields.get("role", {}):
+        return s.Irrelevant("AlterRoleSetStmt")
+    return s.SetDefault(fields.get("database", ""), objects.setting(fields["setstmt"]))
+
+
+LOWERED: dict[str, Callable[[Raw], s.Node]] = {
+    "Select": tables.select,
+    "Copy": _copy,
+    "Explain": _explain,
+    "Prepare": _prepare,
+    "Execute": tables.execute,
+    "Deallocate": lambda f: s.Deallocate(f.get("name", "")),
+    "Do": lambda f: s.Do(objects.body(f["args"], "plpgsql")),
+    "Call": lambda f: s.CallProcedure(queries.call(f["funccall"])),
+    "RefreshMatView": tables.refresh,
+    "Truncate": lambda f: s.Truncate(tuple(map(raw.relation_name, raw.each(f["relations"], "RangeVar")))),
+    "Create": tables.create_table,
+    "CreateForeignTable": tables.create_foreign_table,
+    "CompositeType": tables.create_composite,
+    "CreateTableAs": tables.create_as,
+    "View": tables.create_view,
+    "CreateSeq": tables.create_sequence,
+    "AlterSeq": tables.alter_sequence,
+    "AlterTable": tables.alter_table,
+    "CreateTrig": tables.create_trigger,
+    "CreateEventTrig": lambda f: s.CreateEventTrigger(f["trigname"], raw.names(f["funcname"])),
+    "Rule": tables.create_rule,
+    "CreatePolicy": tables.define_policy,
+    "AlterPolicy": tables.define_policy,
+    "CreateFunction": objects.create_function,
+    "AlterFunction": objects.alter_function,
+    "Define": objects.define,
+    "CreateEnum": lambda f: s.CreateType(raw.names(f["typeName"]), "enum", "E"),
+    "CreateRange": objects.create_range,
+    "CreateCast": objects.create_cast,
+    "CreateDomain": objects.create_domain,
+    "AlterDomain": objects.alter_domain,
+    "CreateSchema": _create_schema,
+    "CreateExtension": objects.create_extension,
+    "AlterExtensionContents": objects.extension_member,
+    "CreateFdw": objects.define_wrapper,
+    "AlterFdw": _alter_wrapper,
+    "CreateAm": lambda f: s.DefineHandler("access method", f["amname"], raw.names(f["handler_name"])),
+    "CreateForeignServer": objects.define_server,
+    "AlterForeignServer": objects.define_server,
+    "Createdb": lambda f: s.CreateDatabase(f["dbname"], dict(raw.options(f.get("options"))).get("template") or ""),
+    "Dropdb": lambda f: s.Drop((s.ObjectRef("database", (f["dbname"],)),), "missing_ok" in f, False),
+    "Drop": objects.drop,
+    "DropOwned": lambda f: s.Unmodelled("DROP OWNED"),
+    "Rename": objects.rename,
+    "AlterObjectSchema": objects.rename,
+    "VariableSet": objects.setting,
+    "AlterDatabaseSet": lambda f: s.SetDefault(f["dbname"], objects.setting(f["setstmt"])),
+    "AlterRoleSet": _alter_role_set,
+    "Transaction": objects.transaction,
+    "Discard": _discard,
+}

@@ -1,0 +1,308 @@
+"""Raw expressions and queries to nodes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal
+
+from pgmulti.syntax import raw
+from pgmulti.syntax.expressions import (
+    Alias,
+    Call,
+    Cast,
+    ColumnRef,
+    CommonTable,
+    Constant,
+    Expression,
+    Form,
+    FormKind,
+    FromItem,
+    FunctionRef,
+    Join,
+    Modify,
+    Operation,
+    Output,
+    Param,
+    Query,
+    SubLink,
+    SubqueryRef,
+    TypeName,
+)
+from pgmulti.syntax.raw import Raw
+
+NULL = Constant("null", "")
+_CLAUSES = {
+    "distinctClause": "distinct",
+    "groupClause": "group",
+    "havingClause": "having",
+    "windowClause": "window",
+    "sortClause": "order",
+    "limitOffset": "offset",
+    "limitCount": "limit",
+}
+_CONSTANT_KINDS: dict[str, Literal["number", "string", "boolean", "bits"]] = {
+    "sval": "string",
+    "ival": "number",
+    "fval": "number",
+    "boolval": "boolean",
+    "bsval": "bits",
+}
+
+
+def expression(node: Raw) -> Expression:
+    tag, fields = raw.unwrap(node)
+    lower = _EXPRESSIONS.get(tag)
+    return lower(fields) if lower else Form("other", tuple(_nested(fields)), tag)
+
+
+def optional(node: Raw | None) -> "Expression | None":
+    return expression(node) if node else None
+
+
+def expressions(nodes: Iterable[Raw] | None) -> tuple[Expression, ...]:
+    return tuple([expression(node) for node in nodes or ()])
+
+
+def _nested(value: Any) -> Iterator[Expression]:
+    """The outermost expressions in a part of the tree whose own shape does not matter."""
+    if isinstance(value, list):
+        for element in value:
+            yield from _nested(element)
+    elif isinstance(value, dict):
+        if len(value) == 1 and next(iter(value)) in _EXPRESSIONS:
+            yield expression(value)
+        elif "SelectStmt" in value:
+            yield SubLink("array", query(value["SelectStmt"]))
+        else:
+            yield from _nested(list(value.values()))
+
+
+def _constant(fields: Raw) -> Constant:
+    for key, kind in _CONSTANT_KINDS.items():
+        if key in fields:
+            return Constant(kind, raw.text({"A_Const": fields}), fields.get("location", 0))
+    return NULL
+
+
+def call(fields: Raw) -> Call:
+    arguments = fields.get("args", [])
+    named = raw.each(arguments, "NamedArgExpr")
+    return Call(
+        raw.names(fields["funcname"]),
+        expressions(arguments),
+        fields.get("location", 0),
+        tuple(argument["name"] for argument in named),
+        "func_variadic" in fields,
+        any(key.startswith("agg_") for key in fields),
+        "over" in fields,
+        tuple(_nested([fields.get(key) for key in ("agg_order", "agg_filter", "over")])),
+    )
+
+
+def _operation(fields: Raw) -> Expression:
+    kind, name, at = fields["kind"].removeprefix("AEXPR_"), raw.names(fields["name"]), fields.get("location", 0)
+    operands = expressions([fields["lexpr"], *raw.items(fields["rexpr"])] if "lexpr" in fields else [fields["rexpr"]])
+    if kind == "IN":
+        return Form("in", operands, name[0])
+    if "BETWEEN" in kind:
+        tested, low, high = operands
+        ranges = [(low, high), (high, low)] if kind.endswith("SYM") else [(low, high)]
+        tests = [
+            Form("and", (Operation((">=",), (tested, a), at), Operation(("<=",), (tested, b), at))) for a, b in ranges
+        ]
+        between = tests[0] if len(tests) == 1 else Form("or", tuple(tests))
+        return Form("not", (between,)) if kind.startswith("NOT") else between
+    if kind.endswith("DISTINCT"):
+        distinct = Operation(name, operands, at, "distinct")
+        return Form("not", (distinct,)) if kind.startswith("NOT") else distinct
+    forms: dict[str, Literal["any", "all", "nullif"]] = {"OP_ANY": "any", "OP_ALL": "all", "NULLIF": "nullif"}
+    return Operation(name, operands, at, forms.get(kind, "plain"))
+
+
+def _case(fields: Raw) -> Form:
+    arms = [expression(arm[key]) for arm in raw.each(fields["args"], "CaseWhen") for key in ("expr", "result")]
+    arms.append(optional(fields.get("defresult")) or NULL)
+    return Form("switch", (expression(fields["arg"]), *arms)) if "arg" in fields else Form("case", tuple(arms))
+
+
+def _indirection(fields: Raw) -> Expression:
+    value = expression(fields["arg"])
+    for step in fields["indirection"]:
+        tag, detail = raw.unwrap(step)
+        if tag == "A_Indices":
+            value = Form("slice" if "is_slice" in detail else "subscript", (value, *_nested(detail)))
+        else:
+            value = Form("field", (value,), detail.get("sval", "*"))
+    return value
+
+
+def _sublink(fields: Raw) -> SubLink:
+    kinds: dict[str, Literal["exists", "scalar", "array"]] = {
+        "EXISTS_SUBLINK": "exists",
+        "EXPR_SUBLINK": "scalar",
+        "ARRAY_SUBLINK": "array",
+    }
+    select = query(fields["subselect"]["SelectStmt"])
+    return SubLink(kinds.get(fields["subLinkType"], "compare"), select, optional(fields.get("testexpr")))
+
+
+def _form(kind: FormKind, key: str, detail: str = "") -> Callable[[Raw], Form]:
+    def lower(fields: Raw) -> Form:
+        arguments = fields.get(key, [])
+        return Form(
+            kind, expressions(arguments if isinstance(arguments, list) else [arguments]), fields.get(detail, "")
+        )
+
+    return lower
+
+
+_BOOLEANS: dict[str, FormKind] = {"AND_EXPR": "and", "OR_EXPR": "or", "NOT_EXPR": "not"}
+_EXPRESSIONS: dict[str, Callable[[Raw], Expression]] = {
+    "A_Const": _constant,
+    "ColumnRef": lambda f: ColumnRef(raw.names(f["fields"]), "A_Star" in f["fields"][-1], f.get("location", 0)),
+    "ParamRef": lambda f: Param(f.get("number", 0)),
+    "FuncCall": call,
+    "NamedArgExpr": lambda f: expression(f["arg"]),
+    "A_Expr": _operation,
+    "TypeCast": lambda f: Cast(expression(f["arg"]), raw.type_name(f["typeName"]), f.get("location", 0)),
+    "BoolExpr": lambda f: Form(_BOOLEANS[f["boolop"]], expressions(f["args"])),
+    "CaseExpr": _case,
+    "A_Indirection": _indirection,
+    "SubLink": _sublink,
+    "CoalesceExpr": _form("coalesce", "args"),
+    "MinMaxExpr": _form("minmax", "args", "op"),
+    "A_ArrayExpr": _form("array", "elements"),
+    "RowExpr": _form("row", "args"),
+    "NullTest": _form("test", "arg", "nulltesttype"),
+    "BooleanTest": _form("test", "arg", "booltesttype"),
+    "CollateClause": _form("collate", "arg"),
+    "SQLValueFunction": lambda f: Form("session", (), f["op"].removeprefix("SVFOP_").removesuffix("_N").lower()),
+    "SetToDefault": _form("default", ""),
+}
+
+
+def _implied_name(value: Expression) -> str:
+    """The name that the server gives an output without AS."""
+    match value:
+        case ColumnRef(name, False) | Call(name):
+            return name[-1]
+        case Cast(argument, target):
+            return _implied_name(argument) or target.name[-1]
+        case Form("field" | "session", _, detail):
+            return detail
+        case Form("subscript" | "slice" | "collate", arguments):
+            return _implied_name(arguments[0])
+        case Form("case" | "switch", arguments):
+            return _implied_name(arguments[-1]) or "case"
+        case Form("minmax", _, detail):
+            return detail.removeprefix("IS_").lower()
+        case Form("coalesce" | "array" | "row" as kind) | SubLink("exists" | "array" as kind):
+            return kind
+        case SubLink("scalar", Query(outputs=(output,))):
+            return output.name
+        case Operation(form="nullif"):
+            return "nullif"
+    return ""
+
+
+def _outputs(nodes: Iterable[Raw] | None) -> tuple[Output, ...]:
+    values = ((target.get("name"), expression(target["val"])) for target in raw.each(nodes, "ResTarget"))
+    return tuple(Output(name or _implied_name(value) or "?column?", value) for name, value in values)
+
+
+def _declared(nodes: Iterable[Raw] | None) -> tuple[tuple[str, TypeName], ...]:
+    return tuple((column["colname"], raw.type_name(column["typeName"])) for column in raw.each(nodes, "ColumnDef"))
+
+
+def _from_item(node: Raw) -> FromItem:
+    tag, fields = raw.unwrap(node)
+    if tag == "RangeVar":
+        return raw.table_ref(fields)
+    if tag == "RangeTableSample":
+        return _from_item(fields["relation"])
+    if tag == "RangeSubselect":
+        return SubqueryRef(query(fields["subquery"]["SelectStmt"]), raw.alias(fields))
+    if tag == "JoinExpr":
+        using = None if "isNatural" in fields else raw.names(fields.get("usingClause"))
+        sides = _from_item(fields["larg"]), _from_item(fields["rarg"])
+        return Join(*sides, optional(fields.get("quals")), using, raw.alias(fields))
+    if tag == "RangeFunction":
+        calls = expressions(raw.items(function)[0] for function in fields["functions"])
+        return FunctionRef(calls, raw.alias(fields), _declared(fields.get("coldeflist")), "ordinality" in fields)
+    return FunctionRef((Form("other", tuple(_nested(fields)), tag),), raw.alias(fields))
+
+
+def _common_tables(fields: Raw) -> tuple[CommonTable, ...]:
+    clause = fields.get("withClause", {})
+    return tuple(
+        CommonTable(
+            Alias(table["ctename"], raw.names(table.get("aliascolnames"))),
+            runnable(table["ctequery"]),
+            "recursive" in clause,
+        )
+        for table in raw.each(clause.get("ctes"), "CommonTableExpr")
+    )
+
+
+def _arms(fields: Raw) -> tuple[Query, ...]:
+    """The arms of a chain of set operations, without recursion down its left side."""
+    arms = []
+    while True:
+        arms.append(query(fields["rarg"]))
+        fields = fields["larg"]
+        if "larg" not in fields or "withClause" in fields or not _CLAUSES.keys().isdisjoint(fields):
+            return (query(fields), *reversed(arms))
+
+
+def query(fields: Raw) -> Query:
+    present = [key for key in _CLAUSES if key in fields]
+    return Query(
+        _outputs(fields.get("targetList")),
+        tuple(map(_from_item, fields.get("fromClause", ()))),
+        optional(fields.get("whereClause")),
+        tuple(_nested([fields[key] for key in present])),
+        frozenset(_CLAUSES[key] for key in present),
+        optional(fields.get("limitCount")),
+        tuple([expressions(raw.items(row)) for row in fields.get("valuesLists", ())]),
+        _arms(fields) if "larg" in fields else (),
+        _common_tables(fields),
+    )
+
+
+def _column_list(nodes: list[Raw] | None) -> tuple[str, ...] | None:
+    return tuple(column["name"] for column in raw.each(nodes, "ResTarget")) if nodes else None
+
+
+def _modify(tag: str, fields: Raw) -> Modify:
+    table = raw.table_ref(fields["relation"])
+    returning = _outputs(fields.get("returningClause", {}).get("exprs"))
+    common = _common_tables(fields)
+    if tag == "InsertStmt":
+        source = query(fields["selectStmt"]["SelectStmt"]) if "selectStmt" in fields else Query(rows=((),))
+        columns = _column_list(fields.get("cols"))
+        return Modify("insert", table, source, True, columns, returning, "onConflictClause" in fields, common)
+    joined = fields.get("fromClause") or fields.get("usingClause") or []
+    sources = (table, *map(_from_item, [fields["sourceRelation"]] if tag == "MergeStmt" else joined))
+    read = _nested([fields.get(key) for key in ("targetList", "whereClause", "joinCondition", "mergeWhenClauses")])
+    actions = raw.each(fields.get("mergeWhenClauses"), "MergeWhenClause")
+    inserts = [action for action in actions if action["commandType"] == "CMD_INSERT"]
+    commands: dict[str, Literal["update", "delete", "merge"]] = {
+        "UpdateStmt": "update",
+        "DeleteStmt": "delete",
+        "MergeStmt": "merge",
+    }
+    columns = _column_list(inserts[0].get("targetList")) if inserts else None
+    reads = Query(sources=sources, clauses=tuple(read))
+    return Modify(commands[tag], table, reads, bool(inserts), columns, returning, False, common)
+
+
+RUNNABLE = ("SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "ReturnStmt")
+
+
+def runnable(node: Raw) -> Query | Modify:
+    tag, fields = raw.unwrap(node)
+    if tag == "ReturnStmt":
+        return Query((Output("?column?", expression(fields["returnval"])),))
+    return query(fields) if tag == "SelectStmt" else _modify(tag, fields)
+
+
+def runnables(nodes: Iterable[Raw] | None) -> tuple[Query | Modify, ...]:
+    return tuple(runnable(node) for node in nodes or () if node and next(iter(node)) in RUNNABLE)

@@ -1,0 +1,489 @@
+"""Nodes for the statements that change the catalog or the session, or that write rows."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from pgmulti.syntax.expressions import Call, Expression, Modify, Name, Query, TableRef, TypeName
+
+# A value of None removes the option.
+Options = tuple[tuple[str, str | None], ...]
+Persistence = Literal["permanent", "unlogged", "temporary"]
+ObjectKind = Literal[
+    "relation",
+    "function",
+    "operator",
+    "type",
+    "cast",
+    "schema",
+    "extension",
+    "server",
+    "wrapper",
+    "access method",
+    "database",
+    "column",
+    "trigger",
+    "rule",
+    "policy",
+    "constraint",
+    "domain constraint",
+]
+
+
+class ObjectRef(NamedTuple):
+    """A column, trigger, rule, policy or constraint is the `member` of what `name` names."""
+
+    kind: ObjectKind
+    name: Name
+    member: str = ""
+    types: tuple[TypeName, ...] | None = None
+
+
+class Constraint(NamedTuple):
+    kind: Literal["check", "foreign key", "primary key", "unique", "exclusion", "not null"]
+    name: str = ""
+    columns: tuple[str, ...] = ()
+    check: "Expression | None" = None
+    references: Name = ()
+    referenced_columns: tuple[str, ...] = ()
+    deferrable: bool = False
+    enforced: bool = True
+    inheritable: bool = True
+    at: int = -1
+
+
+class ColumnDefinition(NamedTuple):
+    """A partition's or typed table's column has no `type`. With `generated`, `default` is the expression."""
+
+    name: str
+    type: TypeName | None
+    default: "Expression | None" = None
+    generated: Literal["", "stored", "virtual"] = ""
+    identity: bool = False
+    sequence: Name = ()
+    constraints: tuple[Constraint, ...] = ()
+    at: int = -1
+
+
+class Like(NamedTuple):
+    table: Name
+    including: frozenset[str]
+
+
+class CreateTable(NamedTuple):
+    """Also a foreign table (with a `server`) and a composite type."""
+
+    name: Name
+    elements: tuple[ColumnDefinition | Like | Constraint, ...] = ()
+    at: int = -1
+    persistence: Persistence = "permanent"
+    if_not_exists: bool = False
+    parents: tuple[Name, ...] = ()
+    is_partition: bool = False
+    partitioned: bool = False
+    of_type: TypeName | None = None
+    options: Options = ()
+    access_method: str = ""
+    drop_on_commit: bool = False
+    server: str = ""
+    foreign_options: Options = ()
+    composite: bool = False
+
+
+class Execute(NamedTuple):
+    name: str
+    arguments: tuple[Expression, ...]
+
+
+class CreateAs(NamedTuple):
+    """CREATE TABLE AS, SELECT INTO and CREATE MATERIALIZED VIEW."""
+
+    table: CreateTable
+    column_names: tuple[str, ...]
+    query: Query | Execute
+    materialized: bool
+    with_data: bool
+
+
+class CreateView(NamedTuple):
+    table: CreateTable
+    column_names: tuple[str, ...]
+    query: Query
+    replace: bool
+
+
+class CreateSequence(NamedTuple):
+    """`owned_by` is a column's name, empty for NONE, and None where it is not given."""
+
+    table: CreateTable
+    owned_by: Name | None
+
+
+class AlterSequence(NamedTuple):
+    name: Name
+    owned_by: Name
+
+
+class AddColumn(NamedTuple):
+    column: ColumnDefinition
+    if_not_exists: bool
+
+
+class AlterColumn(NamedTuple):
+    action: Literal["type", "default", "expression", "drop expression", "add identity", "drop identity"]
+    name: str
+    type: TypeName | None = None
+    value: "Expression | None" = None
+    sequence: Name = ()
+
+
+class DropMember(NamedTuple):
+    kind: Literal["column", "constraint"]
+    name: str
+    if_exists: bool
+    cascade: bool
+
+
+class AlterConstraint(NamedTuple):
+    name: str
+    enforced: bool
+
+
+class Link(NamedTuple):
+    action: Literal["attach", "detach", "inherit", "no inherit", "of", "not of"]
+    other: Name
+
+
+class Enable(NamedTuple):
+    """An empty name stands for all triggers."""
+
+    kind: Literal["trigger", "rule"]
+    name: str
+    when: Literal["origin", "always", "replica", "never"]
+
+
+class SetStorage(NamedTuple):
+    aspect: Literal["persistence", "access method", "row security"]
+    value: str
+
+
+class SetOptions(NamedTuple):
+    options: Options
+    foreign: bool
+
+
+TableChange = (
+    AddColumn | AlterColumn | DropMember | AlterConstraint | Link | Enable | SetStorage | SetOptions | Constraint
+)
+
+
+class AlterTable(NamedTuple):
+    name: Name
+    changes: tuple[TableChange, ...]
+    only: bool
+    if_exists: bool
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: TypeName
+    mode: Literal["in", "out", "inout", "variadic"]
+    default: "Expression | None"
+
+
+class Set(NamedTuple):
+    """`value` is None for RESET; an empty `name` then stands for all settings."""
+
+    name: str
+    value: str | None
+    local: bool = False
+
+
+class FunctionTraits(NamedTuple):
+    """None leaves a trait as it is. A setting FROM CURRENT has the value `FROM_CURRENT`."""
+
+    volatility: Literal["immutable", "stable", "volatile"] | None = None
+    strict: bool | None = None
+    security_definer: bool | None = None
+    cost: float | None = None
+    settings: tuple[Set, ...] = ()
+
+
+FROM_CURRENT = "\0current"
+
+
+class Body(NamedTuple):
+    """A routine's text; `at` is where its AS keyword or its opening quote is."""
+
+    language: str
+    text: str
+    at: int
+
+
+class CreateFunction(NamedTuple):
+    """`statements` is a body in the standard's syntax, which the server binds at once."""
+
+    name: Name
+    kind: Literal["function", "procedure", "aggregate", "window"]
+    parameters: tuple[Parameter, ...]
+    result: TypeName | None
+    returns_set: bool
+    traits: FunctionTraits
+    body: Body
+    statements: tuple[Query | Modify, ...] | None
+    replace: bool
+
+
+class AlterFunction(NamedTuple):
+    function: ObjectRef
+    traits: FunctionTraits
+
+
+class CreateOperator(NamedTuple):
+    name: Name
+    operands: tuple[TypeName, ...]
+    function: Name
+
+
+class CreateCast(NamedTuple):
+    source: TypeName
+    target: TypeName
+    function: ObjectRef | None
+    through_text: bool
+    context: Literal["implicit", "assignment", "explicit"]
+
+
+class CreateType(NamedTuple):
+    name: Name
+    kind: Literal["enum", "range", "base"]
+    category: str = "U"
+    preferred: bool = False
+    subtype: TypeName | None = None
+    multirange: Name = ()
+    io_functions: tuple[Name, ...] = ()
+    default: str | None = None
+
+
+class CreateDomain(NamedTuple):
+    name: Name
+    base: TypeName
+    default: "Expression | None"
+    constraints: tuple[Constraint, ...]
+
+
+class AlterDomain(NamedTuple):
+    name: Name
+    action: Literal["default", "add", "drop", "drop not null"]
+    default: "Expression | None" = None
+    constraint: Constraint | None = None
+
+
+class CreateTrigger(NamedTuple):
+    name: str
+    table: Name
+    timing: Literal["BEFORE", "AFTER", "INSTEAD OF"]
+    events: frozenset[str]
+    per_row: bool
+    has_new_table: bool
+    function: Name
+    columns: tuple[str, ...]
+    condition: "Expression | None"
+    replace: bool
+
+
+class CreateEventTrigger(NamedTuple):
+    name: str
+    function: Name
+
+
+class CreateRule(NamedTuple):
+    name: str
+    table: Name
+    event: str
+    instead: bool
+    condition: "Expression | None"
+    actions: tuple[Query | Modify, ...]
+    replace: bool
+
+
+class DefinePolicy(NamedTuple):
+    """CREATE POLICY, or without a `command`, ALTER POLICY."""
+
+    name: str
+    table: Name
+    command: str
+    using: "Expression | None"
+    check: "Expression | None"
+
+
+class CreateSchema(NamedTuple):
+    name: str
+    if_not_exists: bool
+    elements: tuple["Node", ...]
+
+
+class CreateExtension(NamedTuple):
+    name: str
+    schema: str
+    if_not_exists: bool
+    cascade: bool
+
+
+class ExtensionMember(NamedTuple):
+    extension: str
+    member: ObjectRef
+    add: bool
+
+
+class DefineHandler(NamedTuple):
+    """A foreign-data wrapper or a table access method, with the function that implements it."""
+
+    kind: Literal["wrapper", "access method"]
+    name: str
+    handler: Name
+
+
+class DefineServer(NamedTuple):
+    """CREATE SERVER, or without a `wrapper`, ALTER SERVER."""
+
+    name: str
+    wrapper: str
+    options: Options
+    if_not_exists: bool
+
+
+class Drop(NamedTuple):
+    objects: tuple[ObjectRef, ...]
+    if_exists: bool
+    cascade: bool
+
+
+class Rename(NamedTuple):
+    """RENAME, or with `to_schema`, SET SCHEMA."""
+
+    object: ObjectRef
+    new_name: str
+    to_schema: bool
+    if_exists: bool
+
+
+class SetDefault(NamedTuple):
+    """ALTER DATABASE or ROLE ... SET: a setting for later sessions."""
+
+    database: str
+    setting: Set
+
+
+class CreateDatabase(NamedTuple):
+    name: str
+    template: str
+
+
+class Transaction(NamedTuple):
+    action: Literal[
+        "begin",
+        "commit",
+        "rollback",
+        "savepoint",
+        "release",
+        "rollback to",
+        "prepare",
+        "commit prepared",
+        "rollback prepared",
+    ]
+    name: str = ""
+    chain: bool = False
+
+
+class Discard(NamedTuple):
+    settings_too: bool
+
+
+class Copy(NamedTuple):
+    table: TableRef
+    columns: tuple[str, ...] | None
+    default_option: bool
+    where: "Expression | None"
+
+
+class Refresh(NamedTuple):
+    view: TableRef
+    with_data: bool
+    concurrently: bool
+
+
+class Truncate(NamedTuple):
+    tables: tuple[Name, ...]
+
+
+class Prepare(NamedTuple):
+    name: str
+    types: tuple[TypeName, ...]
+    statement: "Node"
+
+
+class Deallocate(NamedTuple):
+    name: str
+
+
+class Do(NamedTuple):
+    body: Body
+
+
+class CallProcedure(NamedTuple):
+    call: Call
+
+
+class Unmodelled(NamedTuple):
+    """A statement whose effect on tables depends on what the analyzer does not track."""
+
+    what: str
+
+
+class Irrelevant(NamedTuple):
+    """A statement that changes nothing that a rule reads."""
+
+    what: str
+
+
+Node: TypeAlias = (
+    Query
+    | Modify
+    | Copy
+    | Refresh
+    | Truncate
+    | Prepare
+    | Execute
+    | Deallocate
+    | Do
+    | CallProcedure
+    | CreateTable
+    | CreateAs
+    | CreateView
+    | CreateSequence
+    | AlterSequence
+    | AlterTable
+    | CreateFunction
+    | AlterFunction
+    | CreateOperator
+    | CreateCast
+    | CreateType
+    | CreateDomain
+    | AlterDomain
+    | CreateTrigger
+    | CreateEventTrigger
+    | CreateRule
+    | DefinePolicy
+    | CreateSchema
+    | CreateExtension
+    | ExtensionMember
+    | DefineHandler
+    | DefineServer
+    | CreateDatabase
+    | Drop
+    | Rename
+    | Set
+    | SetDefault
+    | Transaction
+    | Discard
+    | Unmodelled
+    | Irrelevant
+)
