@@ -1,0 +1,164 @@
+"""Expressions whose names are bound to ids, as the server stores them. An empty `type` is not known."""
+
+from collections.abc import Iterator
+from enum import Enum
+from typing import Literal, NamedTuple, TypeAlias
+
+from pgmulti.source.statement import Origin
+from pgmulti_rules.facts import Unknown
+
+Id = str
+Modifiers = tuple[int | str, ...]
+Bound: TypeAlias = "Const | Variable | Argument | Apply | Convert | Construct | Subquery | Either"
+
+
+class Value(Enum):
+    """What is known of a value that is not at hand."""
+
+    NOT_NULL = "a constant that is not NULL"
+    CONSTANT = "a constant, perhaps NULL"
+    VARIES = "not a constant"
+
+
+class Const(NamedTuple):
+    """A `value` of None is NULL. A regclass constant `refers` to its relation."""
+
+    type: Id
+    value: object
+    refers: Id = ""
+
+
+class Variable(NamedTuple):
+    type: Id
+    modifiers: Modifiers = ()
+    column: Id = ""
+
+
+class Argument(NamedTuple):
+    type: Id
+    position: int
+
+
+class Apply(NamedTuple):
+    """A call. `functions` has every candidate where unknown types leave a choice, and none for an unseen name.
+
+    An argument of None is left to the parameter's default, which the server looks up when it plans.
+    """
+
+    type: Id
+    name: str
+    functions: tuple[Id, ...]
+    arguments: tuple["Bound | None", ...]
+    at: Origin | None = None
+    form: Literal["call", "cast", "any", "all", "distinct", "nullif", "aggregate"] = "call"
+    operator: Id = ""
+    clauses: tuple[Bound, ...] = ()
+
+
+class Convert(NamedTuple):
+    """A cast without a function of its own. For `array`, `each` converts one element."""
+
+    type: Id
+    how: Literal["relabel", "length", "text", "domain", "array", "unknown"]
+    argument: Bound
+    modifiers: Modifiers = ()
+    each: "Bound | None" = None
+    at: Origin | None = None
+
+
+class Construct(NamedTuple):
+    """Syntax that is no call; the kinds are those of a Form. A switch compares with the Variable `TESTED`."""
+
+    type: Id
+    kind: str
+    arguments: tuple[Bound, ...]
+    detail: str = ""
+
+
+TESTED = "tested"
+
+
+class BoundQuery(NamedTuple):
+    """`outputs` is None where the columns are not known. `inner` has subqueries in FROM, CTEs and set arms.
+
+    `base` is the one relation of a query that is plain enough for a view of it to be updatable.
+    """
+
+    outputs: tuple[tuple[str, Bound], ...] | None
+    where: "Bound | None" = None
+    others: tuple[Bound, ...] = ()
+    inner: tuple["BoundQuery", ...] = ()
+    relations: tuple[Id, ...] = ()
+    unseen: tuple[tuple[str, Origin | None], ...] = ()
+    base: Id = ""
+    keywords: frozenset[str] = frozenset()
+
+
+class Subquery(NamedTuple):
+    type: Id
+    query: BoundQuery
+    tested: "Bound | None" = None
+
+
+class Either(NamedTuple):
+    """One of the `arguments`, after DDL that may or may not have run."""
+
+    type: Id
+    arguments: tuple[Bound, ...]
+    doubt: Unknown
+
+
+def modifiers_of(node: Bound) -> Modifiers:
+    return node.modifiers if isinstance(node, Variable | Convert) else ()
+
+
+def parts(node: "Bound | BoundQuery") -> "tuple[Bound | BoundQuery | None, ...]":
+    match node:
+        case Apply():
+            return (*node.arguments, *node.clauses)
+        case Convert():
+            return (node.argument, node.each)
+        case Construct() | Either():
+            return node.arguments
+        case Subquery():
+            return (node.tested, node.query)
+        case BoundQuery():
+            return (*(value for _, value in node.outputs or ()), node.where, *node.others, *node.inner)
+    return ()
+
+
+def walk(node: "Bound | BoundQuery | None") -> "Iterator[Bound | BoundQuery]":
+    pending = [node]
+    while pending:
+        if (current := pending.pop()) is not None:
+            yield current
+            pending += reversed(parts(current))
+
+
+def references(*nodes: "Bound | BoundQuery | None") -> frozenset[Id]:
+    """The objects and columns that the nodes certainly depend on."""
+    found: set[Id] = set()
+    for node in (inner for outer in nodes for inner in walk(outer)):
+        match node:
+            case Const():
+                found |= {node.type, node.refers}
+            case Variable():
+                found.add(node.column)
+            case Apply(functions=(function,)):
+                found |= {function, node.operator}
+            case Convert():
+                found.add(node.type)
+            case BoundQuery():
+                found.update(node.relations)
+    return frozenset(reference.removesuffix("[]") for reference in found if reference)
+
+
+class Stored(NamedTuple):
+    """An expression in the catalog, with its dependencies worked out once."""
+
+    expression: Bound
+    uses: frozenset[Id]
+
+    @staticmethod
+    def of(expression: Bound) -> "Stored":
+        return Stored(expression, references(expression))

@@ -1,0 +1,155 @@
+"""Built-in and contrib objects, decoded on demand from what `tests/generate_builtins.py` read off real servers.
+
+A file maps each kind to names, and each name to rows. A row is fields joined by `|`, the versions first. The id of
+an extension's object has the extension's name and a colon in front.
+"""
+
+import functools
+import json
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Const, Id, Stored, Value
+
+FOLDER = os.path.join(os.path.dirname(__file__), "generated")
+_VOLATILITY: dict[str, Any] = {"i": "immutable", "s": "stable", "v": "volatile"}
+_FUNCTION_KINDS = {"f": "function", "a": "aggregate", "w": "window", "p": "procedure"}
+_CONTEXTS: dict[str, Any] = {"i": "implicit", "a": "assignment", "e": "explicit"}
+_TYPE_KINDS: dict[str, Any] = {
+    "b": "base",
+    "c": "composite",
+    "d": "domain",
+    "e": "enum",
+    "p": "pseudo",
+    "r": "range",
+    "m": "multirange",
+}
+
+
+@functools.cache
+def _read(name: str) -> dict[str, dict[str, list[str]]]:
+    with open(os.path.join(FOLDER, f"{name}.json"), "rb") as file:
+        return dict(json.load(file))
+
+
+class Package:
+    """The objects of pg_catalog or of one extension on one version. `link` makes a catalog id of one in the file."""
+
+    def __init__(self, name: str, server: int, link: Callable[[str], Id] = str) -> None:
+        self._name = name
+        self._prefix = "" if name == o.PG_CATALOG else f"{name}:"
+        self._server = server
+        self._link = link
+        self.functions = functools.cache(self._functions)
+        self.function = functools.cache(self._function)
+        self.operators = functools.cache(self._operators)
+        self.type = functools.cache(self._type)
+        self.cast = functools.cache(self._cast)
+
+    def rows(self, kind: str, name: str) -> Iterator[list[str]]:
+        for row in _read(self._name).get(kind, {}).get(name, ()):
+            versions, *fields = row.split("|")
+            first, _, last = versions.partition("-")
+            if int(first) <= self._server <= int(last or first):
+                yield fields
+
+    def names(self, kind: str) -> list[str]:
+        return [name for name in _read(self._name).get(kind, {}) if any(True for _ in self.rows(kind, name))]
+
+    def _own_id(self, name: str) -> Id:
+        return self._link(self._prefix + name)
+
+    def _parameters(self, types: str, names: str, defaults: int = 0) -> tuple[o.Parameter, ...]:
+        ids = [self._link(name) for name in types.split(",") if name]
+        labels = names.split(",") if names else [""] * len(ids)
+        return tuple(
+            o.Parameter(label, type_id, Stored.of(Const(type_id, Value.CONSTANT)) if len(ids) - i <= defaults else None)
+            for i, (label, type_id) in enumerate(zip(labels, ids, strict=True))
+        )
+
+    def _functions(self, name: str) -> tuple[o.Function, ...]:
+        return tuple(
+            o.Function(
+                self._own_id(f"{name}({types})"),
+                o.PG_CATALOG,
+                name,
+                self._parameters(types, names, int(defaults)),
+                self._link(result),
+                _VOLATILITY[flags[0]],
+                _FUNCTION_KINDS[flags[1]],
+                "!" in flags,
+                "*" in flags,
+                "+" in flags,
+                float(cost),
+                self._parameters(output_types, output_names),
+            )
+            for types, result, flags, cost, defaults, names, output_types, output_names in self.rows("functions", name)
+        )
+
+    def _function(self, function_id: Id) -> o.Function | None:
+        return next((f for f in self.functions(function_id.partition("(")[0]) if f.id == function_id), None)
+
+    def _operators(self, name: str) -> tuple[o.Operator, ...]:
+        return tuple(
+            o.Operator(
+                self._own_id(f"{name}({types})"),
+                o.PG_CATALOG,
+                name,
+                tuple(map(self._link, types.split(","))),
+                self._link(function),
+            )
+            for types, function in self.rows("operators", name)
+        )
+
+    def _type(self, name: str) -> o.Type | None:
+        for kind, category, flags, base, length, alignment in self.rows("types", name):
+            return o.Type(
+                self._own_id(name),
+                o.PG_CATALOG,
+                name,
+                _TYPE_KINDS[kind],
+                category,
+                "p" in flags,
+                self._link(base),
+                int(length),
+                int(alignment),
+                constraints=(o.Constraint(f"{name}_check", "check"),) if "c" in flags else (),
+            )
+        return None
+
+    def _cast(self, name: str) -> o.Cast | None:
+        for context, method, function in self.rows("casts", name):
+            source, target = map(self._link, name.split(">"))
+            types, through_text = (source, target), method == "i"
+            return o.Cast(
+                self._own_id(name),
+                "",
+                o.cast_name(*types),
+                types,
+                _CONTEXTS[context],
+                self._link(function),
+                through_text,
+            )
+        return None
+
+
+@functools.cache
+def builtins_of(server: int) -> Package:
+    return Package(o.PG_CATALOG, server)
+
+
+def extension_package(name: str, server: int, database: Id) -> Package | None:
+    """A contrib extension, with ids that are its own in `database`; None if that version has no such extension."""
+    if name == o.PG_CATALOG or f"{name}.json" not in os.listdir(FOLDER):
+        return None
+    package = Package(name, server, lambda raw: f"{database}/{raw}" if ":" in raw.partition("(")[0] else raw)
+    return package if package.names("control") else None
+
+
+@functools.cache
+def extensions_with(function: str, server: int) -> list[str]:
+    """The contrib extensions that have a function of this name."""
+    names = sorted(file.removesuffix(".json") for file in os.listdir(FOLDER))
+    return [name for name in names if name != o.PG_CATALOG and Package(name, server).functions(function)]

@@ -1,0 +1,313 @@
+"""The catalog's objects. They refer to each other by id, so a rename touches one object.
+
+`owner` is what the name is unique in: a schema, a table or a database. An object with a `doubt` may be otherwise
+than it says, or gone.
+"""
+
+from typing import Literal, NamedTuple
+
+from pgmulti.catalog.bound import BoundQuery, Id, Modifiers, Stored
+from pgmulti.source.statement import Origin
+from pgmulti.syntax import statements
+from pgmulti.syntax.expressions import Modify
+from pgmulti_rules.facts import Timing, Unknown
+
+PG_CATALOG = "pg_catalog"
+UNKNOWN_LITERAL = "unknown"
+Volatility = Literal["immutable", "stable", "volatile"]
+Context = Literal["implicit", "assignment", "explicit"]
+# What a relation may have more of, or otherwise, than the catalog says.
+Aspect = Literal["insert triggers", "other triggers", "columns", "constraints", "children", "rules", "storage"]
+RelationKind = Literal["table", "partitioned", "foreign", "view", "matview", "sequence", "composite", "unseen"]
+Options = tuple[tuple[str, str], ...]
+
+
+def is_user_object(object_id: Id) -> bool:
+    return object_id.startswith("#")
+
+
+class Database(NamedTuple):
+    id: Id
+    owner: Id
+    name: str
+
+
+class Schema(NamedTuple):
+    id: Id
+    owner: Id
+    name: str
+
+
+class Setting(NamedTuple):
+    """Session state lives in the catalog, so that one undo mechanism serves it too. `owner` is its scope."""
+
+    id: Id
+    owner: Id
+    name: str
+    value: str | Unknown | None
+
+
+class Column(NamedTuple):
+    """`type` starts with `?` where it has not been seen; `doubt` is about the type.
+
+    With `generated`, `default` is the expression.
+    """
+
+    id: Id
+    name: str
+    type: Id
+    modifiers: Modifiers = ()
+    default: Stored | None = None
+    generated: str = ""
+    identity: bool = False
+    is_local: bool = True
+    origin: Origin | None = None
+    doubt: Unknown | None = None
+    average_width: int | None = None
+
+
+class Constraint(NamedTuple):
+    """`uses` has the columns it covers, and for a foreign key the table and columns it refers to."""
+
+    name: str
+    kind: str
+    uses: frozenset[Id] = frozenset()
+    check: Stored | None = None
+    references: Id = ""
+    deferrable: bool = False
+    enforced: bool = True
+    inheritable: bool = True
+    origin: Origin | None = None
+    doubt: Unknown | None = None
+
+
+class Relation(NamedTuple):
+    """An `unseen` relation is one that the input changes but never created."""
+
+    id: Id
+    owner: Id
+    name: str
+    kind: RelationKind
+    origin: Origin | None = None
+    columns: tuple[Column, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
+    parents: tuple[Id, ...] = ()
+    is_partition: bool = False
+    persistence: str = "permanent"
+    drop_on_commit: bool = False
+    options: Options = ()
+    access_method: Id = ""
+    server: Id = ""
+    foreign_options: Options = ()
+    of_type: Id = ""
+    query: BoundQuery | None = None
+    query_uses: frozenset[Id] = frozenset()
+    owned_by: Id = ""
+    row_security: bool = False
+    rows: float | None = None
+    gaps: tuple[tuple[Aspect, Unknown], ...] = ()
+    extension: Id = ""
+    doubt: Unknown | None = None
+
+    def column(self, name: str) -> Column | None:
+        return next((column for column in self.columns if column.name == name), None)
+
+    def constraint(self, name: str) -> Constraint | None:
+        return next((constraint for constraint in self.constraints if constraint.name == name), None)
+
+    def gap(self, aspect: Aspect) -> Unknown | None:
+        """Why the catalog may not have all of this aspect."""
+        return self.doubt or next((cause for other, cause in self.gaps if other == aspect), None)
+
+    def with_gap(self, aspect: Aspect, cause: Unknown) -> "Relation":
+        return self if self.gap(aspect) else self._replace(gaps=(*self.gaps, (aspect, cause)))
+
+    def with_column(self, column: Column) -> "Relation":
+        if all(other.id != column.id for other in self.columns):
+            return self._replace(columns=(*self.columns, column))
+        return self._replace(columns=tuple(column if other.id == column.id else other for other in self.columns))
+
+
+class Trigger(NamedTuple):
+    """A partition's copies of its ancestors' row triggers are not stored: they are derived when asked for."""
+
+    id: Id
+    owner: Id
+    name: str
+    timing: Timing
+    events: frozenset[str]
+    per_row: bool
+    has_new_table: bool
+    function: Id
+    uses: frozenset[Id]
+    origin: Origin
+    enabled: str = "origin"
+    doubt: Unknown | None = None
+
+
+class RewriteRule(NamedTuple):
+    """`actions` pairs each action that changes rows with the id of its target, empty if that is unseen."""
+
+    id: Id
+    owner: Id
+    name: str
+    event: str
+    instead: bool
+    conditional: bool
+    actions: tuple[tuple[Modify, Id, BoundQuery], ...]
+    uses: frozenset[Id]
+    origin: Origin
+    enabled: str = "origin"
+    doubt: Unknown | None = None
+
+
+class Policy(NamedTuple):
+    id: Id
+    owner: Id
+    name: str
+    command: str
+    using: Stored | None
+    check: Stored | None
+    origin: Origin
+    doubt: Unknown | None = None
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: Id
+    default: Stored | None = None
+
+
+class Function(NamedTuple):
+    """`parameters` are the inputs. A body in the standard's syntax is `bound`; any other is bound when it is used."""
+
+    id: Id
+    owner: Id
+    name: str
+    parameters: tuple[Parameter, ...]
+    result: Id
+    volatility: Volatility
+    kind: str = "function"
+    strict: bool = False
+    returns_set: bool = False
+    variadic: bool = False
+    cost: float = 1
+    outputs: tuple[Parameter, ...] = ()
+    security_definer: bool = False
+    settings: Options = ()
+    definition: statements.CreateFunction | None = None
+    bound: tuple[BoundQuery, ...] | None = None
+    uses: frozenset[Id] = frozenset()
+    origin: Origin | None = None
+    extension: Id = ""
+    doubt: Unknown | None = None
+
+    @property
+    def types(self) -> tuple[Id, ...]:
+        return tuple([parameter.type for parameter in self.parameters])
+
+
+class Operator(NamedTuple):
+    id: Id
+    owner: Id
+    name: str
+    types: tuple[Id, ...]
+    function: Id
+    extension: Id = ""
+    doubt: Unknown | None = None
+
+
+class Cast(NamedTuple):
+    """Its `name` is made by `cast_name`. With neither `function` nor `through_text`, it is binary."""
+
+    id: Id
+    owner: Id
+    name: str
+    types: tuple[Id, Id]
+    context: Context
+    function: Id = ""
+    through_text: bool = False
+    extension: Id = ""
+    doubt: Unknown | None = None
+
+
+def cast_name(source: Id, target: Id) -> str:
+    return f"{source}>{target}"
+
+
+class Type(NamedTuple):
+    """`base` is a domain's base type, an array's element, a range's subtype or a multirange's range.
+
+    An array's id is its element's with `[]`, and a relation's id is also its row type's.
+    """
+
+    id: Id
+    owner: Id
+    name: str
+    kind: Literal["base", "domain", "enum", "range", "multirange", "pseudo", "array", "composite"]
+    category: str
+    preferred: bool = False
+    base: Id = ""
+    length: int = -1
+    alignment: int = 4
+    modifiers: Modifiers = ()
+    default: Stored | None = None
+    constraints: tuple[Constraint, ...] = ()
+    io_functions: tuple[Id, ...] = ()
+    origin: Origin | None = None
+    extension: Id = ""
+    doubt: Unknown | None = None
+
+
+class Extension(NamedTuple):
+    id: Id
+    owner: Id
+    name: str
+    schema: Id
+    requires: tuple[Id, ...] = ()
+
+
+class Handler(NamedTuple):
+    """A foreign-data wrapper or a table access method; `function` is the name of the C function behind it."""
+
+    id: Id
+    owner: Id
+    name: str
+    function: str
+    extension: Id = ""
+
+
+class Server(NamedTuple):
+    id: Id
+    owner: Id
+    name: str
+    wrapper: Id
+    options: Options
+    origin: Origin | None
+    doubt: Unknown | None = None
+
+
+class EventTrigger(NamedTuple):
+    id: Id
+    owner: Id
+    name: str
+    function: Id
+
+
+Object = (
+    Database
+    | Schema
+    | Setting
+    | Relation
+    | Trigger
+    | RewriteRule
+    | Policy
+    | Function
+    | Operator
+    | Cast
+    | Type
+    | Extension
+    | Handler
+    | Server
+    | EventTrigger
+)

@@ -1,0 +1,148 @@
+"""The catalog: objects by id and by name, who uses whom, and the one undo log."""
+
+from builtins import type as Class  # Inside Catalog, `type` is a method.
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Id
+from pgmulti.catalog.builtins import builtins_of
+from pgmulti.catalog.dependencies import uses
+
+Kind = TypeVar("Kind", bound=o.Object)
+_Key = tuple[object, ...]
+
+
+def _keys(subject: o.Object | None) -> set[_Key]:
+    if subject is None:
+        return set()
+    kind = type(subject)
+    keys: set[_Key] = {(kind,), (kind, subject.owner), (kind, subject.owner, subject.name)}
+    if isinstance(subject, o.Relation):
+        keys.update(("child of", parent) for parent in subject.parents)
+    keys.update(("uses", used) for used in uses(subject))
+    return keys
+
+
+class Catalog:
+    """Every change is one `put` or `remove` of a frozen value, and costs the same however large the catalog is."""
+
+    def __init__(self, server: int) -> None:
+        self.server = server
+        self.builtins = builtins_of(server)
+        self.revision = 0
+        self._objects: dict[Id, o.Object] = {}
+        self._index: dict[_Key, set[Id]] = {}
+        self._log: list[tuple[Id, o.Object | None]] = []
+        self._last_id = 0
+
+    def new_id(self) -> Id:
+        """Ids sort in the order of creation."""
+        self._last_id += 1
+        return f"#{self._last_id:08}"
+
+    def put(self, subject: Kind) -> Kind:
+        self._log.append((subject.id, self._replace(subject.id, subject)))
+        return subject
+
+    def remove(self, object_id: Id) -> None:
+        self._log.append((object_id, self._replace(object_id, None)))
+
+    def mark(self) -> int:
+        return len(self._log)
+
+    def undo(self, mark: int) -> None:
+        while len(self._log) > mark:
+            self._replace(*self._log.pop())
+
+    def forget(self, mark: int) -> None:
+        """Give up the means to undo what came after `mark`."""
+        del self._log[mark:]
+
+    def changes_since(self, mark: int) -> list[tuple[o.Object | None, o.Object | None]]:
+        """Each object that differs, as it was and as it is."""
+        earliest = dict(reversed(self._log[mark:]))
+        pairs = ((old, self._objects.get(object_id)) for object_id, old in sorted(earliest.items()))
+        return [(old, new) for old, new in pairs if old is not new]
+
+    def find(self, object_id: Id) -> o.Object | None:
+        return self._objects.get(object_id)
+
+    def get(self, kind: type[Kind], object_id: Id) -> Kind | None:
+        found = self._objects.get(object_id)
+        return found if isinstance(found, kind) else None
+
+    def relation(self, relation_id: Id) -> o.Relation:
+        found = self._objects[relation_id]
+        assert isinstance(found, o.Relation)
+        return found
+
+    def function(self, function_id: Id) -> o.Function | None:
+        if o.is_user_object(function_id):
+            return self.get(o.Function, function_id)
+        return self.builtins.function(function_id)
+
+    def type(self, type_id: Id) -> o.Type | None:
+        if type_id.endswith("[]"):
+            element = self.type(type_id[:-2])
+            if element is None:
+                return None
+            alignment = max(element.alignment, 4)
+            return o.Type(type_id, element.owner, f"{element.name}[]", "array", "A", False, element.id, -1, alignment)
+        if not o.is_user_object(type_id):
+            return self.builtins.type(type_id)
+        found = self._objects.get(type_id)
+        if isinstance(found, o.Relation):
+            return o.Type(type_id, found.owner, found.name, "composite", "C", alignment=8)
+        return found if isinstance(found, o.Type) else None
+
+    def all(self, kind: Class[Kind], *owner_and_name: str) -> list[Kind]:
+        """The objects of a kind, oldest first: all, or those of an owner, or those of an owner with a name."""
+        return self._indexed((kind, *owner_and_name))
+
+    def named(self, kind: Class[Kind], owner: Id, name: str) -> Kind | None:
+        return next(iter(self.all(kind, owner, name)), None)
+
+    def users(self, object_id: Id) -> list[o.Object]:
+        return self._indexed(("uses", object_id))
+
+    def children(self, relation: o.Relation) -> list[o.Relation]:
+        return self._indexed(("child of", relation.id))
+
+    def family(self, relation: o.Relation) -> list[o.Relation]:
+        """The relation and its partitions or heirs at any depth, each once."""
+        found, pending = {}, [relation]
+        while pending:
+            current = pending.pop()
+            if current.id not in found:
+                found[current.id] = current
+                pending += reversed(self.children(current))
+        return list(found.values())
+
+    def partition_ancestry(self, relation: o.Relation) -> Iterator[o.Relation]:
+        """The relation, then each partitioned table above it."""
+        yield relation
+        while relation.is_partition and (parent := self.get(o.Relation, relation.parents[0])):
+            yield (relation := parent)
+
+    def qualified(self, subject: o.Object) -> str:
+        schema = self.get(o.Schema, subject.owner)
+        return f"{schema.name}.{subject.name}" if schema else subject.name
+
+    def _indexed(self, key: _Key) -> list[Any]:
+        ids = self._index.get(key)
+        return [self._objects[object_id] for object_id in sorted(ids)] if ids else []
+
+    def _replace(self, object_id: Id, new: o.Object | None) -> o.Object | None:
+        old = self._objects.pop(object_id, None)
+        if new is not None:
+            self._objects[object_id] = new
+        old_keys, new_keys = _keys(old), _keys(new)
+        for key in old_keys - new_keys:
+            self._index[key].discard(object_id)
+            if not self._index[key]:
+                del self._index[key]
+        for key in new_keys - old_keys:
+            self._index.setdefault(key, set()).add(object_id)
+        self.revision += 1
+        return old
