@@ -1,0 +1,1 @@
+"""Names, types, overloads, inlining and folding: what the server makes of an expression."""

@@ -1,0 +1,189 @@
+"""Binding expressions: names to ids, and a type to each node."""
+
+from collections.abc import Callable, Sequence
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import (
+    TESTED,
+    Apply,
+    Argument,
+    Bound,
+    BoundQuery,
+    Const,
+    Construct,
+    Id,
+    Subquery,
+    Value,
+    Variable,
+    walk,
+)
+from pgmulti.catalog.store import Catalog
+from pgmulti.semantics import constants
+from pgmulti.semantics.calls import bind_call, bind_operator
+from pgmulti.semantics.coercion import coerce
+from pgmulti.semantics.names import array_of, resolve_type
+from pgmulti.semantics.scope import Scope
+from pgmulti.semantics.types import base_type, common_type
+from pgmulti.source.placeholders import holes_in
+from pgmulti.source.statement import Origin, Statement
+from pgmulti.syntax import expressions as e
+
+_SESSION_TYPES = {
+    "current_date": "date",
+    "current_time": "timetz",
+    "current_timestamp": "timestamptz",
+    "localtime": "time",
+    "localtimestamp": "timestamp",
+}
+
+
+class ExpressionBinder:
+    """`bind_query` is passed in because queries and expressions contain each other."""
+
+    def __init__(
+        self, catalog: Catalog, statement: Statement, bind_query: Callable[[e.Query, Scope], BoundQuery]
+    ) -> None:
+        self._catalog = catalog
+        self._statement = statement
+        self._bind_query = bind_query
+
+    def bind(self, node: e.Expression, scope: Scope) -> Bound:
+        match node:
+            case e.Constant():
+                return _constant(node)
+            case e.ColumnRef():
+                return self._column(node, scope)
+            case e.Param(number):
+                declared = 0 < number <= len(scope.parameters)
+                return Argument(scope.parameters[number - 1][1], number - 1) if declared else Variable("")
+            case e.Call():
+                bound = bind_call(self._catalog, node, self.each(node.arguments, scope), self._at(node.at))
+                return bound._replace(clauses=self.each(node.clauses, scope)) if isinstance(bound, Apply) else bound
+            case e.Operation():
+                return self._operation(node, self.each(node.operands, scope))
+            case e.Cast():
+                return self._cast(node, scope)
+            case e.SubLink():
+                return self._sublink(node, scope)
+        return self._form(node, self.each(node.arguments, scope))
+
+    def each(self, nodes: Sequence[e.Expression], scope: Scope) -> tuple[Bound, ...]:
+        return tuple([self.bind(node, scope) for node in nodes])
+
+    def condition(self, node: e.Expression, scope: Scope) -> Bound:
+        return self._boolean(self.bind(node, scope))
+
+    def unify(self, values: Sequence[Bound]) -> tuple[Id, tuple[Bound, ...]]:
+        common = common_type(self._catalog, [value.type for value in values])
+        return common, tuple(coerce(self._catalog, value, common, at=self._at(-1)) for value in values)
+
+    def _at(self, offset: int) -> Origin:
+        return Origin(self._statement, offset)
+
+    def _boolean(self, value: Bound) -> Bound:
+        return coerce(self._catalog, value, "bool", context="assignment") if value.type else value
+
+    def _column(self, node: e.ColumnRef, scope: Scope) -> Bound:
+        if len(node.name) == 1 and holes_in(node.name[0]):
+            return Const(o.UNKNOWN_LITERAL, Value.NOT_NULL)
+        if node.star:
+            return Variable("record")
+        found = scope.column(node.name)
+        if found is None and len(node.name) > 1 and (row := scope.column(node.name[:-1])):
+            return self._field(row, node.name[-1])
+        return found or Variable("")
+
+    def _field(self, row: Bound, name: str) -> Bound:
+        relation = self._catalog.get(o.Relation, base_type(self._catalog, row.type)[0])
+        column = relation and relation.column(name)
+        return Construct(column.type if column else "", "field", (row,), name)
+
+    def _operation(self, node: e.Operation, operands: tuple[Bound, ...]) -> Bound:
+        if node.form == "distinct" and e.Constant("null", "") in node.operands:
+            other = operands[node.operands[0] == e.Constant("null", "")]
+            return Construct("bool", "test", (other,), "IS_NOT_NULL")
+        form = "call" if node.form == "plain" else node.form
+        return bind_operator(self._catalog, node.name, operands, self._at(node.at), form)
+
+    def _cast(self, node: e.Cast, scope: Scope) -> Bound:
+        target, modifiers = resolve_type(self._catalog, node.type)
+        base = base_type(self._catalog, target)[0]
+        if isinstance(node.argument, e.Form) and node.argument.kind == "array" and base.endswith("[]"):
+            elements = tuple(
+                coerce(self._catalog, value, base if value.type.endswith("[]") else base[:-2], (), "explicit")
+                for value in self.each(node.argument.arguments, scope)
+            )
+            value: Bound = Construct(base, "array", elements)
+        else:
+            value = self.bind(node.argument, scope)
+        return coerce(self._catalog, value, target, modifiers, "explicit", self._at(node.at))
+
+    def _sublink(self, node: e.SubLink, scope: Scope) -> Bound:
+        query = self._bind_query(node.query, scope)
+        first = query.outputs[0][1].type if query.outputs else ""
+        type_id = {"scalar": first, "array": array_of(first)}.get(node.kind, "bool")
+        return Subquery(type_id, query, self.bind(node.tested, scope) if node.tested else None)
+
+    def _form(self, node: e.Form, arguments: tuple[Bound, ...]) -> Bound:
+        kind = node.kind
+        match kind:
+            case "and" | "or" | "not":
+                return Construct("bool", kind, tuple(map(self._boolean, arguments)))
+            case "case" | "switch":
+                return self._case(kind, arguments)
+            case "in":
+                return self._in(node.detail, arguments[0], arguments[1:])
+            case "coalesce" | "minmax" | "array":
+                common, unified = self.unify(arguments)
+                return Construct(array_of(common) if kind == "array" else common, kind, unified, node.detail)
+            case "field":
+                return self._field(arguments[0], node.detail)
+            case "subscript":
+                container = base_type(self._catalog, arguments[0].type)[0]
+                return Construct(
+                    container.removesuffix("[]") if container.endswith(("[]", "jsonb")) else "", kind, arguments
+                )
+            case "collate" | "slice":
+                return Construct(arguments[0].type, kind, arguments)
+            case "test":
+                return Construct("bool", kind, arguments, node.detail)
+            case "session":
+                return Construct(_SESSION_TYPES.get(node.detail, "name"), kind, (), node.detail)
+        return Construct("record" if kind == "row" else "", kind, arguments, node.detail)
+
+    def _case(self, kind: str, arguments: tuple[Bound, ...]) -> Bound:
+        tested = self.unify(arguments[:1])[1] if kind == "switch" else ()
+        *arms, otherwise = arguments[len(tested) :]
+        conditions = arms[::2]
+        if tested:
+            placeholder = Variable(tested[0].type, column=TESTED)
+            conditions = [
+                bind_operator(self._catalog, ("=",), (placeholder, value), self._at(-1)) for value in conditions
+            ]
+        common, (otherwise, *results) = self.unify((otherwise, *arms[1::2]))
+        pairs = (part for pair in zip(map(self._boolean, conditions), results, strict=True) for part in pair)
+        return Construct(common, kind, (*tested, *pairs, otherwise))
+
+    def _in(self, operator: str, tested: Bound, listed: tuple[Bound, ...]) -> Bound:
+        """Two or more values without columns become one array; the rest are compared one by one."""
+        varying = [value for value in listed if any(isinstance(part, Variable) for part in walk(value))]
+        fixed = [value for value in listed if all(value is not other for other in varying)]
+        common, unified = self.unify((tested, *fixed))
+        tests: list[Bound] = []
+        if len(fixed) > 1 and common not in ("", "record") and not common.endswith("[]"):
+            array, form = Construct(array_of(common), "array", unified[1:]), "any" if operator == "=" else "all"
+            tests.append(bind_operator(self._catalog, (operator,), (tested, array), self._at(-1), form))
+            listed = tuple(varying)
+        tests += (bind_operator(self._catalog, (operator,), (tested, value), self._at(-1)) for value in listed)
+        return tests[0] if len(tests) == 1 else Construct("bool", "or" if operator == "=" else "and", tuple(tests))
+
+
+def _constant(node: e.Constant) -> Const:
+    match node.kind:
+        case "number":
+            return constants.number(node.text)
+        case "boolean":
+            return Const("bool", node.text == "true")
+        case "bits":
+            return Const("bit", Value.NOT_NULL)
+    return Const(o.UNKNOWN_LITERAL, None if node.kind == "null" else node.text)

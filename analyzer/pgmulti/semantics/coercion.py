@@ -1,0 +1,60 @@
+"""Building the conversions that the server puts around an expression."""
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
+from pgmulti.catalog.bound import Apply, Bound, Const, Construct, Convert, Id, Modifiers, Variable, modifiers_of
+from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.constants import read_literal
+from pgmulti.semantics.names import find_cast
+from pgmulti.semantics.types import base_type, is_known, is_polymorphic, pathway
+from pgmulti.source.statement import Origin
+
+
+def coerce(
+    catalog: Catalog,
+    node: Bound,
+    target: Id,
+    modifiers: Modifiers = (),
+    context: o.Context = "implicit",
+    at: Origin | None = None,
+) -> Bound:
+    """Where no cast is known, the result is a conversion of the kind "unknown", not an error."""
+    if not target or target == "any" or is_polymorphic(target):
+        return node
+    if isinstance(node, Construct) and node.kind == "collate":
+        node = node.arguments[0]
+    if node.type == target:
+        return _with_modifiers(catalog, node, modifiers)
+    base, base_modifiers = base_type(catalog, target, modifiers)
+    converted = _with_modifiers(catalog, _to_base(catalog, node, base, context, at), base_modifiers)
+    return converted if base == target else Convert(target, "domain", converted, at=at)
+
+
+def _to_base(catalog: Catalog, node: Bound, target: Id, context: o.Context, at: Origin | None) -> Bound:
+    if node.type == target:
+        return node
+    if node.type == o.UNKNOWN_LITERAL:
+        if isinstance(node, Const):
+            return read_literal(catalog, node.value, target)
+        return Convert(target, "text", node, at=at)
+    if "record" in (node.type, target) and isinstance(node, Construct):
+        return node._replace(type=target)
+    path = pathway(catalog, node.type, target, context) if is_known(node.type) and is_known(target) else None
+    if isinstance(path, o.Cast):
+        function = catalog.function(path.function)
+        return Apply(target, function.name if function else "", (path.function,), (node,), at, "cast")
+    if path == "array":
+        element = Variable(base_type(catalog, node.type)[0][:-2])
+        return Convert(target, "array", node, each=coerce(catalog, element, target[:-2], (), context, at), at=at)
+    return Convert(target, path or "unknown", node, at=at)
+
+
+def _with_modifiers(catalog: Catalog, node: Bound, modifiers: Modifiers) -> Bound:
+    if modifiers == modifiers_of(node) or (not modifiers and catalog.server < releases.CAST_DROPS_MODIFIERS):
+        return node
+    element = node.type.removesuffix("[]")
+    if modifiers and not is_known(element):
+        return Convert(node.type, "unknown", node, modifiers)
+    if modifiers and find_cast(catalog, element, element):
+        return Convert(node.type, "length", node, modifiers)
+    return node if isinstance(node, Const) else Convert(node.type, "relabel", node, modifiers)

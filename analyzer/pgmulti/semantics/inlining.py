@@ -1,0 +1,87 @@
+"""When the planner replaces a call of a SQL function by its body, after inline_function in clauses.c."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
+from pgmulti.catalog.bound import Apply, Argument, Bound, Construct, Id, Subquery, walk
+from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.bodies import only_query
+from pgmulti.semantics.coercion import coerce
+from pgmulti.semantics.folded import Folded
+from pgmulti.semantics.types import is_known, pathway
+from pgmulti.syntax.parser import Unparsed
+from pgmulti_rules.facts import Unknown
+
+_EXPENSIVE = 10
+_STRICT_CONSTRUCTS = ("not", "collate", "field", "subscript", "slice", "session")
+
+
+class Inlinable(NamedTuple):
+    """A body that is one plain expression, and how often it uses each argument."""
+
+    expression: Bound
+    uses: Counter[int]
+
+
+def inlinable(catalog: Catalog, function: o.Function, types: tuple[Id, ...], result: Id) -> Inlinable | Unknown | None:
+    if function.kind != "function" or function.security_definer or function.returns_set or function.settings:
+        return None
+    query = None if function.result == "record" else only_query(catalog, function, types)
+    if isinstance(query, Unparsed):
+        message = f"the body of {catalog.qualified(function)}() does not parse: {query.message}"
+        return Unknown("unknown-function", message, "correct the function's body", query.at)
+    if query is None or query.keywords or query.where or query.outputs is None or len(query.outputs) != 1:
+        return None
+    expression = query.outputs[0][1]
+    if any(isinstance(node, Subquery) for node in walk(expression)) or not _returns(catalog, expression, result):
+        return None
+    expression = coerce(catalog, expression, result, context="assignment", at=function.origin)
+    if function.volatility != "volatile":
+        allowed = {"immutable", function.volatility}
+        if not allowed.issuperset(_volatilities(catalog, expression)):
+            return None
+    uses = Counter(node.position for node in walk(expression) if isinstance(node, Argument))
+    if function.strict and (len(uses) < len(types) or not _is_strict(catalog, expression)):
+        return None
+    return Inlinable(expression, uses)
+
+
+def can_repeat(body: Inlinable, arguments: Sequence[Folded]) -> bool:
+    """An argument that is used twice must be neither volatile nor expensive."""
+    repeated = (arguments[position] for position, count in body.uses.items() if count > 1)
+    return not any(argument.calls or argument.cost > _EXPENSIVE for argument in repeated)
+
+
+def _returns(catalog: Catalog, expression: Bound, result: Id) -> bool:
+    """False where the output is no value of the result type: the one column of a row, or anything for void."""
+    if not (is_known(expression.type) and is_known(result)) or expression.type == result:
+        return True
+    if catalog.get(o.Relation, result) or result == "void":
+        is_row = isinstance(expression, Construct) and expression.kind == "row"
+        converts = is_row or pathway(catalog, expression.type, result, "assignment") is not None
+        return result != "void" and converts and catalog.server >= releases.CASTS_SQL_FUNCTION_RESULTS
+    return True
+
+
+def _called(catalog: Catalog, expression: Bound) -> Iterator[o.Function]:
+    for node in walk(expression):
+        if isinstance(node, Apply):
+            yield from filter(None, map(catalog.function, node.functions))
+
+
+def _volatilities(catalog: Catalog, expression: Bound) -> set[str]:
+    found: set[str] = {function.volatility for function in _called(catalog, expression)}
+    reads_session = any(isinstance(node, Construct) and node.kind == "session" for node in walk(expression))
+    return found | {"stable"} if reads_session else found
+
+
+def _is_strict(catalog: Catalog, expression: Bound) -> bool:
+    for node in walk(expression):
+        if isinstance(node, Construct) and node.kind not in _STRICT_CONSTRUCTS:
+            return False
+        if isinstance(node, Apply) and node.form in ("distinct", "nullif"):
+            return False
+    return all(function.strict for function in _called(catalog, expression))

@@ -1,0 +1,140 @@
+"""Looking names up along the search path."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Id, Modifiers
+from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.settings import current_database, setting
+from pgmulti.source.lexer import clip_name, fold_case, tokens
+from pgmulti.source.placeholders import holes_in
+from pgmulti.syntax.expressions import Name, TypeName
+
+TEMPORARY = "pg_temp"
+DEFAULT_SEARCH_PATH = '"$user", public'
+Overloaded = TypeVar("Overloaded", o.Function, o.Operator)
+
+
+@functools.lru_cache(maxsize=64)
+def _listed(search_path: str) -> tuple[str, ...]:
+    """A name without quotes runs to the next comma, whatever it holds."""
+    names, start = [], 0
+    for comma in (token for token in tokens(search_path + ",") if token.text == ","):
+        name, start = search_path[start : comma.start].strip(), comma.end
+        names.append(clip_name(name[1:-1].replace('""', '"') if name.startswith('"') else fold_case(name)))
+    return tuple(filter(None, names))
+
+
+def search_path(catalog: Catalog) -> list[str]:
+    """The schema names as set, with the role's for `$user` where a SET ROLE has said who that is."""
+    value = setting(catalog, "search_path")
+    role = setting(catalog, "role") or setting(catalog, "session_authorization")
+    names = _listed(value if isinstance(value, str) else DEFAULT_SEARCH_PATH)
+    return [role if name == "$user" and isinstance(role, str) else name for name in names]
+
+
+def find_schema(catalog: Catalog, name: str) -> Id | None:
+    if name == o.PG_CATALOG:
+        return o.PG_CATALOG
+    schema = catalog.named(o.Schema, current_database(catalog), name)
+    return schema.id if schema else None
+
+
+def creation_schema(catalog: Catalog) -> str | None:
+    """The first schema of the search path that exists; where none has been seen, the first is taken to."""
+    path = [name for name in search_path(catalog) if name != "$user" or find_schema(catalog, name)]
+    existing = (name for name in path if find_schema(catalog, name) or holes_in(name) or name == TEMPORARY)
+    return next(existing, path[0] if path else None)
+
+
+def _schemas(catalog: Catalog, name: Name, temporary: bool) -> list[Id]:
+    """Where to look. The temporary schema is never searched for a function or operator."""
+    if len(name) > 1:
+        names = [name[-2]]
+    else:
+        listed = search_path(catalog)
+        implied = [schema for schema in (TEMPORARY, o.PG_CATALOG) if schema not in listed]
+        names = [schema for schema in (*implied, *listed) if temporary or schema != TEMPORARY]
+    return [found for schema in names if (found := find_schema(catalog, schema))]
+
+
+def find_relation(catalog: Catalog, name: Name) -> o.Relation | None:
+    for schema in _schemas(catalog, name, temporary=True):
+        if relation := catalog.named(o.Relation, schema, name[-1]):
+            doubt = setting(catalog, "search_path") if len(name) == 1 else None
+            return relation if doubt is None or isinstance(doubt, str) else None
+    return None
+
+
+def find_type(catalog: Catalog, name: Name) -> o.Type | None:
+    for schema in _schemas(catalog, name, temporary=True):
+        if schema == o.PG_CATALOG and (builtin := catalog.builtins.type(name[-1])):
+            return builtin
+        relation = catalog.named(o.Relation, schema, name[-1])
+        if found := catalog.named(o.Type, schema, name[-1]) or (relation and catalog.type(relation.id)):
+            return found
+    if name[-1].startswith("_") and (element := find_type(catalog, (*name[:-1], name[-1][1:]))):
+        return catalog.type(f"{element.id}[]")
+    return None
+
+
+def resolve_type(catalog: Catalog, written: TypeName) -> tuple[Id, Modifiers]:
+    """An unseen type gets an id that starts with `?`."""
+    if written.of_column:
+        relation = find_relation(catalog, written.name[:-1])
+        column = relation and relation.column(written.name[-1])
+        return (column.type if column else "?" + ".".join(written.name)), ()
+    found = find_type(catalog, written.name)
+    type_id = found.id if found else "?" + ".".join(written.name).removeprefix("public.")
+    modifiers = (*written.modifiers, 0) if type_id == "numeric" and len(written.modifiers) == 1 else written.modifiers
+    return (array_of(type_id) if written.array else type_id), modifiers
+
+
+def array_of(type_id: Id) -> Id:
+    return type_id if not type_id or type_id.endswith("[]") else f"{type_id}[]"
+
+
+def _overloads(
+    catalog: Catalog, kind: type[Overloaded], name: Name, builtins: Callable[[str], Iterable[Overloaded]]
+) -> list[list[Overloaded]]:
+    found = []
+    for schema in _schemas(catalog, name, temporary=False):
+        own = catalog.all(kind, schema, name[-1])
+        found.append(list(builtins(name[-1])) + own if schema == o.PG_CATALOG else own)
+    return found
+
+
+def functions_by_schema(catalog: Catalog, name: Name) -> list[list[o.Function]]:
+    return _overloads(catalog, o.Function, name, catalog.builtins.functions)
+
+
+def _visible(by_schema: list[list[Overloaded]]) -> list[Overloaded]:
+    """An earlier schema hides a later one's overload with the same types."""
+    found: dict[tuple[Id, ...], Overloaded] = {}
+    for overloads in by_schema:
+        for overload in overloads:
+            found.setdefault(overload.types, overload)
+    return list(found.values())
+
+
+def visible_functions(catalog: Catalog, name: Name) -> list[o.Function]:
+    return _visible(functions_by_schema(catalog, name))
+
+
+def visible_operators(catalog: Catalog, name: Name) -> list[o.Operator]:
+    return _visible(_overloads(catalog, o.Operator, name, catalog.builtins.operators))
+
+
+def find_cast(catalog: Catalog, source: Id, target: Id) -> o.Cast | None:
+    name = o.cast_name(source, target)
+    return catalog.builtins.cast(name) or catalog.named(o.Cast, current_database(catalog), name)
+
+
+def type_label(catalog: Catalog, type_id: Id, modifiers: Modifiers = ()) -> str:
+    found = catalog.type(type_id)
+    name = catalog.qualified(found) if found else type_id.removeprefix("?")
+    shown = modifiers[1:] if name == "interval" else modifiers
+    element, brackets, _ = name.partition("[]")
+    return element + (f"({','.join(map(str, shown))})" if shown else "") + brackets

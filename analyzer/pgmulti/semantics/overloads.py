@@ -1,0 +1,125 @@
+"""Choosing among functions and operators of one name, by the steps of the manual's chapter "Type Conversion"."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Id
+from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.names import functions_by_schema, visible_functions, visible_operators
+from pgmulti.semantics.types import base_type, category, converts_implicitly, is_known, polymorphic_types
+from pgmulti.syntax.expressions import Call, Name
+
+_VARIADIC_ELEMENTS = {"anyarray": "anyelement", "anycompatiblearray": "anycompatible"}
+
+
+class Candidate(NamedTuple):
+    """`types` and `positions` are in the order of the call's arguments; `packs` says that the last are variadic."""
+
+    function: o.Function
+    types: tuple[Id, ...]
+    positions: tuple[int, ...]
+    packs: bool = False
+    operator: Id = ""
+
+
+def function_candidates(catalog: Catalog, call: Call) -> list[Candidate]:
+    """The functions that take the call's number and names of arguments."""
+    found: dict[tuple[Id, ...], list[Candidate]] = {}
+    for functions in functions_by_schema(catalog, call.name):
+        here: dict[tuple[Id, ...], list[Candidate]] = {}
+        for candidate in filter(None, (_shaped(function, call) for function in functions)):
+            here.setdefault(candidate.types, []).append(candidate)
+        for types, same in here.items():
+            found.setdefault(types, [candidate for candidate in same if not candidate.packs] or same)
+    return [candidate for same in found.values() for candidate in same]
+
+
+def _shaped(function: o.Function, call: Call) -> Candidate | None:
+    declared, count = function.types, len(call.arguments)
+    if function.variadic and not call.variadic and not call.argument_names and count >= len(declared):
+        element = _VARIADIC_ELEMENTS.get(declared[-1], declared[-1].removesuffix("[]"))
+        extra = count - len(declared) + 1
+        positions = (*range(len(declared) - 1), *[len(declared) - 1] * extra)
+        return Candidate(function, declared[:-1] + (element,) * extra, positions, packs=True)
+    names = [parameter.name for parameter in function.parameters]
+    if count > len(declared) or not set(call.argument_names) <= set(names[count - len(call.argument_names) :]):
+        return None
+    positions = (*range(count - len(call.argument_names)), *map(names.index, call.argument_names))
+    if any(parameter.default is None for i, parameter in enumerate(function.parameters) if i not in positions):
+        return None
+    return Candidate(function, tuple(declared[position] for position in positions), positions)
+
+
+def exact(candidates: list[Candidate], actual: tuple[Id, ...]) -> list[Candidate]:
+    return [candidate for candidate in candidates if candidate.types == actual]
+
+
+def choose_operator(catalog: Catalog, name: Name, actual: tuple[Id, ...]) -> list[Candidate]:
+    operators = [operator for operator in visible_operators(catalog, name) if len(operator.types) == len(actual)]
+    wanted = [actual]
+    if len(actual) == 2 and actual.count(o.UNKNOWN_LITERAL) == 1:
+        other = actual[actual[0] == o.UNKNOWN_LITERAL]
+        wanted = [(other, other), (base_type(catalog, other)[0],) * 2]
+    matching = next((same for types in wanted if (same := [op for op in operators if op.types == types])), None)
+    candidates = [
+        Candidate(function, operator.types, tuple(range(len(actual))), operator=operator.id)
+        for operator in matching or operators
+        if (function := catalog.function(operator.function))
+    ]
+    return candidates if matching else best(catalog, candidates, actual)
+
+
+def best(catalog: Catalog, candidates: list[Candidate], actual: tuple[Id, ...]) -> list[Candidate]:
+    """One candidate; or none; or all that are left where a type is not known."""
+    candidates = [candidate for candidate in candidates if _accepts(catalog, candidate, actual)]
+    if len(candidates) <= 1 or not all(map(is_known, actual)):
+        return candidates
+    given = tuple(base_type(catalog, type_id)[0] for type_id in actual)
+
+    def preferred(wanted: Id, have: Id) -> bool:
+        return wanted == have or category(catalog, wanted) == (category(catalog, have)[0], True)
+
+    candidates = _most(candidates, given, lambda wanted, have: wanted == have)
+    candidates = _most(candidates, given, preferred)
+    if len(candidates) > 1 and o.UNKNOWN_LITERAL in given:
+        candidates = _by_literal_category(catalog, candidates, given) or candidates
+        known = set(given) - {o.UNKNOWN_LITERAL}
+        if len(candidates) > 1 and len(known) == 1:
+            assumed = [candidate for candidate in candidates if _accepts(catalog, candidate, (*known,) * len(given))]
+            return assumed if len(assumed) == 1 else candidates
+    return candidates
+
+
+def _accepts(catalog: Catalog, candidate: Candidate, actual: Sequence[Id]) -> bool:
+    pairs = zip(actual, candidate.types, strict=True)
+    return (
+        all(converts_implicitly(catalog, have, wanted) for have, wanted in pairs)
+        and polymorphic_types(catalog, actual, candidate.types) is not None
+    )
+
+
+def _most(candidates: list[Candidate], given: Sequence[Id], matches: Callable[[Id, Id], bool]) -> list[Candidate]:
+    scores = [
+        sum(have != o.UNKNOWN_LITERAL and matches(wanted, have) for wanted, have in zip(c.types, given, strict=True))
+        for c in candidates
+    ]
+    top = max(scores)
+    return [candidate for candidate, score in zip(candidates, scores, strict=True) if score == top]
+
+
+def _by_literal_category(catalog: Catalog, candidates: list[Candidate], given: Sequence[Id]) -> list[Candidate]:
+    """An untyped literal goes to the string category if any candidate has it, and there to the preferred type."""
+    kept = candidates
+    for position in (i for i, have in enumerate(given) if have == o.UNKNOWN_LITERAL):
+        offered = {category(catalog, candidate.types[position]) for candidate in candidates}
+        categories = {name for name, _ in offered}
+        if "S" not in categories and len(categories) > 1:
+            return []
+        chosen = max(choice for choice in offered if choice[0] == "S" or "S" not in categories)
+        kept = [candidate for candidate in kept if category(catalog, candidate.types[position]) == chosen]
+    return kept
+
+
+def aggregates(catalog: Catalog, name: Name) -> list[o.Function]:
+    return [function for function in visible_functions(catalog, name) if function.kind in ("aggregate", "window")]

@@ -1,0 +1,192 @@
+"""Binding queries: their columns and types, and all that they read and call."""
+
+from __future__ import annotations
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Id, Variable, modifiers_of, parts
+from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.binder import ExpressionBinder
+from pgmulti.semantics.names import find_relation, resolve_type
+from pgmulti.semantics.scope import NO_SCOPE, Columns, Entry, Scope, aliased, relation_entry
+from pgmulti.semantics.types import common_type, is_polymorphic
+from pgmulti.source.statement import Origin, Statement
+from pgmulti.syntax import expressions as e
+
+
+class _Reads:
+    """What the FROM clause of one query level gathers."""
+
+    def __init__(self) -> None:
+        self.others: list[Bound] = []
+        self.inner: list[BoundQuery] = []
+        self.relations: list[Id] = []
+        self.unseen: list[tuple[str, Origin | None]] = []
+
+
+class Binder:
+    """Binds the expressions and queries of one statement against the catalog as it is now."""
+
+    def __init__(self, catalog: Catalog, statement: Statement) -> None:
+        self._catalog = catalog
+        self._statement = statement
+        self._expressions = ExpressionBinder(catalog, statement, self.query)
+
+    def expression(self, node: e.Expression, scope: Scope = NO_SCOPE) -> Bound:
+        return self._expressions.bind(node, scope)
+
+    def condition(self, node: e.Expression, scope: Scope) -> Bound:
+        return self._expressions.condition(node, scope)
+
+    def query(self, node: e.Query | e.Modify, scope: Scope = NO_SCOPE) -> BoundQuery:
+        reads = _Reads()
+        for table in node.common_tables:
+            # A recursive CTE sees itself with columns that are not known yet.
+            name = table.alias.name
+            body = self.query(table.body, _with_common_table(scope, Entry(name, None)) if table.recursive else scope)
+            reads.inner.append(body)
+            scope = _with_common_table(scope, aliased(Entry(name, _as_variables(body.outputs)), table.alias))
+        if isinstance(node, e.Modify):
+            return self._modify(node, scope, reads)
+        level = scope.nested()
+        for item in node.sources:
+            level = scope.nested(*level.entries, *self._from_item(item, level, reads))
+        outputs = (
+            self._rows(node, level, reads) if node.rows or node.arms else self._outputs(node.outputs, level, reads)
+        )
+        where = self.condition(node.where, level) if node.where else None
+        reads.others += self._expressions.each(node.clauses, level)
+        keywords = node.keywords | self._output_keywords(outputs) | ({"with"} if node.common_tables else set())
+        plain = len(node.sources) == 1 and isinstance(node.sources[0], e.TableRef) and keywords <= {"order"}
+        base = reads.relations[0] if plain and reads.relations else ""
+        found = tuple(reads.others), tuple(reads.inner), tuple(reads.relations), tuple(reads.unseen)
+        keywords |= {"from"} if node.sources or node.rows or node.arms else set()
+        return BoundQuery(outputs, where, *found, base, keywords)
+
+    def _output_keywords(self, outputs: Columns) -> set[str]:
+        """The keywords "aggregate" and "set", for outputs that aggregate (or use a window) or return a set."""
+        found: set[str] = set()
+        pending: list[Bound | BoundQuery | None] = [value for _, value in outputs or ()]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, Apply):
+                if node.form == "aggregate":
+                    found.add("aggregate")
+                if any(function and function.returns_set for function in map(self._catalog.function, node.functions)):
+                    found.add("set")
+            if node and not isinstance(node, BoundQuery):
+                pending += parts(node)
+        return found
+
+    def _modify(self, node: e.Modify, scope: Scope, reads: _Reads) -> BoundQuery:
+        reads.inner.append(self.query(node.query, scope))
+        target = scope.nested(self._table(node.table, scope._replace(common_tables={}), _Reads()))
+        outputs = self._outputs(node.returning, target, reads)
+        return BoundQuery(outputs, None, tuple(reads.others), tuple(reads.inner), keywords=frozenset({node.command}))
+
+    def _outputs(self, outputs: tuple[e.Output, ...], scope: Scope, reads: _Reads) -> Columns:
+        columns: list[tuple[str, Bound]] = []
+        complete = True
+        for name, node in outputs:
+            if isinstance(node, e.ColumnRef) and node.star:
+                expanded = scope.star(node.name)
+                complete &= expanded is not None
+                columns += expanded or ()
+            else:
+                value = self.expression(node, scope)
+                complete &= not (isinstance(node, e.Form) and node.detail == "*")
+                columns.append((name, value))
+        if not complete:
+            reads.others += (value for _, value in columns)
+        return tuple(columns) if complete else None
+
+    def _rows(self, node: e.Query, scope: Scope, reads: _Reads) -> Columns:
+        """The columns of a VALUES list or a set operation."""
+        arms = [self.query(arm, scope) for arm in node.arms]
+        rows = [self._expressions.each(row, scope) for row in node.rows]
+        reads.inner += arms
+        reads.others += (value for row in rows for value in row)
+        if any(arm.outputs is None for arm in arms):
+            return None
+        rows += (tuple(value for _, value in arm.outputs or ()) for arm in arms)
+        names = [name for name, _ in arms[0].outputs or ()] if arms else [f"column{i + 1}" for i in range(len(rows[0]))]
+        columns = []
+        for name, values in zip(names, zip(*rows, strict=False), strict=False):
+            shapes = {(value.type, modifiers_of(value)) for value in values}
+            common = common_type(self._catalog, [value.type for value in values])
+            columns.append((name, Variable(common, modifiers_of(values[0]) if len(shapes) == 1 else ())))
+        return tuple(columns)
+
+    def _from_item(self, item: e.FromItem, scope: Scope, reads: _Reads) -> tuple[Entry, ...]:
+        match item:
+            case e.TableRef():
+                return (self._table(item, scope, reads),)
+            case e.SubqueryRef():
+                reads.inner.append(self.query(item.query, scope))
+                return (aliased(Entry("", _as_variables(reads.inner[-1].outputs)), item.alias),)
+            case e.FunctionRef():
+                return (self._function(item, scope, reads),)
+        left = self._from_item(item.left, scope, reads)
+        right = self._from_item(item.right, scope.nested(*left), reads)
+        if item.condition:
+            reads.others.append(self.condition(item.condition, scope.nested(*left, *right)))
+        joined = Entry("", _joined(Scope(left).star(()), Scope(right).star(()), item.using))
+        if joined.columns is None and not item.alias.name:
+            return (*left, *right)
+        return (*(side._replace(hidden=True) for side in (*left, *right)), aliased(joined, item.alias))
+
+    def _table(self, item: e.TableRef, scope: Scope, reads: _Reads) -> Entry:
+        if len(item.name) == 1 and item.name[0] in scope.common_tables:
+            return aliased(scope.common_tables[item.name[0]], item.alias)
+        relation = find_relation(self._catalog, item.name)
+        if relation is None:
+            reads.unseen.append((".".join(item.name), Origin(self._statement, item.at)))
+            return aliased(Entry(item.name[-1], None, ""), item.alias)
+        reads.relations.append(relation.id)
+        return aliased(relation_entry(relation), item.alias)
+
+    def _function(self, item: e.FunctionRef, scope: Scope, reads: _Reads) -> Entry:
+        calls = self._expressions.each([split for call in item.calls for split in _unnested(call)], scope)
+        reads.others += calls
+        name = item.alias.name or (calls[0].name if isinstance(calls[0], Apply) else "")
+        declared = tuple((label, Variable(*resolve_type(self._catalog, written))) for label, written in item.declared)
+        results = [declared] if declared else [self._result_columns(call, name) for call in calls]
+        results.append((("ordinality", Variable("int8")),) if item.ordinality else ())
+        columns = None if None in results else tuple(column for result in results for column in result or ())
+        return aliased(Entry(name, columns), item.alias)
+
+    def _result_columns(self, call: Bound, name: str) -> Columns:
+        function = self._catalog.function(call.functions[0]) if isinstance(call, Apply) and call.functions else None
+        if function and len(function.outputs) > 1:
+            return tuple((p.name, Variable("" if is_polymorphic(p.type) else p.type)) for p in function.outputs)
+        if row := self._catalog.get(o.Relation, call.type):
+            return _as_variables(relation_entry(row).columns)
+        label = function.outputs[0].name if function and function.outputs else ""
+        return None if call.type in ("", "record") else ((label or name, Variable(call.type)),)
+
+
+def output_type(value: Bound) -> Id:
+    """An untyped literal in a query's output is text."""
+    return "text" if value.type == o.UNKNOWN_LITERAL else value.type
+
+
+def _as_variables(columns: Columns) -> Columns:
+    return columns and tuple((name, Variable(output_type(value), modifiers_of(value))) for name, value in columns)
+
+
+def _with_common_table(scope: Scope, entry: Entry) -> Scope:
+    return scope._replace(common_tables={**scope.common_tables, entry.name: entry})
+
+
+def _unnested(call: e.Expression) -> list[e.Expression]:
+    """In FROM, `unnest(a, b)` is short for two calls."""
+    if isinstance(call, e.Call) and call.name == ("unnest",) and call.arguments:
+        return [call._replace(arguments=(argument,)) for argument in call.arguments]
+    return [call]
+
+
+def _joined(left: Columns, right: Columns, using: tuple[str, ...] | None) -> Columns:
+    if left is None or right is None:
+        return None
+    shared = using if using is not None else tuple(name for name, _ in left if name in dict(right))
+    merged = (column for name in shared for column in left if column[0] == name)
+    return (*merged, *(column for column in (*left, *right) if column[0] not in shared))

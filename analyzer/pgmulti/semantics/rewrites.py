@@ -1,0 +1,66 @@
+"""Whether a change to a column makes the server rewrite the table. The answer is the cause, a doubt, or None."""
+
+import re
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
+from pgmulti.catalog.bound import Bound
+from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.conversions import has_constraints
+from pgmulti.semantics.folding import Folder
+from pgmulti.semantics.names import type_label
+from pgmulti.semantics.settings import setting
+from pgmulti.semantics.volatility import planned_calls, stored_calls
+from pgmulti.source.placeholders import holes_in
+from pgmulti.source.statement import Origin
+from pgmulti_rules.facts import Unknown
+
+Cause = str | Unknown | None
+# Zones that have never had another offset than zero: by name, as a POSIX specification, a number or an interval.
+_ALWAYS_UTC = (
+    r"(?:etc/)?(?:utc|uct|gmt|gmt[+-]?0|greenwich|universal|zulu)|factory"
+    r"|(?:[a-z]+|<[^>]*>|interval\s*')?\s*[+-]?0+(?:[.:]0+)*(?:\s*(?:hours?|minutes?))?'?"
+)
+
+
+def type_change_cause(catalog: Catalog, old: o.Column, new: o.Column, transform: Bound, at: Origin) -> Cause:
+    """`transform` is the USING expression, or the column itself, converted to the new type."""
+    labels = (type_label(catalog, column.type, column.modifiers) for column in (old, new))
+    cause = 'column "{}" changes from {} to {}'.format(old.name, *labels)
+    through = Folder(catalog).fold(transform).passthrough
+    if through is None or through.column != old.id:
+        same_type = (old.type, old.modifiers) == (new.type, new.modifiers)
+        return f'column "{old.name}" is recomputed by USING' if same_type else cause
+    if through.doubt or not through.in_utc:
+        return through.doubt
+    zone = setting(catalog, "timezone")
+    if isinstance(zone, Unknown):
+        return zone
+    if zone is None or zone.lower() == "localtime" or holes_in(zone):
+        message = f"{cause}, which is a rewrite unless the session's time zone is UTC"
+        return Unknown(
+            "unknown-setting", message, "pass --set timezone=UTC, or the zone that the migration runs in", at.location()
+        )
+    return None if re.fullmatch(_ALWAYS_UTC, zone.strip().lower()) else f"{cause} in the time zone {zone}"
+
+
+def added_column_cause(catalog: Catalog, column: o.Column) -> Cause:
+    name = f'the new column "{column.name}"'
+    if column.generated or column.identity:
+        kind = "an identity" if column.identity else "a stored generated"
+        return None if column.generated == "virtual" else f"{name} is {kind} column"
+    # A type with modifiers is no domain, seen or not.
+    constrained = False if column.modifiers else has_constraints(catalog, column.type)
+    if constrained is True:
+        return f"{name} has the domain {type_label(catalog, column.type)}, which has constraints"
+    found = catalog.type(column.type)
+    default = column.default or (found.default if found else None)
+    if default and catalog.server < releases.FAST_DEFAULTS:
+        return f"{name} has a default"
+    if catalog.server >= releases.PLANS_ADDED_DEFAULTS:
+        calls = planned_calls(catalog, default.expression) if default else ()
+    else:
+        calls = stored_calls(catalog, column.default.expression) if column.default else ()
+    if volatile := next((call for call in calls if not call.doubt), None):
+        return f"the default of {name} calls the volatile function {volatile.function}()"
+    return calls[0].doubt if calls else constrained or None

@@ -1,0 +1,28 @@
+"""Reading and writing settings. A scope is "local", "session", "start" (what RESET gives), or one of a default."""
+
+from pgmulti.catalog.bound import Id
+from pgmulti.catalog.objects import Setting
+from pgmulti.catalog.store import Catalog
+from pgmulti_rules.facts import Unknown
+
+
+def setting(catalog: Catalog, name: str) -> str | Unknown | None:
+    found = catalog.get(Setting, f"local:{name}") or catalog.get(Setting, f"session:{name}")
+    if found is None or found.value is None:
+        found = catalog.get(Setting, f"start:{name}")
+    return found.value if found else None
+
+
+def put_setting(catalog: Catalog, scope: str, name: str, value: str | Unknown | None) -> None:
+    catalog.put(Setting(f"{scope}:{name}", scope, name, value))
+
+
+def clear_settings(catalog: Catalog, scope: str) -> None:
+    for found in catalog.all(Setting, scope):
+        catalog.remove(found.id)
+
+
+def current_database(catalog: Catalog) -> Id:
+    found = catalog.get(Setting, "connection:database")
+    assert found and isinstance(found.value, str)
+    return found.value
