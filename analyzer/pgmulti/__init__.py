@@ -1,0 +1,21 @@
+"""Says whether PostgreSQL batches each write, and why not. Only the names exported here are public."""
+
+from pgmulti.engine.analysis import check, tables
+from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Write
+from pgmulti.source.errors import InputError
+from pgmulti.source.files import Source
+from pgmulti_rules.facts import Location
+
+__all__ = [
+    "Diagnostic",
+    "Hazard",
+    "InputError",
+    "Location",
+    "Reason",
+    "Report",
+    "Source",
+    "Table",
+    "Write",
+    "check",
+    "tables",
+]

@@ -1,0 +1,3 @@
+from pgmulti.cli import main
+
+raise SystemExit(main())

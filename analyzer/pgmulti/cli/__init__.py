@@ -1,0 +1,53 @@
+"""The command line. Exit status: 0 clean, 1 findings, 2 could not run."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from pgmulti.cli import analyze, describe
+from pgmulti.cli.options import Parser, Version
+from pgmulti.report.terminal import printable
+from pgmulti.source.errors import InputError
+
+_INTERRUPTED = 130
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="pgmulti", description="Says whether PostgreSQL batches each write (multi-insert), and why not."
+    )
+    parser.add_argument("--version", action=Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (analyze, describe):
+        module.register(commands)
+    return parser
+
+
+def _fail(message: str) -> int:
+    print(f"pgmulti: {printable(message)}", file=sys.stderr)
+    return 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        options = _parser().parse_command_line(sys.argv[1:] if arguments is None else arguments)
+        status: int = options.run(options)
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(str(error))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has what it wanted. Python flushes stdout once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        if os.environ.get("PGMULTI_DEBUG"):
+            raise
+        return _fail(f"internal error ({error!r}); please report it, with the output under PGMULTI_DEBUG=1")
+    return status

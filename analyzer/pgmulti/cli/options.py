@@ -1,0 +1,98 @@
+"""The parser, and the options that several commands share."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any, NoReturn, TypeAlias
+
+from pgmulti.source.errors import InputError
+
+Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+SETTINGS = (
+    "timezone",
+    "search_path",
+    "wal_level",
+    "shared_buffers",
+    "default_table_access_method",
+    "session_replication_role",
+)
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today could become ambiguous with tomorrow's option.
+        super().__init__(**options, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+    def parse_command_line(self, arguments: Sequence[str]) -> argparse.Namespace:
+        """Paths may stand before, between and after options."""
+        options, rest = self.parse_known_args(arguments or ["--help"])
+        if rest and (not hasattr(options, "paths") or any(word.startswith("-") and word != "-" for word in rest)):
+            self.error(f"unrecognized arguments: {' '.join(rest)}")
+        if rest:
+            options.paths = [*options.paths, *rest]
+        return options
+
+
+class Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"pgmulti {version('pgmulti')}")
+        parser.exit()
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f'expected NAME=VALUE, not "{text}"')
+    return name, value
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, value = assignment(text)
+    if name.lower() not in SETTINGS:
+        raise argparse.ArgumentTypeError(f'unknown setting "{name}"; choose from {", ".join(SETTINGS)}')
+    return name.lower(), value
+
+
+def add_input_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="SQL files or folders, in the order in which they run; - is stdin")
+    add(
+        "--schema",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="the starting state, not reported on: DDL, a migrations folder, pg_dump output or a snapshot; repeatable",
+    )
+    add(
+        "--set",
+        action="append",
+        default=[],
+        type=_setting,
+        metavar="NAME=VALUE",
+        help="a server setting, such as timezone or search_path",
+    )
+    add(
+        "--var",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="NAME=VALUE",
+        help="a psql variable or a placeholder",
+    )
+    add("--isolate", action="store_true", help="start each file from --schema alone")
+    add("--single-transaction", action="store_true", help="run each file in one transaction")
+
+
+def input_arguments(options: argparse.Namespace) -> dict[str, Any]:
+    """The options of `add_input_options`, as the API takes them."""
+    return {
+        "schema": options.schema,
+        "settings": dict(options.set),
+        "variables": dict(options.var),
+        "isolate": options.isolate,
+        "single_transaction": options.single_transaction,
+    }

@@ -1,0 +1,1 @@
+"""A profile and facts give verdicts and diagnostics."""

@@ -1,0 +1,138 @@
+"""The public entry points."""
+
+from collections.abc import Iterator, Mapping
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.store import Catalog
+from pgmulti.engine import findings
+from pgmulti.engine.inputs import Inputs, choose_profile, events_of, list_files, starting_state
+from pgmulti.engine.judge import judge
+from pgmulti.engine.results import Diagnostic, Report, Table, Write
+from pgmulti.replay.draft import Problem
+from pgmulti.replay.steps import Executed, Step
+from pgmulti.writes.statements import audit, salvaged_writes, writes_of
+from pgmulti_rules.profile import Profile
+
+_BLOCKED_FIRST = ("single", "mixed", "unknown", "multi")
+
+
+class _Collector:
+    """Observes a run. A statement in a loop or a routine may run many times, and is reported once per outcome."""
+
+    def __init__(self, catalog: Catalog, profile: Profile, judges_writes: bool) -> None:
+        self.writes: dict[Write, None] = {}
+        self.tables: list[Table] = []
+        self.diagnostics: dict[Diagnostic, None] = {}
+        self._catalog = catalog
+        self._profile = profile
+        self._judges_writes = judges_writes
+
+    def observe(self, step: Step) -> None:
+        if isinstance(step, Problem):
+            self.diagnostics[findings.of_problem(step)] = None
+        elif self._judges_writes:
+            for facts in (
+                writes_of(self._catalog, step) if isinstance(step, Executed) else salvaged_writes(self._catalog, step)
+            ):
+                judgement, at = judge(facts, self._profile), step.statement.location()
+                table = judgement.table
+                write = Write(
+                    location=at,
+                    operation=facts.operation,
+                    target=table.target,
+                    verdict=table.verdict,
+                    reasons=table.reasons,
+                    partitions=table.partitions,
+                    never_batches=judgement.never_batches,
+                )
+                self.writes[write] = None
+                self.diagnostics |= dict.fromkeys(
+                    findings.of_judgement(judgement, facts.operation, at, self._profile.name)
+                )
+
+    def audit(self) -> None:
+        for relation in _loadable(self._catalog):
+            judgement = judge(audit(self._catalog, relation), self._profile)
+            self.tables.append(judgement.table)
+            if at := judgement.table.origin:
+                self.diagnostics |= dict.fromkeys(findings.of_judgement(judgement, "copy", at, self._profile.name))
+
+    def report(self) -> Report:
+        tables = sorted(self.tables, key=lambda table: (_BLOCKED_FIRST.index(table.verdict), table.target))
+        return Report(
+            profile=self._profile.name,
+            writes=tuple(self.writes),
+            tables=tuple(tables),
+            diagnostics=tuple(self.diagnostics),
+        )
+
+
+def _loadable(catalog: Catalog) -> Iterator[o.Relation]:
+    """Tables, but not partitions. An unseen one counts once the input has given it a column or a trigger."""
+    for relation in catalog.all(o.Relation):
+        changed = relation.kind == "unseen" and (relation.columns or catalog.all(o.Trigger, relation.id))
+        if (
+            (changed or relation.kind in ("table", "partitioned", "foreign"))
+            and relation.owner
+            and not relation.is_partition
+        ):
+            yield relation
+
+
+def _analyze(
+    paths: Inputs,
+    schema: Inputs,
+    profile: str | None,
+    settings: Mapping[str, str] | None,
+    variables: Mapping[str, str] | None,
+    isolate: bool,
+    single_transaction: bool,
+    audits: bool,
+) -> Report:
+    files, schema_files = list_files(paths), list_files(schema)
+    chosen = choose_profile(profile, schema_files.scripts + files.scripts[:1])
+    cluster = starting_state(schema_files, chosen, settings or {}, variables or {})
+    cluster.keep_history = isolate
+    collector = _Collector(cluster.catalog, chosen, judges_writes=not audits)
+    start = cluster.catalog.mark()
+    for source in files.scripts:
+        cluster.run(events_of(source, variables or {}), collector.observe, single_transaction)
+        if isolate:
+            if audits:
+                collector.audit()
+            cluster.catalog.undo(start)
+    if audits and not (isolate and files.scripts):
+        collector.audit()
+    return collector.report()
+
+
+def check(
+    paths: Inputs,
+    *,
+    schema: Inputs = (),
+    profile: str | None = None,
+    settings: Mapping[str, str] | None = None,
+    variables: Mapping[str, str] | None = None,
+    isolate: bool = False,
+    single_transaction: bool = False,
+) -> Report:
+    """Judge every write in the files, folders or `Source` texts.
+
+    The arguments are the command line's options. Raises InputError where the run cannot go on; a fault in the SQL
+    is a diagnostic.
+    """
+    return _analyze(paths, schema, profile, settings, variables, isolate, single_transaction, audits=False)
+
+
+def tables(
+    paths: Inputs = (),
+    *,
+    schema: Inputs = (),
+    profile: str | None = None,
+    settings: Mapping[str, str] | None = None,
+    variables: Mapping[str, str] | None = None,
+    isolate: bool = False,
+    single_transaction: bool = False,
+) -> Report:
+    """Judge, for each table that the input leaves, a COPY that omits every column with a default."""
+    return _analyze(paths, schema, profile, settings, variables, isolate, single_transaction, audits=True)

@@ -1,0 +1,102 @@
+"""What an analysis returns. These classes are public: fields may be added, never removed or changed."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pgmulti_rules.facts import Location
+from pgmulti_rules.registry import Severity
+
+Verdict = Literal["multi", "single", "mixed", "unknown"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reason:
+    """A blocker, or the cause of an `unknown`. `origin` is where it was written, and `label` says what stands there."""
+
+    rule: str
+    message: str
+    advice: str
+    basis: str
+    origin: Location | None
+    label: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hazard:
+    rule: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """The verdict for one table or partition. `reasons` has its partitions' too."""
+
+    target: str
+    verdict: Verdict
+    reasons: tuple[Reason, ...]
+    partitions: tuple["Table", ...] = ()
+    origin: Location | None = None
+
+
+class _Placed:
+    location: Location
+
+    @property
+    def path(self) -> str:
+        return self.location.path
+
+    @property
+    def line(self) -> int:
+        return self.location.line
+
+    @property
+    def column(self) -> int:
+        return self.location.column
+
+    @property
+    def end_line(self) -> int:
+        return self.location.end_line
+
+
+@dataclass(frozen=True, kw_only=True)
+class Write(_Placed):
+    """`never_batches` says that the profile has no multi-insert path for this write, whatever the table is like."""
+
+    location: Location
+    operation: str
+    target: str
+    verdict: Verdict
+    reasons: tuple[Reason, ...]
+    partitions: tuple[Table, ...] = ()
+    hazards: tuple[Hazard, ...] = ()
+    never_batches: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnostic(_Placed):
+    """`label` says what stands at `location`; `causes` point to the other places that matter."""
+
+    location: Location
+    rule: str
+    severity: Severity
+    title: str
+    label: str = ""
+    advice: str = ""
+    causes: tuple[Reason, ...] = ()
+
+    @property
+    def message(self) -> str:
+        """The title and the first causes, on one line."""
+        shown = [cause.message for cause in self.causes[:3]]
+        shown += [f"and {len(self.causes) - 3} more"] if len(self.causes) > 3 else []
+        return f"{self.title}: {'; '.join(shown)}" if shown else self.title
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """`check` fills `writes`, and `tables` fills `tables`."""
+
+    profile: str
+    writes: tuple[Write, ...] = ()
+    tables: tuple[Table, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()

@@ -1,0 +1,1 @@
+"""DDL, settings and transactions: each statement takes the catalog to its next state."""

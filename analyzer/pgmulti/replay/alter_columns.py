@@ -1,0 +1,126 @@
+"""The subcommands of ALTER TABLE that add, change and drop columns, and the rewrites that they cause."""
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
+from pgmulti.catalog.bound import Convert, Stored, Variable
+from pgmulti.replay import columns
+from pgmulti.replay.draft import Draft, Rejected, Rewrite, absence_doubt
+from pgmulti.replay.drops import drop_objects
+from pgmulti.semantics.coercion import coerce
+from pgmulti.semantics.names import resolve_type
+from pgmulti.semantics.rewrites import Cause, added_column_cause, type_change_cause
+from pgmulti.syntax import statements as s
+
+
+def reached(draft: Draft, table: o.Relation, only: bool) -> list[o.Relation]:
+    """The relations that a change to a column applies to: heirs, partitions and a type's typed tables too."""
+    catalog = draft.catalog
+    users = catalog.users(table.id) if table.kind == "composite" else []
+    typed = [user for user in users if isinstance(user, o.Relation) and user.of_type == table.id]
+    return [table] if only else [member for root in (table, *typed) for member in catalog.family(root)]
+
+
+def record_rewrite(draft: Draft, table: o.Relation, cause: Cause) -> None:
+    if cause and table.kind in ("table", "partitioned", "matview", "unseen"):
+        draft.rewrites.append(Rewrite(table.id, cause))
+
+
+def add_column(draft: Draft, table: o.Relation, node: s.AddColumn, only: bool) -> None:
+    catalog, definition = draft.catalog, node.column
+    existing = table.column(definition.name)
+    doubt = table.gap("columns") or (existing and absence_doubt(catalog, existing.id))
+    if existing and not doubt:
+        if node.if_not_exists:
+            return
+        raise Rejected(f'column "{definition.name}" of {table.name} already exists', "duplicate_column")
+    table = table._replace(columns=tuple(column for column in table.columns if column is not existing))
+    column = columns.new_column(draft, table, definition)
+    if definition.default:
+        column = columns.with_default(draft, table, column, definition.default)
+    cause = added_column_cause(catalog, column)
+    if node.if_not_exists and doubt:
+        cause = cause and doubt
+        column = columns.either_column(existing, column, doubt)
+    table = catalog.put(table.with_column(column))
+    record_rewrite(draft, table, cause)
+    has_it_already: set[str] = set()
+    for member in reached(draft, table, only)[1:]:
+        if member.column(column.name) or not has_it_already.isdisjoint(member.parents):
+            has_it_already.add(member.id)
+            continue
+        default = columns.copied_default(column.default, table, member)
+        copy = column._replace(id=columns.new_column_id(draft, member), default=default, is_local=False, identity=False)
+        record_rewrite(draft, catalog.put(member.with_column(copy)), cause)
+
+
+def _existing_column(draft: Draft, table: o.Relation, name: str) -> o.Column:
+    """One that a table with unknown columns may have gets a stand-in, of no known type."""
+    if column := table.column(name):
+        return column
+    if doubt := table.gap("columns"):
+        return o.Column(columns.new_column_id(draft, table), name, "", origin=draft.at(), doubt=doubt)
+    raise Rejected(f'column "{name}" of {table.name} does not exist', "undefined_column")
+
+
+def alter_column(draft: Draft, table: o.Relation, node: s.AlterColumn, only: bool) -> None:
+    for member in reached(draft, table, only or "identity" in node.action):
+        column = _existing_column(draft, member, node.name)
+        match node.action:
+            case "type":
+                column = _change_type(draft, member, column, node)
+            case "default":
+                column = columns.with_default(draft, member, column, node.value)
+            case "expression":
+                draft.require(releases.SET_EXPRESSION, "SET EXPRESSION")
+                column = columns.with_default(draft, member, column, node.value)
+                cause = f'column "{column.name}" gets a new expression' if column.generated == "stored" else None
+                record_rewrite(draft, member, column.doubt or cause)
+            case "drop expression" if column.generated:
+                column = column._replace(default=None, generated="")
+            case "add identity":
+                column = column._replace(identity=True)
+                columns.own_sequence(draft, member, column, node.sequence)
+            case "drop identity" if column.identity:
+                column = column._replace(identity=False)
+                owned = (
+                    user.id for user in draft.catalog.users(column.id) if getattr(user, "owned_by", "") == column.id
+                )
+                drop_objects(draft, list(owned), cascade=True)
+        draft.catalog.put(draft.catalog.relation(member.id).with_column(column))
+
+
+def _change_type(draft: Draft, table: o.Relation, old: o.Column, node: s.AlterColumn) -> o.Column:
+    assert node.type
+    catalog, at = draft.catalog, draft.at(node.type.at)
+    type_id, modifiers = resolve_type(catalog, node.type)
+    new = old._replace(type=type_id, modifiers=modifiers, doubt=None)
+    doubt = old.doubt or table.gap("columns")
+    # A column in doubt may have any type, so only a USING that is no mere conversion settles the matter.
+    seen = old._replace(type="", modifiers=()) if doubt else old
+    scope = columns.row_scope(table.with_column(seen))
+    source = draft.binder.expression(node.value, scope) if node.value else Variable(seen.type, seen.modifiers, old.id)
+    transform = coerce(catalog, source, type_id, modifiers, "assignment", at)
+    cause = type_change_cause(catalog, seen, new, transform, at)
+    if old.generated != "virtual":
+        record_rewrite(draft, table, doubt if doubt and (not node.value or not isinstance(cause, str)) else cause)
+    if old.default and not old.generated:
+        expression = old.default.expression
+        while isinstance(expression, Convert) and expression.type == old.type:
+            expression = expression.argument
+        new = new._replace(default=Stored.of(coerce(catalog, expression, type_id, modifiers, "assignment", at)))
+    return new
+
+
+def drop_column(draft: Draft, table: o.Relation, node: s.DropMember, only: bool) -> None:
+    if table.column(node.name) is None and (node.if_exists or table.gap("columns")):
+        return
+    catalog = draft.catalog
+    doomed = {table.id: _existing_column(draft, table, node.name).id}
+    for member in reached(draft, table, only=False)[1:]:
+        if column := member.column(node.name):
+            givers = [parent for parent in member.parents if catalog.relation(parent).column(node.name)]
+            if only and table.id in givers:
+                catalog.put(member.with_column(column._replace(is_local=True)))
+            elif not only and not column.is_local and all(giver in doomed for giver in givers):
+                doomed[member.id] = column.id
+    drop_objects(draft, list(doomed.values()), node.cascade)

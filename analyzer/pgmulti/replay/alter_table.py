@@ -1,0 +1,142 @@
+"""ALTER TABLE, and the same subcommands on views, foreign tables and composite types."""
+
+from pgmulti.catalog import objects as o
+from pgmulti.replay import alter_columns, columns
+from pgmulti.replay.alter_columns import reached, record_rewrite
+from pgmulti.replay.draft import Draft, Problem, Rejected
+from pgmulti.replay.options import access_method, merged, merged_reloptions
+from pgmulti.semantics.names import find_relation
+from pgmulti.syntax import statements as s
+
+
+def _pass(change: s.TableChange) -> int:
+    """The server runs drops first, then type changes, then new columns, whatever order they are written in."""
+    match change:
+        case s.DropMember() | s.AlterColumn("default" | "drop expression" | "drop identity", value=None):
+            return 0
+        case s.AlterColumn("type"):
+            return 1
+        case s.AddColumn():
+            return 2
+    return 3
+
+
+def alter_table(draft: Draft, node: s.AlterTable) -> None:
+    if node.if_exists and find_relation(draft.catalog, node.name) is None:
+        if _may_rewrite(node):
+            message = f"table {'.'.join(node.name)} has not been seen, so IF EXISTS is taken to skip this statement"
+            draft.problems.append(Problem("unknown-table", message, draft.statement.location()))
+        return
+    table = draft.relation(node.name)
+    changes = list(node.changes)
+    for change in node.changes:
+        if isinstance(change, s.AddColumn) and not (change.if_not_exists and table.column(change.column.name)):
+            changes += change.column.constraints
+    for change in sorted(changes, key=_pass):
+        _apply(draft, draft.catalog.relation(table.id), change, node.only)
+
+
+def _may_rewrite(node: s.AlterTable) -> bool:
+    return any(isinstance(change, s.AddColumn | s.SetStorage) or _pass(change) == 1 for change in node.changes)
+
+
+def _apply(draft: Draft, table: o.Relation, change: s.TableChange, only: bool) -> None:
+    match change:
+        case s.AddColumn():
+            alter_columns.add_column(draft, table, change, only)
+        case s.AlterColumn():
+            alter_columns.alter_column(draft, table, change, only)
+        case s.DropMember("column"):
+            alter_columns.drop_column(draft, table, change, only)
+        case s.DropMember():
+            _drop_constraint(draft, table, change, only)
+        case s.Constraint():
+            _add_constraint(draft, table, change, only)
+        case s.AlterConstraint(name, enforced):
+            constraints = (c._replace(enforced=enforced) if c.name == name else c for c in table.constraints)
+            draft.catalog.put(table._replace(constraints=tuple(constraints)))
+        case s.Link():
+            _link(draft, table, change)
+        case s.Enable():
+            _enable(draft, table, change)
+        case s.SetStorage():
+            _set_storage(draft, table, change)
+        case s.SetOptions(options, foreign=True):
+            draft.catalog.put(table._replace(foreign_options=merged(table.foreign_options, options)))
+        case s.SetOptions(options):
+            changed = table._replace(options=merged_reloptions(draft, table.options, options))
+            if len({dict(each.options).get("oids") == "true" for each in (table, changed)}) > 1:
+                record_rewrite(draft, table, "the oid column is added or dropped")
+            draft.catalog.put(changed)
+
+
+def _add_constraint(draft: Draft, table: o.Relation, node: s.Constraint, only: bool) -> None:
+    changed = draft.catalog.put(columns.with_constraint(draft, table, node))
+    if node.kind == "check" and node.inheritable:
+        for member in reached(draft, changed, only)[1:]:
+            draft.catalog.put(columns.with_copied_constraints(member, changed, [changed.constraints[-1]]))
+
+
+def _drop_constraint(draft: Draft, table: o.Relation, node: s.DropMember, only: bool) -> None:
+    """A name that is not found is no error: the names that the server makes up are only mostly predictable."""
+    dropped = table.constraint(node.name)
+    if dropped is None:
+        return
+    for member in reached(draft, table, only or dropped.kind != "check"):
+        draft.catalog.put(member._replace(constraints=tuple(c for c in member.constraints if c.name != node.name)))
+    if node.cascade and dropped.kind in ("primary key", "unique"):
+        for user in draft.catalog.users(table.id):
+            if isinstance(user, o.Relation):
+                kept = (c for c in user.constraints if c.references != table.id or not dropped.uses <= c.uses)
+                draft.catalog.put(user._replace(constraints=tuple(kept)))
+
+
+def _link(draft: Draft, table: o.Relation, node: s.Link) -> None:
+    catalog = draft.catalog
+    if node.action in ("of", "not of"):
+        catalog.put(table._replace(of_type=draft.relation(node.other).id if node.other else ""))
+        return
+    other = draft.relation(node.other)
+    parent, child = (table, other) if node.action in ("attach", "detach") else (other, table)
+    if node.action in ("detach", "no inherit"):
+        if parent.id not in child.parents:
+            return
+        parents = tuple(each for each in child.parents if each != parent.id)
+        still_inherited = {column.name for each in parents for column in catalog.relation(each).columns}
+        own = tuple(c._replace(is_local=c.is_local or c.name not in still_inherited) for c in child.columns)
+        child = child._replace(parents=parents, is_partition=False, columns=own)
+        keys = [c for c in parent.constraints if c.kind == "foreign key" and node.action == "detach"]
+        catalog.put(columns.with_copied_constraints(child, parent, keys))
+    elif any(member.id == parent.id for member in catalog.family(child)):
+        raise Rejected("circular inheritance is not allowed", "duplicate_table")
+    elif node.action == "inherit":
+        catalog.put(child._replace(parents=tuple(dict.fromkeys((*child.parents, parent.id)))))
+    else:
+        inherited = tuple(column._replace(is_local=False) for column in child.columns)
+        catalog.put(child._replace(parents=(parent.id,), is_partition=True, columns=inherited))
+
+
+def _enable(draft: Draft, table: o.Relation, node: s.Enable) -> None:
+    members: list[o.Trigger] | list[o.RewriteRule] = (
+        draft.catalog.all(o.Trigger, table.id) if node.kind == "trigger" else draft.catalog.all(o.RewriteRule, table.id)
+    )
+    for member in members:
+        if node.name in ("", member.name):
+            draft.catalog.put(member._replace(enabled=node.when))
+
+
+def _set_storage(draft: Draft, table: o.Relation, node: s.SetStorage) -> None:
+    if node.aspect == "row security":
+        draft.catalog.put(table._replace(row_security=bool(node.value)))
+        return
+    if node.aspect == "persistence":
+        changed = table._replace(persistence=node.value)
+        cause = f"it is set {'LOGGED' if node.value == 'permanent' else 'UNLOGGED'}"
+    else:
+        to_default = table.kind == "partitioned" and not node.value
+        changed = table._replace(access_method="" if to_default else access_method(draft, node.value))
+        cause = "its access method changes"
+    is_change = (changed.persistence, changed.access_method) != (table.persistence, table.access_method)
+    if table.kind != "partitioned":
+        record_rewrite(draft, table, table.gap("storage") or (cause if is_change else None))
+    draft.catalog.put(changed)

@@ -1,0 +1,100 @@
+"""Triggers, rules and policies."""
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
+from pgmulti.catalog.bound import BoundQuery, Id, Stored, references
+from pgmulti.replay.columns import row_scope
+from pgmulti.replay.draft import Draft
+from pgmulti.semantics.names import find_relation, visible_functions
+from pgmulti.semantics.settings import current_database
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.expressions import Modify, Name
+
+
+def _without_arguments(draft: Draft, name: Name) -> Id:
+    return next((function.id for function in visible_functions(draft.catalog, name) if not function.parameters), "")
+
+
+def _make_room(draft: Draft, taken: list[o.Trigger] | list[o.RewriteRule], what: str, replace: bool) -> None:
+    for other in taken:
+        if not replace:
+            draft.claim(other, what)
+        draft.catalog.remove(other.id)
+
+
+def create_trigger(draft: Draft, node: s.CreateTrigger) -> None:
+    catalog, table = draft.catalog, draft.relation(node.table)
+    cloned = table.kind == "partitioned" and node.per_row
+    if cloned and node.timing == "BEFORE":
+        draft.require(releases.BEFORE_TRIGGERS_ON_PARTITIONED, "a BEFORE ROW trigger on a partitioned table")
+    for member in catalog.family(table) if cloned else [table]:
+        _make_room(draft, catalog.all(o.Trigger, member.id, node.name), "trigger", node.replace)
+    condition = draft.binder.condition(node.condition, row_scope(table, "new", "old")) if node.condition else None
+    uses = references(condition) | {column.id for column in table.columns if column.name in node.columns}
+    function = _without_arguments(draft, node.function)
+    catalog.put(
+        o.Trigger(
+            catalog.new_id(),
+            table.id,
+            node.name,
+            node.timing,
+            node.events,
+            node.per_row,
+            node.has_new_table,
+            function,
+            uses,
+            draft.at(),
+        )
+    )
+
+
+def create_event_trigger(draft: Draft, node: s.CreateEventTrigger) -> None:
+    function = _without_arguments(draft, node.function)
+    draft.catalog.put(o.EventTrigger(draft.catalog.new_id(), current_database(draft.catalog), node.name, function))
+
+
+def create_rule(draft: Draft, node: s.CreateRule) -> None:
+    catalog, table = draft.catalog, draft.relation(node.table)
+    if node.event == "select":
+        query = draft.binder.query(node.actions[0]) if node.actions else BoundQuery(None)
+        catalog.put(table._replace(kind="view", query=query, query_uses=references(query) - {table.id}))
+        return
+    _make_room(draft, catalog.all(o.RewriteRule, table.id, node.name), "rule", node.replace)
+    scope = row_scope(table, "new", "old")
+    uses = set(references(draft.binder.condition(node.condition, scope) if node.condition else None))
+    actions = []
+    for action in node.actions:
+        bound = draft.binder.query(action, scope)
+        uses |= references(bound)
+        if isinstance(action, Modify):
+            target = find_relation(catalog, action.table.name)
+            actions.append((action, target.id if target else "", bound))
+            uses.add(actions[-1][1])
+    conditional = node.condition is not None
+    catalog.put(
+        o.RewriteRule(
+            catalog.new_id(),
+            table.id,
+            node.name,
+            node.event,
+            node.instead,
+            conditional,
+            tuple(actions),
+            frozenset(uses),
+            draft.at(),
+        )
+    )
+
+
+def define_policy(draft: Draft, node: s.DefinePolicy) -> None:
+    catalog, table = draft.catalog, draft.relation(node.table)
+    using, check = (
+        Stored.of(draft.binder.condition(condition, row_scope(table))) if condition else None
+        for condition in (node.using, node.check)
+    )
+    existing = catalog.named(o.Policy, table.id, node.name)
+    if node.command:
+        draft.claim(existing, "policy")
+        catalog.put(o.Policy(catalog.new_id(), table.id, node.name, node.command, using, check, draft.at()))
+    elif existing:
+        catalog.put(existing._replace(using=using or existing.using, check=check or existing.check))

@@ -1,0 +1,64 @@
+"""Which handler replays which node."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pgmulti.catalog import objects as o
+from pgmulti.replay import alter_table, attachments, connection, drops, extensions, functions, relations, renames, types
+from pgmulti.replay.draft import Draft, Rejected
+from pgmulti.semantics.names import find_schema, search_path
+from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.source.placeholders import quote_name
+from pgmulti.syntax import statements as s
+
+# The server creates a schema's elements by kind, so that they may be written in any order.
+_ELEMENT_ORDER = (s.CreateSequence, s.CreateTable, s.CreateView, s.CreateTrigger)
+
+
+def create_schema(draft: Draft, node: s.CreateSchema) -> None:
+    catalog = draft.catalog
+    existing = catalog.get(o.Schema, find_schema(catalog, node.name) or "")
+    if existing is None:
+        catalog.put(o.Schema(catalog.new_id(), current_database(catalog), node.name))
+    elif not node.if_not_exists and draft.is_certain(existing) and node.name != "public":
+        raise Rejected(f'schema "{node.name}" already exists', "duplicate_schema")
+    if node.elements:
+        outer = catalog.get(o.Setting, "local:search_path")
+        put_setting(catalog, "local", "search_path", ", ".join(map(quote_name, (node.name, *search_path(catalog)))))
+        for element in (each for kind in _ELEMENT_ORDER for each in node.elements if isinstance(each, kind)):
+            HANDLERS[type(element)](draft, element)
+        catalog.remove("local:search_path")
+        if outer:
+            catalog.put(outer)
+
+
+HANDLERS: dict[type, Callable[[Draft, Any], None]] = {
+    s.CreateTable: relations.create_table,
+    s.CreateAs: relations.create_as,
+    s.CreateView: relations.create_view,
+    s.CreateSequence: relations.create_sequence,
+    s.AlterSequence: relations.alter_sequence,
+    s.AlterTable: alter_table.alter_table,
+    s.CreateFunction: functions.create_function,
+    s.AlterFunction: functions.alter_function,
+    s.CreateOperator: functions.create_operator,
+    s.CreateCast: functions.create_cast,
+    s.CreateType: types.create_type,
+    s.CreateDomain: types.create_domain,
+    s.AlterDomain: types.alter_domain,
+    s.CreateTrigger: attachments.create_trigger,
+    s.CreateEventTrigger: attachments.create_event_trigger,
+    s.CreateRule: attachments.create_rule,
+    s.DefinePolicy: attachments.define_policy,
+    s.CreateSchema: create_schema,
+    s.CreateExtension: extensions.create_extension,
+    s.ExtensionMember: extensions.extension_member,
+    s.DefineHandler: extensions.define_handler,
+    s.DefineServer: extensions.define_server,
+    s.CreateDatabase: connection.create_database,
+    s.Drop: drops.drop,
+    s.Rename: renames.rename,
+    s.Set: connection.set_value,
+    s.SetDefault: connection.set_default,
+    s.Discard: connection.discard,
+}

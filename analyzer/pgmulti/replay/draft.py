@@ -1,0 +1,100 @@
+"""What a DDL handler works with. A handler looks up, validates, then replaces frozen values; the caller owns undo."""
+
+from typing import NamedTuple, get_args
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Id
+from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.names import TEMPORARY, creation_schema, find_relation, find_schema
+from pgmulti.semantics.queries import Binder
+from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.semantics.unseen import unseen_relation
+from pgmulti.source.statement import Origin, Statement
+from pgmulti.syntax.expressions import Name
+from pgmulti_rules.facts import Location, Unknown
+
+ASPECTS: tuple[o.Aspect, ...] = get_args(o.Aspect)
+
+
+class Rejected(Exception):
+    """The server would refuse the statement. `condition` is the name by which PL/pgSQL catches that."""
+
+    def __init__(self, message: str, condition: str = "feature_not_supported") -> None:
+        super().__init__(message)
+        self.condition = condition
+
+
+class Problem(NamedTuple):
+    rule: str
+    message: str
+    at: Location
+    advice: str = ""
+
+
+class Rewrite(NamedTuple):
+    table: Id
+    cause: str | Unknown
+
+
+def absence_doubt(catalog: Catalog, key: Id) -> Unknown | None:
+    """Why the object, column or constraint may not exist after all."""
+    found = catalog.get(o.Setting, f"maybe:{key}")
+    return found.value if found and isinstance(found.value, Unknown) else None
+
+
+def set_absence_doubt(catalog: Catalog, key: Id, doubt: Unknown) -> None:
+    put_setting(catalog, "maybe", key, doubt)
+
+
+class Draft:
+    def __init__(self, catalog: Catalog, statement: Statement, reloptions: tuple[str, ...]) -> None:
+        self.catalog = catalog
+        self.statement = statement
+        self.reloptions = reloptions
+        self.binder = Binder(catalog, statement)
+        self.rewrites: list[Rewrite] = []
+        self.problems: list[Problem] = []
+        self.created: o.Relation | None = None
+
+    def at(self, offset: int = -1) -> Origin:
+        return Origin(self.statement, offset)
+
+    def require(self, version: int, feature: str) -> None:
+        if self.catalog.server < version:
+            raise Rejected(f"{feature} needs PostgreSQL {version}, and the profile is for {self.catalog.server}")
+
+    def is_certain(self, subject: o.Object) -> bool:
+        return not getattr(subject, "doubt", None) and not absence_doubt(self.catalog, subject.id)
+
+    def schema(self, name: str) -> Id:
+        """A schema that the input names but never creates is taken to exist: migration tools create theirs."""
+        if found := find_schema(self.catalog, name):
+            return found
+        schema = self.catalog.put(o.Schema(self.catalog.new_id(), current_database(self.catalog), name))
+        set_absence_doubt(self.catalog, schema.id, Unknown("unknown-table", f"schema {name} has not been seen"))
+        return schema.id
+
+    def home(self, name: Name, temporary: bool = False) -> Id:
+        """The schema that a new object goes into."""
+        if temporary or len(name) > 1:
+            return self.schema(TEMPORARY if temporary else name[-2])
+        if (schema := creation_schema(self.catalog)) is None:
+            raise Rejected("no schema has been selected to create in", "invalid_schema_name")
+        return self.schema(schema)
+
+    def relation(self, name: Name) -> o.Relation:
+        """One that has not been seen gets a stand-in, so that what the input does to it is still known."""
+        if found := find_relation(self.catalog, name):
+            return found
+        home = self.schema(name[-2] if len(name) > 1 else creation_schema(self.catalog) or "public")
+        doubt = unseen_relation(".".join(name), self.statement.location())
+        stand_in = o.Relation(self.catalog.new_id(), home, name[-1], "unseen", self.at(), doubt=doubt)
+        return self.catalog.put(stand_in)
+
+    def claim(self, taken: o.Object | None, what: str, condition: str = "duplicate_object") -> None:
+        """Make room for a new object. One of its name that was in doubt evidently was not there."""
+        if taken is None:
+            return
+        if self.is_certain(taken):
+            raise Rejected(f'{what} "{taken.name}" already exists', condition)
+        self.catalog.put(taken._replace(name=f"{taken.name} (replaced)", owner=""))

@@ -1,0 +1,170 @@
+"""Runs parsed statements against the catalog, whether they come from a script or from a routine."""
+
+import contextlib
+from collections.abc import Iterator
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
+from pgmulti.catalog.store import Catalog
+from pgmulti.replay import taint
+from pgmulti.replay.ddl import HANDLERS
+from pgmulti.replay.draft import Draft, Problem, Rejected
+from pgmulti.replay.steps import Executed, Observer
+from pgmulti.replay.uncertainty import blur
+from pgmulti.replay.wildcards import readings
+from pgmulti.semantics.names import find_relation
+from pgmulti.semantics.queries import Binder
+from pgmulti.semantics.unseen import unfilled
+from pgmulti.source.statement import Statement
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.expressions import Modify, Query
+from pgmulti.syntax.parser import Parsed, Unparsed
+from pgmulti_rules.facts import Location, Unknown
+
+
+def not_analyzed(what: str, at: Location) -> Unknown:
+    return Unknown("not-analyzed", f"{what} at {at.path}:{at.line} cannot be followed", at=at)
+
+
+class Executor:
+    def __init__(self, catalog: Catalog, reloptions: tuple[str, ...], observer: Observer) -> None:
+        self.catalog = catalog
+        self.observer = observer
+        self.prepared: dict[str, Parsed] = {}
+        self._reloptions = reloptions
+        self._regions: list[tuple[int, Unknown]] = []
+
+    @property
+    def doubt(self) -> Unknown | None:
+        """Why the current statement may not run."""
+        return self._regions[-1][1] if self._regions else None
+
+    def draft(self, statement: Statement) -> Draft:
+        return Draft(self.catalog, statement, self._reloptions)
+
+    def begin_maybe(self, doubt: Unknown) -> None:
+        self._regions.append((self.catalog.mark(), doubt))
+
+    def end_maybe(self) -> None:
+        mark, doubt = self._regions.pop()
+        if blur(self.catalog, mark, doubt):
+            self.report(doubt)
+
+    @contextlib.contextmanager
+    def maybe(self, doubt: Unknown) -> Iterator[None]:
+        """For statements that may or may not run. If one would be rejected, they evidently do not."""
+        self.begin_maybe(doubt)
+        mark = self.catalog.mark()
+        try:
+            yield
+        except Rejected:
+            self.catalog.undo(mark)
+        finally:
+            self.end_maybe()
+
+    def report(self, doubt: Unknown) -> None:
+        if doubt.at:
+            message = f"{doubt.message}, so the tables that it could have changed are unknown"
+            self.observer(Problem(doubt.rule, message, doubt.at, doubt.advice))
+
+    def give_up(self, doubt: Unknown, hint: str | None) -> None:
+        """Taint what SQL like `hint` could have changed, or with None, everything."""
+        changed = (
+            taint.taint_everything(self.catalog, doubt)
+            if hint is None
+            else taint.taint_by_words(self.catalog, hint, doubt)
+        )
+        if changed or hint is None:
+            self.report(doubt)
+
+    def refuse(self, failure: Unparsed) -> None:
+        statement = failure.statement
+        if failure.too_deep:
+            self.observer(Problem("not-analyzed", failure.message, failure.at, "simplify the statement"))
+            doubt = not_analyzed("the statement", statement.location())
+        elif statement.built_at:
+            self.give_up(not_analyzed("the dynamic SQL", statement.built_at), statement.sql)
+            return
+        elif statement.holes:
+            doubt = unfilled(statement.holes[0], statement.location())
+            self.observer(Problem(doubt.rule, doubt.message, statement.location(), doubt.advice))
+        else:
+            self.observer(Problem("syntax-error", failure.message, failure.at))
+            message = f"the statement at {statement.path}:{statement.line} does not parse"
+            doubt = Unknown("not-analyzed", f"{message}: {failure.message}", "correct that statement", failure.at)
+        taint.taint_by_words(self.catalog, statement.sql, doubt)
+        self.observer(failure)
+
+    def execute(self, parsed: Parsed) -> None:
+        """Raises Rejected, and leaves undoing to the caller."""
+        statement, node = parsed.statement, parsed.node
+        choices = readings(self.draft(statement), node) if "${" in statement.sql else None
+        if choices is None:
+            self._execute(statement, node)
+            return
+        at = statement.location()
+        doubt = unfilled(statement.holes[0], at) if statement.holes else not_analyzed("the dynamic SQL", at)
+        self.begin_maybe(doubt)
+        for choice in choices:
+            mark = self.catalog.mark()
+            try:
+                self._execute(statement, choice)
+            except Rejected:
+                self.catalog.undo(mark)
+        self.end_maybe()
+
+    def _execute(self, statement: Statement, node: s.Node) -> None:
+        definition, node = self.resolved(statement, node)
+        draft = self.draft(statement)
+        draft.binder = Binder(self.catalog, definition)
+        match node:
+            case s.Prepare():
+                self.prepared[node.name] = Parsed(statement, node.statement, True)
+            case s.Deallocate("") | s.Discard(True):
+                self.prepared.clear()
+            case s.Deallocate():
+                self.prepared.pop(node.name, None)
+            case s.Unmodelled():
+                self.give_up(not_analyzed(node.what, statement.location()), None)
+            case s.Execute(name) | s.CreateAs(query=s.Execute(name)):
+                message = f"the prepared statement {name} has not been seen"
+                self.observer(Problem("not-analyzed", message, statement.location(), "pass the file with its PREPARE"))
+                return
+            case s.Copy():
+                _validate_copy(draft, node)
+            case Modify(command="merge"):
+                draft.require(releases.MERGE, "MERGE")
+        if handler := HANDLERS.get(type(node)):
+            handler(draft, node)
+        for problem in draft.problems:
+            self.observer(problem)
+        self.observer(Executed(statement, node, definition, tuple(draft.rewrites), draft.created, self.doubt))
+
+    def resolved(self, statement: Statement, node: s.Node) -> tuple[Statement, s.Node]:
+        """An EXECUTE stands for what was prepared."""
+        execute = node.query if isinstance(node, s.CreateAs) else node
+        prepared = self.prepared.get(execute.name) if isinstance(execute, s.Execute) else None
+        if prepared is None:
+            return statement, node
+        if isinstance(node, s.CreateAs) and isinstance(prepared.node, Query):
+            return prepared.statement, node._replace(query=prepared.node)
+        return prepared.statement, prepared.node
+
+
+def _validate_copy(draft: Draft, node: s.Copy) -> None:
+    if node.where:
+        draft.require(releases.COPY_WHERE, "COPY ... WHERE")
+    if node.default_option:
+        draft.require(releases.COPY_DEFAULT_OPTION, "the DEFAULT option of COPY")
+    table = find_relation(draft.catalog, node.table.name)
+    if table is None or table.doubt:
+        return
+    if table.kind == "foreign":
+        draft.require(releases.FOREIGN_COPY, "COPY into a foreign table")
+    instead = (t for t in draft.catalog.all(o.Trigger, table.id) if t.timing == "INSTEAD OF" and "insert" in t.events)
+    if table.kind == "view" and not any(instead) and not table.gaps:
+        raise Rejected(
+            f'cannot copy to view "{table.name}", which has no INSTEAD OF INSERT trigger', "wrong_object_type"
+        )
+    if table.kind in ("matview", "sequence", "composite"):
+        raise Rejected(f'cannot copy to "{table.name}", which is no table', "wrong_object_type")

@@ -1,0 +1,39 @@
+"""Reloptions, foreign options and access methods."""
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Id
+from pgmulti.replay.draft import Draft, Problem, Rejected
+from pgmulti.semantics.settings import current_database, setting
+from pgmulti.source.conditions import parse_boolean
+from pgmulti.syntax.statements import Options
+
+_PATCH_OPTIONS = ("append_optimized",)
+
+
+def merged(current: o.Options, changes: Options) -> o.Options:
+    return tuple((name, value) for name, value in (dict(current) | dict(changes)).items() if value is not None)
+
+
+def merged_reloptions(draft: Draft, current: o.Options, changes: Options) -> o.Options:
+    accepted = []
+    for name, value in changes:
+        if value is not None and name in _PATCH_OPTIONS and name not in draft.reloptions:
+            message = f'unrecognized parameter "{name}": no released PostgreSQL has it'
+            draft.problems.append(Problem("unrecognized-reloption", message, draft.statement.location()))
+        elif value is not None and name in _PATCH_OPTIONS and parse_boolean(value) is None:
+            raise Rejected(f'invalid value for boolean option "{name}": {value}', "invalid_parameter_value")
+        else:
+            accepted.append((name, value))
+    return merged(current, tuple(accepted))
+
+
+def handler(draft: Draft, name: str) -> o.Handler:
+    """A wrapper or access method, with a stand-in for one that has not been seen."""
+    catalog, database = draft.catalog, current_database(draft.catalog)
+    return catalog.named(o.Handler, database, name) or catalog.put(o.Handler(catalog.new_id(), database, name, ""))
+
+
+def access_method(draft: Draft, name: str) -> Id:
+    """Heap has the empty id. Without a name, it is the session's default."""
+    chosen = name or setting(draft.catalog, "default_table_access_method") or "heap"
+    return "" if chosen == "heap" or not isinstance(chosen, str) else handler(draft, chosen).id

@@ -1,0 +1,193 @@
+"""CREATE for tables, views, materialized views, sequences and composite types."""
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import BoundQuery, Id, modifiers_of, references, walk
+from pgmulti.replay import columns
+from pgmulti.replay.draft import Draft, absence_doubt
+from pgmulti.replay.options import access_method, merged, merged_reloptions
+from pgmulti.semantics.names import TEMPORARY, find_relation, find_schema
+from pgmulti.semantics.queries import output_type
+from pgmulti.semantics.settings import current_database
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.expressions import Name, Query
+from pgmulti_rules.facts import Unknown
+
+
+def _begin(draft: Draft, node: s.CreateTable, kind: o.RelationKind) -> o.Relation | None:
+    """The new relation, still empty; None where IF NOT EXISTS finds one."""
+    catalog = draft.catalog
+    home = draft.home(node.name, node.persistence == "temporary")
+    existing = catalog.named(o.Relation, home, node.name[-1])
+    if existing and node.if_not_exists and existing.kind != "unseen":
+        if doubt := absence_doubt(catalog, existing.id):
+            catalog.put(existing._replace(doubt=doubt))
+        return None
+    draft.claim(existing, "relation", "duplicate_table")
+    draft.claim(catalog.named(o.Type, home, node.name[-1]), "type")
+    return o.Relation(
+        catalog.new_id(),
+        home,
+        node.name[-1],
+        kind,
+        draft.at(node.at),
+        persistence="temporary" if home == find_schema(catalog, TEMPORARY) else node.persistence,
+        drop_on_commit=node.drop_on_commit,
+        options=merged_reloptions(draft, (), node.options),
+        access_method=access_method(draft, node.access_method)
+        if kind in ("table", "matview") or node.access_method
+        else "",
+    )
+
+
+def create_table(draft: Draft, node: s.CreateTable) -> None:
+    kind: o.RelationKind = (
+        "composite" if node.composite else "foreign" if node.server else "partitioned" if node.partitioned else "table"
+    )
+    table = _begin(draft, node, kind)
+    if table is None:
+        return
+    parents = [draft.relation(name) for name in node.parents]
+    table = table._replace(parents=tuple(parent.id for parent in parents), is_partition=node.is_partition)
+    if node.server:
+        table = table._replace(server=_server(draft, node.server), foreign_options=merged((), node.foreign_options))
+    if node.is_partition and not node.access_method and parents[0].access_method:
+        table = table._replace(access_method=parents[0].access_method)
+    if node.of_type:
+        parents.append(draft.relation(node.of_type.name))
+        table = table._replace(of_type=parents[-1].id)
+    for parent in parents:
+        table = _copy_columns(draft, table, parent, frozenset({"defaults", "generated", "constraints"}), inherited=True)
+    for element in node.elements:
+        if isinstance(element, s.Like):
+            table = _copy_columns(draft, table, draft.relation(element.table), element.including, inherited=False)
+        elif isinstance(element, s.ColumnDefinition):
+            table = _with_defined_column(draft, table, element)
+    # A default or a constraint may name the table itself.
+    draft.catalog.put(table)
+    definitions = [element for element in node.elements if isinstance(element, s.ColumnDefinition)]
+    for definition in definitions:
+        if definition.default and (column := table.column(definition.name)):
+            table = table.with_column(columns.with_default(draft, table, column, definition.default))
+    constraints = [constraint for definition in definitions for constraint in definition.constraints]
+    constraints += (element for element in node.elements if isinstance(element, s.Constraint))
+    for constraint in sorted(constraints, key=lambda constraint: constraint.kind == "foreign key"):
+        table = columns.with_constraint(draft, table, constraint)
+    draft.created = draft.catalog.put(table)
+
+
+def _server(draft: Draft, name: str) -> Id:
+    catalog, database = draft.catalog, current_database(draft.catalog)
+    message, advice = f"server {name} has not been seen", "pass its CREATE SERVER with --schema"
+    doubt = Unknown("unknown-wrapper", message, advice, draft.statement.location())
+    found = catalog.named(o.Server, database, name)
+    return (found or catalog.put(o.Server(catalog.new_id(), database, name, "", (), None, doubt))).id
+
+
+def _with_defined_column(draft: Draft, table: o.Relation, definition: s.ColumnDefinition) -> o.Relation:
+    inherited = table.column(definition.name)
+    if definition.type is None:
+        if inherited is None:
+            inherited = o.Column(columns.new_column_id(draft, table), definition.name, "")
+        return table.with_column(inherited._replace(generated=definition.generated or inherited.generated))
+    column = columns.new_column(draft, table, definition)
+    if inherited:
+        column = column._replace(
+            default=column.default or inherited.default, generated=column.generated or inherited.generated
+        )
+        return table._replace(columns=tuple(column if other is inherited else other for other in table.columns))
+    return table.with_column(column)
+
+
+def _copy_columns(
+    draft: Draft, table: o.Relation, source: o.Relation, including: frozenset[str], inherited: bool
+) -> o.Relation:
+    for original in source.columns:
+        column = table.column(original.name) or original._replace(
+            id=columns.new_column_id(draft, table), default=None, generated="", identity=False, is_local=not inherited
+        )
+        if original.identity and "identity" in including:
+            column = column._replace(identity=True)
+            columns.own_sequence(draft, table, column)
+        table = table.with_column(column)
+    for original in source.columns:
+        copy = table.column(original.name)
+        if copy and original.default and ("generated" if original.generated else "defaults") in including:
+            default = columns.copied_default(original.default, source, table)
+            table = table.with_column(copy._replace(default=default, generated=original.generated))
+    kinds = {"check"} if "constraints" in including else set()
+    kinds |= {"primary key", "unique", "exclusion"} if "indexes" in including else set()
+    copied = [c for c in source.constraints if c.kind in kinds and (c.inheritable or not inherited)]
+    if not inherited:
+        copied = [
+            c._replace(name=c.name.replace(source.name, table.name, 1)) if c.kind != "check" else c for c in copied
+        ]
+    table = columns.with_copied_constraints(table, source, copied)
+    # Without defaults, only a domain among the unknown columns could matter.
+    gap = source.gap("columns")
+    return table.with_gap("columns", gap) if gap else table
+
+
+def _with_query(draft: Draft, relation: o.Relation, query: BoundQuery, names: tuple[str, ...]) -> o.Relation:
+    """The relation with the query's outputs as its columns. A column of a name that it had keeps its id and default."""
+    if query.outputs is None:
+        unseen = (
+            ", ".join(name for part in walk(query) if isinstance(part, BoundQuery) for name, _ in part.unseen)
+            or "what it selects from"
+        )
+        message = f"the columns of {relation.name} come from {unseen}, which has not been seen"
+        return relation.with_gap("columns", Unknown("unknown-table", message, at=draft.statement.location()))
+    built = []
+    for position, (label, value) in enumerate(query.outputs):
+        name = names[position] if position < len(names) else label
+        column = relation.column(name) or o.Column(
+            columns.new_column_id(draft, relation), name, "", origin=relation.origin
+        )
+        built.append(column._replace(type=output_type(value), modifiers=modifiers_of(value)))
+    return relation._replace(columns=tuple(built))
+
+
+def create_as(draft: Draft, node: s.CreateAs) -> None:
+    assert isinstance(node.query, Query)
+    query = draft.binder.query(node.query)
+    if table := _begin(draft, node.table, "matview" if node.materialized else "table"):
+        table = _with_query(draft, table, query, node.column_names)
+        if node.materialized:
+            table = table._replace(query=query, query_uses=references(query))
+        draft.created = draft.catalog.put(table)
+
+
+def create_view(draft: Draft, node: s.CreateView) -> None:
+    catalog = draft.catalog
+    query = draft.binder.query(node.query)
+    used = references(query)
+    on_temporary = any(found.persistence == "temporary" for each in used if (found := catalog.get(o.Relation, each)))
+    table = node.table._replace(persistence="temporary") if on_temporary else node.table
+    existing = catalog.named(o.Relation, draft.home(table.name, table.persistence == "temporary"), table.name[-1])
+    if node.replace and existing and existing.kind == "view":
+        view: o.Relation | None = existing._replace(
+            options=merged((), table.options), gaps=_without(existing, "columns")
+        )
+    else:
+        view = _begin(draft, table, "view")
+    assert view
+    catalog.put(_with_query(draft, view, query, node.column_names)._replace(query=query, query_uses=used - {view.id}))
+
+
+def _without(relation: o.Relation, aspect: o.Aspect) -> tuple[tuple[o.Aspect, Unknown], ...]:
+    return tuple(gap for gap in relation.gaps if gap[0] != aspect)
+
+
+def create_sequence(draft: Draft, node: s.CreateSequence) -> None:
+    if sequence := _begin(draft, node.table, "sequence"):
+        draft.catalog.put(sequence._replace(owned_by=_owning_column(draft, node.owned_by or ())))
+
+
+def alter_sequence(draft: Draft, node: s.AlterSequence) -> None:
+    if sequence := find_relation(draft.catalog, node.name):
+        draft.catalog.put(sequence._replace(owned_by=_owning_column(draft, node.owned_by)))
+
+
+def _owning_column(draft: Draft, name: Name) -> Id:
+    table = find_relation(draft.catalog, name[:-1]) if len(name) > 1 else None
+    column = table and table.column(name[-1])
+    return column.id if column else ""

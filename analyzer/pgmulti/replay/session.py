@@ -1,0 +1,113 @@
+"""Runs scripts, each in a session of its own, on one catalog."""
+
+from collections.abc import Iterable, Mapping
+
+from pgmulti.catalog.store import Catalog
+from pgmulti.replay import connection
+from pgmulti.replay.draft import Problem, Rejected
+from pgmulti.replay.executor import Executor, not_analyzed
+from pgmulti.replay.routines import Routines
+from pgmulti.replay.steps import Observer
+from pgmulti.replay.transactions import Transactions
+from pgmulti.source import events as e
+from pgmulti.source.statement import Statement
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.parser import Parsed, Unparsed, parse
+from pgmulti_rules.profile import Profile
+
+_NOWHERE = Statement("", 1, "", "")
+
+
+class Cluster:
+    """A catalog and what runs scripts on it. With `keep_history`, every `catalog.mark()` stays good for an undo."""
+
+    def __init__(self, profile: Profile, settings: Mapping[str, str], keep_history: bool = False) -> None:
+        self.catalog = Catalog(profile.server)
+        self.keep_history = keep_history
+        self.reloptions = profile.reloptions
+        connection.start_cluster(Executor(self.catalog, (), lambda step: None).draft(_NOWHERE), settings)
+
+    def run(self, script: Iterable[e.Event], observer: Observer, single_transaction: bool = False) -> None:
+        _Session(self, observer).run(script, single_transaction)
+
+
+class _Session:
+    def __init__(self, cluster: Cluster, observer: Observer) -> None:
+        self._cluster = cluster
+        self._catalog = cluster.catalog
+        self._executor = Executor(cluster.catalog, cluster.reloptions, observer)
+        self._routines = Routines(self._executor)
+        self._transactions = Transactions()
+        self._draft = self._executor.draft(_NOWHERE)
+        self._has_created = False
+        self._goes_on_after_errors = False
+
+    def run(self, script: Iterable[e.Event], single_transaction: bool) -> None:
+        connection.start_session(self._draft, connection.home_database(self._catalog))
+        if single_transaction:
+            self._transactions.run(self._draft, s.Transaction("begin"))
+        for event in script:
+            self._handle(event)
+            if not (self._transactions.is_open or self._executor.doubt):
+                connection.end_transaction(self._draft)
+                if not self._cluster.keep_history:
+                    self._catalog.forget(0)
+        # A transaction that is left open counts as committed, as under a migration tool.
+        connection.end_transaction(self._draft)
+        connection.discard(self._draft, s.Discard(True))
+
+    def _handle(self, event: e.Event) -> None:
+        executor = self._executor
+        match event:
+            case Statement():
+                for result in parse(event, self._catalog.server):
+                    self._statement(result)
+            case e.Generated(query):
+                for result in parse(query, self._catalog.server):
+                    self._statement(result, executes_result=True)
+            case e.Unreadable(message, at):
+                executor.observer(Problem("unreadable-input", message, at))
+            case e.Unfollowable(message, at, text):
+                executor.give_up(not_analyzed(f"{message}: the SQL", at), text)
+            case e.Connect(database):
+                self._transactions.run(self._draft, s.Transaction("rollback"))
+                executor.prepared.clear()
+                connection.connect(self._draft, database, self._has_created)
+            case e.OnErrorStop(stops):
+                self._goes_on_after_errors = not stops
+            case e.MaybeStart(at):
+                executor.begin_maybe(not_analyzed("the condition", at))
+            case e.MaybeEnd():
+                executor.end_maybe()
+
+    def _statement(self, parsed: Parsed | Unparsed, executes_result: bool = False) -> None:
+        executor, statement = self._executor, parsed.statement
+        if isinstance(parsed, Unparsed):
+            executor.refuse(parsed)
+            self._failed()
+            return
+        if isinstance(parsed.node, s.Transaction):
+            if parsed.node.action in ("rollback", "rollback to") and executor.doubt:
+                executor.give_up(executor.doubt, None)
+            else:
+                self._transactions.run(executor.draft(statement), parsed.node)
+            return
+        self._has_created |= isinstance(parsed.node, s.CreateTable)
+        mark = self._catalog.mark()
+        try:
+            self._routines.run(parsed, executes_result)
+        except Rejected as error:
+            self._catalog.undo(mark)
+            if not executor.doubt:
+                message = f"the server would reject this: {error}"
+                executor.observer(Problem("rejected-statement", message, statement.location()))
+                self._failed()
+        except RecursionError:
+            self._catalog.undo(mark)
+            executor.refuse(
+                Unparsed(statement, "the statement is nested too deeply to analyze", statement.location(), True)
+            )
+
+    def _failed(self) -> None:
+        """An error is taken to be mended, unless the script says that it means to go on after errors."""
+        self._transactions.failed |= self._goes_on_after_errors and self._transactions.is_open

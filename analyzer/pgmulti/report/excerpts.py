@@ -1,0 +1,55 @@
+"""One diagnostic as text: the write, the cause and the way out."""
+
+from collections.abc import Iterator
+
+from pgmulti.engine.results import Diagnostic, Reason
+from pgmulti.report.terminal import Paint, display_width, printable
+from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.facts import Location
+
+_WIDTH = 140
+_CAUSES_SHOWN = 3
+
+
+def place(location: Location) -> str:
+    return printable(f"{location.path}:{location.line}:{location.column}")
+
+
+def with_basis(reason: Reason) -> str:
+    """What was not observed on a server says how it is known."""
+    is_blocker = RULES[reason.rule].kind == "gate"
+    return printable(reason.message) + (f" ({reason.basis})" if is_blocker and reason.basis != "observed" else "")
+
+
+def _excerpt(location: Location, label: str, style: str, gutter: int, paint: Paint) -> Iterator[str]:
+    yield f"{' ' * gutter}{paint('frame', '-->')} {place(location)}"
+    line, start = location.source_line, location.column - 1
+    if not line.strip():
+        return
+    end = location.end_column - 1 if location.end_line == location.line else len(line.rstrip())
+    left = max(0, start - _WIDTH // 3) if len(line) > _WIDTH else 0
+    right = min(len(line), left + _WIDTH)
+    parts = ("..." * bool(left) + line[left:start], line[start : min(end, right)], line[min(end, right) : right])
+    before, marked, after = (printable(part.replace("\t", "    ")) for part in parts)
+    yield f"{paint('frame', f'{location.line:>{gutter}} |')} {before}{marked}{after}{'...' * (right < len(line))}"
+    carets = f"{'^' * max(1, display_width(marked))} {printable(label)}".rstrip()
+    yield f"{paint('frame', ' ' * gutter + ' |')} {' ' * display_width(before)}{paint(style, carets)}"
+
+
+def render(diagnostic: Diagnostic, paint: Paint) -> Iterator[str]:
+    causes = diagnostic.causes[:_CAUSES_SHOWN]
+    lines = [diagnostic.line, *(cause.origin.line for cause in causes if cause.origin)]
+    gutter = len(str(max(lines))) + 1
+    yield paint(diagnostic.severity, f"{diagnostic.severity}[{diagnostic.rule}]") + paint(
+        "strong", f": {printable(diagnostic.title)}"
+    )
+    yield from _excerpt(diagnostic.location, diagnostic.label, diagnostic.severity, gutter, paint)
+    for cause in causes:
+        if cause.origin and cause.origin != diagnostic.location:
+            yield from _excerpt(cause.origin, cause.label, "frame", gutter, paint)
+    for cause in causes:
+        yield f"  {paint('strong', 'why')}: {with_basis(cause)}"
+    if len(diagnostic.causes) > len(causes):
+        yield f"  {paint('strong', 'why')}: and {len(diagnostic.causes) - len(causes)} more, all in --format json"
+    for advice in dict.fromkeys(filter(None, (diagnostic.advice, *(cause.advice for cause in causes)))):
+        yield f"  {paint('strong', 'help')}: {printable(advice)}"

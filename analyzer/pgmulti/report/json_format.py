@@ -1,0 +1,65 @@
+"""The JSON contract, written out by hand so that a change to a class cannot change it."""
+
+import json
+from typing import Any
+
+from pgmulti.engine.results import Diagnostic, Reason, Report, Table, Write
+from pgmulti_rules.facts import Location
+
+FORMAT_VERSION = 1
+Json = dict[str, Any]
+
+
+def _place(location: Location) -> Json:
+    return {"path": location.path, "line": location.line, "column": location.column}
+
+
+def _reason(reason: Reason) -> Json:
+    return {
+        "rule": reason.rule,
+        "message": reason.message,
+        "advice": reason.advice,
+        "basis": reason.basis,
+        "origin": _place(reason.origin) if reason.origin else None,
+    }
+
+
+def _verdict(judged: Table | Write) -> Json:
+    return {"target": judged.target, "verdict": judged.verdict, "reasons": list(map(_reason, judged.reasons))}
+
+
+def _table(judged: Table | Write) -> Json:
+    return _verdict(judged) | {"partitions": list(map(_verdict, judged.partitions))}
+
+
+def _write(write: Write) -> Json:
+    return {
+        **_place(write.location),
+        "end_line": write.end_line,
+        "operation": write.operation,
+        **_table(write),
+        "hazards": [{"rule": hazard.rule, "message": hazard.message} for hazard in write.hazards],
+        "wal": None,
+    }
+
+
+def _diagnostic(diagnostic: Diagnostic) -> Json:
+    described = {"rule": diagnostic.rule, "severity": diagnostic.severity, "message": diagnostic.message}
+    return _place(diagnostic.location) | described
+
+
+def dumps(document: Json) -> str:
+    """One entry of each list a line: readable, easy to grep, and quick to write."""
+
+    def value(content: Any) -> str:
+        if isinstance(content, list) and content:
+            return "[\n" + ",\n".join(f"  {json.dumps(entry)}" for entry in content) + "\n ]"
+        return json.dumps(content)
+
+    fields = {"format_version": FORMAT_VERSION} | document
+    return "{\n" + ",\n".join(f' "{key}": {value(content)}' for key, content in fields.items()) + "\n}\n"
+
+
+def render(report: Report, of_tables: bool) -> str:
+    judged = {"tables": list(map(_table, report.tables))} if of_tables else {"writes": list(map(_write, report.writes))}
+    return dumps({"profile": report.profile, **judged, "diagnostics": list(map(_diagnostic, report.diagnostics))})

@@ -1,0 +1,104 @@
+"""The rules and profiles, described from their own definitions."""
+
+import itertools
+import textwrap
+from collections.abc import Iterator
+
+from pgmulti.report.json_format import dumps
+from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.profile import Gate, Profile, load_profile, profile_names
+from pgmulti_rules.registry import Rule
+
+_KINDS = {"gate": "Blockers", "unknown": "Causes of `unknown`", "diagnostic": "Faults in the input"}
+
+
+def _by_kind() -> list[Rule]:
+    return sorted(RULES.values(), key=lambda rule: (list(_KINDS).index(rule.kind), rule.id))
+
+
+def _wrapped(text: str, width: int) -> str:
+    return "\n\n".join(textwrap.fill(part, width, break_on_hyphens=False) for part in text.split("\n\n"))
+
+
+def _options(gate: Gate) -> str:
+    chosen = [f"{name} = {value}" for name, value in gate.parameters.items() if value != gate.rule.parameters[name][0]]
+    return ", ".join([gate.basis, *([f"{gate.tables} tables"] if gate.tables != "all" else []), *chosen])
+
+
+def _uses(rule: Rule) -> Iterator[str]:
+    """Where the rule is a gate, with neighbouring releases that agree joined."""
+    profiles = [load_profile(name) for name in profile_names()]
+
+    def use(profile: Profile) -> tuple[bool | str, str]:
+        found: dict[str, list[str]] = {}
+        for operation, gates in profile.gates.items():
+            for gate in (gate for gate in gates if gate.rule.id == rule.id):
+                found.setdefault(_options(gate), []).append(operation)
+        described = "; ".join(f"{', '.join(operations)} ({options})" for options, operations in found.items())
+        return profile.name == f"pg{profile.server}" or profile.name, described
+
+    for (_, described), run in itertools.groupby(profiles, use):
+        first, *rest = (profile.name for profile in run)
+        if described:
+            yield f"{first}{f' to {rest[-1]}' if rest else ''}: {described}"
+
+
+def rule_list() -> str:
+    width = max(map(len, RULES))
+    return "".join(f"{rule.id:<{width}}  {rule.severity:<7}  {rule.summary}\n" for rule in _by_kind())
+
+
+def rules_json() -> str:
+    fields = ("id", "kind", "severity", "summary", "explanation", "advice")
+    return dumps({"rules": [{field: getattr(rule, field) for field in fields} for rule in _by_kind()]})
+
+
+def explanation(rule: Rule) -> str:
+    parts = [f"{rule.id} ({rule.severity})", _wrapped(rule.summary, 100), _wrapped(rule.explanation, 100)]
+    parts.append(_wrapped(f"Way out: {rule.advice}.", 100))
+    if rule.example:
+        parts.append("Example:\n" + textwrap.indent(rule.example, "    "))
+    if uses := list(_uses(rule)):
+        parts.append("Profiles:\n" + textwrap.indent("\n".join(uses), "    "))
+    return "\n\n".join(parts) + "\n"
+
+
+def rules_markdown() -> str:
+    parts = ["# Rules", "Generated from the rules: `pgmulti rules --format markdown > docs/rules.md`."]
+    for kind, rules in itertools.groupby(_by_kind(), lambda rule: rule.kind):
+        parts.append(f"## {_KINDS[kind]}")
+        for rule in rules:
+            parts += (f"### `{rule.id}`", _wrapped(f"{rule.summary} Severity: {rule.severity}.", 120))
+            parts += (_wrapped(rule.explanation, 120), _wrapped(f"Way out: {rule.advice}.", 120))
+            parts += [f"```sql\n{rule.example}\n```"] if rule.example else []
+            parts += filter(None, ["\n".join(f"- {use}" for use in _uses(rule))])
+    return "\n\n".join(parts) + "\n"
+
+
+def profile_list(profiles: list[Profile], with_gates: bool) -> str:
+    width = max(len(profile.name) for profile in profiles)
+    lines = []
+    for profile in profiles:
+        lines.append(f"{profile.name:<{width}}  {profile.description}")
+        for operation, gates in profile.gates.items() if with_gates else ():
+            lines += [f"  {operation}", *(f"    {gate.rule.id} ({_options(gate)})" for gate in gates)]
+    return "\n".join(lines) + "\n"
+
+
+def profiles_json(profiles: list[Profile]) -> str:
+    def described(gate: Gate) -> dict[str, str]:
+        return {"rule": gate.rule.id, "basis": gate.basis, "tables": gate.tables, **gate.parameters}
+
+    return dumps(
+        {
+            "profiles": [
+                {
+                    "name": profile.name,
+                    "description": profile.description,
+                    "server": profile.server,
+                    "gates": {operation: list(map(described, gates)) for operation, gates in profile.gates.items()},
+                }
+                for profile in profiles
+            ]
+        }
+    )

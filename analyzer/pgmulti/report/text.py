@@ -1,0 +1,87 @@
+"""The reports of `check` and `tables` as text."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from pgmulti.engine.results import Diagnostic, Report, Table, Write
+from pgmulti.report import excerpts
+from pgmulti.report.terminal import Paint, plural, printable
+
+_OUTCOMES = {
+    "multi": "batched",
+    "single": "row by row",
+    "mixed": "mixed",
+    "unknown": "unknown",
+    "never": "with no multi-insert path",
+}
+_PARTITIONS_SHOWN = 10
+
+
+def _diagnostics(diagnostics: Iterable[Diagnostic], paint: Paint, everything: bool) -> Iterator[str]:
+    """Without `everything`, a finding that many writes share is shown once."""
+    groups: dict[object, list[Diagnostic]] = {}
+    for diagnostic in diagnostics:
+        shared = diagnostic.causes and not everything
+        groups.setdefault((diagnostic.path, diagnostic.rule, diagnostic.message) if shared else diagnostic, []).append(
+            diagnostic
+        )
+    for first, *others in groups.values():
+        yield from excerpts.render(first, paint)
+        if others:
+            lines = ", ".join(str(other.line) for other in others[:8]) + (", ..." if len(others) > 8 else "")
+            yield f"  {paint('strong', 'also')}: {plural(len(others), 'more write')} in this file, at line {lines}"
+        yield ""
+
+
+def _summary(report: Report, noun: str, outcomes: Sequence[str], diagnostics: Iterable[Diagnostic]) -> str:
+    counts, severities = Counter(outcomes), Counter(diagnostic.severity for diagnostic in diagnostics)
+    parts = ", ".join(f"{counts[outcome]:,} {words}" for outcome, words in _OUTCOMES.items() if counts[outcome])
+    findings = ", ".join(plural(severities[name], name) for name in ("error", "warning", "note") if severities[name])
+    total = plural(len(outcomes), noun) + (f" ({parts})" if parts else "")
+    return f"{printable(report.profile)}: {total}; {findings or 'no findings'}"
+
+
+def _write_line(write: Write, paint: Paint) -> str:
+    rules = ", ".join(dict.fromkeys(reason.rule for reason in write.reasons))
+    cause = f": {printable(write.reasons[0].message)}" if write.operation == "rewrite" and write.reasons else ""
+    what = f"{paint(write.verdict, write.verdict)} {write.operation} {printable(write.target)}"
+    return f"{excerpts.place(write.location)}: {what}{f' [{rules}]' if rules else ''}{cause}"
+
+
+def render_check(report: Report, paint: Paint, everything: bool) -> Iterator[str]:
+    yield from _diagnostics(report.diagnostics, paint, everything)
+    if everything and report.writes:
+        yield from (_write_line(write, paint) for write in report.writes)
+        yield ""
+    outcomes = ["never" if write.never_batches else write.verdict for write in report.writes]
+    hint = " (--all lists every write)" if "never" in outcomes and not everything else ""
+    yield _summary(report, "write", outcomes, report.diagnostics) + hint
+
+
+def _table_lines(table: Table, paint: Paint, everything: bool) -> Iterator[str]:
+    partitions = f" ({plural(len(table.partitions), 'partition')})" if table.partitions else ""
+    yield f"{paint(table.verdict, f'{table.verdict:<7}')}  {printable(table.target)}{partitions}"
+    indent = " " * 9
+    reasons = table.reasons if everything else table.reasons[:_PARTITIONS_SHOWN]
+    for reason in reasons:
+        yield f"{indent}{paint('strong', reason.rule)}: {excerpts.with_basis(reason)}"
+        if reason.origin:
+            yield f"{indent}  {paint('frame', '-->')} {excerpts.place(reason.origin)}"
+    if len(reasons) < len(table.reasons):
+        yield f"{indent}and {len(table.reasons) - len(reasons):,} more reasons (--all lists them)"
+    for advice in dict.fromkeys(reason.advice for reason in reasons):
+        yield f"{indent}{paint('strong', 'help')}: {printable(advice)}"
+    differing = [leaf for leaf in table.partitions if everything or leaf.verdict not in ("multi", table.verdict)]
+    for leaf in differing if everything else differing[:_PARTITIONS_SHOWN]:
+        yield f"{indent}{paint(leaf.verdict, f'{leaf.verdict:<7}')}  partition {printable(leaf.target)}"
+
+
+def render_tables(report: Report, paint: Paint, everything: bool) -> Iterator[str]:
+    yield from _diagnostics(
+        (diagnostic for diagnostic in report.diagnostics if not diagnostic.causes), paint, everything
+    )
+    for table in report.tables:
+        yield from _table_lines(table, paint, everything)
+    if report.tables:
+        yield ""
+    yield _summary(report, "table", [table.verdict for table in report.tables], report.diagnostics)

@@ -1,0 +1,1 @@
+"""From the catalog and a statement to the facts that rules read."""

@@ -1,0 +1,181 @@
+"""The writes that one executed statement makes."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import BoundQuery
+from pgmulti.catalog.store import Catalog
+from pgmulti.replay.columns import row_scope
+from pgmulti.replay.steps import Executed
+from pgmulti.semantics import volatility
+from pgmulti.semantics.names import creation_schema, find_relation
+from pgmulti.semantics.queries import Binder
+from pgmulti.semantics.settings import setting
+from pgmulti.semantics.unseen import unfilled, unseen_relation
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.expressions import CommonTable, Constant, Modify, Query
+from pgmulti.syntax.parser import Unparsed
+from pgmulti.writes import tables
+from pgmulti.writes.routing import Route, destinations, supplied_columns
+from pgmulti_rules import facts
+from pgmulti_rules.facts import Unknown, Write
+
+
+def into(catalog: Catalog, operation: facts.Operation, table: o.Relation) -> Write:
+    leaves, more = tables.leaves(catalog, table)
+    return Write(
+        operation, tables.table_facts(catalog, table), tuple(tables.table_facts(catalog, leaf) for leaf in leaves), more
+    )
+
+
+def audit(catalog: Catalog, table: o.Relation) -> Write:
+    """A COPY that omits every column with a default."""
+    return into(catalog, "copy", table)._replace(defaults=tables.default_facts(catalog, table, ()))
+
+
+def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:
+    node = step.node
+    match node:
+        case s.Copy():
+            yield _copy(catalog, step, node)
+        case Modify() | Query():
+            yield from _changes(catalog, step, node, node)
+        case s.CreateAs(query=Query() as query) if step.created and node.with_data:
+            yield from _changes(catalog, step, query, query)
+            bound = Binder(catalog, step.definition).query(query)
+            if not _gives_no_rows(catalog, query, lambda: bound):
+                write = into(catalog, "create-matview" if node.materialized else "create-table-as", step.created)
+                yield write._replace(query_calls=lambda: volatility.query_calls(catalog, bound))
+        case s.Refresh() if node.with_data:
+            yield _refresh(catalog, step, node)
+        case s.AlterTable():
+            yield from _rewrites(catalog, step)
+
+
+def salvaged_writes(catalog: Catalog, failure: Unparsed) -> Iterator[Write]:
+    """What a statement that does not parse seems to write, so that the table's blockers can still be shown."""
+    from pgmulti.syntax.salvage import salvage_write
+
+    statement = failure.statement
+    if node := salvage_write(statement.sql):
+        doubt = Unknown(
+            "not-analyzed", f"the statement cannot be read: {failure.message}", "correct the statement", failure.at
+        )
+        if statement.holes:
+            doubt = unfilled(statement.holes[0], statement.location())
+        yield from (write._replace(doubt=doubt) for write in writes_of(catalog, Executed(statement, node, statement)))
+
+
+def _unseen(catalog: Catalog, operation: facts.Operation, name: str, step: Executed) -> Write:
+    path = setting(catalog, "search_path")
+    doubt = path if isinstance(path, Unknown) and "." not in name else unseen_relation(name, step.statement.location())
+    qualified = name if "." in name else f"{creation_schema(catalog) or 'public'}.{name}"
+    return Write(operation, facts.Table(qualified, qualified, "unseen"), doubt=doubt)
+
+
+def _copy(catalog: Catalog, step: Executed, node: s.Copy) -> Write:
+    table = find_relation(catalog, node.table.name)
+    if table is None:
+        return _unseen(catalog, "copy", ".".join(node.table.name), step)
+    write = into(catalog, "copy", table)._replace(
+        defaults=tables.default_facts(catalog, table, node.columns), default_option=node.default_option
+    )
+    if node.where is None:
+        return write
+    condition = Binder(catalog, step.definition).condition(node.where, row_scope(table))
+    return write._replace(where_calls=lambda: volatility.condition_calls(catalog, condition))
+
+
+def _refresh(catalog: Catalog, step: Executed, node: s.Refresh) -> Write:
+    view = find_relation(catalog, node.view.name)
+    if view is None or view.query is None:
+        return _unseen(catalog, "refresh-matview", ".".join(node.view.name), step)
+    return into(catalog, "refresh-matview", view)._replace(
+        query_calls=functools.partial(volatility.query_calls, catalog, view.query)
+    )
+
+
+def _changes(catalog: Catalog, step: Executed, node: Query | Modify, whole: Query | Modify) -> Iterator[Write]:
+    """The writes of the statement's data-modifying CTEs, then its own."""
+    for common in node.common_tables + (node.query.common_tables if isinstance(node, Modify) else ()):
+        yield from _changes(catalog, step, common.body, whole)
+    if isinstance(node, Query):
+        return
+    table = find_relation(catalog, node.table.name)
+    visible = node if node is whole else node._replace(common_tables=_before(whole, node) + node.common_tables)
+    bind = functools.cache(lambda: Binder(catalog, step.definition).query(visible._replace(returning=())))
+    if node.command == "insert" and _gives_no_rows(catalog, node.query, lambda: bind().inner[-1]):
+        return
+    route = Route(node, table, ".".join(node.table.name), supplied_columns(node, table, _width(node.query)))
+    for destination in destinations(catalog, route):
+        yield _insert(catalog, step, destination, bind, returning=bool(node.returning))
+
+
+def _before(whole: Query | Modify, node: Modify) -> tuple[CommonTable, ...]:
+    """The CTEs that the one with this body can read."""
+    return tuple(itertools.takewhile(lambda common: common.body is not node, whole.common_tables))
+
+
+def _width(query: Query) -> int | None:
+    if query.arms:
+        return _width(query.arms[0])
+    has_star = any(getattr(output.value, "star", False) or output.name == "*" for output in query.outputs)
+    return None if has_star or not query.outputs else len(query.outputs)
+
+
+def _insert(catalog: Catalog, step: Executed, route: Route, bind: Callable[[], BoundQuery], returning: bool) -> Write:
+    node, table = route.node, route.table
+    operation: facts.Operation = "merge" if node.command == "merge" else "insert"
+    if table is None:
+        return _unseen(catalog, operation, route.name, step)
+
+    def query_calls() -> tuple[facts.VolatileCall, ...]:
+        queries = (part for part in route.added if isinstance(part, BoundQuery))
+        values = (part for part in route.added if not isinstance(part, BoundQuery))
+        return volatility.query_calls(catalog, BoundQuery((), others=tuple(values), inner=(bind(), *queries)))
+
+    return into(catalog, operation, table)._replace(
+        doubt=route.doubt or (table.doubt if table.kind == "unseen" else None),
+        defaults=tables.default_facts(catalog, table, route.supplied),
+        query_calls=query_calls,
+        returning=returning and bool(node.returning),
+        on_conflict=node.on_conflict,
+        checked_view=route.checked_view,
+        single_row=len(node.query.rows) == 1,
+    )
+
+
+def _gives_no_rows(catalog: Catalog, query: Query, bind: Callable[[], BoundQuery]) -> bool:
+    """`LIMIT 0` and `WHERE false`, the usual ways to copy only a table's shape."""
+    if isinstance(query.limit, Constant) and query.limit.text == "0":
+        return True
+    if query.where is None or query.keywords & {"having", "group"}:
+        return False
+    bound = bind()
+    is_false = bound.where is not None and volatility.fold_condition(catalog, bound.where).value is False
+    return is_false and "aggregate" not in bound.keywords
+
+
+def _rewrites(catalog: Catalog, step: Executed) -> Iterator[Write]:
+    """One write for each table that is rewritten, but one for a partitioned table and its partitions."""
+    causes: dict[str, list[str | Unknown]] = {}
+    for table_id, cause in step.rewrites:
+        causes.setdefault(table_id, []).append(cause)
+    for table_id, found in causes.items():
+        table = catalog.relation(table_id)
+        if table.is_partition and table.parents[0] in causes:
+            continue
+        rewritten = [leaf for leaf in tables.leaves(catalog, table)[0] if leaf.id in causes]
+        if table.kind == "partitioned" and not rewritten:
+            continue
+        certain = tuple(dict.fromkeys(cause for cause in found if isinstance(cause, str)))
+        doubts = [cause for cause in found if isinstance(cause, Unknown)]
+        yield Write(
+            "rewrite",
+            tables.table_facts(catalog, table),
+            tuple(tables.table_facts(catalog, leaf) for leaf in rewritten),
+            doubt=step.doubt or (table.doubt if table.kind == "unseen" else None if certain else doubts[0]),
+            rewrite_causes=certain,
+        )

@@ -1,0 +1,141 @@
+"""Facts about the tables that a write reaches."""
+
+import functools
+import re
+from collections.abc import Collection, Iterator
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.conversions import unseen_type
+from pgmulti.semantics.volatility import planned_calls
+from pgmulti.source.conditions import parse_boolean
+from pgmulti.source.placeholders import quote_name
+from pgmulti.source.statement import locate
+from pgmulti.syntax.keywords import needs_quotes
+from pgmulti_rules import facts
+from pgmulti_rules.facts import Unknown
+
+_POSTGRES_FDW = "postgres_fdw_handler"
+
+
+def sql_name(catalog: Catalog, subject: o.Object) -> str:
+    schema = catalog.get(o.Schema, subject.owner)
+    parts = (schema.name, subject.name) if schema else (subject.name,)
+    return ".".join(quote_name(part) if needs_quotes(part) else part for part in parts)
+
+
+def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:
+    option = dict(table.options).get("append_optimized", "off")
+    return facts.Table(
+        catalog.qualified(table),
+        sql_name(catalog, table),
+        "table" if table.kind == "sequence" or table.kind == "composite" else table.kind,
+        locate(table.origin),
+        tuple(_triggers(catalog, table)),
+        lambda: tuple(_internal_triggers(catalog, table)),
+        table.gap("storage") or bool(parse_boolean(option)),
+        _wrapper(catalog, table) if table.kind == "foreign" else None,
+    )
+
+
+def leaves(catalog: Catalog, table: o.Relation) -> tuple[list[o.Relation], Unknown | None]:
+    """A partitioned table's partitions that hold rows, and why there may be others."""
+    if table.kind != "partitioned":
+        return [], None
+    family = catalog.family(table)
+    gaps = (member.gap("children") for member in family if member.kind == "partitioned")
+    return [member for member in family if member.kind != "partitioned"], next(filter(None, gaps), None)
+
+
+def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | Unknown]:
+    for holder in catalog.partition_ancestry(table):
+        for trigger in catalog.all(o.Trigger, holder.id):
+            if holder is table or trigger.per_row:
+                yield facts.Trigger(
+                    trigger.name,
+                    catalog.qualified(holder),
+                    trigger.timing,
+                    trigger.per_row,
+                    "insert" in trigger.events,
+                    trigger.has_new_table,
+                    trigger.enabled != "never",
+                    trigger.origin.location(),
+                    trigger.doubt,
+                )
+        if gap := holder.gap("insert triggers"):
+            yield gap
+
+
+def _internal_triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.InternalTrigger | Unknown]:
+    for holder in catalog.partition_ancestry(table):
+        users = [user for user in catalog.users(holder.id) if isinstance(user, o.Relation) and user.id != holder.id]
+        own = [c for c in holder.constraints if c.kind == "foreign key" or c.deferrable]
+        for constraint in own + [c for user in users for c in user.constraints if c.references == holder.id]:
+            if constraint.enforced:
+                yield facts.InternalTrigger(
+                    constraint.name, locate(constraint.origin), constraint.doubt or holder.doubt
+                )
+        if gap := holder.gap("constraints"):
+            yield gap
+
+
+def _wrapper(catalog: Catalog, table: o.Relation) -> facts.Wrapper:
+    server = catalog.get(o.Server, table.server)
+    assert server
+    handler = catalog.get(o.Handler, server.wrapper)
+    own, inherited = dict(table.foreign_options).get("batch_size"), dict(server.options).get("batch_size")
+    digits = re.fullmatch(r"\s*\+?(\d{1,10})\s*", own or inherited or "1")
+    is_postgres_fdw = handler and (handler.function or f"{handler.name}_handler") == _POSTGRES_FDW
+    return facts.Wrapper(
+        handler.name if handler else "",
+        server.name,
+        int(digits[1]) if digits and is_postgres_fdw else None,
+        bool(table.columns or table.gap("columns")),
+        locate(table.origin if own else server.origin if inherited else None),
+        table.gap("storage") or (server.doubt if not (own and handler) else None),
+    )
+
+
+def has_default(catalog: Catalog, column: o.Column) -> bool:
+    found = catalog.type(column.type)
+    return bool(column.default or column.identity or found is None or found.default or found.doubt)
+
+
+def default_facts(
+    catalog: Catalog, table: o.Relation, supplied: Collection[str] | None
+) -> tuple[facts.Default | Unknown, ...]:
+    """`supplied` is None where the statement gives every column."""
+    found: list[facts.Default | Unknown] = []
+    for column in table.columns:
+        if not column.generated and not column.identity and has_default(catalog, column):
+            domain = None if column.default else catalog.type(column.type)
+            calls = functools.partial(_default_calls, catalog, table, column)
+            given = supplied is None or column.name in supplied
+            found.append(facts.Default(column.name, given, catalog.qualified(domain) if domain else "", calls))
+    if gap := table.gap("columns"):
+        unknown_columns = (facts.VolatileCall("", False, None, doubt=gap),)
+        found.append(facts.Default("", supplied is None, "", lambda: unknown_columns))
+    elif missing := [name for name in supplied or () if not table.column(name)]:
+        message = f'{catalog.qualified(table)} has no column "{missing[0]}" in the DDL seen'
+        found.append(
+            Unknown(
+                "unknown-table",
+                message,
+                "correct the name, or pass the DDL that adds it with --schema",
+                locate(table.origin),
+            )
+        )
+    return tuple(found)
+
+
+def _default_calls(catalog: Catalog, table: o.Relation, column: o.Column) -> tuple[facts.VolatileCall, ...]:
+    column_type = catalog.type(column.type)
+    default, doubt = column.default, None
+    if default is None and column_type:
+        default, doubt = column_type.default, column_type.doubt
+    elif default is None and not (column.modifiers or column.type.endswith("[]")):
+        # Arrays and types with modifiers are never domains. Any other may be one, with a default.
+        doubt = column.doubt or unseen_type(column.type, column.origin)
+    if doubt:
+        return (facts.VolatileCall("", False, None, doubt=doubt),)
+    return planned_calls(catalog, default.expression) if default else ()
