@@ -1,13 +1,16 @@
 """The scripts that a path stands for, in the order in which they run."""
 
 import os
-import re
 from typing import NamedTuple
 
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import STDIN
+from pgmulti.source.layouts import flyway, liquibase, numbered, sqitch
+from pgmulti.source.layouts.common import History, is_sql, natural_key
 
-_SUFFIXES = (".sql", ".sql.gz", ".psql", ".pgsql")
+# Each layout sees the files that those before it have not claimed.
+_LAYOUTS = (sqitch.histories, liquibase.histories, flyway.histories, numbered.histories)
+_NOT_SOURCES = ("node_modules", "__pycache__")
 
 
 class Listing(NamedTuple):
@@ -17,27 +20,48 @@ class Listing(NamedTuple):
     others: tuple[str, ...] = ()
 
 
-def natural_key(path: str) -> list[list[tuple[str, int]]]:
-    """Orders `2_b` before `10_a`."""
-    return [
-        [(text, int(number or -1)) for text, number in re.findall(r"(\D*)(\d{0,99})", part)]
-        for part in path.split(os.sep)
-    ]
-
-
 def list_scripts(path: str) -> Listing:
     if path != STDIN and not os.path.exists(path):
         raise InputError(f"{path}: no such file or folder")
-    if not os.path.isdir(path):
+    if path == STDIN or not os.path.isdir(path):
         return Listing([path])
-    found = []
-    for folder, subfolders, files in os.walk(path):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        found += [
-            os.path.join(folder, name)
-            for name in files
-            if name.lower().endswith(_SUFFIXES) and not name.startswith(".")
-        ]
-    if not found:
-        raise InputError(f"{path}: the folder holds no .sql file")
-    return Listing(sorted(found, key=natural_key))
+    folder = os.path.realpath(path)
+    files = _files_in(folder)
+    histories: list[History] = []
+    for layout in _LAYOUTS:
+        found = list(layout(folder, files))
+        claimed = {file for history in found for file in history.claimed}
+        files = [file for file in files if file not in claimed]
+        histories += found
+    histories += (History(file, [file], {file}) for file in files if is_sql(file))
+    histories.sort(key=lambda history: natural_key(history.root))
+
+    def as_given(file: str) -> str:
+        return os.path.join(path, os.path.relpath(file, folder))
+
+    scripts = [as_given(file) for history in histories for file in history.scripts]
+    others = tuple(as_given(file) for history in histories for file in history.others)
+    if not scripts and others:
+        raise InputError(
+            f"{path}: the migrations are not SQL ({others[0]}); pass a snapshot, or the SQL that their tool prints, "
+            "as `alembic upgrade head --sql` and `liquibase update-sql` do"
+        )
+    if not scripts:
+        raise InputError(f"{path}: the folder holds no .sql file to run")
+    return Listing(scripts, others)
+
+
+def _files_in(top: str) -> list[str]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: {error.strerror}")
+
+    found: list[str] = []
+    seen = set()
+    for folder, subfolders, files in os.walk(top, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in _NOT_SOURCES)
+        found += (os.path.join(folder, name) for name in files if not name.startswith("."))
+    return sorted(found, key=natural_key)

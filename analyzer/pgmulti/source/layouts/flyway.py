@@ -1,0 +1,79 @@
+"""Flyway: the newest baseline, later versions wherever they lie, then repeatable migrations, amid callbacks."""
+
+import itertools
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pgmulti.source.layouts.common import CODE_SUFFIXES, History, is_sql, natural_key
+
+_NAME = (
+    r"(?:(?P<prefix>[VUB])(?P<version>\d+(?:[._]\d+)*)|(?P<repeatable>R)(?=__)"
+    r"|(?P<event>(?:before|after)[A-Z][A-Za-z]+|createSchema))(?:__(?P<description>.*?))?\.\w+(?:\.gz)?"
+)
+_BEFORE = ("beforeConnect", "afterConnect", "beforeValidate", "afterValidate", "beforeMigrate")
+_AFTER = ("afterMigrateApplied", "afterMigrate")
+
+
+class _File(NamedTuple):
+    """`kind` is the prefix, or a callback's event."""
+
+    version: tuple[int, ...]
+    description: str
+    kind: str
+    path: str
+
+
+def histories(folder: str, files: list[str]) -> Iterator[History]:
+    return _locations(folder, sorted(filter(None, map(_recognize, files))))
+
+
+def _recognize(path: str) -> _File | None:
+    found = re.fullmatch(_NAME, os.path.basename(path))
+    if not found or not (is_sql(path) or path.endswith(CODE_SUFFIXES)):
+        return None
+    version = [int(number) for number in re.findall(r"\d+", found["version"] or "")]
+    while version and not version[-1]:
+        version.pop()
+    kind = found["prefix"] or found["repeatable"] or found["event"]
+    return _File(tuple(version), (found["description"] or "").replace("_", " "), kind, path)
+
+
+def _locations(folder: str, files: list[_File]) -> Iterator[History]:
+    """Flyway refuses a version that occurs twice, so subfolders that share one are separate projects."""
+    if not any(file.kind in ("V", "B", "R") and "__" in os.path.basename(file.path) for file in files):
+        return
+    versions = [file.version for file in files if file.kind == "V"]
+    parts: dict[str, list[_File]] = {}
+    for file in files:
+        first, _, rest = os.path.relpath(file.path, folder).partition(os.sep)
+        parts.setdefault(os.path.join(folder, first) if rest else folder, []).append(file)
+    if len(set(versions)) == len(versions) or list(parts) == [folder]:
+        yield _history(files)
+    else:
+        for part in sorted(parts, key=natural_key):
+            yield from _locations(part, parts[part])
+
+
+def _history(files: list[_File]) -> History:
+    baseline = [file for file in files if file.kind == "B"][-1:]
+    versioned = baseline + [f for f in files if f.kind == "V" and not (baseline and f.version <= baseline[0].version)]
+    repeatable = [file for file in files if file.kind == "R"]
+
+    def callbacks(*events: str) -> list[_File]:
+        return [file for event in events for file in files if file.kind == event]
+
+    before, after = callbacks("beforeEachMigrate"), callbacks("afterEachMigrate")
+
+    def each(migrations: list[_File]) -> Iterator[_File]:
+        return itertools.chain.from_iterable((*before, migration, *after) for migration in migrations)
+
+    between = callbacks("afterVersioned", "beforeRepeatables")
+    run = [f.path for f in (*callbacks(*_BEFORE), *each(versioned), *between, *each(repeatable), *callbacks(*_AFTER))]
+    return History(
+        os.path.commonpath([os.path.dirname(file.path) for file in files]),
+        [path for path in run if is_sql(path)],
+        {file.path for file in files},
+        tuple(path for path in dict.fromkeys(run) if not is_sql(path)),
+    )
