@@ -81,6 +81,7 @@ def _drop_constraint(draft: Draft, table: o.Relation, node: s.DropMember, only: 
     """A name that is not found is no error: the names that the server makes up are only mostly predictable."""
     dropped = table.constraint(node.name)
     if dropped is None:
+        draft.assumes |= not node.if_exists
         return
     for member in reached(draft, table, only or dropped.kind != "check"):
         draft.catalog.put(member._replace(constraints=tuple(c for c in member.constraints if c.name != node.name)))

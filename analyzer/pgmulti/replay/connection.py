@@ -9,7 +9,9 @@ from pgmulti.replay.draft import Draft
 from pgmulti.replay.drops import drop_objects
 from pgmulti.semantics.names import TEMPORARY, find_schema, search_path
 from pgmulti.semantics.settings import clear_settings, current_database, put_setting
+from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax import statements as s
+from pgmulti_rules.facts import Unknown
 
 _TRACKED = (
     "search_path",
@@ -75,13 +77,15 @@ def create_database(draft: Draft, node: s.CreateDatabase) -> None:
         new_database(draft.catalog, node.name)
 
 
-def set_value(draft: Draft, node: s.Set) -> None:
+def set_value(draft: Draft, node: s.Set, doubt: Unknown | None = None) -> None:
+    """`doubt` stands in for a value that is computed and not known."""
     catalog = draft.catalog
     if not node.name:
         for name in set(_TRACKED) - {"role", "session_authorization"}:
             set_value(draft, s.Set(name, None))
     elif node.name in _TRACKED and node.value != s.FROM_CURRENT:
-        put_setting(catalog, "local" if node.local else "session", node.name, node.value)
+        value = doubt if doubt and holes_in(node.value or "") else node.value
+        put_setting(catalog, "local" if node.local else "session", node.name, value)
         if not node.local:
             catalog.remove(f"local:{node.name}")
 

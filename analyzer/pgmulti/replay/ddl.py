@@ -37,6 +37,7 @@ HANDLERS: dict[type, Callable[[Draft, Any], None]] = {
     s.CreateAs: relations.create_as,
     s.CreateView: relations.create_view,
     s.CreateSequence: relations.create_sequence,
+    s.CreateIndex: relations.create_index,
     s.AlterSequence: relations.alter_sequence,
     s.AlterTable: alter_table.alter_table,
     s.CreateFunction: functions.create_function,

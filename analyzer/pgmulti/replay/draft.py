@@ -55,6 +55,8 @@ class Draft:
         self.rewrites: list[Rewrite] = []
         self.problems: list[Problem] = []
         self.created: o.Relation | None = None
+        # Set where the statement is taken to succeed although it names what the catalog does not have.
+        self.assumes = False
 
     def at(self, offset: int = -1) -> Origin:
         return Origin(self.statement, offset)
@@ -86,6 +88,7 @@ class Draft:
         """One that has not been seen gets a stand-in, so that what the input does to it is still known."""
         if found := find_relation(self.catalog, name):
             return found
+        self.assumes = True
         home = self.schema(name[-2] if len(name) > 1 else creation_schema(self.catalog) or "public")
         doubt = unseen_relation(".".join(name), self.statement.location())
         stand_in = o.Relation(self.catalog.new_id(), home, name[-1], "unseen", self.at(), doubt=doubt)

@@ -14,6 +14,7 @@ def drop(draft: Draft, node: s.Drop) -> None:
     doomed = []
     for reference in node.objects:
         found = find_objects(draft, reference, missing_ok=node.if_exists)
+        draft.assumes |= not found and not node.if_exists
         doomed += [subject.id for subject in found if o.is_user_object(subject.id)]
     drop_objects(draft, doomed, node.cascade or node.objects[0].kind == "database")
 

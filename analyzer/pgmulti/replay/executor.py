@@ -31,6 +31,7 @@ class Executor:
         self.catalog = catalog
         self.observer = observer
         self.prepared: dict[str, Parsed] = {}
+        self.assumptions = 0
         self._reloptions = reloptions
         self._regions: list[tuple[int, Unknown]] = []
 
@@ -46,7 +47,9 @@ class Executor:
         self._regions.append((self.catalog.mark(), doubt))
 
     def end_maybe(self) -> None:
-        mark, doubt = self._regions.pop()
+        self.doubt_since(*self._regions.pop())
+
+    def doubt_since(self, mark: int, doubt: Unknown) -> None:
         if blur(self.catalog, mark, doubt):
             self.report(doubt)
 
@@ -103,7 +106,11 @@ class Executor:
             self._execute(statement, node)
             return
         at = statement.location()
-        doubt = unfilled(statement.holes[0], at) if statement.holes else not_analyzed("the dynamic SQL", at)
+        doubt = (
+            unfilled(statement.holes[0], at)
+            if statement.holes and not statement.built_at
+            else not_analyzed("the dynamic SQL", at)
+        )
         self.begin_maybe(doubt)
         for choice in choices:
             mark = self.catalog.mark()
@@ -136,6 +143,7 @@ class Executor:
                 draft.require(releases.MERGE, "MERGE")
         if handler := HANDLERS.get(type(node)):
             handler(draft, node)
+        self.assumptions += draft.assumes or (isinstance(node, s.Irrelevant) and node.what != "CommentStmt")
         for problem in draft.problems:
             self.observer(problem)
         self.observer(Executed(statement, node, definition, tuple(draft.rewrites), draft.created, self.doubt))

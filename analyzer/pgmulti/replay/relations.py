@@ -7,7 +7,7 @@ from pgmulti.replay.draft import Draft, absence_doubt
 from pgmulti.replay.options import access_method, merged, merged_reloptions
 from pgmulti.semantics.names import TEMPORARY, find_relation, find_schema
 from pgmulti.semantics.queries import output_type
-from pgmulti.semantics.settings import current_database
+from pgmulti.semantics.settings import current_database, put_setting
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Name, Query
 from pgmulti_rules.facts import Unknown
@@ -175,6 +175,12 @@ def create_view(draft: Draft, node: s.CreateView) -> None:
 
 def _without(relation: o.Relation, aspect: o.Aspect) -> tuple[tuple[o.Aspect, Unknown], ...]:
     return tuple(gap for gap in relation.gaps if gap[0] != aspect)
+
+
+def create_index(draft: Draft, node: s.CreateIndex) -> None:
+    """Only the name is kept, so that a guard which asks for it is not answered with a false no."""
+    put_setting(draft.catalog, "index", node.name, "")
+    draft.assumes = True
 
 
 def create_sequence(draft: Draft, node: s.CreateSequence) -> None:

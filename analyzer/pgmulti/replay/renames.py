@@ -10,7 +10,9 @@ from pgmulti.syntax import statements as s
 
 def rename(draft: Draft, node: s.Rename) -> None:
     reference = node.object
-    for subject in find_objects(draft, reference):
+    found = find_objects(draft, reference)
+    draft.assumes = not found and not node.if_exists
+    for subject in found:
         if not o.is_user_object(subject.id):
             continue
         if isinstance(subject, o.Relation) and reference.kind == "column":

@@ -1,5 +1,6 @@
 """SQL that cannot be followed puts in doubt what it could have changed, and no more."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +9,8 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay.columns import either_column
 from pgmulti.semantics.settings import current_database
 from pgmulti.source.lexer import Token, tokens
-from pgmulti.source.placeholders import holes_in, name_pattern
+from pgmulti.source.placeholders import fill, holes_in, name_pattern
+from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Unknown
 
 _CHANGES_SCHEMA = r"(?i)\b(?:create|alter|drop)\s"
@@ -70,19 +72,33 @@ def named_objects(catalog: Catalog, names: Iterable[str]) -> list[_Named]:
 
 def taint_by_words(catalog: Catalog, text: str, doubt: Unknown) -> bool:
     """For SQL that does not parse: its first words say whether it can matter, and its names say to what."""
-    statements: list[list[Token]] = [[]]
-    for token in tokens(text):
-        if token.text == ";":
-            statements.append([])
-        else:
-            statements[-1].append(token)
-    tainted = [_taint_statement(catalog, words, doubt) for words in statements if words]
+    tainted = [_taint_statement(catalog, words, doubt) for words in _statements(text)]
     return any(tainted)
+
+
+def is_harmless(text: str) -> bool:
+    """Whether the text is statements that change nothing that a rule reads, whatever its holes stand for."""
+    heads = [_head(words) for words in _statements(text)]
+    return bool(heads) and all(
+        verb in ("grant", "revoke", "comment") or (verb in _VERBS and kind in _HARMLESS_KINDS.split())
+        for verb, kind, *_ in heads
+    )
+
+
+def _statements(text: str) -> list[list[Token]]:
+    """Each hole is one word."""
+    words = tokens(Statement("", 1, "", text).edited(fill(text, {}, templates_only=True)).sql)
+    return [list(run) for is_end, run in itertools.groupby(words, lambda word: word.text == ";") if not is_end]
+
+
+def _head(words: list[Token]) -> list[str]:
+    names = [word.name for word in words]
+    return [name for name in names[:4] if name not in ("or", "replace", "constraint")] + names[4:] + ["", ""]
 
 
 def _taint_statement(catalog: Catalog, words: list[Token], doubt: Unknown) -> bool:
     names = [word.name for word in words]
-    verb, kind, *rest = [name for name in names if name not in ("or", "replace", "constraint")] + ["", ""]
+    verb, kind, *rest = _head(words)
     if (
         holes_in(verb)
         or (verb in _VERBS and holes_in(kind))
@@ -101,6 +117,11 @@ def _taint_statement(catalog: Catalog, words: list[Token], doubt: Unknown) -> bo
             named_objects(catalog, [_first_name(rest[3:] if kind == "rule" and verb == "create" else rest)]),
             doubt,
         )
+    if (verb, kind) == ("alter", "table") and ("add", "constraint") in itertools.pairwise(names) and "," not in names:
+        for table in named_objects(catalog, [_first_name(rest)]):
+            if isinstance(table, o.Relation):
+                catalog.put(table.with_gap("constraints", doubt))
+        return False
     if verb in ("create", "alter") and kind in ("table", "function", "procedure", "view", "domain"):
         return taint(catalog, named_objects(catalog, [_first_name(rest)]), doubt)
     inner = (

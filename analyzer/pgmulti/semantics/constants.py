@@ -28,8 +28,8 @@ _ON_ASCII: dict[str, Callable[..., Any]] = {
     "length": lambda text: Decimal(len(text)),
     "char_length": lambda text: Decimal(len(text)),
     "||": operator.add,
-    "~~": lambda text, pattern: _like(text, pattern),
-    "!~~": lambda text, pattern: not _like(text, pattern),
+    "~~": lambda text, pattern: like(text, pattern),
+    "!~~": lambda text, pattern: not like(text, pattern),
 }
 
 
@@ -113,7 +113,7 @@ def _arithmetic(name: str, function: o.Function, values: Sequence[Any]) -> Decim
     return _ARITHMETIC[name](*values) if name in _ARITHMETIC else None
 
 
-def _like(text: str, pattern: str) -> bool:
+def like(text: str, pattern: str) -> bool:
     import fnmatch
 
     def translate(part: re.Match[str]) -> str:

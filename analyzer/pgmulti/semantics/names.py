@@ -11,6 +11,7 @@ from pgmulti.semantics.settings import current_database, setting
 from pgmulti.source.lexer import clip_name, fold_case, tokens
 from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax.expressions import Name, TypeName
+from pgmulti.syntax.keywords import quote_identifier
 
 TEMPORARY = "pg_temp"
 DEFAULT_SEARCH_PATH = '"$user", public'
@@ -130,6 +131,11 @@ def visible_operators(catalog: Catalog, name: Name) -> list[o.Operator]:
 def find_cast(catalog: Catalog, source: Id, target: Id) -> o.Cast | None:
     name = o.cast_name(source, target)
     return catalog.builtins.cast(name) or catalog.named(o.Cast, current_database(catalog), name)
+
+
+def sql_name(catalog: Catalog, subject: o.Object) -> str:
+    schema = catalog.get(o.Schema, subject.owner)
+    return ".".join(map(quote_identifier, (schema.name, subject.name) if schema else (subject.name,)))
 
 
 def type_label(catalog: Catalog, type_id: Id, modifiers: Modifiers = ()) -> str:

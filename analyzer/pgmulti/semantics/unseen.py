@@ -10,8 +10,13 @@ from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Location, Unknown
 from pgmulti_rules.profile import SERVER_VERSIONS
 
+# How the name of a hole starts when it stands for a value computed at run time, not for a placeholder.
+DYNAMIC = "dynamic."
+
 
 def unfilled(hole: str, at: Location | None, what: str = "the statement") -> Unknown:
+    if hole.startswith(DYNAMIC):
+        return Unknown("not-analyzed", f"{what} depends on a value that is only known at run time", at=at)
     message = f"{what} depends on the placeholder {hole}, which has no value"
     return Unknown("unfilled-placeholder", message, f"pass it with --var {hole}=VALUE", at)
 

@@ -127,6 +127,7 @@ class Join(NamedTuple):
     condition: "Expression | None"
     using: tuple[str, ...] | None
     alias: Alias
+    outer: bool
 
 
 class CommonTable(NamedTuple):

@@ -18,7 +18,7 @@ _IRRELEVANT_KINDS = """
     AlterType AlterUserMapping CheckPoint ClosePortal Cluster Comment ConstraintsSet CreateConversion CreateOpClass
     CreateOpFamily CreatePLang CreatePublication CreateRole CreateStats CreateSubscription CreateTableSpace
     CreateTransform CreateUserMapping DeclareCursor DropRole DropSubscription DropTableSpace DropUserMapping Fetch
-    Grant GrantRole ImportForeignSchema Index Listen Load Lock Notify ReassignOwned Reindex SecLabel Unlisten Vacuum
+    Grant GrantRole ImportForeignSchema Listen Load Lock Notify ReassignOwned Reindex SecLabel Unlisten Vacuum
     VariableShow
 """
 IRRELEVANT = frozenset(_IRRELEVANT_KINDS.split())
@@ -92,6 +92,7 @@ LOWERED: dict[str, Callable[[Raw], s.Node]] = {
     "CreateTableAs": tables.create_as,
     "View": tables.create_view,
     "CreateSeq": tables.create_sequence,
+    "Index": lambda f: s.CreateIndex(f.get("idxname", "")),
     "AlterSeq": tables.alter_sequence,
     "AlterTable": tables.alter_table,
     "CreateTrig": tables.create_trigger,

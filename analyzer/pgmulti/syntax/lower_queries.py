@@ -223,7 +223,7 @@ def _from_item(node: Raw) -> FromItem:
     if tag == "JoinExpr":
         using = None if "isNatural" in fields else raw.names(fields.get("usingClause"))
         sides = _from_item(fields["larg"]), _from_item(fields["rarg"])
-        return Join(*sides, optional(fields.get("quals")), using, raw.alias(fields))
+        return Join(*sides, optional(fields.get("quals")), using, raw.alias(fields), fields["jointype"] != "JOIN_INNER")
     if tag == "RangeFunction":
         calls = expressions(raw.items(function)[0] for function in fields["functions"])
         return FunctionRef(calls, raw.alias(fields), _declared(fields.get("coldeflist")), "ordinality" in fields)

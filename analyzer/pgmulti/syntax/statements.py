@@ -122,6 +122,10 @@ class AlterSequence(NamedTuple):
     owned_by: Name
 
 
+class CreateIndex(NamedTuple):
+    name: str
+
+
 class AddColumn(NamedTuple):
     column: ColumnDefinition
     if_not_exists: bool
@@ -460,6 +464,7 @@ Node: TypeAlias = (
     | CreateView
     | CreateSequence
     | AlterSequence
+    | CreateIndex
     | AlterTable
     | CreateFunction
     | AlterFunction

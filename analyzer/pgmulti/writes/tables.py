@@ -7,21 +7,14 @@ from collections.abc import Collection, Iterator
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.conversions import unseen_type
+from pgmulti.semantics.names import sql_name
 from pgmulti.semantics.volatility import planned_calls
 from pgmulti.source.conditions import parse_boolean
-from pgmulti.source.placeholders import quote_name
 from pgmulti.source.statement import locate
-from pgmulti.syntax.keywords import needs_quotes
 from pgmulti_rules import facts
 from pgmulti_rules.facts import Unknown
 
 _POSTGRES_FDW = "postgres_fdw_handler"
-
-
-def sql_name(catalog: Catalog, subject: o.Object) -> str:
-    schema = catalog.get(o.Schema, subject.owner)
-    parts = (schema.name, subject.name) if schema else (subject.name,)
-    return ".".join(quote_name(part) if needs_quotes(part) else part for part in parts)
 
 
 def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:

@@ -1,0 +1,5 @@
+"""Following DO blocks and called routines, without running them: what is not known stays a hole."""
+
+from pgmulti.replay.routines.calls import Routines
+
+__all__ = ["Routines"]

@@ -1,0 +1,270 @@
+"""What a statement sets off: DO blocks, procedures, and the functions that it calls."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Apply
+from pgmulti.replay import connection, taint
+from pgmulti.replay.executor import Executor, not_analyzed
+from pgmulti.replay.routines import functions
+from pgmulti.replay.routines.blocks import Frame
+from pgmulti.replay.routines.expressions import Context
+from pgmulti.replay.routines.machine import Exhausted, Machine
+from pgmulti.replay.routines.values import Record, Value, is_open, truth
+from pgmulti.semantics.bodies import parse_sql_body
+from pgmulti.semantics.names import find_type, visible_functions
+from pgmulti.semantics.overloads import Candidate, function_candidates
+from pgmulti.semantics.queries import Binder
+from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.source.bodies import body_text
+from pgmulti.source.lexer import split_names, tokens
+from pgmulti.source.statement import Origin, Statement
+from pgmulti.syntax import expressions as e
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.parser import Parsed, Unparsed
+from pgmulti.syntax.plpgsql import Block, PlpgsqlError, parse_plpgsql
+from pgmulti.syntax.walk import find_all
+from pgmulti_rules.facts import Unknown
+
+_DEEPEST = 8
+_MAY_ACT = (
+    r"(?i)\b(?:create|alter|drop|execute|insert|merge|copy|refresh|call|do|set_config)\b"
+    r"|\bset\s+(?:local|search_path|time)"
+)
+_LOOKUPS = ("to_regclass", "to_regtype", "to_regnamespace", "to_regproc", "to_regprocedure")
+
+
+@functools.lru_cache(maxsize=512)
+def _block(body: s.Body, outer: Statement) -> Block | None:
+    try:
+        return parse_plpgsql(body_text(outer, body.at, body.text))
+    except PlpgsqlError:
+        return None
+
+
+class Routines(Machine):
+    def __init__(self, executor: Executor) -> None:
+        super().__init__(executor)
+        self._depth = 0
+
+    def run(self, parsed: Parsed, executes_result: bool = False) -> None:
+        """One statement of a script. With `executes_result`, each value that it returns is run as SQL."""
+        self.restart()
+        try:
+            if executes_result and isinstance(parsed.node, e.Query):
+                for row in self.select(parsed.node, Context(parsed.statement, {})):
+                    with contextlib.nullcontext() if row.certain else self.maybe(parsed.statement):
+                        for text in list(row.fields.values()) or [self.holes.new()]:
+                            self.run_dynamic(text or "", parsed.statement)
+            elif isinstance(
+                parsed.node, s.Do | s.CallProcedure | s.CreateTable | s.Execute
+            ) or self._sets_off_something(parsed):
+                self.run_parsed(parsed, {})
+            else:
+                self.executor.execute(parsed)
+        except Exhausted:
+            self.executor.give_up(not_analyzed("the routine, which runs too long,", parsed.statement.location()), None)
+
+    def _sets_off_something(self, parsed: Parsed) -> bool:
+        if not (parsed.has_calls and isinstance(parsed.node, e.Query | e.Modify | s.CreateAs)):
+            return False
+        return any(map(self.acts, find_all(e.Call, parsed.node))) or any(self._unseen_for_effect(parsed.node))
+
+    def run_parsed(self, parsed: Parsed, variables: Mapping[str, Value]) -> list[Record]:
+        self.executor.execute(parsed)
+        statement, node = self.executor.resolved(parsed.statement, parsed.node)
+        context = Context(statement, variables)
+        for call in self._unseen_for_effect(node):
+            self._give_up_on_call(call, self.evaluator.each(call.arguments, context), statement)
+        match node:
+            case e.Query():
+                return self.select(node, context)
+            case e.Modify() | s.CreateAs(with_data=True):
+                return self.selector.opaque(node, context)
+            case s.CallProcedure(call):
+                self.evaluator.value(call, context)
+            case s.Do(body):
+                self._follow(body, statement, {})
+            case s.CreateTable() if self._depth == 0:
+                self._fire_event_triggers(statement)
+        return [Record({}, False)]
+
+    def _unseen_for_effect(self, node: s.Node) -> Iterator[e.Call]:
+        """Calls of what has not been seen, in a statement that does nothing but call."""
+        calls: list[object] = [node.call] if isinstance(node, s.CallProcedure) else []
+        if isinstance(node, e.Query) and all(isinstance(item, e.FunctionRef) for item in node.sources):
+            calls += [output.value for output in node.outputs] + [
+                call for item in find_all(e.FunctionRef, node.sources) for call in item.calls
+            ]
+        for call in calls:
+            if isinstance(call, e.Call) and not (
+                visible_functions(self.catalog, call.name) or find_type(self.catalog, call.name)
+            ):
+                is_system = call.name[-1].startswith("pg_") or call.name[0] in (o.PG_CATALOG, "information_schema")
+                yield from () if is_system else (call,)
+
+    def _give_up_on_call(self, call: e.Call, arguments: list[Value], statement: Statement) -> None:
+        """It is taken to change the tables that its arguments name, or any table if they name none."""
+        at, name = statement.location(), ".".join(call.name)
+        message = f"{name}(), called at {at.path}:{at.line}, has not been seen"
+        doubt = Unknown(
+            "not-analyzed",
+            message,
+            f"pass the definition of {name}() with --schema, or a snapshot, which settles it",
+            at,
+        )
+        texts = [self.holes.text(argument) for argument in arguments if isinstance(argument, str | tuple)]
+        named = taint.named_objects(
+            self.catalog, [part for text in texts for part in ([text] if is_open(text) else [text, *split_names(text)])]
+        )
+        if taint.taint(self.catalog, named, doubt) or taint.taint_everything(self.catalog, doubt):
+            self.executor.report(doubt)
+
+    def _fire_event_triggers(self, statement: Statement) -> None:
+        for trigger in self.catalog.all(o.EventTrigger, current_database(self.catalog)):
+            function = self.catalog.get(o.Function, trigger.function)
+            if function and function.definition and taint.may_change_schema(function.definition.body.text):
+                with self.maybe(statement):
+                    self._invoke(function, {})
+
+    def acts(self, node: e.Call) -> bool:
+        """Whether the call may change the catalog or the session, or write rows."""
+        return node.name[-1] == "set_config" or any(
+            self._acts(f, set()) for f in visible_functions(self.catalog, node.name)
+        )
+
+    def _acts(self, function: o.Function, seen: set[str]) -> bool:
+        definition = function.definition
+        if definition is None or function.volatility != "volatile" or function.id in seen or function.origin is None:
+            return False
+        seen.add(function.id)
+        text = definition.body.text or function.origin.statement.sql.partition(")")[2]
+        if definition.body.language in ("c", "internal") or re.search(_MAY_ACT, text):
+            return definition.body.language not in ("c", "internal")
+        names = {token.name for token in tokens(text)}
+        return any(self._acts(other, seen) for other in self.catalog.all(o.Function) if other.name in names)
+
+    def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value:
+        self.spend()
+        candidates = [c for c in function_candidates(self.catalog, node) if o.is_user_object(c.function.id)]
+        if len(candidates) > 1 or (candidates and self.catalog.builtins.functions(node.name[-1])):
+            bound = Binder(self.catalog, context.statement).expression(node)
+            candidates = [c for c in candidates if isinstance(bound, Apply) and c.function.id in bound.functions]
+        if not candidates:
+            return self._built_in(node, arguments, context)
+        if len(candidates) == 1:
+            return self._invoke(candidates[0].function, self._parameters(candidates[0], arguments, context))
+        for candidate in candidates:
+            with self.maybe(context.statement):
+                self._invoke(candidate.function, self._parameters(candidate, arguments, context))
+        return self.holes.new()
+
+    def _built_in(self, node: e.Call, arguments: list[Value], context: Context) -> Value:
+        name = node.name[-1]
+        match name, arguments:
+            case "set_config", [str(setting), str() | None as value, local]:
+                doubt = not_analyzed(f"the value of {setting}", context.statement.location())
+                connection.set_value(
+                    self.executor.draft(context.statement), s.Set(setting.lower(), value, bool(truth(local))), doubt
+                )
+                return value
+            case "current_schema" | "current_setting", _:
+                return self.evaluator.session_value(name, arguments)
+            case _, [str(text)] if name in _LOOKUPS:
+                return self.evaluator.lookup(name.removeprefix("to_"), text)
+        is_known = node.variadic is False and self.catalog.builtins.functions(name)
+        return (
+            functions.apply(name, arguments, self.holes) if is_known and name in functions.KNOWN else self.holes.new()
+        )
+
+    def _parameters(self, candidate: Candidate, arguments: list[Value], context: Context) -> dict[str, Value]:
+        function = candidate.function
+        given = dict(zip(candidate.positions, arguments, strict=True))
+        if candidate.packs:
+            given[len(function.parameters) - 1] = arguments[len(function.parameters) - 1 :]
+        written = [p for p in function.definition.parameters if p.mode != "out"] if function.definition else []
+        variables: dict[str, Value] = dict.fromkeys(output.name for output in function.outputs)
+        for position, parameter in enumerate(written):
+            default = parameter.default
+            value = self.evaluator.value(default, context) if default and position not in given else given.get(position)
+            type_name = "" if parameter.type.of_column else parameter.type.name[-1] + "[]" * parameter.type.array
+            variables[parameter.name] = variables[f"${position + 1}"] = self.evaluator.cast(value, type_name)
+        return variables
+
+    def _invoke(self, function: o.Function, variables: dict[str, Value]) -> Value:
+        definition, origin = function.definition, function.origin
+        if definition is None or origin is None or definition.kind == "aggregate":
+            return self.holes.new()
+        if function.strict and any(value is None for name, value in variables.items() if name.startswith("$")):
+            return None
+        if function.doubt and self._acts(function, set()):
+            self.executor.give_up(function.doubt, None)
+        if self._depth >= _DEEPEST:
+            if self._acts(function, set()):
+                self._give_up_on_body(definition.body, origin.statement)
+            return self.holes.new()
+        with self._settings(function):
+            if definition.statements is None:
+                result = self._follow(definition.body, origin.statement, variables)
+            else:
+                result = self._sql_body(
+                    [Parsed(origin.statement, node, True) for node in definition.statements], variables
+                )
+        return self.holes.new() if function.returns_set or function.doubt or function.outputs else result
+
+    @contextlib.contextmanager
+    def _settings(self, function: o.Function) -> Iterator[None]:
+        """A routine's SET clauses hold while it runs."""
+        outer = {name: self.catalog.get(o.Setting, f"local:{name}") for name, _ in function.settings}
+        for name, value in function.settings:
+            put_setting(self.catalog, "local", name, value)
+        yield
+        for name, previous in outer.items():
+            self.catalog.remove(f"local:{name}")
+            if previous:
+                self.catalog.put(previous)
+
+    def _follow(self, body: s.Body, outer: Statement, variables: dict[str, Value]) -> Value:
+        if body.language == "sql":
+            return self._sql_body(parse_sql_body(body, Origin(outer), self.catalog.server), variables)
+        block = _block(body, outer) if body.language == "plpgsql" else None
+        if block is None:
+            self._give_up_on_body(body, outer)
+            return self.holes.new()
+        with self._deeper():
+            return Frame(self, variables, outer).run(block)
+
+    def _sql_body(self, statements: Sequence[Parsed | Unparsed], variables: dict[str, Value]) -> Value:
+        rows = [Record({}, False)]
+        with self._deeper():
+            for statement in statements:
+                if isinstance(statement, Unparsed):
+                    self.executor.refuse(statement)
+                else:
+                    rows = self.run_parsed(statement, variables)
+        return None if not rows else next(iter(rows[0].fields.values()), None) if rows[0].certain else self.holes.new()
+
+    @contextlib.contextmanager
+    def _deeper(self) -> Iterator[None]:
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
+    def _give_up_on_body(self, body: s.Body, outer: Statement) -> None:
+        """Without EXECUTE, PL/pgSQL can only change what it names."""
+        doubt = not_analyzed(f"the {body.language} routine", outer.location())
+        is_dynamic = re.search(r"(?i)exec(?!ute\s+(?:function|procedure)\b)", body.text)
+        if is_dynamic or (body.language != "plpgsql" and taint.may_change_schema(body.text)):
+            self.executor.give_up(doubt, None)
+        elif taint.may_change_schema(body.text):
+            taint.taint(
+                self.catalog, taint.named_objects(self.catalog, (token.name for token in tokens(body.text))), doubt
+            )
+            self.executor.report(doubt)

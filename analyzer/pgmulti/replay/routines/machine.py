@@ -1,0 +1,125 @@
+"""Runs the SQL of a routine that is being followed, and keeps the limits on how far that goes."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+import functools
+from collections.abc import Iterator, Mapping
+
+from pgmulti.replay import connection
+from pgmulti.replay.draft import Rejected
+from pgmulti.replay.executor import Executor, not_analyzed
+from pgmulti.replay.routines.expressions import Context, Evaluator
+from pgmulti.replay.routines.queries import Selector
+from pgmulti.replay.routines.system_views import SystemViews
+from pgmulti.replay.routines.values import Holes, Record, Value
+from pgmulti.source.bodies import statements_in
+from pgmulti.source.placeholders import fill
+from pgmulti.source.statement import Statement
+from pgmulti.syntax import expressions as e
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.parser import Parsed, Unparsed, parse
+
+_MOST_STEPS = 100_000
+
+
+class Exhausted(Exception):
+    """Following the routine any further would take too long."""
+
+
+@functools.lru_cache(maxsize=4096)
+def _parsed(statement: Statement, server: int) -> tuple[Parsed | Unparsed, ...]:
+    return tuple(parse(statement, server))
+
+
+class Machine(abc.ABC):
+    """A subclass says what a call does."""
+
+    def __init__(self, executor: Executor) -> None:
+        self.executor = executor
+        self.catalog = executor.catalog
+        self.holes = Holes(self.catalog)
+        self.views = SystemViews(self.catalog, self.holes)
+        self.evaluator = Evaluator(self)
+        self.selector = Selector(self, self.evaluator)
+        self._steps = 0
+        self._handlers = 0
+        self._possible_errors = 0
+        self._committed = 0
+
+    @abc.abstractmethod
+    def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value: ...
+
+    @abc.abstractmethod
+    def acts(self, node: e.Call) -> bool: ...
+
+    @abc.abstractmethod
+    def run_parsed(self, parsed: Parsed, variables: Mapping[str, Value]) -> list[Record]: ...
+
+    def select(self, query: e.Query, context: Context) -> list[Record]:
+        return self.selector.select(query, context)
+
+    def restart(self) -> None:
+        self._steps, self._committed = 0, self.catalog.mark()
+
+    def spend(self) -> None:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise Exhausted
+
+    @contextlib.contextmanager
+    def maybe(self, at: Statement) -> Iterator[None]:
+        with self.executor.maybe(not_analyzed("the condition", at.location())):
+            try:
+                yield
+            except Rejected:
+                self._possible_errors += 1
+                raise
+
+    def doubt_since(self, mark: int, at: Statement) -> None:
+        self.executor.doubt_since(mark, not_analyzed("whether the block fails", at.location()))
+
+    @contextlib.contextmanager
+    def catching(self) -> Iterator[None]:
+        self._handlers += 1
+        try:
+            yield
+        finally:
+            self._handlers -= 1
+
+    @property
+    def is_catching(self) -> bool:
+        return self._handlers > 0
+
+    def risks(self) -> tuple[int, int]:
+        """Counts of what may have failed unnoticed: over a name that we do not track, and over data."""
+        return self.executor.assumptions + self._possible_errors, self.selector.data_reads
+
+    def end_transaction(self, commits: bool, at: Statement) -> None:
+        if commits:
+            connection.end_transaction(self.executor.draft(at))
+        elif self.executor.doubt or self.is_catching:
+            self.executor.doubt_since(self._committed, not_analyzed("the ROLLBACK", at.location()))
+        else:
+            self.catalog.undo(self._committed)
+        if not self.executor.doubt:
+            self._committed = self.catalog.mark()
+
+    def run_text(self, sql: Statement, variables: Mapping[str, Value]) -> list[Record]:
+        rows = [Record({}, False)]
+        for result in _parsed(sql, self.catalog.server):
+            if isinstance(result, Unparsed):
+                self.executor.refuse(result)
+            elif not isinstance(result.node, s.Transaction):
+                rows = self.run_parsed(result, variables)
+        return rows
+
+    def run_dynamic(self, text: Value, at: Statement) -> list[Record]:
+        rows = [Record({}, False)]
+        place = at.location()
+        built = Statement(at.path, place.line, "", self.holes.text(text), built_at=place)
+        for statement in statements_in(built):
+            self.spend()
+            rows = self.run_text(statement.edited(fill(statement.text, {}, templates_only=True)), {})
+        return rows

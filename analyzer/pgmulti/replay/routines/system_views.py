@@ -1,0 +1,222 @@
+"""The rows of the system catalogs and of information_schema that guards in migrations look at.
+
+Each view is asked with the name that the query is after, where it says one, so that a guard costs little.
+"""
+
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.store import Catalog
+from pgmulti.replay.draft import absence_doubt
+from pgmulti.replay.routines.values import Holes, Oid, Record, Value
+from pgmulti.semantics.names import find_relation, sql_name
+from pgmulti.semantics.settings import current_database
+from pgmulti.semantics.types import base_type
+from pgmulti.source.placeholders import holes_in
+from pgmulti.syntax.keywords import quote_identifier
+
+_KINDS = {
+    "table": "r",
+    "partitioned": "p",
+    "foreign": "f",
+    "view": "v",
+    "matview": "m",
+    "sequence": "S",
+    "composite": "c",
+}
+_TABLE_TYPES = {"table": "BASE TABLE", "partitioned": "BASE TABLE", "view": "VIEW", "foreign": "FOREIGN"}
+_CONSTRAINTS = {"check": "c", "foreign key": "f", "primary key": "p", "unique": "u", "exclusion": "x", "not null": "n"}
+_TYPE_KINDS = {"base": "b", "domain": "d", "enum": "e", "range": "r", "multirange": "m", "pseudo": "p"}
+# Where format_type differs from the type's own name.
+_SPELLED_OUT = {
+    "int2": "smallint",
+    "int4": "integer",
+    "int8": "bigint",
+    "float4": "real",
+    "float8": "double precision",
+    "bool": "boolean",
+    "varchar": "character varying",
+    "bpchar": "character",
+    "varbit": "bit varying",
+    "char": '"char"',
+    "time": "time without time zone",
+    "timetz": "time with time zone",
+    "timestamp": "timestamp without time zone",
+    "timestamptz": "timestamp with time zone",
+}
+INDEX_ENDINGS = ("_pkey", "_key", "_idx", "_excl")
+# The column of each view that holds the name asked for.
+NAME_COLUMNS = ("relname", "tablename", "table_name", "event_object_table", "typname", "proname", "routine_name")
+
+
+class SystemViews:
+    def __init__(self, catalog: Catalog, holes: Holes) -> None:
+        self._catalog = catalog
+        self._holes = holes
+        self._views: dict[str, Callable[[str], Iterator[Record]]] = {
+            "pg_class": self._classes,
+            "pg_tables": lambda name: self._listed(name, ("table", "partitioned")),
+            "information_schema.tables": lambda name: self._listed(name, tuple(_TABLE_TYPES)),
+            "pg_attribute": self._columns,
+            "information_schema.columns": lambda name: (r for r in self._columns(name) if r.fields["is_listed"]),
+            "pg_trigger": lambda name: self._triggers(name, per_event=False),
+            "information_schema.triggers": lambda name: self._triggers(name, per_event=True),
+            "pg_constraint": self._constraints,
+            "information_schema.table_constraints": self._constraints,
+            "pg_namespace": self._schemas,
+            "information_schema.schemata": self._schemas,
+            "pg_type": self._types,
+            "pg_proc": self._functions,
+            "information_schema.routines": self._functions,
+            "pg_extension": self._extensions,
+            "pg_inherits": self._inheritance,
+            "pg_indexes": lambda _: iter([Record({"indexdef": f"CREATE INDEX {holes.new()}"}, False)]),
+        }
+
+    def rows(self, view: tuple[str, ...], name: str) -> list[Record] | None:
+        """None for anything that is not one of these views."""
+        provider = self._views.get(".".join(view).removeprefix("pg_catalog."))
+        return list(provider(name)) if provider else None
+
+    def oid(self, relation: o.Relation) -> Oid:
+        is_visible = find_relation(self._catalog, (relation.name,)) is relation
+        bare = quote_identifier(relation.name)
+        return Oid(relation.id, bare if is_visible else sql_name(self._catalog, relation))
+
+    def is_there(self, subject: o.Object) -> bool:
+        return not (getattr(subject, "doubt", None) or absence_doubt(self._catalog, subject.id))
+
+    def may_be_index(self, name: str) -> bool:
+        """Indexes are not modelled, beyond the names that the input has given them."""
+        return name.rstrip("0123456789").endswith(INDEX_ENDINGS) or self._catalog.find(f"index:{name}") is not None
+
+    def _in_schemas(
+        self, kind: type[o.Relation | o.Type | o.Function], name: str
+    ) -> Iterator[tuple[o.Schema, o.Object]]:
+        for schema in self._catalog.all(o.Schema, current_database(self._catalog)):
+            found = self._catalog.all(kind, schema.id, *([name] if name else []))
+            yield from ((schema, subject) for subject in found)
+
+    def _relations(self, name: str) -> Iterator[tuple[o.Relation, dict[str, Value], bool]]:
+        for schema, relation in self._in_schemas(o.Relation, name):
+            assert isinstance(relation, o.Relation)
+            named: dict[str, Value] = {
+                **dict.fromkeys(("relname", "tablename", "table_name", "event_object_table"), relation.name),
+                **dict.fromkeys(
+                    ("schemaname", "table_schema", "event_object_schema", "trigger_schema", "constraint_schema"),
+                    schema.name,
+                ),
+                **dict.fromkeys(("relnamespace", "connamespace"), Oid(schema.id, schema.name)),
+                **dict.fromkeys(("attrelid", "tgrelid", "conrelid"), self.oid(relation)),
+            }
+            yield relation, named, self.is_there(relation) and not holes_in(relation.name)
+
+    def _classes(self, name: str) -> Iterator[Record]:
+        for relation, named, certain in self._relations(name):
+            kind = {"relkind": _KINDS[relation.kind]} if relation.kind in _KINDS else {}
+            yield Record({**named, **kind, "oid": named["attrelid"], "relispartition": relation.is_partition}, certain)
+        if not name or self.may_be_index(name):
+            yield Record({"relkind": "i"}, False)
+        elif name.startswith("pg_"):
+            yield Record({}, False)
+
+    def _listed(self, name: str, kinds: tuple[str, ...]) -> Iterator[Record]:
+        for relation, named, certain in self._relations(name):
+            if relation.kind in kinds:
+                yield Record({**named, "table_type": _TABLE_TYPES[relation.kind]}, certain)
+            elif relation.kind == "unseen":
+                yield Record(named, False)
+
+    def _columns(self, name: str) -> Iterator[Record]:
+        for relation, named, certain in self._relations(name):
+            named["is_listed"] = relation.kind in (*_TABLE_TYPES, "unseen")
+            for column in relation.columns:
+                fields = {**named, "attname": column.name, "column_name": column.name, "attisdropped": False}
+                fields |= {
+                    "attnum": Decimal(relation.columns.index(column) + 1),
+                    **({} if column.doubt else self._typed(column)),
+                }
+                yield Record(fields, certain and not absence_doubt(self._catalog, column.id))
+            if relation.gap("columns"):
+                yield Record(named, False)
+
+    def _typed(self, column: o.Column) -> dict[str, Value]:
+        base, modifiers = base_type(self._catalog, column.type, column.modifiers)
+        found = self._catalog.type(base)
+        if found is None:
+            return {}
+        is_array, length = base.endswith("[]"), modifiers[0] if modifiers and base in ("varchar", "bpchar") else None
+        fields: dict[str, Value] = {
+            "atttypid": Oid(column.type),
+            "data_type": "ARRAY"
+            if is_array
+            else "USER-DEFINED"
+            if o.is_user_object(base)
+            else _SPELLED_OUT.get(base, base),
+            "udt_name": f"_{found.name[:-2]}" if is_array else found.name,
+            "character_maximum_length": None if length is None else Decimal(length),
+        }
+        return fields if column.default else {**fields, "column_default": None}
+
+    def _triggers(self, name: str, per_event: bool) -> Iterator[Record]:
+        for relation, named, certain in self._relations(name):
+            for holder in self._catalog.partition_ancestry(relation):
+                for trigger in self._catalog.all(o.Trigger, holder.id):
+                    fields = {**named, "tgname": trigger.name, "trigger_name": trigger.name, "tgisinternal": False}
+                    fields |= {"tgfoid": Oid(trigger.function), "action_timing": trigger.timing}
+                    events = sorted(trigger.events - {"truncate"}) if per_event else [""]
+                    for event in events if holder is relation or trigger.per_row else ():
+                        yield Record({**fields, "event_manipulation": event.upper()}, certain and not trigger.doubt)
+            if relation.gap("insert triggers"):
+                yield Record(named, False)
+            if not per_event and any(c.kind == "foreign key" for c in relation.constraints):
+                yield Record({**named, "tgisinternal": True, "tgname": f"RI_ConstraintTrigger{self._holes.new()}"})
+
+    def _constraints(self, name: str) -> Iterator[Record]:
+        for relation, named, certain in self._relations(name):
+            for constraint in relation.constraints:
+                fields = {**named, "conname": constraint.name, "constraint_name": constraint.name}
+                fields |= {"contype": _CONSTRAINTS[constraint.kind], "constraint_type": constraint.kind.upper()}
+                yield Record(fields, certain and not constraint.doubt)
+            if relation.gap("constraints") or relation.is_partition:
+                yield Record(named, False)
+
+    def _schemas(self, name: str) -> Iterator[Record]:
+        for schema in self._catalog.all(o.Schema, current_database(self._catalog)):
+            yield Record({"oid": Oid(schema.id, schema.name), "nspname": schema.name, "schema_name": schema.name})
+        for system in (o.PG_CATALOG, "information_schema"):
+            yield Record({"oid": Oid(system, system), "nspname": system, "schema_name": system})
+
+    def _types(self, name: str) -> Iterator[Record]:
+        for schema, subject in (*self._in_schemas(o.Type, name), *self._in_schemas(o.Relation, name)):
+            fields = {"oid": Oid(subject.id), "typname": subject.name, "typnamespace": Oid(schema.id, schema.name)}
+            yield Record(
+                {**fields, "typtype": _TYPE_KINDS.get(getattr(subject, "kind", ""), "c")}, self.is_there(subject)
+            )
+        if not name or name.startswith("_") or self._catalog.builtins.type(name):
+            yield Record({"typnamespace": Oid(o.PG_CATALOG)}, False)
+
+    def _functions(self, name: str) -> Iterator[Record]:
+        for schema, function in self._in_schemas(o.Function, name):
+            fields = {"oid": Oid(function.id), "proname": function.name, "pronamespace": Oid(schema.id, schema.name)}
+            yield Record(
+                {**fields, "routine_name": function.name, "routine_schema": schema.name}, self.is_there(function)
+            )
+        if not name or self._catalog.builtins.functions(name):
+            named = {"proname": name, "routine_name": name} if name else {}
+            yield Record({**named, "pronamespace": Oid(o.PG_CATALOG), "routine_schema": o.PG_CATALOG}, bool(name))
+
+    def _extensions(self, name: str) -> Iterator[Record]:
+        yield Record({"extname": "plpgsql"})
+        for extension in self._catalog.all(o.Extension, current_database(self._catalog)):
+            yield Record({"extname": extension.name}, self.is_there(extension))
+
+    def _inheritance(self, name: str) -> Iterator[Record]:
+        for relation, named, certain in self._relations(""):
+            for parent in relation.parents:
+                yield Record(
+                    {"inhrelid": named["attrelid"], "inhparent": self.oid(self._catalog.relation(parent))}, certain
+                )
+            if relation.gap("children"):
+                yield Record({"inhparent": named["attrelid"]}, False)

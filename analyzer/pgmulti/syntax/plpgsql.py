@@ -1,0 +1,344 @@
+"""The block structure of PL/pgSQL. The SQL inside stays text, with its place, until it is needed.
+
+libpg_query's own PL/pgSQL parser has no catalog, so it rejects valid bodies (a field of a row variable, an array of
+a user's type), and it gives no columns.
+"""
+
+from __future__ import annotations
+
+import itertools
+from typing import Literal, NamedTuple, TypeAlias
+
+from pgmulti.source.bodies import sql_part
+from pgmulti.source.lexer import Token, tokens
+from pgmulti.source.statement import Edit, Statement
+
+Command: TypeAlias = "Block | Assign | If | Loop | Run | Raise | Jump | EndTransaction"
+
+
+class PlpgsqlError(Exception):
+    pass
+
+
+class Assign(NamedTuple):
+    """Without a `value`, the targets get one that is not known. `declared` is the type, in a declaration."""
+
+    targets: tuple[str, ...]
+    value: Statement | None
+    declared: str = ""
+
+
+class Block(NamedTuple):
+    label: str
+    declarations: tuple[Assign, ...]
+    body: tuple[Command, ...]
+    handlers: tuple[tuple[frozenset[str], tuple[Command, ...]], ...]
+    at: Statement
+
+
+class If(NamedTuple):
+    """Also CASE. The condition of ELSE is None."""
+
+    branches: tuple[tuple[Statement | None, tuple[Command, ...]], ...]
+
+
+class Loop(NamedTuple):
+    """`source` is the condition of a WHILE, the query or array of a FOR, or the bounds and step of a range."""
+
+    kind: Literal["while", "range", "reverse", "query", "array", "opaque"]
+    label: str
+    targets: tuple[str, ...]
+    source: Statement | None
+    body: tuple[Command, ...]
+    at: Statement
+
+
+class Run(NamedTuple):
+    """A statement; or with `dynamic_at`, a query whose first output is the statement's text."""
+
+    sql: Statement
+    into: tuple[str, ...] = ()
+    dynamic_at: Statement | None = None
+
+
+class Raise(NamedTuple):
+    """An empty `condition` raises again what the handler caught."""
+
+    condition: str
+
+
+class Jump(NamedTuple):
+    kind: Literal["return", "exit", "continue"]
+    label: str = ""
+    value: Statement | None = None
+
+
+class EndTransaction(NamedTuple):
+    commits: bool
+
+
+def parse_plpgsql(body: Statement) -> Block:
+    return _Parser(body).routine()
+
+
+class _Parser:
+    def __init__(self, body: Statement) -> None:
+        self._body = body
+        self._tokens = list(tokens(body.sql))
+        self._words = [token.name if token.kind in ("word", "symbol") else "" for token in self._tokens] + [";"] * 3
+        self._position = 0
+
+    def routine(self) -> Block:
+        while self._next == "#":
+            self._position += 3
+        block = self._block(self._label())
+        if self._position < len(self._tokens):
+            raise PlpgsqlError("there is text after the last END")
+        return block
+
+    @property
+    def _next(self) -> str:
+        return self._words[self._position]
+
+    def _take(self, *words: str) -> bool:
+        found = self._position < len(self._tokens) and self._words[self._position : self._position + len(words)] == [
+            *words
+        ]
+        self._position += len(words) * found
+        return found
+
+    def _expect(self, *words: str) -> None:
+        if not self._take(*words):
+            raise PlpgsqlError(f"expected {' '.join(words).upper()}")
+
+    def _until(self, *stops: str) -> list[Token]:
+        """The tokens before the next of `stops` outside brackets."""
+        start, depth = self._position, 0
+        while depth or self._next not in stops:
+            if self._position >= len(self._tokens):
+                raise PlpgsqlError(f"expected {stops[0].upper()}")
+            depth += (self._next in ("(", "[")) - (self._next in (")", "]"))
+            self._position += 1
+        return self._tokens[start : self._position]
+
+    def _through(self, stop: str) -> list[Token]:
+        found = self._until(stop)
+        self._expect(stop)
+        return found
+
+    def _text(self, words: list[Token]) -> Statement:
+        if not words:
+            raise PlpgsqlError("expected an expression")
+        return sql_part(self._body, words[0].start, words[-1].end)
+
+    def _select(self, words: list[Token], prefix: str = "") -> Statement:
+        return self._text(words).edited([Edit(0, 0, f"SELECT {prefix}")])
+
+    def _label(self) -> str:
+        if not self._take("<", "<"):
+            return ""
+        name = self._through(">")
+        self._expect(">")
+        return name[0].name if name else ""
+
+    def _block(self, label: str) -> Block:
+        at = self._text(self._tokens[self._position : self._position + 1])
+        declarations: list[Assign] = []
+        while not self._take("begin"):
+            if not self._take("declare"):
+                declarations.append(self._declaration())
+        body = self._commands("exception", "end")
+        handlers = []
+        if self._take("exception"):
+            while self._take("when"):
+                conditions = frozenset(token.name.strip("'") for token in self._through("then")) - {"or", "sqlstate"}
+                handlers.append((conditions, self._commands("when", "end")))
+        self._expect("end")
+        self._until(";")
+        self._take(";")
+        return Block(label, tuple(declarations), body, tuple(handlers), at)
+
+    def _declaration(self) -> Assign:
+        words = self._until(";", "=", "default")
+        names = [word.name for word in words]
+        value = None if self._next == ";" else self._until(";")[1:]
+        self._expect(";")
+        if len(names) < 2 or "cursor" in names[1:4]:
+            return Assign(tuple(names[:1]), None, "cursor")
+        if names[1] == "alias":
+            return Assign((names[0],), self._select(words[3:]), "alias")
+        kept = (name for name in names[1:] if name not in ("constant", "not", "null", ":"))
+        declared = "".join(itertools.takewhile(lambda name: name != "collate", kept))
+        null = Statement(self._body.path, self._body.line, "", "SELECT NULL")
+        return Assign((names[0],), self._select(value) if value else null, declared)
+
+    def _commands(self, *stops: str) -> tuple[Command, ...]:
+        commands = []
+        while self._next not in stops:
+            if self._position >= len(self._tokens):
+                raise PlpgsqlError("expected END")
+            commands.append(self._command())
+        return tuple(command for command in commands if command is not None)
+
+    def _command(self) -> Command | None:
+        label = self._label()
+        if self._is_assignment():
+            target = self._through("=")
+            value = self._select(self._through(";"))
+            return Assign((target[0].name,), value if all(word.text == ":" for word in target[1:]) else None)
+        if self._next in ("declare", "begin"):
+            return self._block(label)
+        if self._next in ("if", "case"):
+            return self._if()
+        if self._next in ("loop", "while", "for", "foreach"):
+            return self._loop(label)
+        words = self._until(";")
+        self._expect(";")
+        return self._simple(words) if words else None
+
+    def _is_assignment(self) -> bool:
+        following = self._words[self._position + 1]
+        return following in ("=", ":", "[", ".") and self._next not in ("select", "perform", "return", "if")
+
+    def _if(self) -> If:
+        keyword = self._next
+        self._position += 1
+        tested = self._until("when") if keyword == "case" else []
+        branches: list[tuple[Statement | None, tuple[Command, ...]]] = []
+        while (keyword == "if" and not branches) or self._take("elsif") or self._take("elseif") or self._take("when"):
+            words = self._through("then")
+            condition = self._select(words, f"({self._text(tested).sql}) IN (" if tested else "")
+            if tested:
+                condition = condition.edited([Edit(len(condition.text), len(condition.text), ")")])
+            branches.append((condition, self._commands("elsif", "elseif", "when", "else", "end")))
+        if self._take("else"):
+            branches.append((None, self._commands("end")))
+        self._expect("end", keyword, ";")
+        return If(tuple(branches))
+
+    def _loop(self, label: str) -> Loop:
+        at = self._text(self._tokens[self._position : self._position + 1])
+        keyword = self._next
+        self._position += keyword != "loop"
+        names = self._through("in") if keyword in ("for", "foreach") else []
+        source = self._through("loop")
+        body = self._commands("end")
+        self._expect("end", "loop")
+        self._through(";")
+        targets = _targets(list(itertools.takewhile(lambda word: word.name != "slice", names)))
+        if keyword in ("loop", "while"):
+            return Loop("while", label, (), self._select(source) if source else None, body, at)
+        if keyword == "foreach" and all(word.name != "slice" for word in names):
+            return Loop("array", label, targets, self._select(source[1:]), body, at)
+        if (
+            source
+            and source[0].name in ("select", "with", "values", "table", "(", "insert", "update", "delete")
+            and not _dots(source)
+        ):
+            return Loop("query", label, targets, self._text(source), body, at)
+        if dots := _dots(source):
+            reverse = source[0].name == "reverse"
+            step = [Edit(*self._span(word.start, word.end), ",") for word in source if word.name == "by"]
+            listed = self._body.edited([Edit(*self._span(dots, dots + 2), ","), *step])
+            bounds = listed.part(*self._span(source[reverse].start, source[-1].end)).edited([Edit(0, 0, "SELECT ")])
+            return Loop("reverse" if reverse else "range", label, targets, bounds, body, at)
+        return Loop("opaque", label, targets, None, body, at)
+
+    def _span(self, start: int, end: int) -> tuple[int, int]:
+        return self._body.text_index(start), self._body.text_index(end)
+
+    def _simple(self, words: list[Token]) -> Command | None:
+        verb, rest = words[0].name, words[1:]
+        names = [word.name for word in rest]
+        match verb:
+            case "null" | "assert" | "open" | "close" | "move":
+                return None
+            case "perform":
+                return Run(self._select(rest))
+            case "execute":
+                return self._dynamic(words)
+            case "return" if names[:1] == ["query"]:
+                return self._dynamic(rest[1:]) if names[1:2] == ["execute"] else Run(self._text(rest[1:]))
+            case "return" if names[:1] == ["next"]:
+                return Run(self._select(rest[1:])) if rest[1:] else None
+            case "return":
+                return Jump("return", value=self._select(rest) if rest else None)
+            case "exit" | "continue":
+                label = names[0] if names and names[0] != "when" else ""
+                jump, condition = Jump("exit" if verb == "exit" else "continue", label), rest[bool(label) + 1 :]
+                return If(((self._select(condition), (jump,)),)) if condition else jump
+            case "raise":
+                return _raise(rest)
+            case "get":
+                return Assign(tuple(name for name, after in itertools.pairwise(names) if after in ("=", ":")), None)
+            case "fetch":
+                return Assign(("found", *_targets(rest[names.index("into") + 1 :] if "into" in names else [])), None)
+            case "commit" | "rollback":
+                return EndTransaction(verb == "commit")
+        return self._static(words)
+
+    def _dynamic(self, words: list[Token]) -> Run:
+        top = _outside_brackets(words)
+        end = next((i for i in top if words[i].kind == "word" and words[i].name in ("into", "using")), len(words))
+        start, stop = _into_clause(words)
+        return Run(self._select(words[1:end]), _targets(words[start + 1 : stop]), self._text(words))
+
+    def _static(self, words: list[Token]) -> Run:
+        start, stop = _into_clause(words)
+        closing = self._tokens[self._position - 1]
+        whole = self._span(words[0].start, closing.end)
+        if start == stop or words[0].name in ("create", "import"):
+            return Run(self._body.part(*whole))
+        without = self._body.edited([Edit(*self._span(words[start].start, words[stop - 1].end), " ")])
+        return Run(without.part(*whole), _targets(words[start + 1 : stop]))
+
+
+def _outside_brackets(words: list[Token]) -> list[int]:
+    depths = itertools.accumulate((word.text in ("(", "[")) - (word.text in (")", "]")) for word in words)
+    return [position for position, depth in enumerate(depths) if depth == 0]
+
+
+def _into_clause(words: list[Token]) -> tuple[int, int]:
+    """Where `INTO [STRICT] a, b.c` starts and stops; an empty stretch if there is none."""
+    for start in _outside_brackets(words):
+        if (
+            words[start].kind == "word"
+            and words[start].name == "into"
+            and words[start - 1].name not in ("insert", "merge")
+        ):
+            stop = start + 2 + (start + 2 < len(words) and words[start + 1].name == "strict")
+            while stop + 1 < len(words) and words[stop].text in (",", "."):
+                stop += 2
+            return start, min(stop, len(words))
+    return 0, 0
+
+
+def _targets(words: list[Token]) -> tuple[str, ...]:
+    """A field of a record keeps its dot, and so is no plain variable."""
+    return tuple(filter(None, "".join(word.name for word in words if word.name != "strict").split(",")))
+
+
+def _dots(words: list[Token]) -> int | None:
+    """The offset of the `..` of a range."""
+    for position in _outside_brackets(words):
+        word = words[position]
+        if word.kind == "number" and ".." in word.text:
+            return word.start + word.text.index("..")
+        if word.text.endswith(".") and any(
+            w.start == word.end and w.text.startswith(".") for w in words[position + 1 :][:1]
+        ):
+            return word.end - 1
+    return None
+
+
+def _raise(words: list[Token]) -> Raise | None:
+    names = [word.name.strip("'") if word.kind == "string" and i else word.name for i, word in enumerate(words)]
+    if not names:
+        return Raise("")
+    if names[0] in ("debug", "log", "info", "notice", "warning"):
+        return None
+    for keyword in ("errcode", "sqlstate"):
+        if keyword in names:
+            return Raise(next((name for name in names[names.index(keyword) + 1 :] if name not in ("=", ":")), ""))
+    named = [word.name for word in words[names[0] == "exception" :][:1] if word.kind == "word" and word.name != "using"]
+    return Raise(named[0] if named else "raise_exception")
