@@ -52,8 +52,8 @@ def _built_in(name: str) -> Profile:
     return _load(name, "", ())
 
 
-def _load(name: str, folder: str, extending: tuple[str, ...]) -> Profile:
-    path = _find(name, folder)
+def _load(name: str, named_in: str, extending: tuple[str, ...]) -> Profile:
+    path = _find(name, named_in)
     if os.path.realpath(path) in extending:
         raise ProfileError(f"{path}: extends: the profile extends itself")
     try:
@@ -65,19 +65,22 @@ def _load(name: str, folder: str, extending: tuple[str, ...]) -> Profile:
         raise ProfileError(f"{path}: not valid TOML: {error}") from error
     base = None
     if "extends" in data:
-        base = _load(str(data["extends"]), os.path.dirname(path), (*extending, os.path.realpath(path)))
+        base = _load(str(data["extends"]), path, (*extending, os.path.realpath(path)))
     try:
         return _build(os.path.basename(path).removesuffix(".toml"), data, base)
     except ProfileError as error:
         raise ProfileError(f"{path}: {error}") from None
 
 
-def _find(name: str, folder: str) -> str:
+def _find(name: str, named_in: str) -> str:
+    """`named_in` is the file that extends this one, if any."""
+    folder, place = os.path.dirname(named_in), named_in and f"{named_in}: extends: "
     if name in profile_names():
         return os.path.join(_FOLDER, f"{name}.toml")
     if name.endswith(".toml") or os.path.isfile(os.path.join(folder, name)):
         return os.path.join(folder, name)
-    raise ProfileError(f'unknown profile "{name}"; choose from {", ".join(profile_names())}, or give a .toml file')
+    choices = f"choose from {', '.join(profile_names())}, or give a .toml file"
+    raise ProfileError(f'{place}unknown profile "{name}"; {choices}')
 
 
 def _build(name: str, data: dict[str, Any], base: Profile | None) -> Profile:

@@ -11,17 +11,20 @@ def _called(call: VolatileCall) -> str:
     return f"calls the volatile function {call.function}(){through}"
 
 
-def _default_blocker(write: Write, default: Default, call: VolatileCall) -> Blocker:
+def _default_blocker(write: Write, default: Default, call: VolatileCall, all_count: bool) -> Blocker:
     column = f'"{default.column}"'
     source = f", from domain {default.domain}," if default.domain else ""
     message = f"the default of column {column}{source} {_called(call)}"
-    if not default.supplied:
-        label, statement = f"omits column {column}", write.operation.upper()
-        advice = f"supply {column} in the {statement}, or use an identity column or a default that is not volatile"
+    label = "" if default.supplied else f"omits column {column}"
+    replacement = "use an identity column or a default that is not volatile"
+    if all_count:
+        advice = f"drop the default of {column}, or {replacement}: under this profile a supplied column counts too"
     elif write.default_option:
-        label, advice = "has the DEFAULT option", "leave out the DEFAULT option: with it, every column's default counts"
+        also = "" if default.supplied else f" and supply {column}"
+        label = "has the DEFAULT option"
+        advice = f"leave out the DEFAULT option{also}: with the option, every column's default counts"
     else:
-        label, advice = "", f"drop the default of {column}: under this profile it counts although a value is supplied"
+        advice = f"supply {column} in the {write.operation.upper()}, or {replacement}"
     return Blocker(message, call.at, advice, "volatile", label)
 
 
@@ -45,14 +48,14 @@ def _default_blocker(write: Write, default: Default, call: VolatileCall) -> Bloc
 COPY t (a) FROM stdin;""",
 )
 def volatile_default(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
-    supplied_count = write.default_option or parameters["columns"] == "all"
+    all_count = parameters["columns"] == "all"
     for default in write.defaults:
         if isinstance(default, Unknown):
             yield default
-        elif supplied_count or not default.supplied:
+        elif all_count or write.default_option or not default.supplied:
             for call in default.calls():
                 if not call.is_nextval:
-                    yield call.doubt or _default_blocker(write, default, call)
+                    yield call.doubt or _default_blocker(write, default, call, all_count)
 
 
 @gate(

@@ -10,14 +10,15 @@ from pgmulti.report.terminal import Paint, wants_colour
 from pgmulti.source.errors import InputError
 
 _SEVERITIES = ("error", "warning", "note")
+_EXIT_STATUS = "exit status: 0 clean, 1 findings (see --fail-on), 2 could not run"
 
 
 def register(commands: Commands) -> None:
     for name, summary, listed in (
-        ("check", "judge every write", "every write"),
+        ("check", "per write: does it batch, and if not, why?", "every write"),
         ("tables", "per table: does a COPY that omits every defaulted column batch?", "every partition and reason"),
     ):
-        parser = commands.add_parser(name, help=summary, description=summary)
+        parser = commands.add_parser(name, help=summary, description=summary, epilog=_EXIT_STATUS)
         add_input_options(parser)
         add = parser.add_argument
         add(
@@ -25,7 +26,7 @@ def register(commands: Commands) -> None:
             metavar="NAME|FILE",
             help="the server; default: the version that the snapshot or dump names, else pg18",
         )
-        add("--format", choices=("text", "json"), default="text")
+        add("--format", choices=("text", "json"), default="text", help="default: text")
         add(
             "--fail-on",
             choices=(*_SEVERITIES, "never"),

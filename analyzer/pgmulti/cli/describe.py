@@ -12,14 +12,14 @@ from pgmulti_rules.profile import profile_names
 
 def register(commands: Commands) -> None:
     rules = commands.add_parser("rules", help="list the rules")
-    rules.add_argument("--format", choices=("text", "json", "markdown"), default="text")
+    rules.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="default: text")
     rules.set_defaults(run=_rules)
     profiles = commands.add_parser("profiles", help="list the profiles, or show the gates of some")
-    profiles.add_argument("names", nargs="*", metavar="NAME|FILE")
-    profiles.add_argument("--format", choices=("text", "json"), default="text")
+    profiles.add_argument("names", nargs="*", metavar="NAME|FILE", help="a built-in profile or a TOML file")
+    profiles.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     profiles.set_defaults(run=_profiles)
     explain = commands.add_parser("explain", help="explain one rule")
-    explain.add_argument("rule", metavar="RULE")
+    explain.add_argument("rule", metavar="RULE", help="its id, such as volatile-default")
     explain.set_defaults(run=_explain)
 
 

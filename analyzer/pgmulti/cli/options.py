@@ -29,7 +29,8 @@ class Parser(argparse.ArgumentParser):
         """Paths may stand before, between and after options."""
         options, rest = self.parse_known_args(arguments or ["--help"])
         if rest and (not hasattr(options, "paths") or any(word.startswith("-") and word != "-" for word in rest)):
-            self.error(f"unrecognized arguments: {' '.join(rest)}")
+            command = "" if arguments[0].startswith("-") else f" {arguments[0]}"
+            raise InputError(f"unrecognized arguments: {' '.join(rest)} (see `{self.prog}{command} --help`)")
         if rest:
             options.paths = [*options.paths, *rest]
         return options
@@ -73,7 +74,7 @@ def add_input_options(parser: Parser) -> None:
         default=[],
         type=_setting,
         metavar="NAME=VALUE",
-        help="a server setting, such as timezone or search_path",
+        help="a server setting, such as timezone or search_path; repeatable",
     )
     add(
         "--var",
@@ -81,7 +82,7 @@ def add_input_options(parser: Parser) -> None:
         default=[],
         type=assignment,
         metavar="NAME=VALUE",
-        help="a psql variable or a placeholder",
+        help="the value of a psql variable or a placeholder; repeatable",
     )
     add("--isolate", action="store_true", help="start each file from --schema alone")
     add("--single-transaction", action="store_true", help="run each file in one transaction")

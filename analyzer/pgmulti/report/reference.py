@@ -1,6 +1,7 @@
 """The rules and profiles, described from their own definitions."""
 
 import itertools
+import re
 import textwrap
 from collections.abc import Iterator
 
@@ -8,6 +9,7 @@ from pgmulti.report.json_format import dumps
 from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.profile import Gate, Profile, load_profile, profile_names
 from pgmulti_rules.registry import Rule
+from pgmulti_rules.statements import NO_PATH
 
 _KINDS = {"gate": "Blockers", "unknown": "Causes of `unknown`", "diagnostic": "Faults in the input"}
 
@@ -17,7 +19,14 @@ def _by_kind() -> list[Rule]:
 
 
 def _wrapped(text: str, width: int) -> str:
-    return "\n\n".join(textwrap.fill(part, width, break_on_hyphens=False) for part in text.split("\n\n"))
+    """A code span stays on one line."""
+    parts = re.sub(r"`[^`]*`", lambda span: span[0].replace(" ", "\xa0"), text).split("\n\n")
+    return "\n\n".join(textwrap.fill(part, width, break_on_hyphens=False) for part in parts).replace("\xa0", " ")
+
+
+def _severity(rule: Rule) -> str:
+    """A write that can never batch is counted, and gets no diagnostic."""
+    return "none" if rule.id == NO_PATH else rule.severity
 
 
 def _options(gate: Gate) -> str:
@@ -45,16 +54,19 @@ def _uses(rule: Rule) -> Iterator[str]:
 
 def rule_list() -> str:
     width = max(map(len, RULES))
-    return "".join(f"{rule.id:<{width}}  {rule.severity:<7}  {rule.summary}\n" for rule in _by_kind())
+    return "".join(f"{rule.id:<{width}}  {_severity(rule):<7}  {rule.summary}\n" for rule in _by_kind())
 
 
 def rules_json() -> str:
-    fields = ("id", "kind", "severity", "summary", "explanation", "advice")
-    return dumps({"rules": [{field: getattr(rule, field) for field in fields} for rule in _by_kind()]})
+    def described(rule: Rule) -> dict[str, str]:
+        prose = {"summary": rule.summary, "explanation": rule.explanation, "advice": rule.advice}
+        return {"id": rule.id, "kind": rule.kind, "severity": _severity(rule), **prose}
+
+    return dumps({"rules": list(map(described, _by_kind()))})
 
 
 def explanation(rule: Rule) -> str:
-    parts = [f"{rule.id} ({rule.severity})", _wrapped(rule.summary, 100), _wrapped(rule.explanation, 100)]
+    parts = [f"{rule.id} (severity: {_severity(rule)})", _wrapped(rule.summary, 100), _wrapped(rule.explanation, 100)]
     parts.append(_wrapped(f"Way out: {rule.advice}.", 100))
     if rule.example:
         parts.append("Example:\n" + textwrap.indent(rule.example, "    "))
@@ -65,10 +77,11 @@ def explanation(rule: Rule) -> str:
 
 def rules_markdown() -> str:
     parts = ["# Rules", "Generated from the rules: `pgmulti rules --format markdown > docs/rules.md`."]
+    parts.append("Under each blocker are the [profiles](profiles.md) and operations that have it, with its basis.")
     for kind, rules in itertools.groupby(_by_kind(), lambda rule: rule.kind):
         parts.append(f"## {_KINDS[kind]}")
         for rule in rules:
-            parts += (f"### `{rule.id}`", _wrapped(f"{rule.summary} Severity: {rule.severity}.", 120))
+            parts += (f"### `{rule.id}`", _wrapped(f"{rule.summary} Severity: {_severity(rule)}.", 120))
             parts += (_wrapped(rule.explanation, 120), _wrapped(f"Way out: {rule.advice}.", 120))
             parts += [f"```sql\n{rule.example}\n```"] if rule.example else []
             parts += filter(None, ["\n".join(f"- {use}" for use in _uses(rule))])

@@ -29,7 +29,8 @@ def _diagnostics(diagnostics: Iterable[Diagnostic], paint: Paint, everything: bo
         yield from excerpts.render(first, paint)
         if others:
             lines = ", ".join(str(other.line) for other in others[:8]) + (", ..." if len(others) > 8 else "")
-            yield f"  {paint('strong', 'also')}: {plural(len(others), 'more write')} in this file, at line {lines}"
+            where = f"{'line' if len(others) == 1 else 'lines'} {lines}"
+            yield f"  {paint('strong', 'also')}: {plural(len(others), 'more write')} in this file, at {where}"
         yield ""
 
 
