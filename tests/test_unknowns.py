@@ -1,0 +1,88 @@
+"""What has not been seen is named, with the way to supply it; and supplying it settles the verdict."""
+
+from pathlib import Path
+
+import pytest
+
+from support.command_line import report, run, verdicts
+
+COPY = "COPY t (a) FROM 'rows';"
+ZONED = "CREATE TABLE t (a timestamp); ALTER TABLE t ALTER a TYPE timestamptz;"
+
+
+def assert_unknown(sql: str, rule: str, name: str, advice: str, *options: str) -> None:
+    document = report("check", "-", *options, sql=sql)
+    [write] = document["writes"]
+    [reason] = [each for each in write["reasons"] if each["rule"] != "no-multi-insert-path"]
+    assert (write["verdict"], reason["rule"]) == ("unknown", rule)
+    assert name in reason["message"] and advice in reason["advice"]
+    assert [(each["rule"], each["severity"]) for each in document["diagnostics"]] == [(rule, "note")]
+    done = run("check", "-", *options, sql=sql)
+    assert done.returncode == 0
+    assert f"why: {reason['message']}\n  help: {reason['advice']}\n" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("ddl", "rule", "name", "advice", "schema", "verdict"),
+    [
+        ("", "unknown-table", "table t", "--schema", "CREATE TABLE t (a int);", "multi"),
+        (
+            "CREATE TABLE t (a int, b int DEFAULT next_key(1));",
+            "unknown-function",
+            "next_key(int4)",
+            "CREATE FUNCTION",
+            "CREATE FUNCTION next_key(int) RETURNS int LANGUAGE plpgsql STABLE AS 'BEGIN RETURN 1; END';",
+            "multi",
+        ),
+        (
+            "CREATE TABLE t (a int, b uuid DEFAULT uuid_generate_v4());",
+            "unknown-function",
+            "uuid_generate_v4()",
+            "extension uuid-ossp",
+            'CREATE EXTENSION "uuid-ossp";',
+            "single",
+        ),
+        (
+            "CREATE TABLE t (a int, b ticket);",
+            "unknown-type",
+            "type ticket",
+            "CREATE DOMAIN",
+            "CREATE DOMAIN ticket AS float8 DEFAULT random();",
+            "single",
+        ),
+    ],
+)
+def test_unseen_objects(ddl: str, rule: str, name: str, advice: str, schema: str, verdict: str, tmp_path: Path) -> None:
+    assert_unknown(ddl + COPY, rule, name, advice)
+    (tmp_path / "schema.sql").write_text(schema)
+    assert verdicts("-", "--schema", tmp_path, sql=ddl + COPY) == [verdict]
+
+
+def test_a_built_in_of_a_later_version() -> None:
+    sql = "CREATE TABLE t (a int, b uuid DEFAULT uuidv7());" + COPY
+    assert_unknown(sql, "unknown-function", "uuidv7()", "from PostgreSQL 18: check --profile", "--profile", "pg17")
+    assert verdicts("-", sql=sql) == ["single"]
+
+
+def test_another_wrapper() -> None:
+    sql = "CREATE SERVER s FOREIGN DATA WRAPPER mysql_fdw; CREATE FOREIGN TABLE t (a int) SERVER s;" + COPY
+    assert_unknown(sql, "unknown-wrapper", "mysql_fdw", "the wrapper's documentation")
+
+
+def test_the_time_zone() -> None:
+    assert_unknown(ZONED, "unknown-setting", "time zone", "--set timezone=")
+    assert verdicts("-", "--set", "timezone=UTC", sql=ZONED) == []
+    assert verdicts("-", "--set", "timezone=Europe/Oslo", sql=ZONED) == ["single"]
+
+
+def test_no_trigger_seen_is_not_no_trigger() -> None:
+    assert verdicts("-", sql="ALTER TABLE t ADD b int;" + COPY) == ["unknown"]
+
+
+def test_a_known_blocker_beats_unknown() -> None:
+    sql = "CREATE TABLE t (a int, b int DEFAULT next_key(), c float8 DEFAULT random());" + COPY
+    assert verdicts("-", sql=sql) == ["single"]
+
+
+def test_what_the_write_does_not_use_does_not_matter() -> None:
+    assert verdicts("-", sql="CREATE TABLE t (a ticket DEFAULT next_key());" + COPY) == ["multi"]
