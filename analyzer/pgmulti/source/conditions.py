@@ -20,14 +20,19 @@ class _Block:
     def __init__(self, settled: bool) -> None:
         self.settled = settled
         self.in_doubt = False
+        self.misses_variable = False
         self.runs: bool | None = False
 
 
 class Conditions:
     """Tracks whether the current branch runs: True, False, or None where that is not known."""
 
-    def __init__(self) -> None:
+    def __init__(self, in_doubt: bool) -> None:
+        self.has_quit = False
         self._blocks: list[_Block] = []
+        self._included_in_doubt = in_doubt
+        self._may_have_quit: Location | None = None
+        self._rest_in_doubt = False
 
     @property
     def skipping(self) -> bool:
@@ -35,18 +40,30 @@ class Conditions:
 
     @property
     def in_doubt(self) -> bool:
-        return any(block.runs is None for block in self._blocks)
+        return self._included_in_doubt or any(block.runs is None for block in self._blocks)
 
-    def step(self, command: str, condition: bool | None, at: Location) -> Iterator[MaybeStart | MaybeEnd]:
+    def quit(self, at: Location) -> None:
+        """A script that quits for want of a variable is read on: real runs have it, and here it is a placeholder."""
+        if any(block.runs is None for block in self._blocks):
+            self._may_have_quit = at
+        elif not any(block.misses_variable for block in self._blocks):
+            self.has_quit = True
+
+    def step(self, command: str, condition: bool | None, misses: bool, at: Location) -> Iterator[MaybeStart | MaybeEnd]:
         if command == "if":
             self._blocks.append(_Block(settled=self.skipping))
         if not self._blocks:
             return
         block = self._blocks[-1]
+        block.misses_variable |= misses
+        condition = command == "else" or condition
         if block.runs is None:
             yield MaybeEnd()
         if command == "endif":
             self._blocks.pop()
+            if self._may_have_quit and not (self._blocks or self._rest_in_doubt):
+                self._rest_in_doubt = True
+                yield MaybeStart(self._may_have_quit)
         elif block.settled or condition is False:
             block.runs = False
         else:
@@ -56,7 +73,5 @@ class Conditions:
             if block.in_doubt:
                 yield MaybeStart(at)
 
-    def close(self) -> Iterator[MaybeEnd]:
-        while self._blocks:
-            if self._blocks.pop().runs is None:
-                yield MaybeEnd()
+    def close(self) -> list[MaybeEnd]:
+        return [MaybeEnd()] * (sum(block.runs is None for block in self._blocks) + self._rest_in_doubt)

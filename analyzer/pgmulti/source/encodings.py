@@ -1,10 +1,9 @@
-"""Decodes a piece of a script in the client encoding, and finds what cannot be decoded."""
+"""Client encodings, and the text that could not be decoded."""
 
 import codecs
 import re
 
-from pgmulti.source.splitter import Piece
-
+_FAULT = "[\0\ud800-\udfff]"
 # PostgreSQL's names, where Python knows the encoding by another.
 _CODECS = {
     "koi8": "koi8_r",
@@ -25,17 +24,17 @@ def codec_for(client_encoding: str) -> str:
     name = re.sub(r"[^a-z0-9]", "", client_encoding.lower())
     name = _CODECS.get(name) or re.sub(r"^iso8859", "iso8859_", re.sub(r"^win(dows)?(?=\d)", "cp", name))
     try:
-        "".encode(name)
-        return codecs.lookup(name).name
+        # Every client encoding spells ASCII as ASCII does.
+        return codecs.lookup(name).name if "SET\n".encode(name) == b"SET\n" else "utf-8"
     except (LookupError, ValueError):
         return "utf-8"
 
 
-def decode(piece: Piece, codec: str) -> tuple[Piece, int | None]:
-    """The piece as valid text, and the index of its first NUL or undecodable byte."""
-    before, text = piece.before, piece.text
-    if codec != "utf-8":
-        before, text = (t.encode(errors="surrogateescape").decode(codec, "surrogateescape") for t in (before, text))
-    bad = re.compile("[\0\ud800-\udfff]")
-    found = bad.search(text)
-    return piece._replace(before=bad.sub("\ufffd", before), text=bad.sub("\ufffd", text)), found and found.start()
+def first_fault(text: str) -> int | None:
+    """The index of the first NUL or undecodable byte."""
+    found = None if text.isascii() and "\0" not in text else re.search(_FAULT, text)
+    return found.start() if found else None
+
+
+def without_faults(text: str) -> str:
+    return text if first_fault(text) is None else re.sub(_FAULT, "\ufffd", text)

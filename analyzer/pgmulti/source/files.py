@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import io
+import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TextIO
 
@@ -10,6 +11,9 @@ from pgmulti.source.errors import InputError
 
 STDIN = "-"
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+# UTF-16 has no way to escape its bad bytes, so they come through as the other thing that is reported.
+_AS_NUL = "pgmulti.nul"
+codecs.register_error(_AS_NUL, lambda error: ("\0", getattr(error, "end", 0)))
 
 
 class Source(NamedTuple):
@@ -34,11 +38,11 @@ def open_text(source: Source) -> Iterator[TextIO]:
 
                 binary = stack.enter_context(gzip.open(binary))
             head = binary.peek(512)
-        except (OSError, EOFError) as error:
+        except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{source.path}: {getattr(error, 'strerror', None) or error}") from error
         refuse_archive(source.path, head)
         encoding = _encoding(head)
-        yield io.TextIOWrapper(binary, encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
+        yield io.TextIOWrapper(binary, encoding, "surrogateescape" if encoding == "utf-8-sig" else _AS_NUL)
 
 
 def refuse_archive(path: str, head: bytes) -> None:

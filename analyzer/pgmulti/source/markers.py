@@ -1,40 +1,54 @@
-"""The comments by which goose, dbmate, sql-migrate and Liquibase divide a file."""
+"""The comments by which pg_dump, goose, dbmate, sql-migrate and Liquibase divide a file."""
 
 import re
 from collections.abc import Iterator
 
-from pgmulti.source.events import MaybeEnd, MaybeStart
-from pgmulti.source.splitter import MARKER, Piece, Splitter
+from pgmulti.source.events import MaybeEnd, MaybeStart, Unfollowable
+from pgmulti.source.splitter import Piece, Splitter
 from pgmulti.source.statement import Statement
+
+_HALF = r"(?i)--\s*(?:\+goose\s+|\+migrate\s+|migrate:)(up|down)\b"
+_GOOSE = re.compile(rf"{_HALF}|--\s*\+(?:goose|migrate)\s+Statement")
+_LIQUIBASE = r"(?i)--\s*(changeset\s+.*:|preconditions\s+\w+:|ignoreLines:|property\s+name|include(?:All)?\s+\w+:)"
 
 
 class Sections:
     """Knows whether the statements being read belong to the half that migrates down."""
 
-    def __init__(self, splitter: Splitter) -> None:
+    def __init__(self, splitter: Splitter, variables: dict[str, str]) -> None:
         self.skipping = False
         self._splitter = splitter
-        self._liquibase = False
+        self._variables = variables
         self._conditional = False
+        splitter.marker = _GOOSE
 
     def is_marker(self, comment: Piece) -> bool:
-        if comment.before.strip():
+        """Also notes the comments by which a file says what it is."""
+        if comment.hidden or comment.before.strip("\ufeff \t"):
             return False
-        self._liquibase |= re.match(r"(?i)--\s*liquibase\s+formatted", comment.text) is not None
-        liquibase_only = self._liquibase and re.match(r"(?i)--\s*(precondition-|ignoreLines:)", comment.text)
-        return bool(liquibase_only or re.match(MARKER, comment.text))
+        if re.match(r"(?i)--\s*liquibase\s+formatted", comment.text):
+            self._splitter.marker = re.compile(_LIQUIBASE)
+        elif comment.text.startswith(("-- Dumped by pg_dump", "-- PostgreSQL database dump complete")):
+            self._splitter.in_dump = "Dumped" in comment.text
+        return bool(self._splitter.marker and self._splitter.marker.match(comment.text))
 
-    def enter(self, marker: Statement) -> Iterator[MaybeStart | MaybeEnd]:
-        if half := re.match(r"(?i)--\s*(?:\+goose\s+|\+migrate\s+|migrate:)(up|down)\b", marker.text):
+    def enter(self, marker: Statement) -> Iterator[MaybeStart | MaybeEnd | Unfollowable]:
+        text = marker.text[2:].strip().lower()
+        if half := re.match(_HALF, marker.text):
             self.skipping = half[1].lower() == "down"
-        elif not self._liquibase:
-            return
-        elif re.match(r"(?i)--\s*changeset", marker.text):
+        elif text.startswith("changeset"):
             yield from self.close()
             self._changeset(marker.text)
-        elif ignored := re.match(r"(?i)--\s*ignoreLines:(start|end)", marker.text):
-            self.skipping = ignored[1].lower() == "start"
-        elif not self._conditional and re.match(r"(?i)--\s*precondition-", marker.text):
+        elif text.startswith(("ignorelines:start", "ignorelines:end")):
+            self.skipping = text.startswith("ignorelines:start")
+        elif text.startswith("include"):
+            yield Unfollowable("Liquibase includes another changelog", marker.location())
+        elif text.startswith("property"):
+            attributes = _attributes(marker.text)
+            if "name" in attributes and _for_postgresql(attributes):
+                self._variables.setdefault(attributes["name"], attributes.get("value", ""))
+        elif not self._conditional and re.search(r"onfail:(mark_ran|continue)", text):
+            # By default a failed precondition stops the run; these skip the changeset and go on.
             self._conditional = True
             yield MaybeStart(marker.location())
 
@@ -44,11 +58,18 @@ class Sections:
             yield MaybeEnd()
 
     def _changeset(self, text: str) -> None:
-        attributes = {name.lower(): value.strip('"') for name, value in re.findall(r'(\w+):("[^"]*"|\S+)', text)}
-        systems = attributes.get("dbms", "all").lower().replace(" ", "").split(",")
-        wanted = [system for system in systems if not system.startswith("!")] or ["all"]
-        for_postgresql = "!postgresql" not in systems and ("all" in wanted or "postgresql" in wanted)
-        self.skipping = not for_postgresql or attributes.get("ignore") == "true"
+        attributes = _attributes(text)
+        self.skipping = not _for_postgresql(attributes) or attributes.get("ignore") == "true"
         delimiter = attributes.get("enddelimiter", ";").replace("\\n", "").replace("\\", "")
         custom = re.compile(rf"(?im){re.escape(delimiter)}[ \t]*$") if delimiter not in ("", ";") else None
         self._splitter.delimiter = custom
+
+
+def _attributes(text: str) -> dict[str, str]:
+    return {name.lower(): value.strip('"') for name, value in re.findall(r'(\w+)[:=]("[^"]*"|\S+)', text)}
+
+
+def _for_postgresql(attributes: dict[str, str]) -> bool:
+    systems = attributes.get("dbms", "all").lower().replace(" ", "").split(",")
+    wanted = [system for system in systems if not system.startswith("!")] or ["all"]
+    return "!postgresql" not in systems and ("all" in wanted or "postgresql" in wanted)

@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator, Mapping
 
 from pgmulti.source.lexer import LETTER, WORD_CHARACTER, Token, fold_case, tokens
-from pgmulti.source.statement import Edit
+from pgmulti.source.statement import Edit, Statement
 
 _TEMPLATE = r"\$\{(?P<dollar>[\w.:-]+)\}|\{\{-?\s*+(?P<braces>[^{}\n]+?)\s*-?\}\}"
 _TEMPLATED_WORD = rf"(?:(?:(?!\$\{{){WORD_CHARACTER})*+(?:{_TEMPLATE}))++{WORD_CHARACTER}*+"
 _NAME = rf"{LETTER}(?:{LETTER}|\d)*+"
 _VARIABLE = rf""":(?:(?P<bare>{_NAME})|'(?P<literal>{_NAME})'|"(?P<identifier>{_NAME})"|\{{\?(?P<test>{_NAME})\}})"""
-_BIND = r"%\((?P<name>\w+)\)s|%s\b|\?\d*(?![-|&#])"
+# The rest are operators: `@?`, `?|`, `?&`, `?-` and `?#`.
+_BIND = r"%\((?P<name>\w+)\)s|%s\b|(?<![@?#~^!&])\?\d*(?![&#]|-\||\|(?!\|\s*')|-\s*[A-Za-z(])"
+_NO_PARAMETERS = re.compile(r"""(?:[^'"$:?%/-]++|::|-(?!-)|/(?!\*)|'[^'\\]*+'|"[^"]*+")*+""")
 _BEFORE_A_VALUE = (
     "select values where and or not when then else case in is like ilike between limit offset default from into "
-    "to by on having returning using set interval table copy zone exists only join update"
+    "to by on having returning using set interval table copy zone exists only join update distinct escape first next"
 )
 _HOLE = r"\$\{([^{}]*)\}"
 
@@ -38,7 +40,8 @@ def quote_name(value: str) -> str:
 
 def fill(text: str, variables: Mapping[str, str], *, templates_only: bool = False) -> Iterator[Edit]:
     """The edits that make SQL of `text`. Inside a routine's body, only a template engine has had its turn."""
-    if not re.search(r"\$\{|\{\{" if templates_only else r"[?%{]|(?<!:):(?!:)", text):
+    has_templates = "${" in text or "{{" in text
+    if not has_templates and (templates_only or not _may_have_parameters(text)):
         return
     previous: Token | None = None
     done = brackets = 0
@@ -49,13 +52,15 @@ def fill(text: str, variables: Mapping[str, str], *, templates_only: bool = Fals
         brackets += (token.text == "[") - (token.text == "]")
         edits: list[Edit] = []
         if token.kind in ("string", "quoted"):
-            edits = list(_filled_templates(token, variables))
-        elif found := re.compile(_TEMPLATED_WORD).match(text, token.start):
+            edits = list(_filled_templates(token, variables)) if has_templates else []
+        elif has_templates and (found := re.compile(_TEMPLATED_WORD).match(text, token.start)):
             edits = [_templated_word(found, variables)]
-        elif templates_only or token.kind != "symbol":
+        elif templates_only or token.text not in (":", "%", "?"):
             pass
         elif found := re.compile(_VARIABLE).match(text, token.start):
-            could_be_sql = brackets > 0 or (previous is not None and previous.kind == "string")
+            could_be_sql = (
+                brackets > 0 or (previous is not None and previous.kind == "string") or "json_object" in text.lower()
+            )
             edits = list(_variable(found, variables, could_be_sql and not _expects_value(previous)))
         elif (
             not defines_operator and _expects_value(previous) and (found := re.compile(_BIND).match(text, token.start))
@@ -68,11 +73,17 @@ def fill(text: str, variables: Mapping[str, str], *, templates_only: bool = Fals
         previous = token
 
 
-def expand_variables(text: str, variables: Mapping[str, str]) -> str:
-    """Interpolate psql variables in the argument of a meta-command."""
+def expand_variable(text: str, variables: Mapping[str, str]) -> str | None:
+    """Interpolate a part of a meta-command's argument. None if it is a psql variable without a value."""
     found = re.fullmatch(_VARIABLE, text)
-    edit = next(_variable(found, variables, could_be_sql=True), None) if found else None
-    return edit.replacement if edit else text
+    if found is None:
+        return text
+    return variables.get(found["bare"]) if found["bare"] else _quoted_value(found, variables)
+
+
+def _may_have_parameters(text: str) -> bool:
+    """Spares the lexer most statements, and the rows of a dump."""
+    return not _NO_PARAMETERS.fullmatch(text) and re.search(r"[?%]|(?<!:):(?!:)", text) is not None
 
 
 def _expects_value(previous: Token | None) -> bool:
@@ -95,7 +106,8 @@ def _filled_templates(token: Token, variables: Mapping[str, str]) -> Iterator[Ed
         name = _template_name(found, variables)
         if name in variables:
             yield Edit(token.start + found.start(), token.start + found.end(), variables[name])
-        elif token.kind == "quoted":
+        # In a string, `{{a}}` is more likely an array.
+        elif token.kind == "quoted" or (token.text[0] == "'" and found[0].startswith(("{{ ", "{{- ", "{{."))):
             yield Edit(token.start + found.start(), token.start + found.end(), f"${{{name}}}", name)
 
 
@@ -112,14 +124,23 @@ def _templated_word(word: re.Match[str], variables: Mapping[str, str]) -> Edit:
 
 
 def _variable(found: re.Match[str], variables: Mapping[str, str], could_be_sql: bool) -> Iterator[Edit]:
-    form, name = str(found.lastgroup), found[str(found.lastgroup)]
-    if form == "test":
-        yield Edit(*found.span(), "TRUE" if name in variables else "FALSE")
-    elif name in variables:
-        quote = {"literal": quote_literal, "identifier": quote_name}.get(form)
-        yield Edit(*found.span(), quote(variables[name]) if quote else variables[name])
+    name = found[str(found.lastgroup)]
+    if found["bare"] and name in variables:
+        # psql reads the value as more input, but for a variable that refers to itself.
+        others = {other: value for other, value in variables.items() if other != name}
+        inner = Statement("", 1, "", variables[name], tuple(fill(variables[name], others)))
+        yield Edit(*found.span(), inner.sql, "".join(inner.holes[:1]))
+    elif (value := _quoted_value(found, variables)) is not None:
+        yield Edit(*found.span(), value)
     elif not could_be_sql:
-        yield _value_hole(found, name) if form == "literal" else Edit(*found.span(), f'"${{{name}}}"', name)
+        yield _value_hole(found, name) if found["literal"] else Edit(*found.span(), f'"${{{name}}}"', name)
+
+
+def _quoted_value(found: re.Match[str], variables: Mapping[str, str]) -> str | None:
+    value = variables.get(found[str(found.lastgroup)])
+    if found["test"]:
+        return "FALSE" if value is None else "TRUE"
+    return None if value is None else quote_literal(value) if found["literal"] else quote_name(value)
 
 
 def _value_hole(found: re.Match[str], name: str) -> Edit:

@@ -1,112 +1,99 @@
 """Reads a script as psql would, without running anything: variables, includes, conditions, inline data."""
 
-import itertools
+import contextlib
 import os
 import re
+import zlib
 from collections.abc import Iterator, Mapping
+from typing import TextIO
 
+from pgmulti.source.client import Client, Command, database_name
 from pgmulti.source.conditions import Conditions, parse_boolean
-from pgmulti.source.encodings import codec_for, decode
+from pgmulti.source.copy_statements import reads_inline_data, server_side_copy
+from pgmulti.source.encodings import codec_for, first_fault, without_faults
 from pgmulti.source.errors import InputError
 from pgmulti.source.events import Connect, Event, Generated, OnErrorStop, Unfollowable, Unreadable
 from pgmulti.source.files import Source, open_text
 from pgmulti.source.lexer import tokens
 from pgmulti.source.markers import Sections
-from pgmulti.source.placeholders import expand_variables, fill
+from pgmulti.source.placeholders import fill
 from pgmulti.source.splitter import Piece, Splitter
 from pgmulti.source.statement import Edit, Statement
+from pgmulti_rules.facts import Location
 
-_ARGUMENT = r"""(?::['"]\w+['"]|:\{\?\w+\}|:\w+|'(?:[^'\\]|\\.|'')*'|"[^"]*"|`[^`]*`|[^\s'"`:\\]+|:)"""
-_LEXING_SETTING = (
-    r"(?i)set\s+(?:session\s+|local\s+)?(client_encoding|names|standard_conforming_strings)\s*(?:=|to\b)?\s*'?([\w-]+)"
-)
 _SENDS_QUERY = ("g", "gx", "gset", "gexec", "watch", "crosstabview")
-_DROPS_QUERY = ("r", "reset", "gdesc", "parse")
-
-
-class Client:
-    """What psql keeps across the files that one script includes."""
-
-    def __init__(self, variables: Mapping[str, str]) -> None:
-        self.variables = dict(variables)
-        self.computed: set[str] = set()
-        self.codec = "utf-8"
-        self.open_files: list[str] = []
+_DEEPEST_INCLUDE = 50
 
 
 def read_script(source: Source, variables: Mapping[str, str]) -> Iterator[Event]:
-    return _Script(source, Client(variables)).events()
+    return _read(source, Client(variables), in_doubt=False)
+
+
+def _read(source: Source, client: Client, in_doubt: bool) -> Iterator[Event]:
+    with open_text(source) as stream:
+        client.open_files.append(os.path.realpath(source.path))
+        yield from _Script(source.path, stream, client, in_doubt).events()
+        client.open_files.pop()
 
 
 class _Script:
-    def __init__(self, source: Source, client: Client) -> None:
-        self._source = source
+    def __init__(self, path: str, stream: TextIO, client: Client, in_doubt: bool) -> None:
+        self._path = path
         self._client = client
-        self._conditions = Conditions()
+        self._splitter = Splitter(stream)
+        self._sections = Sections(self._splitter, client.variables)
+        self._conditions = Conditions(in_doubt)
         self._unsent: Statement | None = None
+        self._unsent_varies = False
         self._last: Statement | None = None
-        self._line = 1
 
     def events(self) -> Iterator[Event]:
-        self._client.open_files.append(os.path.realpath(self._source.path))
-        try:
-            with open_text(self._source) as stream:
-                self._splitter = Splitter(stream)
-                yield from self._read_to_the_end()
-        finally:
-            self._client.open_files.pop()
-
-    def _read_to_the_end(self) -> Iterator[Event]:
-        import zlib
-
-        try:
-            yield from self._read()
-        except (OSError, EOFError, UnicodeError, zlib.error) as error:
-            at = Statement(self._source.path, self._line, "", "").location()
-            yield Unreadable(f"the file cannot be read past here: {error}", at)
-            yield Unfollowable("the rest of the file is missing", at)
+        with contextlib.closing(self._splitter.window) as window:
+            self._follow_client()
+            try:
+                yield from self._pieces()
+            except (OSError, EOFError, UnicodeError, zlib.error) as error:
+                at = Statement(self._path, window.line, "", "").location()
+                yield from _missing(f"the file cannot be read past here: {error}", "the rest of the file", at)
+        unended = self._unsent if self._splitter.in_dump else None
         yield from self._send()
+        if self._last and self._splitter.data_cut_short:
+            message = "the data of this COPY has no \\. line at its end, so the file seems to be cut short"
+            yield from _missing(message, "the rest of the file", self._last.location())
+        elif unended:
+            yield from _missing("the dump is cut short in this statement", "the rest of the file", unended.location())
+        yield from self._sections.close()
         yield from self._conditions.close()
 
-    def _read(self) -> Iterator[Event]:
-        sections = Sections(self._splitter)
+    def _pieces(self) -> Iterator[Event]:
         for piece in self._splitter:
-            self._line = piece.line
-            if not (piece.text.isascii() and piece.before.isascii()) or "\0" in piece.text:
-                piece, bad = decode(piece, self._client.codec)
-                if bad is not None:
-                    yield self._undecodable(piece, bad)
+            statement = Statement(self._path, piece.line, without_faults(piece.before), piece.text, hidden=piece.hidden)
+            if (fault := first_fault(piece.text)) is not None:
+                statement = statement._replace(text=without_faults(piece.text))
+                message = "a NUL byte, or text that is not valid in the file's encoding"
+                yield Unreadable(message, statement.location(fault, fault + 1))
             if piece.kind == "comment":
-                if sections.is_marker(piece):
+                if self._sections.is_marker(piece):
                     yield from self._send()
-                    yield from sections.enter(self._statement(piece))
-            elif sections.skipping:
-                continue
-            elif piece.kind == "sql":
-                yield from self._sql(piece)
-            elif re.match(r"\\q(uit)?\b", piece.text) and not self._conditions.skipping:
-                if not self._conditions.in_doubt:
-                    break
-            else:
-                yield from self._meta_command(self._statement(piece))
-        yield from self._send()
-        yield from sections.close()
+                    yield from self._sections.enter(statement)
+            elif self._sections.skipping:
+                if reads_inline_data(piece.text):
+                    self._splitter.skip_copy_data()
+            elif piece.kind == "meta":
+                yield from self._meta_command(statement)
+                if self._conditions.has_quit:
+                    return
+            elif not self._conditions.skipping:
+                yield from self._sql(statement, piece)
 
-    def _undecodable(self, piece: Piece, index: int) -> Unreadable:
-        message = f"a NUL byte, or text that is not valid {self._client.codec.upper()}"
-        return Unreadable(message, self._statement(piece).location(index, index + 1))
+    def _follow_client(self) -> None:
+        self._splitter.backslash_quotes = self._client.backslash_quotes
+        self._splitter.window.use_codec(self._client.codec)
 
-    def _statement(self, piece: Piece) -> Statement:
-        return Statement(self._source.path, piece.line, piece.before, piece.text)
-
-    def _sql(self, piece: Piece) -> Iterator[Event]:
-        if self._conditions.skipping:
-            return
-        statement = self._statement(piece)
-        if self._unsent:
-            statement = _joined(self._unsent, statement)
-        self._unsent = statement
-        if piece.text.endswith(";") or self._splitter.delimiter:
+    def _sql(self, statement: Statement, piece: Piece) -> Iterator[Event]:
+        if self._unsent or piece.text != ";":
+            self._unsent = self._unsent.joined(statement) if self._unsent else statement
+        if piece.complete:
             yield from self._send()
 
     def _send(self, executes_result: bool = False) -> Iterator[Event]:
@@ -116,130 +103,94 @@ class _Script:
         self._last, text = statement, statement.text
         if edits := tuple(fill(text, self._client.variables)):
             statement = statement._replace(edits=edits)
-        if self._splitter.backslash_quotes:
+        if self._client.backslash_quotes:
             strings = (token for token in tokens(text) if token.text[0] == "'" and "\\" in token.text)
             statement = statement.edited(Edit(token.start, token.start, " E") for token in strings)
-        if text[0] in "cC" and _reads_inline_data(statement.sql):
+        sql = statement.sql
+        if sql[:1] in "cC" and reads_inline_data(sql):
             statement = statement._replace(data_rows=self._splitter.skip_copy_data())
-        elif text[:3].lower() == "set" and (setting := re.match(_LEXING_SETTING, statement.sql)):
-            if setting[1].lower() == "standard_conforming_strings":
-                self._splitter.backslash_quotes = parse_boolean(setting[2]) is False
-            else:
-                self._client.codec = codec_for(setting[2])
+        elif sql[:3].lower() in ("set", "res"):
+            self._client.follow_setting(sql)
+            self._follow_client()
         yield Generated(statement) if executes_result else statement
+        if edits and edits[0].hole and edits[0].start == 0:
+            yield Unfollowable(f"the placeholder {edits[0].hole} stands for a statement", statement.location())
+        elif self._unsent_varies:
+            yield Unfollowable("the text of the statement depends on a condition", statement.location(), sql)
+        self._unsent_varies = False
 
     def _meta_command(self, line: Statement) -> Iterator[Event]:
-        found = re.match(r"\\([\w+]*)(.*)", line.text, re.DOTALL)
-        assert found
-        command, arguments = found[1], self._arguments(found[2])
-        if command in ("if", "elif", "else", "endif"):
-            known = command in ("if", "elif") and not self._tests_computed(found[2])
-            condition = parse_boolean(" ".join(arguments)) if known else (command == "else" or None)
-            yield from self._conditions.step(command, condition, line.location())
-        elif self._conditions.skipping:
-            return
-        elif command.lower() == "copy":
-            copy = _server_side_copy(line)
-            yield copy._replace(data_rows=self._splitter.skip_copy_data()) if _reads_inline_data(line.text) else copy
-        elif command in _SENDS_QUERY or line.text.startswith("\\;"):
-            self._unsent = self._unsent or self._last
-            query = self._unsent
-            yield from self._send(executes_result=command == "gexec")
-            if command == "gset" and query:
-                self._forget_results(query, "".join(arguments))
-        elif command in _DROPS_QUERY:
-            self._unsent = None
-        elif command in ("i", "include", "ir", "include_relative"):
-            yield from self._include("".join(arguments[:1]), command in ("ir", "include_relative"), line)
-        elif command in ("c", "connect"):
-            yield Connect(_database(arguments))
-        elif command == "encoding" and arguments:
-            self._client.codec = codec_for(arguments[0])
-        elif command in ("set", "unset", "getenv", "prompt") and arguments:
-            self._assign(command, arguments, computed=command != "set" or "`" in found[2])
-            if arguments[0] == "ON_ERROR_STOP":
-                yield OnErrorStop(command == "set" and parse_boolean("".join(arguments[1:])) is not False)
+        command = self._client.command(line.text)
+        if command.name in ("if", "elif", "else", "endif"):
+            condition = parse_boolean(" ".join(command.arguments)) if command.known else None
+            steps = list(self._conditions.step(command.name, condition, command.misses, line.location()))
+            self._unsent_varies |= bool(steps and self._unsent)
+            yield from steps
+        elif not self._conditions.skipping:
+            yield from self._run(command, line)
+            self._follow_client()
 
-    def _arguments(self, text: str) -> list[str]:
-        def value(part: str) -> str:
-            if part.startswith("'"):
-                return re.sub(r"\\(.)|'(')", lambda escape: escape[1] or escape[2], part[1:-1])
-            return expand_variables(part, self._client.variables)
+    def _run(self, command: Command, line: Statement) -> Iterator[Event]:
+        client, arguments = self._client, command.arguments
+        match command.name:
+            case name if name.lower() == "copy":
+                self._last = copy = server_side_copy(line, client.variables)
+                yield copy._replace(data_rows=self._splitter.skip_copy_data()) if reads_inline_data(line.text) else copy
+            case name if name in _SENDS_QUERY:
+                query = self._unsent = self._unsent or self._last
+                yield from self._send(executes_result=name == "gexec")
+                if name == "gset" and query:
+                    client.store_results(query.text, "".join(arguments))
+            case ";" | "parse" | "sendpipeline":
+                yield from self._send()
+            case "r" | "reset" | "gdesc":
+                self._unsent, self._last = None, self._unsent or self._last
+            case "q" | "quit":
+                self._conditions.quit(line.location())
+            case "i" | "include" | "ir" | "include_relative":
+                yield from self._include(command, line.location())
+            case "c" | "connect":
+                yield Connect(database_name(arguments))
+            case "cd" if arguments:
+                client.folder = os.path.join(client.folder, arguments[0])
+            case "encoding" if arguments:
+                client.codec = codec_for(arguments[0])
+            case "set" | "unset" | "getenv" | "prompt" if arguments:
+                yield from self._assign(command)
+            case "!" if re.search(r"\b(?:psql|pg_restore)\b", line.text):
+                yield Unfollowable("a shell command runs another script", line.location())
+            case name if not (name[:1].isalpha() or name in ("!", "?", ".", "\\")):
+                yield Unreadable(f"\\{name} is no psql command, so the rest of the line is lost", line.location())
 
-        return ["".join(map(value, re.findall(_ARGUMENT, word))) for word in re.findall(f"{_ARGUMENT}+", text)]
-
-    def _assign(self, command: str, arguments: list[str], computed: bool) -> None:
-        name = arguments[-1 if command == "prompt" else 0]
-        self._client.variables.pop(name, None)
-        self._client.computed.discard(name)
-        if command == "unset":
-            return
-        if computed or self._conditions.in_doubt:
-            self._client.computed.add(name)
+    def _assign(self, command: Command) -> Iterator[OnErrorStop]:
+        name, value = command.arguments[-1 if command.name == "prompt" else 0], "".join(command.arguments[1:])
+        if self._conditions.in_doubt or not command.known or command.name in ("getenv", "prompt"):
+            self._client.assign(name, None)
+        elif command.name == "set":
+            self._client.assign(name, value)
         else:
-            self._client.variables[name] = "".join(arguments[1:])
+            self._client.unset(name)
+        if name == "ON_ERROR_STOP":
+            yield OnErrorStop(command.name == "set" and parse_boolean(value) is not False)
 
-    def _forget_results(self, query: Statement, prefix: str) -> None:
-        """`\\gset` gives the variables values that only the server knows."""
-        words = list(tokens(query.text))
-        for previous, token in itertools.pairwise(words):
-            if previous.name == "as" or (prefix + token.name in self._client.variables and previous.text != ":"):
-                self._assign("set", [prefix + token.name], computed=True)
-
-    def _tests_computed(self, condition: str) -> bool:
-        return any(name in self._client.computed for name in re.findall(r":\{\?(\w+)", condition))
-
-    def _include(self, name: str, relative: bool, line: Statement) -> Iterator[Event]:
-        path = name.strip('"')
-        beside = os.path.normpath(os.path.join(os.path.dirname(self._source.path), path))
-        # `\i` goes by psql's working directory, which is most often ours or the script's own.
-        path = beside if relative or (not os.path.exists(path) and os.path.exists(beside)) else path
-        if os.path.realpath(path) in self._client.open_files:
-            yield Unreadable(f"{path} includes itself, so it is not read again", line.location())
-        elif path.startswith(":") or "/:" in path:
-            yield Unfollowable(f"the included file {name} is named by a variable without a value", line.location())
+    def _include(self, command: Command, at: Location) -> Iterator[Event]:
+        name = "".join(command.arguments[:1])
+        path = self._client.find_file(name, self._path, relative=command.name in ("ir", "include_relative"))
+        if not command.known:
+            yield Unfollowable(f"the name of the included file {name} is not known", at)
+        elif os.path.realpath(path) in self._client.open_files:
+            yield Unreadable(f"{path} includes itself, so it is not read again", at)
         else:
             try:
                 if not os.path.isfile(path):
                     raise InputError(f"{path}: no such file")
-                yield from _Script(Source(path), self._client).events()
+                if len(self._client.open_files) > _DEEPEST_INCLUDE:
+                    raise InputError(f"{path}: includes are nested more than {_DEEPEST_INCLUDE} deep")
+                yield from _read(Source(path), self._client, self._conditions.in_doubt)
             except InputError as error:
-                yield Unreadable(f"cannot include {error}", line.location())
-                yield Unfollowable(f"the included file {name} is missing", line.location())
+                yield from _missing(f"cannot include {error}", f"the included file {name}", at)
 
 
-def _joined(first: Statement, second: Statement) -> Statement:
-    """One statement that a meta-command interrupts; the gap keeps every place true."""
-    end = first.location()
-    lines = second.line - end.end_line
-    gap = "\n" * lines + " " * (len(second.before) - (0 if lines else end.end_column - 1))
-    return first._replace(text=first.text + gap + second.text)
-
-
-def _reads_inline_data(sql: str) -> bool:
-    if not re.match(r"(?i)\\?copy\b", sql):
-        return False
-    words = [token.text.lower() for token in tokens(sql)]
-    return ("from", "stdin") in itertools.pairwise(words)
-
-
-def _server_side_copy(line: Statement) -> Statement:
-    """psql sends `\\copy t FROM file` as `COPY t FROM STDIN`."""
-    edits, depth = [Edit(0, 1, "")], 0
-    for token in tokens(line.text):
-        depth += (token.text == "(") - (token.text == ")")
-        if depth == 0 and token.kind == "word" and token.name in ("from", "to"):
-            file = re.compile(r"(?i)\s*(?:program\s*(?='))?(?:'(?:[^']|'')*'|[^\s;]+)").match(line.text, token.end)
-            if file:
-                edits.append(Edit(*file.span(), " STDIN" if token.name == "from" else " STDOUT"))
-            break
-    outside = (edit for edit in fill(line.text, {}) if not edits[-1].start <= edit.start < edits[-1].end)
-    return line.edited((*edits, *outside))
-
-
-def _database(arguments: list[str]) -> str | None:
-    name = next((argument for argument in arguments if not argument.startswith("-reuse-previous")), "-")
-    name = name[1:-1].replace('""', '"') if name.startswith('"') else name
-    if found := re.search(r"dbname\s*=\s*(?:'((?:[^'\\]|\\.)*)'|(\S+))|^postgres(?:ql)?://[^/]*/([^?]+)", name):
-        return re.sub(r"\\(.)", r"\1", found[1] or found[2] or found[3] or "")
-    return None if name == "-" else name
+def _missing(message: str, what: str, at: Location) -> Iterator[Event]:
+    yield Unreadable(message, at)
+    yield Unfollowable(f"{what} is missing", at)

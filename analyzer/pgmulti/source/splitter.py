@@ -1,191 +1,191 @@
 """Cuts a script into statements, meta-commands and comments as psql does, a chunk at a time."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TextIO
 
 from pgmulti.source.lexer import DOLLAR_TAG, ESCAPE_STRING, PLAIN_STRING, block_comment_end, tokens
+from pgmulti.source.window import Window
 
-_CHUNK = 1 << 18
-_SPACE = re.compile(r"[ \t\n\r\f\v;\ufeff]*+")
-# All that needs no second look: it stops at each end, comment, backslash, dollar quote and possible placeholder.
-_PLAIN = re.compile(r"""(?:[^;'"$\\/:?%{-]++|'[^'\\]*+'(?!')|"[^"]*+"|::|-(?!-)|/(?!\*))*+""")
+Kind = Literal["sql", "meta", "comment"]
+
+_BLANKS = " \t\n\r\f\v"
+_LONGEST_BEFORE = 500
+_SPACE = re.compile(r"[ \t\n\r\f\v\ufeff]*+")
+# All that needs no second look: it stops at each semicolon, comment, backslash and dollar sign.
+_PLAIN = re.compile(r"""(?:[^;'"$\\/-]++|'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*))*+""")
 _MAY_NEST = re.compile(r"(?i)\b(?:rule|atomic)\b")
-# Comments at which a migration tool cuts the file, with or without a semicolon before them.
-MARKER = r"(?i)--\s*(?:\+goose\s|\+migrate\s|migrate:(?:up|down)|changeset\s)"
+# A meta-command ends at the line's end or the next backslash; a few take the whole line.
+_META = (
+    r"\\[;\\]|\\(?i:copy\b|!|[es][fv]\b|h(?:elp)?\b).*+|\\\w++[ \t]++\|.*+"
+    r"""|\\.?(?:[^\n\\'"`]++|'(?:[^\n'\\]|\\.)*+'|"[^\n"]*+"|`[^\n`]*+`|['"`])*+(?:\\\\)?"""
+)
 _LOOKS_LIKE_SQL = (
-    r"(?i)\s*(?:--|/\*|\\[a-z]{2}|(?:alter|analyze|begin|call|comment|commit|copy|create|delete|do|drop|end|explain"
-    r"|grant|insert|merge|refresh|release|reset|rollback|savepoint|select|set|truncate|update|vacuum|with)[ \n;])"
+    r"\s*+(?:--|/\*|\\[a-z]|\$\{|\{\{|(?i:abort|alter|analyze|begin|call|checkpoint|close|cluster|comment|commit|copy"
+    r"|create|deallocate|declare|delete|discard|do|drop|end|execute|explain|fetch|grant|import|insert|listen|lock"
+    r"|merge|notify|prepare|refresh|reindex|release|reset|revoke|rollback|savepoint|select|set|show|start|table"
+    r"|truncate|update|vacuum|values|with)[ \n;(])"
 )
 
 
 class Piece(NamedTuple):
-    """`plain` text has nothing that could be a placeholder, and no backslash in a string."""
+    """`before` precedes it on its line, but for the `hidden` characters of a long one. SQL is `complete` once ended."""
 
-    kind: Literal["sql", "meta", "comment"]
+    kind: Kind
     line: int
     before: str
     text: str
-    plain: bool = True
+    hidden: int = 0
+    complete: bool = False
 
 
 class Splitter:
+    """The reader may change the attributes between pieces.
+
+    A `marker` is a comment line at which a migration tool cuts the file, with or without a semicolon before it.
+    """
+
     def __init__(self, stream: TextIO) -> None:
+        self.window = Window(stream)
         self.backslash_quotes = False
         self.delimiter: re.Pattern[str] | None = None
-        self._stream = stream
-        self._buffer = ""
-        self._position = 0
-        self._line = 1
-        self._line_start = 0
+        self.marker: re.Pattern[str] | None = None
+        self.in_dump = False
+        self.data_cut_short = False
         self._data_blocks_due = 0
 
     def __iter__(self) -> Iterator[Piece]:
+        window, is_open = self.window, False
         while self._skip_space():
-            start = self._position
-            if self._buffer.startswith("--", start):
-                yield self._take("comment", self._line_end(start))
-            elif self._buffer.startswith("/*", start) and (end := self._comment_end(start)):
+            text, start = window.text, window.position
+            if text.startswith("--", start):
+                yield self._take("comment", window.line_end(start))
+            elif text.startswith("/*", start) and (end := self._comment_end(start)):
                 yield self._take("comment", end)
-            elif self._buffer[start] == "\\":
-                yield self._take("meta", self._meta_end(start))
-            elif self.delimiter and (found := self.delimiter.match(self._buffer, start)):
-                self._advance(found.end())
+            elif text[start] == "\\":
+                yield self._take("meta", _end_of(re.compile(_META), text, start))
+            elif self.delimiter and (found := self.delimiter.match(text, start)):
+                window.advance(found.end())
+            elif text[start] == ";" and not is_open:
+                window.advance(start + 1)
             else:
-                yield self._take("sql", *self._statement_end(start))
+                end, complete = self._statement_end(start)
+                is_open = not complete
+                yield self._take("sql", end, complete)
 
     def skip_copy_data(self) -> int | None:
         """Pass over the inline data of the COPY just read, and count its lines. None where there is none to count."""
-        line_end = self._line_end(self._position)
-        rest = self._buffer[self._position : line_end].strip()
-        if rest and not rest.startswith("--"):
+        window = self.window
+        line_end = _end_of(re.compile(r"[ \t]*+(?:--.*+)?"), window.text, window.position)
+        if window.text[line_end : line_end + 1] not in ("\n", ""):
             self._data_blocks_due += 1
             return None
-        self._advance(line_end)
+        window.advance(line_end)
         return self._skip_data()
 
     def _skip_data(self) -> int | None:
-        if self._position + 1 >= len(self._buffer):
-            self._read_more()
+        window = self.window
+        while (blank := _end_of(_SPACE, window.text, window.position) == len(window.text)) and window.read_more():
+            pass
         # An application's COPY has no data in the file: with no end mark to come, what looks like SQL is SQL.
-        keep = re.compile(_LOOKS_LIKE_SQL).match(self._buffer, self._position) is not None
-        first_line, searched = self._line, self._position
-        while not (mark := re.compile(r"\n\\\.[ \t]*(?=\n|\Z)").search(self._buffer, searched)):
-            if not keep:
-                self._advance(max(len(self._buffer) - 1, self._position))
-                self._buffer, self._position, self._line_start = self._buffer[self._position :], 0, 0
-            searched = max(len(self._buffer) - 1, self._position)
-            if not self._read_more():
-                if not keep:
-                    self._advance(len(self._buffer))
-                return None
-        self._advance(mark.end())
-        return self._line - first_line - 1
+        looks_like_sql = blank or re.compile(_LOOKS_LIKE_SQL).match(window.text, window.position) is not None
+        may_have_none = looks_like_sql and not self.in_dump
+        rows = window.skip_data(or_stay=may_have_none)
+        self.data_cut_short |= rows is None and not may_have_none
+        return rows
 
     def _skip_space(self) -> bool:
+        window = self.window
         while True:
-            end = _end_of(_SPACE, self._buffer, self._position)
-            if self._data_blocks_due and (newline := self._buffer.find("\n", self._position, end)) >= 0:
-                self._advance(newline)
+            end = _end_of(_SPACE, window.text, window.position)
+            if self._data_blocks_due and (newline := window.text.find("\n", window.position, end)) >= 0:
+                window.advance(newline)
                 self._data_blocks_due -= 1
                 self._skip_data()
                 continue
-            self._advance(end)
-            if end < len(self._buffer):
+            window.advance(end)
+            window.drop_read_lines()
+            if window.position < len(window.text):
                 return True
-            self._buffer, self._position, self._line_start = "", 0, 0
-            if not self._read_more():
+            if not window.read_more():
                 return False
 
     def _statement_end(self, start: int) -> tuple[int, bool]:
-        if self._line_start > _CHUNK and start == self._position:
-            cut = self._line_start
-            self._buffer, self._position, self._line_start = self._buffer[cut:], start - cut, 0
-            start -= cut
-        position, plain = start, True
+        """Where its last token ends, and whether that completes it."""
+        window, position, end = self.window, start, start
+        nesting: _Nesting | None = None
         while True:
-            previous, position = position, _end_of(_PLAIN, self._buffer, position)
+            text, previous = window.text, position
+            position = _end_of(_PLAIN, text, position)
             if self.delimiter and (found := self._delimiter_between(previous, position)):
-                return found, plain
-            if position == len(self._buffer):
-                if self._read_more():
-                    continue
-                return position, plain
-            character = self._buffer[position]
+                return found, True
+            character = text[position : position + 1]
             if character == ";":
-                position += 1
-                if not _is_open(self._buffer, start, position):
-                    return position, plain
-            elif character == "\\":
-                return (position, plain) if position > start else (position + 1, plain)
+                end = position = position + 1
+                if nesting is None and text[start] in "cC" and _MAY_NEST.search(text, start, end):
+                    nesting = _Nesting(start)
+                if nesting is None or not nesting.is_open(text, end):
+                    return end, True
+                continue
+            if text[previous:position].strip(_BLANKS):
+                end = position
+            if character == "\\" or (character == "-" and self._is_marker(position)):
+                return end, False
+            if not character:
+                if not window.read_more():
+                    return end, False
             elif character == "-":
-                at_line_start = not self._buffer[self._buffer.rfind("\n", 0, position) + 1 : position].strip()
-                if at_line_start and re.compile(MARKER).match(self._buffer, position):
-                    return position, plain
-                position = self._line_end(position)
-            elif character == "/":
-                position = self._comment_end(position) or position + 2
+                position = window.line_end(position)
+            elif character == "/" and (comment_end := self._comment_end(position)):
+                position = comment_end
             else:
-                position, plain = self._quoted_end(position), False
+                end = position = self._quoted_end(position)
+
+    def _is_marker(self, start: int) -> bool:
+        text = self.window.text
+        is_marker = self.marker is not None and self.marker.match(text, start) is not None
+        return is_marker and not text[text.rfind("\n", 0, start) + 1 : start].strip()
 
     def _delimiter_between(self, start: int, end: int) -> int | None:
         assert self.delimiter
-        starts = (token.start for token in tokens(self._buffer[start : end + 1]) if token.kind != "string")
-        return next((start + at for at in starts if self.delimiter.match(self._buffer, start + at)), None)
+        text = self.window.text
+        starts = (start + token.start for token in tokens(text[start : end + 1]) if token.kind != "string")
+        return next((at for at in starts if self.delimiter.match(text, at)), None)
 
     def _quoted_end(self, start: int) -> int:
         """Past the quoted text at `start`. A quote that never closes is passed alone, so that the rest is read."""
-        buffer = self._buffer
-        if buffer[start] == "'":
-            prefixed = re.compile(r"(?<=(?<![\w$])[eE])'").match(buffer, start)
-            pattern = ESCAPE_STRING if prefixed or self.backslash_quotes else PLAIN_STRING
-        elif buffer[start] == '"':
+        window = self.window
+        if window.text[start] == "'":
+            escapes = r"(?<!(?<![\w$])[uU]&)'" if self.backslash_quotes else r"(?<=(?<![\w$])[eE])'"
+            pattern = ESCAPE_STRING if re.compile(escapes).match(window.text, start) else PLAIN_STRING
+        elif window.text[start] == '"':
             pattern = r'"[^"]*+"'
-        elif tag := re.compile(rf"(?<![\w$]){DOLLAR_TAG}|(?<=\b\d){DOLLAR_TAG}").match(buffer, start):
-            while (close := self._buffer.find(tag[0], tag.end())) < 0:
-                if not self._read_more():
+        elif tag := re.compile(rf"(?<![\w$]){DOLLAR_TAG}|(?<=\b\d){DOLLAR_TAG}").match(window.text, start):
+            while (close := window.text.find(tag[0], tag.end())) < 0:
+                if not window.read_more():
                     return tag.end()
             return close + len(tag[0])
         else:
             return start + 1
-        while not (found := re.compile(pattern).match(self._buffer, start)):
-            if not self._read_more():
+        while not (found := re.compile(pattern).match(window.text, start)):
+            if not window.read_more():
                 return start + 1
         return found.end()
 
-    def _meta_end(self, start: int) -> int:
-        """A meta-command ends at the line's end or the next backslash; a few take the whole line."""
-        whole_line = r"\\(?i:copy\b|!|[es][fv]\b|h(?:elp)?\b).*+|\\\w++\s++\|.*+"
-        arguments = r"""\\.?(?:[^\n\\'"`]++|'(?:[^\n'\\]|\\.)*+'|"[^\n"]*+"|`[^\n`]*+`|['"`])*+(?:\\\\)?"""
-        return _end_of(re.compile(f"{whole_line}|{arguments}"), self._buffer, start)
-
     def _comment_end(self, start: int) -> int | None:
-        while (end := block_comment_end(self._buffer, start)) is None and self._read_more():
+        while (end := block_comment_end(self.window.text, start)) is None and self.window.read_more():
             pass
         return end
 
-    def _line_end(self, start: int) -> int:
-        end = self._buffer.find("\n", start)
-        return end if end >= 0 else len(self._buffer)
-
-    def _take(self, kind: Literal["sql", "meta", "comment"], end: int, plain: bool = True) -> Piece:
-        before = self._buffer[self._line_start : self._position]
-        piece = Piece(kind, self._line, before, self._buffer[self._position : end].rstrip(" \t\n\r\f\v"), plain)
-        self._advance(end)
+    def _take(self, kind: Kind, end: int, complete: bool = False) -> Piece:
+        window = self.window
+        # Copying the start of a long line for each statement on it would take quadratic time and memory.
+        indent = window.position - window.line_start
+        hidden = indent if indent > _LONGEST_BEFORE else 0
+        before = window.text[window.line_start + hidden : window.position]
+        piece = Piece(kind, window.line, before, window.text[window.position : end].rstrip(_BLANKS), hidden, complete)
+        window.advance(end)
         return piece
-
-    def _advance(self, end: int) -> None:
-        if newlines := self._buffer.count("\n", self._position, end):
-            self._line += newlines
-            self._line_start = self._buffer.rfind("\n", self._position, end) + 1
-        self._position = end
-
-    def _read_more(self) -> bool:
-        """Append whole lines. Doubling keeps the rescans of one huge token linear."""
-        chunk = self._stream.read(max(_CHUNK, len(self._buffer) - self._position))
-        self._buffer += chunk + self._stream.readline()
-        return bool(chunk)
 
 
 def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
@@ -193,17 +193,24 @@ def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
     return found.end() if found else position
 
 
-def _is_open(buffer: str, start: int, end: int) -> bool:
-    """Whether a semicolon is inside a rule's action list or a BEGIN ATOMIC body.
+class _Nesting:
+    """Says whether a semicolon is inside a rule's action list or a BEGIN ATOMIC body.
 
     psql also reads on after any unclosed parenthesis, which would let one typo swallow the rest of the file.
     """
-    if buffer[start] not in "cC" or not _MAY_NEST.search(buffer, start, end):
-        return False
-    words = [token.text.lower() for token in tokens(buffer[start:end])]
-    kind = next((word for word in words if word not in ("create", "or", "replace")), "")
-    if kind == "rule":
-        return words.count("(") > words.count(")")
-    if kind in ("function", "procedure") and ("begin", "atomic") in itertools.pairwise(words):
-        return words[-2:] != ["end", ";"] or words[-3] not in (";", "atomic")
-    return False
+
+    def __init__(self, start: int) -> None:
+        self._read = start
+        self._kind = ""
+        self._depth = 0
+
+    def is_open(self, text: str, end: int) -> bool:
+        words = [token.text.lower() for token in tokens(text[self._read : end])]
+        self._read = end
+        self._kind = self._kind or next((word for word in words if word not in ("create", "or", "replace")), "")
+        if self._kind == "rule":
+            self._depth += words.count("(") - words.count(")")
+        elif self._kind in ("function", "procedure"):
+            self._depth += sum(words[at : at + 2] == ["begin", "atomic"] for at in range(len(words)))
+            self._depth -= words == ["end", ";"] or words[-3:] == ["atomic", "end", ";"]
+        return self._depth > 0

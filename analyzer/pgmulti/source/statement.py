@@ -20,6 +20,7 @@ class Statement(NamedTuple):
     """`text` is as written, from the first token to the semicolon; `before` is what precedes it on its line.
 
     SQL that is put together at run time has no text of its own: all its offsets lead to `built_at`.
+    Far into a long line, `hidden` counts the characters that precede `before`.
     """
 
     path: str
@@ -29,6 +30,7 @@ class Statement(NamedTuple):
     edits: tuple[Edit, ...] = ()
     data_rows: int | None = None
     built_at: Location | None = None
+    hidden: int = 0
 
     @property
     def sql(self) -> str:
@@ -65,7 +67,15 @@ class Statement(NamedTuple):
         before = self.text[line_start:start] if line_start else self.before + self.text[:start]
         inside = (edit for edit in self.edits if start <= edit.start and edit.end <= end)
         edits = tuple(edit._replace(start=edit.start - start, end=edit.end - start) for edit in inside)
-        return self._replace(line=line, before=before, text=self.text[start:end], edits=edits)
+        hidden = 0 if line_start else self.hidden
+        return self._replace(line=line, before=before, text=self.text[start:end], edits=edits, hidden=hidden)
+
+    def joined(self, rest: "Statement") -> "Statement":
+        """One statement that a meta-command interrupts; the gap keeps every place true."""
+        end = self.location()
+        lines = rest.line - end.end_line
+        gap = "\n" * lines + " " * (rest.hidden + len(rest.before) - (0 if lines else end.end_column - 1))
+        return self._replace(text=self.text + gap + rest.text)
 
     def location(self, start: int = 0, end: int | None = None) -> Location:
         """The place of `text[start:end]`."""
@@ -76,14 +86,14 @@ class Statement(NamedTuple):
         end_line, end_line_start = self._line_at(end)
         line_end = self.text.find("\n", start)
         source_line = self.text[line_start : line_end if line_end >= 0 else None]
-        indent = len(self.before)
+        indent = self.hidden + len(self.before)
         return Location(
             self.path,
             line,
             start - line_start + 1 + (0 if line_start else indent),
             end_line,
             end - end_line_start + 1 + (0 if end_line_start else indent),
-            source_line if line_start else self.before + source_line,
+            source_line if line_start else "" if self.hidden else self.before + source_line,
         )
 
     def _line_at(self, index: int) -> tuple[int, int]:

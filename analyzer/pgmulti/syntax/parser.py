@@ -1,5 +1,6 @@
 """One statement's text to its node, or to the reason why there is none."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -63,6 +64,7 @@ def parse(statement: Statement, server: int) -> Iterator[Parsed | Unparsed]:
 
 def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed] | Unparsed:
     first_failure = None
+    tried: set[Edit] = set()
     while True:
         try:
             tree = parse_sql_json(statement.sql)
@@ -74,7 +76,7 @@ def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed] | Unp
             message, index = error.args
             failed_at = len(statement.text) if index is None else statement.text_index(index)
             first_failure = first_failure or _failure(statement, message, failed_at)
-            repaired = _hole_as_value(statement, failed_at) or _as_older_grammar(statement, server)
+            repaired = _respell_hole(statement, failed_at, tried) or _as_older_grammar(statement, failed_at, server)
             if repaired is None:
                 return first_failure
             statement = repaired
@@ -88,19 +90,21 @@ def _failure(statement: Statement, message: str, index: int) -> Unparsed:
     return Unparsed(statement, shortened, at, "stack depth" in message or "memory exhausted" in message)
 
 
-def _hole_as_value(statement: Statement, failed_at: int) -> Statement | None:
-    """A placeholder that does not parse as a name may stand for a string, or else for a number."""
-    for position, edit in enumerate(statement.edits):
-        if edit.hole and edit.start == failed_at and edit.replacement[0] in "\"'":
-            value = f"'{edit.replacement[1:-1]}'" if edit.replacement[0] == '"' else "1"
-            edits = (*statement.edits[:position], edit._replace(replacement=value), *statement.edits[position + 1 :])
-            return statement._replace(edits=edits)
-    return None
+def _respell_hole(statement: Statement, failed_at: int, tried: set[Edit]) -> Statement | None:
+    """A placeholder may stand for a name, a string, a number or a list."""
+    edit = next((edit for edit in statement.edits if edit.hole and edit.start == failed_at), None)
+    if edit is None:
+        return None
+    tried.add(edit)
+    hole = f"${{{edit.hole}}}"
+    forms = (edit._replace(replacement=form) for form in (f"'{hole}'", f'"{hole}"', "1", f"('{hole}')"))
+    new = next((form for form in forms if form not in tried), None)
+    return new and statement._replace(edits=tuple(new if other is edit else other for other in statement.edits))
 
 
-def _as_older_grammar(statement: Statement, server: int) -> Statement | None:
-    """Respell what `server` takes and the newest grammar does not."""
-    words = list(tokens(statement.text))
+def _as_older_grammar(statement: Statement, failed_at: int, server: int) -> Statement | None:
+    """Respell what `server` takes and the newest grammar does not, up to a little past the error."""
+    words = list(itertools.takewhile(lambda token: token.start < failed_at + 200, tokens(statement.text)))
     edits = []
     for previous, token, following in zip(words, words[1:], [*words[2:], None], strict=False):
         name = token.name if token.kind == "word" else ""
@@ -122,8 +126,15 @@ def _next_statement(failure: Unparsed) -> int | None:
     statement = failure.statement
     if failure.too_deep or statement.built_at or statement.holes:
         return None
-    for found in re.finditer(_STARTS_A_STATEMENT, statement.text):
-        start = found.start(1)
-        if statement.line + statement.text.count("\n", 0, start) == failure.at.line:
-            return start if any(token.start == start for token in tokens(statement.text)) else None
-    return None
+    lines_before = failure.at.line - statement.line
+    newline = (
+        next(itertools.islice(re.finditer("\n", statement.text), lines_before - 1, None), None)
+        if lines_before
+        else None
+    )
+    found = newline and re.compile(_STARTS_A_STATEMENT).match(statement.text, newline.start())
+    if not found:
+        return None
+    start = found.start(1)
+    is_token = next((token.start for token in tokens(statement.text) if token.start >= start), None) == start
+    return start if is_token else None

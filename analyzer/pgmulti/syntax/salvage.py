@@ -1,32 +1,39 @@
 """Naming the target of a write that libpg_query rejects. sqlglot misreads silently, so this never changes a catalog."""
 
+import itertools
 import logging
-import re
 
-from pgmulti.source.lexer import clip_name, fold_case
+from pgmulti.source.lexer import Token, clip_name, fold_case, tokens
 from pgmulti.syntax.expressions import Modify, Query, TableRef
 from pgmulti.syntax.statements import Copy
 
-_LONGEST_HEAD = 2000
+_MOST_TOKENS = 4000
+# sqlglot does best when it has no more to read than the target and its column list. It refuses an unclosed quote.
+_AFTER_THE_TARGET = ("from", "to", "select", "values", "using", "with", "default", "'", '"', "$", ";")
 
 
 def salvage_write(sql: str) -> Copy | Modify | None:
-    head = sql[:_LONGEST_HEAD]
-    if not re.match(r"(?is)(?:copy\b(?!\s*\()(?!.*\bto\b)|(?:with\b.*\b)?(?:insert|merge)\b)", head):
+    words = list(itertools.islice(tokens(sql), _MOST_TOKENS))
+    verb = _verb(words)
+    if verb is None:
         return None
-    # sqlglot does best when it has no more to read than the target and its column list.
-    target = re.search(
-        r"""(?is)\b(copy|insert|merge)\b\s*(?:into\b)?((?:"[^"]*"|[^\s(;"]|\s*\.\s*|(?<![\w"])\s)+(?:\s*\([^()]*\))?)""",
-        head,
-    )
-    if target is None:
+    command, rest = words[verb].name, words[verb + 1 :]
+    target = list(itertools.takewhile(lambda token: token.text.lower() not in _AFTER_THE_TARGET, rest))
+    if command == "copy" and any(token.text.lower() == "to" for token in rest[len(target) :][:1]):
         return None
-    name, columns = _table_and_columns(target[2])
+    name, columns = _table_and_columns(" ".join(token.text for token in target if token.text.lower() != "into"))
     if not name:
         return None
-    if target[1].lower() == "copy":
+    if command == "copy":
         return Copy(TableRef(name), columns, False, None)
-    return Modify("merge" if target[1].lower() == "merge" else "insert", TableRef(name), Query(), True, columns)
+    return Modify("merge" if command == "merge" else "insert", TableRef(name), Query(), True, columns)
+
+
+def _verb(words: list[Token]) -> int | None:
+    spellings = [word.text.lower() for word in words]
+    if spellings[:1] == ["with"]:
+        return next((at for at, word in enumerate(spellings) if word in ("insert", "merge")), None)
+    return 0 if spellings[:1] in (["copy"], ["insert"], ["merge"]) and spellings[1:2] != ["("] else None
 
 
 def _table_and_columns(text: str) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
@@ -39,7 +46,7 @@ def _table_and_columns(text: str) -> tuple[tuple[str, ...], tuple[str, ...] | No
     logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
     try:
         tree = sqlglot.parse_one(f"INSERT INTO {text}", read="postgres", error_level=sqlglot.ErrorLevel.IGNORE)
-    except sqlglot.errors.SqlglotError:
+    except (sqlglot.errors.SqlglotError, RecursionError):
         return (), None
     table = tree.find(exp.Table)
     name = tuple(spelled(part) for part in table.parts if isinstance(part, exp.Identifier)) if table else ()

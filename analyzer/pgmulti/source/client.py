@@ -1,0 +1,106 @@
+"""psql's own state, and how it reads the arguments of its meta-commands."""
+
+import itertools
+import os
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pgmulti.source.conditions import parse_boolean
+from pgmulti.source.encodings import codec_for
+from pgmulti.source.lexer import tokens
+from pgmulti.source.placeholders import expand_variable
+
+_PART = r""":['"]\w+['"]|:\{\?\w+\}|:\w+|'(?:[^'\\]|\\.|'')*+'|"[^"]*"|`[^`]*`|[^\s'"`:\\]++|:"""
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
+_LEXING_SETTING = (
+    r"(?i)(?:re)?set\s+(?:session\s+|local\s+)?(client_encoding|names|standard_conforming_strings)\b"
+    r"\s*(?:=|to\b)?\s*(?:E?'|\")?([\w-]*)"
+)
+
+
+class Command(NamedTuple):
+    """The `arguments` are not `known` if they need a shell or a variable without a value.
+
+    It `misses` a variable if it asks whether one is set that nobody has given.
+    """
+
+    name: str
+    arguments: list[str]
+    known: bool
+    misses: bool
+
+
+class Client:
+    """What psql keeps across the files that one script includes."""
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self.variables = dict(variables)
+        self.codec = "utf-8"
+        self.backslash_quotes = False
+        self.folder = ""
+        self.open_files: list[str] = []
+        self._computed: set[str] = set()
+
+    def command(self, line: str) -> Command:
+        name, rest = re.findall(r"(?s)\\([\w+]+|.?)(.*)", line)[0]
+        words = [re.findall(_PART, word) for word in re.findall(f"(?:{_PART})++", rest)]
+        values = [[self._value(part) for part in word] for word in words]
+        known = all(value is not None for word in values for value in word)
+        arguments = [
+            "".join(part if value is None else value for part, value in zip(*pair, strict=True))
+            for pair in zip(words, values, strict=True)
+        ]
+        misses = known and any(tested not in self.variables for tested in re.findall(r":\{\?(\w+)", rest))
+        return Command(name, arguments, known, misses)
+
+    def _value(self, part: str) -> str | None:
+        if part.startswith("'"):
+            return re.sub(r"\\(.)|''", lambda found: _ESCAPES.get(found[1], found[1] or "'"), part[1:-1])
+        if part.startswith("`") or (part.startswith(":{?") and part[3:-1] in self._computed):
+            return None
+        return expand_variable(part, self.variables)
+
+    def assign(self, name: str, value: str | None) -> None:
+        """None is a value that only a run would tell."""
+        self.unset(name)
+        if value is None:
+            self._computed.add(name)
+        else:
+            self.variables[name] = value
+
+    def unset(self, name: str) -> None:
+        self.variables.pop(name, None)
+        self._computed.discard(name)
+
+    def store_results(self, query: str, prefix: str) -> None:
+        """`\\gset` sets a variable for each column, and any word in the query may name one."""
+        for previous, token in itertools.pairwise(tokens(query)):
+            if token.kind in ("word", "quoted") and previous.text != ":":
+                self.assign(prefix + token.name, None)
+
+    def follow_setting(self, sql: str) -> None:
+        """Two of the server's settings change how psql reads."""
+        if setting := re.match(_LEXING_SETTING, sql):
+            if setting[1].lower() == "standard_conforming_strings":
+                self.backslash_quotes = parse_boolean(setting[2]) is False
+            else:
+                self.codec = codec_for(setting[2])
+
+    def find_file(self, name: str, script: str, relative: bool) -> str:
+        """`\\i` goes by psql's working directory, which is most often ours, the script's own or one above that."""
+        name = os.path.expanduser(name.strip('"'))
+        beside = os.path.dirname(script)
+        above = [os.path.join(beside, *[os.pardir] * levels) for levels in range(4)]
+        folders = [beside] if relative else ["", *above]
+        paths = [os.path.normpath(os.path.join(folder, "" if relative else self.folder, name)) for folder in folders]
+        return next(filter(os.path.isfile, paths), paths[0])
+
+
+def database_name(arguments: list[str]) -> str | None:
+    """What `\\connect` connects to; None for the same database."""
+    name = next((argument for argument in arguments if not argument.startswith("-reuse-previous")), "-")
+    name = name[1:-1].replace('""', '"') if name.startswith('"') else name
+    if found := re.search(r"dbname\s*=\s*(?:'((?:[^'\\]|\\.)*)'|(\S+))|^postgres(?:ql)?://[^/]*/([^?]+)", name):
+        return re.sub(r"\\(.)", r"\1", found[1] or found[2] or found[3] or "")
+    return None if name == "-" else name

@@ -1,0 +1,101 @@
+"""The part of a script that is in memory: whole lines, from the current one on."""
+
+import contextlib
+import re
+from typing import IO
+
+CHUNK = 1 << 18
+_END_OF_DATA = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
+
+
+class Window:
+    """`text[position:]` is yet to be read, on `line`, which begins at `line_start`."""
+
+    def __init__(self, stream: IO[str]) -> None:
+        self.text = ""
+        self.position = 0
+        self.line = 1
+        self.line_start = 0
+        self.codec = "utf-8"
+        self._stream = stream
+        self._holds_bytes = getattr(stream, "errors", None) == "surrogateescape"
+        self._spill: IO[str] | None = None
+
+    def close(self) -> None:
+        if self._spill:
+            self._spill.close()
+
+    def advance(self, end: int) -> None:
+        if newlines := self.text.count("\n", self.position, end):
+            self.line += newlines
+            self.line_start = self.text.rfind("\n", self.position, end) + 1
+        self.position = end
+
+    def line_end(self, start: int) -> int:
+        end = self.text.find("\n", start)
+        return end if end >= 0 else len(self.text)
+
+    def read_more(self) -> bool:
+        """Doubling keeps the rescans of one huge token linear."""
+        chunk = self._lines(max(CHUNK, len(self.text) - self.position))
+        self.text += self._decoded(chunk)
+        return bool(chunk)
+
+    def drop_read_lines(self) -> None:
+        """Shifts every index. It waits for half of the text, so that the copying stays linear."""
+        if (cut := self.line_start) > len(self.text) // 2:
+            self.text, self.position, self.line_start = self.text[cut:], self.position - cut, 0
+
+    def use_codec(self, codec: str) -> None:
+        """Text that came as UTF-16, or from an editor, is decoded for good."""
+        if codec != self.codec and self._holds_bytes:
+            unread = self.text[self.position :].encode(self.codec, "surrogateescape")
+            self.text = self.text[: self.position] + unread.decode(codec, "surrogateescape")
+            self.codec = codec
+
+    def skip_data(self, or_stay: bool) -> int | None:
+        """From a line's end, pass the next `\\.` line, and count the lines before it.
+
+        Without such a line the answer is None, and all the rest is passed unless `or_stay` is set.
+        """
+        if or_stay and self._spill:
+            return None
+        first_line, end = self.line, _END_OF_DATA.search(self.text, self.position)
+        if end is None:
+            end = self._find_end_ahead(or_stay)
+        if end is None:
+            return None
+        self.advance(end.end())
+        return self.line - first_line - 1
+
+    def _find_end_ahead(self, or_stay: bool) -> re.Match[str] | None:
+        """What may have to be read again waits in a temporary file, since a pipe cannot be rewound."""
+        import tempfile
+
+        line = self.line + self.text.count("\n", self.position)
+        with contextlib.ExitStack() as stack:
+            spill = stack.enter_context(
+                tempfile.SpooledTemporaryFile(16 * CHUNK, "w+", encoding="utf-8", errors="surrogatepass")
+            )
+            while chunk := self._lines(CHUNK):
+                if _END_OF_DATA.search("\n" + chunk):
+                    self.text, self.position, self.line, self.line_start = "\n" + self._decoded(chunk), 0, line - 1, 0
+                    return _END_OF_DATA.search(self.text)
+                line += chunk.count("\n")
+                if or_stay:
+                    spill.write(chunk)
+            if or_stay:
+                spill.seek(0)
+                self._stream = self._spill = spill
+                stack.pop_all()
+            else:
+                self.text, self.position, self.line, self.line_start = "", 0, line, 0
+        return None
+
+    def _lines(self, size: int) -> str:
+        return self._stream.read(size) + self._stream.readline()
+
+    def _decoded(self, chunk: str) -> str:
+        if self.codec == "utf-8":
+            return chunk
+        return chunk.encode(errors="surrogateescape").decode(self.codec, "surrogateescape")
