@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
-from pgmulti.engine.inputs import Inputs, choose_profile, events_of, list_files, starting_state
+from pgmulti.engine.inputs import Inputs, choose_profile, list_files, run_source, starting_state
 from pgmulti.engine.judge import judge
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
 from pgmulti.writes.statements import audit, salvaged_writes, writes_of
+from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
 
 _BLOCKED_FIRST = ("single", "mixed", "unknown", "multi")
@@ -89,14 +90,17 @@ def _analyze(
     single_transaction: bool,
     audits: bool,
 ) -> Report:
-    files, schema_files = list_files(paths), list_files(schema)
+    files, schema_files = list_files(paths, holds_pipes=audits), list_files(schema, holds_pipes=True)
     chosen = choose_profile(profile, schema_files.scripts + files.scripts[:1])
     cluster = starting_state(schema_files, chosen, settings or {}, variables or {})
     cluster.keep_history = isolate
     collector = _Collector(cluster.catalog, chosen, judges_writes=not audits)
+    for path in files.unread + schema_files.unread:
+        message = "this migration is not SQL and is not read, so the verdicts leave out whatever it changes"
+        collector.observe(Problem("not-analyzed", message, Location(path, 1, 1, 1, 1, "")))
     start = cluster.catalog.mark()
     for source in files.scripts:
-        cluster.run(events_of(source, variables or {}), collector.observe, single_transaction)
+        run_source(cluster, source, variables or {}, collector.observe, single_transaction)
         if isolate:
             if audits:
                 collector.audit()

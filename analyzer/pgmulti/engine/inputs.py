@@ -2,16 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 from pgmulti.replay.session import Cluster
+from pgmulti.replay.steps import Observer
 from pgmulti.source.errors import InputError
-from pgmulti.source.events import Event
-from pgmulti.source.files import STDIN, Source, open_text
+from pgmulti.source.files import STDIN, Source, open_text, refuse_archive
 from pgmulti.source.folders import list_scripts
 from pgmulti.source.script import read_script
 from pgmulti_rules.profile import SERVER_VERSIONS, Profile, ProfileError, load_profile
+
+if TYPE_CHECKING:
+    from pgmulti.replay.snapshot_file import Snapshot
+
+# pg_dumpall names the version only after all the roles.
+_HEAD_LENGTH = 1 << 18
 
 Input = str | os.PathLike[str] | Source
 Inputs = Input | Iterable[Input]
@@ -24,34 +30,75 @@ class Files(NamedTuple):
     unread: list[str]
 
 
-def list_files(inputs: Inputs) -> Files:
+def list_files(inputs: Inputs, holds_pipes: bool = False) -> Files:
+    """With `holds_pipes` a pipe is read into memory, so that a snapshot or a dump's version is recognised in it."""
     files = Files([], [])
     for given in [inputs] if isinstance(inputs, str | os.PathLike | Source) else inputs:
         if isinstance(given, Source):
             files.scripts.append(given)
         else:
+            _refuse_archive_folder(os.fspath(given))
             listing = list_scripts(os.fspath(given))
             files.scripts.extend(map(Source, listing.scripts))
             files.unread.extend(listing.others)
-    return files
+    return files._replace(scripts=list(map(_held, files.scripts))) if holds_pipes else files
+
+
+def _refuse_archive_folder(path: str) -> None:
+    if os.path.isfile(contents := os.path.join(path, "toc.dat")):
+        with open(contents, "rb") as file:
+            refuse_archive(path, file.read(8))
+
+
+def _can_be_read_twice(source: Source) -> bool:
+    return source.text is not None or (source.path != STDIN and os.path.isfile(source.path))
+
+
+def _held(source: Source) -> Source:
+    if _can_be_read_twice(source):
+        return source
+    with open_text(source) as stream:
+        try:
+            return source._replace(text=stream.read())
+        except Exception as error:  # gzip and zlib have no base class in common.
+            raise InputError(f"{source.path}: the input is truncated or damaged: {error}") from None
 
 
 def _head(source: Source) -> str:
-    """The start of a file that can be read twice."""
-    if source.text is None and (source.path == STDIN or not os.path.isfile(source.path)):
+    if not _can_be_read_twice(source):
         return ""
     with open_text(source) as stream:
         try:
-            return stream.read(4096)
+            return stream.read(_HEAD_LENGTH)
         except Exception:  # The reader reports a damaged file, with its place.
             return ""
+
+
+def _is_json(source: Source) -> bool:
+    """A template may start with a brace too, but not with one before a quote."""
+    named_so = source.path.lower().endswith((".json", ".json.gz"))
+    return named_so or re.match(r'\s*(?:\{\s*["}]|\[\s*[]{"\d])', _head(source)) is not None
+
+
+def _named_version(source: Source) -> int | None:
+    if not _is_json(source):
+        found = re.search(r"(?m)^-- Dumped from database version (\d{1,4})", _head(source))
+        return int(found[1]) if found else None
+    # A tool that sorts keys moves the version to the end.
+    found = re.search(r'"server_version"\s*:\s*(\d{1,9})\s*,', _head(source))
+    return (int(found[1]) if found else _read_snapshot(source).server_version) // 10000
+
+
+def _read_snapshot(source: Source) -> "Snapshot":
+    from pgmulti.replay.snapshot_file import read_snapshot
+
+    return read_snapshot(source)
 
 
 def choose_profile(name: str | None, sources: Iterable[Source]) -> Profile:
     """Without a name, that of the first version that a snapshot or a dump names, or else the newest."""
     if name is None:
-        versions = (re.search(r"(?m)^-- Dumped from database version (\d{1,4})", _head(source)) for source in sources)
-        named = next((int(found[1]) for found in versions if found), SERVER_VERSIONS[-1])
+        named = next(filter(None, map(_named_version, sources)), SERVER_VERSIONS[-1])
         name = f"pg{min(max(named, SERVER_VERSIONS[0]), SERVER_VERSIONS[-1])}"
     try:
         return load_profile(name)
@@ -59,8 +106,18 @@ def choose_profile(name: str | None, sources: Iterable[Source]) -> Profile:
         raise InputError(str(error)) from None
 
 
-def events_of(source: Source, variables: Mapping[str, str]) -> Iterator[Event]:
-    return read_script(source, variables)
+def run_source(
+    cluster: Cluster, source: Source, variables: Mapping[str, str], observer: Observer, single_transaction: bool = False
+) -> None:
+    """Run a script, or load a snapshot."""
+    if not _is_json(source):
+        cluster.run(read_script(source, variables), observer, single_transaction)
+        return
+    from pgmulti.replay.snapshot import load_snapshot
+
+    load_snapshot(cluster.catalog, cluster.reloptions, _read_snapshot(source), observer)
+    if not cluster.keep_history:
+        cluster.catalog.forget(0)
 
 
 def starting_state(
@@ -68,5 +125,5 @@ def starting_state(
 ) -> Cluster:
     cluster = Cluster(profile, settings)
     for source in schema.scripts:
-        cluster.run(events_of(source, variables), lambda step: None)
+        run_source(cluster, source, variables, lambda step: None)
     return cluster

@@ -81,7 +81,7 @@ def alter_function(draft: Draft, node: s.AlterFunction) -> None:
             draft.catalog.put(_with_traits(draft, function, node.traits))
 
 
-def _function_id(draft: Draft, reference: s.ObjectRef) -> str:
+def function_id(draft: Draft, reference: s.ObjectRef) -> str:
     """For a function that has not been seen, a stand-in whose calls are unknown."""
     if found := find_objects(draft, reference):
         return found[0].id
@@ -102,7 +102,7 @@ def create_operator(draft: Draft, node: s.CreateOperator) -> None:
         "operator",
         "duplicate_function",
     )
-    function = _function_id(draft, s.ObjectRef("function", node.function, types=node.operands))
+    function = function_id(draft, s.ObjectRef("function", node.function, types=node.operands))
     catalog.put(o.Operator(catalog.new_id(), home, node.name[-1], types, function))
 
 
@@ -111,6 +111,6 @@ def create_cast(draft: Draft, node: s.CreateCast) -> None:
     types = resolve_type(catalog, node.source)[0], resolve_type(catalog, node.target)[0]
     if (taken := catalog.named(o.Cast, database, o.cast_name(*types))) and draft.is_certain(taken):
         raise Rejected("the cast already exists", "duplicate_object")
-    function = _function_id(draft, node.function) if node.function else ""
+    function = function_id(draft, node.function) if node.function else ""
     cast_id = taken.id if taken else catalog.new_id()
     catalog.put(o.Cast(cast_id, database, o.cast_name(*types), types, node.context, function, node.through_text))

@@ -1,0 +1,151 @@
+"""Loading the entries of a snapshot that belong to no relation."""
+
+from typing import Any, get_args
+
+from pgmulti.catalog import objects as o
+from pgmulti.replay import extensions, functions, types
+from pgmulti.replay.columns import stored_default
+from pgmulti.replay.options import handler
+from pgmulti.replay.snapshot_context import Context
+from pgmulti.semantics.scope import Scope
+from pgmulti.source.placeholders import quote_name
+from pgmulti.syntax import statements as s
+
+Fields = dict[str, Any]
+
+
+def one_of(value: Any, allowed: Any) -> Any:
+    if value not in get_args(allowed):
+        raise ValueError(f'"{value}" is not known')
+    return value
+
+
+def extension(context: Context, fields: Fields) -> None:
+    """Its members come from the snapshot too: the installed version may not be the one that we have data for."""
+    catalog = context.catalog
+    existing = catalog.named(o.Extension, context.database, fields["name"])
+    extension_id = existing.id if existing else catalog.new_id()
+    catalog.put(o.Extension(extension_id, context.database, fields["name"], context.schema()))
+
+
+def requirements(context: Context, fields: Fields) -> None:
+    names = (fields["name"], *fields.get("requires", ()))
+    own, *required = (found for name in names for found in context.catalog.all(o.Extension, context.database, name))
+    context.catalog.put(own._replace(requires=tuple(found.id for found in required)))
+
+
+def wrapper_or_access_method(context: Context, fields: Fields) -> None:
+    found = handler(context.draft(), fields["name"])
+    context.catalog.put(found._replace(function=str(fields.get("handler", "")), extension=context.extension()))
+
+
+def batch_size(fields: Fields) -> o.Options:
+    return (("batch_size", str(fields["batch_size"])),) if "batch_size" in fields else ()
+
+
+def server(context: Context, fields: Fields) -> None:
+    if existing := context.catalog.named(o.Server, context.database, fields["name"]):
+        context.catalog.put(existing._replace(wrapper=handler(context.draft(), fields["wrapper"]).id))
+    options = batch_size(fields) or (("batch_size", None),)
+    node = s.DefineServer(fields["name"], "" if existing else fields["wrapper"], options, False)
+    extensions.define_server(context.draft(), node)
+
+
+def type_name(context: Context, fields: Fields) -> None:
+    context.catalog.put(
+        o.Type(
+            context.catalog.new_id(),
+            context.schema(),
+            fields["name"],
+            one_of(fields["kind"], o.Type.__annotations__["kind"]),
+            str(fields["category"]),
+            "preferred" in fields,
+            length=int(fields["length"]),
+            alignment=int(fields["alignment"]),
+            origin=context.origin(),
+            extension=context.extension(),
+        )
+    )
+
+
+def type_base(context: Context, fields: Fields) -> None:
+    if "base" in fields:
+        base, modifiers = context.resolved_type(fields["base"])
+        context.catalog.put(context.named_type()._replace(base=base, modifiers=modifiers))
+
+
+def domain_constraint(context: Context, fields: Fields) -> None:
+    if fields["definition"] == "NOT NULL":
+        constraint: s.Constraint | None = s.Constraint("not null")
+    else:
+        constraint = context.parse(s.AlterDomain, f"ALTER DOMAIN d ADD {fields['definition']}").constraint
+    assert constraint
+    name = (fields["schema"], fields["domain"])
+    types.alter_domain(context.draft(), s.AlterDomain(name, "add", constraint=constraint._replace(name=fields["name"])))
+
+
+def type_details(context: Context, fields: Fields) -> None:
+    found = context.named_type()
+    found = found._replace(io_functions=tuple(map(context.function, fields.get("io_functions", ()))))
+    if "default" in fields:
+        node = context.expression(fields["default"])
+        default = stored_default(context.draft(), node, found.base or found.id, found.modifiers, Scope())
+        found = found._replace(default=default)
+    context.catalog.put(found)
+    # From 17 on it is among the constraints, under its own name.
+    if "not_null" in fields and all(constraint.kind != "not null" for constraint in found.constraints):
+        node_of_constraint = s.AlterDomain((fields["schema"], found.name), "add", constraint=s.Constraint("not null"))
+        types.alter_domain(context.draft(), node_of_constraint)
+
+
+def _function_node(context: Context, fields: Fields) -> s.CreateFunction:
+    if "aggregate" not in fields:
+        return context.parse(s.CreateFunction, fields["definition"])
+    name = f"{quote_name(fields['schema'])}.{quote_name(fields['name'])}"
+    text = f"CREATE AGGREGATE {name}({fields['arguments'] or '*'}) (stype = {fields['result']})"
+    return context.parse(s.CreateFunction, text)
+
+
+def function_signature(context: Context, fields: Fields) -> None:
+    node = _function_node(context, fields)
+    functions.create_function(context.draft(), node._replace(statements=None, replace=True))
+    if "extension" in fields or "part_of_type" in fields:
+        newest = context.catalog.all(o.Function, context.schema(), fields["name"])[-1]
+        # Without a definition, a range's constructor is dropped with its type.
+        definition = None if "part_of_type" in fields else newest.definition
+        context.catalog.put(newest._replace(extension=context.extension(), definition=definition))
+
+
+def function_expressions(context: Context, fields: Fields) -> None:
+    """Parameters' defaults and standard bodies are bound again, now that all that they may call exists."""
+    node = _function_node(context, fields)
+    if node.statements is not None or any(parameter.default for parameter in node.parameters):
+        functions.create_function(context.draft(), node._replace(replace=True))
+
+
+def operator(context: Context, fields: Fields) -> None:
+    operands = tuple(context.resolved_type(fields[side])[0] for side in ("left", "right") if side in fields)
+    # Not looked up by the operands' types: the function's own may be others that those are binary coercible to.
+    function = context.function(fields["function"])
+    place = (context.catalog.new_id(), context.schema(), fields["name"])
+    context.catalog.put(o.Operator(*place, operands, function, context.extension()))
+
+
+def cast(context: Context, fields: Fields) -> None:
+    catalog, sides = context.catalog, (fields["source"], fields["target"])
+    name = o.cast_name(*(context.resolved_type(side)[0] for side in sides))
+    if taken := catalog.named(o.Cast, context.database, name):
+        catalog.remove(taken.id)
+    # The cast from a range to its multirange is no object of its own in replayed DDL either.
+    if "part_of_type" in fields:
+        return
+    source, target = map(context.type_name, sides)
+    function = context.signature(fields["function"]) if "function" in fields else None
+    node = s.CreateCast(source, target, function, "through_text" in fields, one_of(fields["context"], o.Context))
+    functions.create_cast(context.draft(), node)
+    catalog.put(catalog.all(o.Cast, context.database, name)[0]._replace(extension=context.extension()))
+
+
+def event_trigger(context: Context, fields: Fields) -> None:
+    function = context.function(fields["function"])
+    context.catalog.put(o.EventTrigger(context.catalog.new_id(), context.database, fields["name"], function))
