@@ -8,6 +8,8 @@ from pgmulti.source.statement import Edit, Statement
 
 _TEMPLATE = r"\$\{(?P<dollar>[\w.:-]+)\}|\{\{-?\s*+(?P<braces>[^{}\n]+?)\s*-?\}\}"
 _TEMPLATED_WORD = rf"(?:(?:(?!\$\{{){WORD_CHARACTER})*+(?:{_TEMPLATE}))++{WORD_CHARACTER}*+"
+# A template inside a quoted name may have quotes of its own.
+_TEMPLATED_NAME = rf'"(?:{_TEMPLATE}|[^"]|"")*+"'
 _NAME = rf"{LETTER}(?:{LETTER}|\d)*+"
 _VARIABLE = rf""":(?:(?P<bare>{_NAME})|'(?P<literal>{_NAME})'|"(?P<identifier>{_NAME})"|\{{\?(?P<test>{_NAME})\}})"""
 # The rest are operators: `@?`, `?|`, `?&`, `?-` and `?#`.
@@ -49,6 +51,12 @@ def fill(text: str, variables: Mapping[str, str], *, templates_only: bool = Fals
     for token in tokens(text):
         if token.start < done:
             continue
+        if (
+            token.kind == "quoted"
+            and "{{" in token.text
+            and (whole := re.compile(_TEMPLATED_NAME).match(text, token.start))
+        ):
+            token, done = token._replace(text=whole[0]), whole.end()
         brackets += (token.text == "[") - (token.text == "]")
         edits: list[Edit] = []
         if token.kind in ("string", "quoted"):

@@ -51,15 +51,32 @@ def parse(statement: Statement, server: int) -> Iterator[Parsed | Unparsed]:
     while pending:
         statement = pending.pop()
         results = _parse_with_repairs(statement, server)
-        if isinstance(results, Unparsed) and (cut := _next_statement(results)):
-            first, rest = (
-                statement.part(0, len(statement.text[:cut].rstrip())),
-                statement.part(cut, len(statement.text)),
-            )
-            yield results._replace(statement=first)
-            pending.append(rest)
+        if not isinstance(results, Unparsed):
+            yield from results
+        elif cut := _next_statement(results):
+            yield _as_meant(results._replace(statement=statement.part(0, len(statement.text[:cut].rstrip()))))
+            pending.append(statement.part(cut, len(statement.text)))
         else:
-            yield from [results] if isinstance(results, Unparsed) else results
+            yield _as_meant(results)
+
+
+def _may_be_a_hole(failure: Unparsed) -> bool:
+    """No value for a placeholder can mend an error that comes before it."""
+    statement = failure.statement
+    first = next((statement.location(edit.start) for edit in statement.edits if edit.hole), None)
+    return first is not None and (first.line, first.column) <= (failure.at.line, failure.at.column)
+
+
+def _as_meant(failure: Unparsed) -> Unparsed:
+    """Leave only the holes that may be at fault, and part the words that a no-break space has joined."""
+    statement = failure.statement
+    if statement.holes and not _may_be_a_hole(failure):
+        statement = statement._replace(edits=tuple(edit._replace(hole="") for edit in statement.edits))
+    words = (token for token in tokens(statement.text) if token.kind == "word") if "\xa0" in statement.text else ()
+    edits = [Edit(word.start, word.end, word.text.replace("\xa0", " ")) for word in words if "\xa0" in word.text]
+    edits = [edit for edit in edits if all(edit.end <= old.start or old.end <= edit.start for old in statement.edits)]
+    hint = "; a no-break space (U+00A0) is not a space in SQL" if edits else ""
+    return failure._replace(statement=statement.edited(edits), message=failure.message + hint)
 
 
 def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed] | Unparsed:
@@ -124,7 +141,7 @@ def _as_older_grammar(statement: Statement, failed_at: int, server: int) -> Stat
 def _next_statement(failure: Unparsed) -> int | None:
     """Where the line of the error begins another statement, as it does after a missing semicolon."""
     statement = failure.statement
-    if failure.too_deep or statement.built_at or statement.holes:
+    if failure.too_deep or statement.built_at or _may_be_a_hole(failure):
         return None
     lines_before = failure.at.line - statement.line
     newline = (

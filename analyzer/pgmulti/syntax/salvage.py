@@ -9,7 +9,7 @@ from pgmulti.syntax.statements import Copy
 
 _MOST_TOKENS = 4000
 # sqlglot does best when it has no more to read than the target and its column list. It refuses an unclosed quote.
-_AFTER_THE_TARGET = ("from", "to", "select", "values", "using", "with", "default", "'", '"', "$", ";")
+_AFTER_THE_TARGET = ("from", "to", "select", "values", "using", "with", "default", "'", '"', "$", "{", ";")
 
 
 def salvage_write(sql: str) -> Copy | Modify | None:
