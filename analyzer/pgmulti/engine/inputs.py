@@ -1,5 +1,6 @@
 """What one run reads, and the profile and starting state that follow from it."""
 
+import gc
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -115,7 +116,14 @@ def run_source(
         return
     from pgmulti.replay.snapshot import load_snapshot
 
-    load_snapshot(cluster.catalog, cluster.reloptions, _read_snapshot(source), observer)
+    # All that is built here stays, so looking for garbage among it only costs time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        load_snapshot(cluster.catalog, cluster.reloptions, _read_snapshot(source), observer)
+    finally:
+        if was_collecting:
+            gc.enable()
     if not cluster.keep_history:
         cluster.catalog.forget(0)
 

@@ -7,6 +7,7 @@ from pgmulti.replay import extensions, functions, types
 from pgmulti.replay.columns import stored_default
 from pgmulti.replay.options import handler
 from pgmulti.replay.snapshot_context import Context
+from pgmulti.replay.snapshot_defaults import bind_default
 from pgmulti.semantics.scope import Scope
 from pgmulti.source.placeholders import quote_name
 from pgmulti.syntax import statements as s
@@ -88,14 +89,14 @@ def type_details(context: Context, fields: Fields) -> None:
     found = context.named_type()
     found = found._replace(io_functions=tuple(map(context.function, fields.get("io_functions", ()))))
     if "default" in fields:
-        node = context.expression(fields["default"])
-        default = stored_default(context.draft(), node, found.base or found.id, found.modifiers, Scope())
+        target = (found.base or found.id, found.modifiers)
+        default = bind_default(context, lambda node: stored_default(context.draft(), node, *target, Scope()))
         found = found._replace(default=default)
     context.catalog.put(found)
     # From 17 on it is among the constraints, under its own name.
     if "not_null" in fields and all(constraint.kind != "not null" for constraint in found.constraints):
-        node_of_constraint = s.AlterDomain((fields["schema"], found.name), "add", constraint=s.Constraint("not null"))
-        types.alter_domain(context.draft(), node_of_constraint)
+        not_null = s.AlterDomain((fields["schema"], found.name), "add", constraint=s.Constraint("not null"))
+        types.alter_domain(context.draft(), not_null)
 
 
 def _function_node(context: Context, fields: Fields) -> s.CreateFunction:

@@ -5,6 +5,7 @@ from pgmulti.catalog.bound import references
 from pgmulti.replay import attachments, columns
 from pgmulti.replay.options import access_method, merged_reloptions
 from pgmulti.replay.snapshot_context import Context
+from pgmulti.replay.snapshot_defaults import bind_default
 from pgmulti.replay.snapshot_objects import Fields, batch_size, one_of
 from pgmulti.syntax import statements as s
 
@@ -62,8 +63,8 @@ def traits(context: Context, fields: Fields) -> None:
 def default(context: Context, fields: Fields, table: o.Relation) -> o.Relation:
     found = table.column(fields["name"])
     assert found
-    node = context.expression(fields["default"])
-    return table.with_column(columns.with_default(context.draft(), table, found, node))
+    bound = bind_default(context, lambda node: columns.with_default(context.draft(), table, found, node).default)
+    return table.with_column(found._replace(default=bound))
 
 
 def constraint(context: Context, fields: Fields, table: o.Relation) -> o.Relation:

@@ -50,6 +50,10 @@ def fold_conversion(catalog: Catalog, node: Convert, argument: Folded, each: Fol
     if node.how == "length" and through and _keeps_length(node.type, through.modifiers, node.modifiers):
         return argument._replace(passthrough=through._replace(modifiers=node.modifiers))
     calls = _io_calls(catalog, source, node) if node.how == "text" else each.calls
+    sides = (source, node.type)
+    if node.how == "unknown" and all(map(is_known, sides)) and any(map(o.is_user_object, sides)):
+        # Both types have been seen and the cast has not, so its function could be anything.
+        calls = (Call("", "", node.at, doubt=_no_cast(catalog, node)),)
     value = argument.value
     if calls and value is not None:
         value = Value.VARIES

@@ -16,6 +16,17 @@ WITH schemas AS (
     FROM pg_type t JOIN schemas n ON n.oid = typnamespace
     WHERE t.oid >= 16384 AND typtype <> 'c'
         AND NOT EXISTS (SELECT FROM pg_type element WHERE element.oid = t.typelem AND element.typarray = t.oid)
+), calls AS (
+    -- What each default calls, directly or through an operator. A domain also depends on its base type's I/O.
+    SELECT classid AS caller_class, objid AS caller,
+        array_agg(DISTINCT p.oid::regprocedure::text COLLATE "C" ORDER BY p.oid::regprocedure::text COLLATE "C") AS calls
+    FROM pg_depend
+    LEFT JOIN pg_operator o ON refclassid = 'pg_operator'::regclass AND o.oid = refobjid
+    JOIN pg_proc p ON p.oid = CASE WHEN refclassid = 'pg_proc'::regclass THEN refobjid ELSE oprcode::oid END
+    WHERE p.oid >= 16384 AND (classid = 'pg_attrdef'::regclass OR classid = 'pg_type'::regclass AND EXISTS (
+        SELECT FROM pg_type t WHERE t.oid = objid AND typdefaultbin IS NOT NULL
+            AND p.oid NOT IN (typoutput::oid, typsend::oid, typanalyze::oid)))
+    GROUP BY classid, objid
 ), firing (code, enabled) AS (
     VALUES ('O', 'origin'), ('A', 'always'), ('R', 'replica'), ('D', 'never')
 ), objects (section, schema, name, part, place, entry) AS (
@@ -66,11 +77,12 @@ WITH schemas AS (
             WHEN 'm' THEN (SELECT format_type(rngtypid, -1) FROM pg_range WHERE :multirange = t.id) END,
         'length', typlen, 'alignment', CASE typalign WHEN 'c' THEN 1 WHEN 's' THEN 2 WHEN 'i' THEN 4 ELSE 8 END,
         'not_null', nullif(typnotnull, false),
-        'default', coalesce(pg_get_expr(typdefaultbin, 0), quote_literal(typdefault)),
+        'default', coalesce(pg_get_expr(typdefaultbin, 0), quote_literal(typdefault)), 'default_calls', calls,
         'io_functions', CASE typtype WHEN 'b' THEN ARRAY[typinput::regprocedure, typoutput::regprocedure]::text[] END,
         'labels', (SELECT array_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.id),
         'extension', extension)
     FROM types t LEFT JOIN members ON classid = 'pg_type'::regclass AND objid = t.id
+    LEFT JOIN calls ON caller_class = 'pg_type'::regclass AND caller = t.id
   UNION ALL
     SELECT 7, nspname::text, typname::text, 1, 0, json_build_object(
         'object', 'domain_constraint', 'schema', nspname, 'domain', typname, 'name', conname,
@@ -144,14 +156,15 @@ WITH schemas AS (
         'object', 'column', 'schema', nspname, 'relation', relname, 'name', a.attname,
         'type', format_type(atttypid, atttypmod), 'not_null', nullif(attnotnull, false),
         -- Naming the table would lock it, and only a generated column's expression needs it.
-        'default', pg_get_expr(adbin, CASE WHEN :generated = '' THEN 0::oid ELSE adrelid END),
+        'default', pg_get_expr(adbin, CASE WHEN :generated = '' THEN 0::oid ELSE adrelid END), 'default_calls', calls,
         'generated', CASE :generated WHEN 's' THEN 'stored' WHEN 'v' THEN 'virtual' END,
         'identity', CASE attidentity WHEN 'a' THEN 'always' WHEN 'd' THEN 'by default' END,
         'inherited', nullif(NOT attislocal, false),
         'average_width', CASE WHEN reltuples > 0 THEN (
             SELECT avg_width FROM pg_stats s WHERE schemaname = nspname AND tablename = relname AND s.attname = a.attname
             ORDER BY inherited LIMIT 1) END)
-    FROM relations r JOIN pg_attribute a ON attrelid = r.id LEFT JOIN pg_attrdef ON adrelid = r.id AND adnum = attnum
+    FROM relations r JOIN pg_attribute a ON attrelid = r.id LEFT JOIN pg_attrdef d ON adrelid = r.id AND adnum = attnum
+    LEFT JOIN calls ON caller_class = 'pg_attrdef'::regclass AND caller = d.oid
     WHERE attnum > 0 AND NOT attisdropped AND relkind <> 'S'
   UNION ALL
     -- A partition's copies of its ancestors' keys and triggers are left out.
