@@ -1,4 +1,4 @@
-"""The first major version with each behaviour that replay depends on. The corpus has a case for each."""
+"""The first major version with each behaviour that replay depends on. Each is checked on real servers."""
 
 FAST_DEFAULTS = 11
 FOLDS_ARRAY_OPERATORS = 11
@@ -12,7 +12,7 @@ BEFORE_TRIGGERS_ON_PARTITIONED = 13
 CASTS_SQL_FUNCTION_RESULTS = 13
 # Observed on 11.5 and 12.3, which test the default as written and overlook a domain's.
 PLANS_ADDED_DEFAULTS = 13
-CAST_DROPS_MODIFIERS = 14
+CAST_DROPS_MODIFIERS = 13
 EXTRACT_FUNCTION = 14
 FOLDS_NULLIF = 14
 MULTIRANGES = 14

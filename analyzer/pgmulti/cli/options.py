@@ -7,14 +7,6 @@ from typing import Any, NoReturn, TypeAlias
 from pgmulti.source.errors import InputError
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
-SETTINGS = (
-    "timezone",
-    "search_path",
-    "wal_level",
-    "shared_buffers",
-    "default_table_access_method",
-    "session_replication_role",
-)
 
 
 class Parser(argparse.ArgumentParser):
@@ -51,13 +43,6 @@ def assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
-def _setting(text: str) -> tuple[str, str]:
-    name, value = assignment(text)
-    if name.lower() not in SETTINGS:
-        raise argparse.ArgumentTypeError(f'unknown setting "{name}"; choose from {", ".join(SETTINGS)}')
-    return name.lower(), value
-
-
 def add_input_options(parser: Parser) -> None:
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="SQL files or folders, in the order in which they run; - is stdin")
@@ -72,7 +57,7 @@ def add_input_options(parser: Parser) -> None:
         "--set",
         action="append",
         default=[],
-        type=_setting,
+        type=assignment,
         metavar="NAME=VALUE",
         help="a server setting, such as timezone or search_path; repeatable",
     )

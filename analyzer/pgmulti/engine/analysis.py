@@ -1,5 +1,6 @@
 """The public entry points."""
 
+import os
 from collections.abc import Iterator, Mapping
 
 from pgmulti.catalog import objects as o
@@ -10,6 +11,8 @@ from pgmulti.engine.judge import judge
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
+from pgmulti.semantics.unseen import DYNAMIC
+from pgmulti.source.placeholders import holes_in
 from pgmulti.writes.statements import audit, salvaged_writes, writes_of
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
@@ -22,7 +25,7 @@ class _Collector:
 
     def __init__(self, catalog: Catalog, profile: Profile, judges_writes: bool) -> None:
         self.writes: dict[Write, None] = {}
-        self.tables: list[Table] = []
+        self.tables: dict[Table, None] = {}
         self.diagnostics: dict[Diagnostic, None] = {}
         self._catalog = catalog
         self._profile = profile
@@ -54,7 +57,7 @@ class _Collector:
     def audit(self) -> None:
         for relation in _loadable(self._catalog):
             judgement = judge(audit(self._catalog, relation), self._profile)
-            self.tables.append(judgement.table)
+            self.tables[judgement.table] = None
             if at := judgement.table.origin:
                 self.diagnostics |= dict.fromkeys(findings.of_judgement(judgement, "copy", at, self._profile.name))
 
@@ -72,18 +75,16 @@ def _loadable(catalog: Catalog) -> Iterator[o.Relation]:
     """Tables, but not partitions. An unseen one counts once the input has given it a column or a trigger."""
     for relation in catalog.all(o.Relation):
         changed = relation.kind == "unseen" and (relation.columns or catalog.all(o.Trigger, relation.id))
-        if (
-            (changed or relation.kind in ("table", "partitioned", "foreign"))
-            and relation.owner
-            and not relation.is_partition
-        ):
+        is_table = changed or relation.kind in ("table", "partitioned", "foreign")
+        is_named = relation.owner and not any(hole.startswith(DYNAMIC) for hole in holes_in(relation.name))
+        if is_table and is_named and not relation.is_partition:
             yield relation
 
 
 def _analyze(
     paths: Inputs,
     schema: Inputs,
-    profile: str | None,
+    profile: str | os.PathLike[str] | None,
     settings: Mapping[str, str] | None,
     variables: Mapping[str, str] | None,
     isolate: bool,
@@ -91,7 +92,7 @@ def _analyze(
     audits: bool,
 ) -> Report:
     files, schema_files = list_files(paths, holds_pipes=audits), list_files(schema, holds_pipes=True)
-    chosen = choose_profile(profile, schema_files.scripts + files.scripts[:1])
+    chosen = choose_profile(None if profile is None else os.fspath(profile), schema_files.scripts + files.scripts[:1])
     cluster = starting_state(schema_files, chosen, settings or {}, variables or {})
     cluster.keep_history = isolate
     collector = _Collector(cluster.catalog, chosen, judges_writes=not audits)
@@ -114,7 +115,7 @@ def check(
     paths: Inputs,
     *,
     schema: Inputs = (),
-    profile: str | None = None,
+    profile: str | os.PathLike[str] | None = None,
     settings: Mapping[str, str] | None = None,
     variables: Mapping[str, str] | None = None,
     isolate: bool = False,
@@ -132,7 +133,7 @@ def tables(
     paths: Inputs = (),
     *,
     schema: Inputs = (),
-    profile: str | None = None,
+    profile: str | os.PathLike[str] | None = None,
     settings: Mapping[str, str] | None = None,
     variables: Mapping[str, str] | None = None,
     isolate: bool = False,

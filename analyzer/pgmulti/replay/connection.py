@@ -9,18 +9,14 @@ from pgmulti.replay.draft import Draft
 from pgmulti.replay.drops import drop_objects
 from pgmulti.semantics.names import TEMPORARY, find_schema, search_path
 from pgmulti.semantics.settings import clear_settings, current_database, put_setting
+from pgmulti.source.errors import InputError
 from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
 
-_TRACKED = (
-    "search_path",
-    "timezone",
-    "role",
-    "session_authorization",
-    "default_table_access_method",
-    "session_replication_role",
-)
+_OF_SESSIONS = ("timezone", "search_path", "default_table_access_method", "session_replication_role")
+SETTINGS = (*_OF_SESSIONS, "wal_level", "shared_buffers")
+_TRACKED = (*_OF_SESSIONS, "role", "session_authorization")
 
 
 def new_database(catalog: Catalog, name: str) -> o.Database:
@@ -33,6 +29,8 @@ def start_cluster(draft: Draft, settings: Mapping[str, str]) -> None:
     """One database, whose name is not known yet. The schemas of a given search path are taken to exist."""
     catalog = draft.catalog
     for name, value in settings.items():
+        if name.lower() not in SETTINGS:
+            raise InputError(f'unknown setting "{name}"; choose from {", ".join(SETTINGS)}')
         put_setting(catalog, "given", name.lower(), value)
     start_session(draft, new_database(catalog, "").id)
     for name in search_path(catalog):
@@ -81,7 +79,7 @@ def set_value(draft: Draft, node: s.Set, doubt: Unknown | None = None) -> None:
     """`doubt` stands in for a value that is computed and not known."""
     catalog = draft.catalog
     if not node.name:
-        for name in set(_TRACKED) - {"role", "session_authorization"}:
+        for name in _OF_SESSIONS:
             set_value(draft, s.Set(name, None))
     elif node.name in _TRACKED and node.value != s.FROM_CURRENT:
         value = doubt if doubt and holes_in(node.value or "") else node.value

@@ -15,10 +15,12 @@ from pgmulti.replay.wildcards import readings
 from pgmulti.semantics.names import find_relation
 from pgmulti.semantics.queries import Binder
 from pgmulti.semantics.unseen import unfilled
+from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
-from pgmulti.syntax.expressions import Modify, Query
+from pgmulti.syntax.expressions import ColumnRef, Modify, Query, TypeName
 from pgmulti.syntax.parser import Parsed, Unparsed
+from pgmulti.syntax.walk import find_all
 from pgmulti_rules.facts import Location, Unknown
 
 
@@ -33,7 +35,8 @@ class Executor:
         self.prepared: dict[str, Parsed] = {}
         self.assumptions = 0
         self._reloptions = reloptions
-        self._regions: list[tuple[int, Unknown]] = []
+        self._regions: list[tuple[int, Unknown, int]] = []
+        self._reports = 0
 
     @property
     def doubt(self) -> Unknown | None:
@@ -44,10 +47,13 @@ class Executor:
         return Draft(self.catalog, statement, self._reloptions)
 
     def begin_maybe(self, doubt: Unknown) -> None:
-        self._regions.append((self.catalog.mark(), doubt))
+        self._regions.append((self.catalog.mark(), doubt, self._reports))
 
     def end_maybe(self) -> None:
-        self.doubt_since(*self._regions.pop())
+        mark, doubt, reports = self._regions.pop()
+        # What was reported inside the region is nearer to the cause.
+        if blur(self.catalog, mark, doubt) and reports == self._reports:
+            self.report(doubt)
 
     def doubt_since(self, mark: int, doubt: Unknown) -> None:
         if blur(self.catalog, mark, doubt):
@@ -66,8 +72,9 @@ class Executor:
             self.end_maybe()
 
     def report(self, doubt: Unknown) -> None:
+        self._reports += 1
         if doubt.at:
-            message = f"{doubt.message}, so the tables that it could have changed are unknown"
+            message = f"{doubt.message}, so what it could have changed is unknown; a snapshot settles it"
             self.observer(Problem(doubt.rule, message, doubt.at, doubt.advice))
 
     def give_up(self, doubt: Unknown, hint: str | None) -> None:
@@ -96,6 +103,9 @@ class Executor:
             message = f"the statement at {statement.path}:{statement.line} does not parse"
             doubt = Unknown("not-analyzed", f"{message}: {failure.message}", "correct that statement", failure.at)
         taint.taint_by_words(self.catalog, statement.sql, doubt)
+        # A stand-in lets later writes point here, instead of asking for DDL that was given.
+        if (name := taint.created_table(statement.sql)) and not find_relation(self.catalog, name):
+            self.catalog.put(self.draft(statement).relation(name)._replace(doubt=doubt))
         self.observer(failure)
 
     def execute(self, parsed: Parsed) -> None:
@@ -104,6 +114,8 @@ class Executor:
         choices = readings(self.draft(statement), node) if "${" in statement.sql else None
         if choices is None:
             self._execute(statement, node)
+            if statement.built_at and statement.holes and _has_open_column(node):
+                self.report(not_analyzed("the dynamic SQL", statement.built_at))
             return
         at = statement.location()
         doubt = (
@@ -157,6 +169,14 @@ class Executor:
         if isinstance(node, s.CreateAs) and isinstance(prepared.node, Query):
             return prepared.statement, node._replace(query=prepared.node)
         return prepared.statement, prepared.node
+
+
+def _has_open_column(node: s.Node) -> bool:
+    """Whether a column's type or default is left to a hole."""
+    parts = [(column.type, column.default) for column in find_all(s.ColumnDefinition, node)]
+    parts += [(change.type, change.value) for change in find_all(s.AlterColumn, node)]
+    named: list[TypeName | ColumnRef] = [*find_all(TypeName, tuple(parts)), *find_all(ColumnRef, tuple(parts))]
+    return any(holes_in("".join(each.name)) for each in named)
 
 
 def _validate_copy(draft: Draft, node: s.Copy) -> None:

@@ -8,7 +8,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.columns import either_column
 from pgmulti.semantics.settings import current_database
-from pgmulti.source.lexer import Token, tokens
+from pgmulti.source.lexer import Token, split_names, tokens
 from pgmulti.source.placeholders import fill, holes_in, name_pattern
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Unknown
@@ -83,6 +83,12 @@ def is_harmless(text: str) -> bool:
         verb in ("grant", "revoke", "comment") or (verb in _VERBS and kind in _HARMLESS_KINDS.split())
         for verb, kind, *_ in heads
     )
+
+
+def created_table(text: str) -> tuple[str, ...]:
+    """The name in what looks like a CREATE TABLE."""
+    found = re.match(r'(?is)create\s+(?:unlogged\s+)?table\s+(?:if\s+not\s+exists\s+)?((?:"[^"]*"|[\w$.])+)', text)
+    return split_names(found[1]) if found else ()
 
 
 def _statements(text: str) -> list[list[Token]]:

@@ -24,6 +24,7 @@ from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.names import array_of, resolve_type
 from pgmulti.semantics.scope import Scope
 from pgmulti.semantics.types import base_type, common_type
+from pgmulti.semantics.unseen import DYNAMIC
 from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax import expressions as e
@@ -84,7 +85,10 @@ class ExpressionBinder:
         return coerce(self._catalog, value, "bool", context="assignment") if value.type else value
 
     def _column(self, node: e.ColumnRef, scope: Scope) -> Bound:
-        if len(node.name) == 1 and holes_in(node.name[0]):
+        if len(node.name) == 1 and (holes := holes_in(node.name[0])):
+            # A placeholder stands for a value, but text spliced in at run time may be any expression.
+            if holes[0].startswith(DYNAMIC):
+                return Apply("", node.name[0], (), (), self._at(node.at))
             return Const(o.UNKNOWN_LITERAL, Value.NOT_NULL)
         if node.star:
             return Variable("record")

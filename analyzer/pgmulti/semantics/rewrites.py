@@ -36,7 +36,7 @@ def type_change_cause(catalog: Catalog, old: o.Column, new: o.Column, transform:
     zone = setting(catalog, "timezone")
     if isinstance(zone, Unknown):
         return zone
-    if zone is None or zone.lower() == "localtime" or holes_in(zone):
+    if zone is None or zone.lower().endswith("localtime") or holes_in(zone):
         message = f"{cause}, which is a rewrite unless the session's time zone is UTC"
         return Unknown(
             "unknown-setting", message, "pass --set timezone=UTC, or the zone that the migration runs in", at.location()

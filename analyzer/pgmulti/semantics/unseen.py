@@ -1,5 +1,7 @@
 """Saying what has not been seen, and how to supply it."""
 
+import re
+
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply
 from pgmulti.catalog.builtins import builtins_of, extensions_with
@@ -16,6 +18,7 @@ DYNAMIC = "dynamic."
 
 def unfilled(hole: str, at: Location | None, what: str = "the statement") -> Unknown:
     if hole.startswith(DYNAMIC):
+        what = re.sub(r"\$\{[^{}]*\}", "...", what)
         return Unknown("not-analyzed", f"{what} depends on a value that is only known at run time", at=at)
     message = f"{what} depends on the placeholder {hole}, which has no value"
     return Unknown("unfilled-placeholder", message, f"pass it with --var {hole}=VALUE", at)
@@ -29,7 +32,7 @@ def unseen_relation(name: str, at: Location | None) -> Unknown:
 
 def unseen_function(catalog: Catalog, node: Apply) -> Unknown:
     if holes := holes_in(node.name):
-        return unfilled(holes[0], locate(node.at), f"the name {node.name}")
+        return unfilled(holes[0], locate(node.at), "the expression")
     types = [type_label(catalog, argument.type) or "?" for argument in node.arguments if argument]
     bare = node.name.rpartition(".")[2]
     kind = "function" if bare[0].isalnum() or bare[0] == "_" else "operator"

@@ -216,6 +216,7 @@ class Frame:
         return [flow for flow in escaping if flow.jump.kind == "return" or flow.jump.label not in ("", loop.label)]
 
     def _iterate(self, loop: p.Loop, row: Record) -> list[Flow]:
+        self._machine.spend()
         if not row.certain:
             self._forget_what_changes(loop)
             self._at = loop.at
@@ -229,7 +230,7 @@ class Frame:
             for name in assignment.targets:
                 old = self._variables.get(name)
                 appends = assignment.value and assignment.value.text.replace(" ", "").startswith(f"{name}||")
-                self._assign([name], [self._holes.either(old, f"{old} ")] if appends and isinstance(old, str) else [])
+                self._assign([name], [f"{old} {self._holes.new()}"] if appends and isinstance(old, str) else [])
         self._assign([name for run in find_all(p.Run, loop.body) for name in run.into], [])
 
     def _iterations(self, loop: p.Loop) -> Iterator[Record]:

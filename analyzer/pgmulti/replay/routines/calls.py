@@ -23,6 +23,7 @@ from pgmulti.semantics.queries import Binder
 from pgmulti.semantics.settings import current_database, put_setting
 from pgmulti.source.bodies import body_text
 from pgmulti.source.lexer import split_names, tokens
+from pgmulti.source.placeholders import holes_in, name_pattern
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
@@ -80,7 +81,10 @@ class Routines(Machine):
         statement, node = self.executor.resolved(parsed.statement, parsed.node)
         context = Context(statement, variables)
         for call in self._unseen_for_effect(node):
-            self._give_up_on_call(call, self.evaluator.each(call.arguments, context), statement)
+            if holes_in(call.name[-1]):
+                self._call_any_that_fits(call, context)
+            else:
+                self._give_up_on_call(call, self.evaluator.each(call.arguments, context), statement)
         match node:
             case e.Query():
                 return self.select(node, context)
@@ -107,6 +111,19 @@ class Routines(Machine):
             ):
                 is_system = call.name[-1].startswith("pg_") or call.name[0] in (o.PG_CATALOG, "information_schema")
                 yield from () if is_system else (call,)
+
+    def _call_any_that_fits(self, call: e.Call, context: Context) -> None:
+        """For a name computed at run time. Only the routines with DDL in them are worth following."""
+        for function in taint.named_objects(self.catalog, call.name[-1:]):
+            schema = self.catalog.get(o.Schema, function.owner)
+            has_ddl = (
+                isinstance(function, o.Function)
+                and function.definition
+                and taint.may_change_schema(function.definition.body.text)
+            )
+            if schema and has_ddl and all(name_pattern(part).fullmatch(schema.name) for part in call.name[-2:-1]):
+                with self.maybe(context.statement):
+                    self.evaluator.value(call._replace(name=(schema.name, function.name)), context)
 
     def _give_up_on_call(self, call: e.Call, arguments: list[Value], statement: Statement) -> None:
         """It is taken to change the tables that its arguments name, or any table if they name none."""

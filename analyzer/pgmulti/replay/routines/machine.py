@@ -116,9 +116,18 @@ class Machine(abc.ABC):
         return rows
 
     def run_dynamic(self, text: Value, at: Statement) -> list[Record]:
+        readings = self.holes.readings(self.holes.text(text))
+        if len(readings) == 1:
+            return self._run_built(readings[0], at)
+        for reading in readings:
+            with self.maybe(at):
+                self._run_built(reading, at)
+        return [Record({}, False)]
+
+    def _run_built(self, text: str, at: Statement) -> list[Record]:
         rows = [Record({}, False)]
         place = at.location()
-        built = Statement(at.path, place.line, "", self.holes.text(text), built_at=place)
+        built = Statement(at.path, place.line, "", text, built_at=place)
         for statement in statements_in(built):
             self.spend()
             rows = self.run_text(statement.edited(fill(statement.text, {}, templates_only=True)), {})

@@ -70,6 +70,7 @@ class SystemViews:
             "pg_proc": self._functions,
             "information_schema.routines": self._functions,
             "pg_extension": self._extensions,
+            "pg_policies": self._policies,
             "pg_inherits": self._inheritance,
             "pg_indexes": lambda _: iter([Record({"indexdef": f"CREATE INDEX {holes.new()}"}, False)]),
         }
@@ -181,6 +182,11 @@ class SystemViews:
                 yield Record(fields, certain and not constraint.doubt)
             if relation.gap("constraints") or relation.is_partition:
                 yield Record(named, False)
+
+    def _policies(self, name: str) -> Iterator[Record]:
+        for relation, named, certain in self._relations(name):
+            for policy in self._catalog.all(o.Policy, relation.id):
+                yield Record({**named, "policyname": policy.name}, certain and not policy.doubt)
 
     def _schemas(self, name: str) -> Iterator[Record]:
         for schema in self._catalog.all(o.Schema, current_database(self._catalog)):

@@ -14,6 +14,7 @@ from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.placeholders import fill, holes_in, name_pattern
 from pgmulti.source.statement import Statement
 
+_MOST_READINGS = 256
 Value = object  # None, bool, Decimal, str, a list for an array, an Oid or a Record
 
 
@@ -34,19 +35,34 @@ class Record(NamedTuple):
 class Holes:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
+        self._choices: dict[str, tuple[str, str]] = {}
 
     def new(self) -> str:
         return f"${{{DYNAMIC}{self._catalog.new_id().lstrip('#0')}}}"
 
     def either(self, first: Value, second: Value) -> Value:
-        """What two values have in common: for SQL text, its first words."""
+        """Where the two differ, a hole that remembers the texts that it may be."""
         if first == second:
             return first
-        if not (isinstance(first, str) and isinstance(second, str)) or ";" in (first + second).rstrip("; \n"):
-            return self.new()
-        shared = first[: next((i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), len(second))]
-        whole_words = shared if shared in (first, second) else shared.rpartition(" ")[0]
-        return f"{whole_words} {self.new()}" if " " in shared else self.new()
+        hole = self.new()
+        if isinstance(first, str) and isinstance(second, str):
+            self._choices[hole] = (first, second)
+        return hole
+
+    def readings(self, text: str) -> list[str]:
+        """Each text that this one may be; itself if they are too many."""
+        done: list[str] = []
+        pending = [text]
+        for _ in range(_MOST_READINGS):
+            if not pending:
+                return list(dict.fromkeys(done))
+            current = pending.pop()
+            hole = next((f"${{{name}}}" for name in holes_in(current) if f"${{{name}}}" in self._choices), None)
+            if hole:
+                pending += (current.replace(hole, choice) for choice in self._choices[hole])
+            else:
+                done.append(current)
+        return [text]
 
     def text(self, value: Value) -> str:
         match value:
