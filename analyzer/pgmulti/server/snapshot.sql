@@ -19,7 +19,8 @@ WITH schemas AS (
 ), calls AS (
     -- What each default calls, directly or through an operator. A domain also depends on its base type's I/O.
     SELECT classid AS caller_class, objid AS caller,
-        array_agg(DISTINCT p.oid::regprocedure::text COLLATE "C" ORDER BY p.oid::regprocedure::text COLLATE "C") AS calls
+        array_agg(DISTINCT p.oid::regprocedure::text COLLATE "C"
+            ORDER BY p.oid::regprocedure::text COLLATE "C") AS calls
     FROM pg_depend
     LEFT JOIN pg_operator o ON refclassid = 'pg_operator'::regclass AND o.oid = refobjid
     JOIN pg_proc p ON p.oid = CASE WHEN refclassid = 'pg_proc'::regclass THEN refobjid ELSE oprcode::oid END
@@ -161,7 +162,8 @@ WITH schemas AS (
         'identity', CASE attidentity WHEN 'a' THEN 'always' WHEN 'd' THEN 'by default' END,
         'inherited', nullif(NOT attislocal, false),
         'average_width', CASE WHEN reltuples > 0 THEN (
-            SELECT avg_width FROM pg_stats s WHERE schemaname = nspname AND tablename = relname AND s.attname = a.attname
+            SELECT avg_width FROM pg_stats s
+            WHERE schemaname = nspname AND tablename = relname AND s.attname = a.attname
             ORDER BY inherited LIMIT 1) END)
     FROM relations r JOIN pg_attribute a ON attrelid = r.id LEFT JOIN pg_attrdef d ON adrelid = r.id AND adnum = attnum
     LEFT JOIN calls ON caller_class = 'pg_attrdef'::regclass AND caller = d.oid
