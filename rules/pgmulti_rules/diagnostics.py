@@ -113,3 +113,21 @@ describe(
     Released servers refuse the statement. The rest is judged as if the option had been left out.""",
     "remove the option, or use --profile append-optimized for a patched server",
 )
+describe(
+    "unknown-access-method",
+    "unknown",
+    "note",
+    """Under a profile where each table access method decides for itself, the table's is not heap.
+
+    Only its own code says whether it has the new callbacks.""",
+    'declare it in a profile that extends this one: access-method = { basis = "source", batching = ["NAME"] }',
+)
+describe(
+    "unknown-plan",
+    "unknown",
+    "note",
+    """The profile looks at the output list of the plan's top node, and the planner chooses that node.
+
+    A volatile call under a sort, a limit, an aggregate or a subquery may or may not end up there.""",
+    "see whether the call is in the first Output line of EXPLAIN (VERBOSE)",
+)

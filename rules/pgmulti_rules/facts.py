@@ -3,8 +3,12 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-Operation = Literal["copy", "insert", "merge", "create-table-as", "create-matview", "refresh-matview", "rewrite"]
+Operation = Literal[
+    "copy", "insert", "merge", "create-table-as", "create-matview", "refresh-matview", "rewrite", "table-sync", "apply"
+]
 TableKind = Literal["table", "partitioned", "foreign", "view", "matview", "unseen"]
+# Whether the code behind a blocker reads the table: it does, it does not, or that cannot be told.
+Necessity = Literal["needed", "cautious", "unknown"]
 Timing = Literal["BEFORE", "AFTER", "INSTEAD OF"]
 
 
@@ -29,13 +33,20 @@ class Unknown(NamedTuple):
 
 
 class Blocker(NamedTuple):
-    """Why a gate fails. `label` goes under the cause, `write_label` under the write."""
+    """Why a gate fails. `label` goes under the cause, `write_label` under the write.
+
+    `code` identifies the function or trigger that the gate is wary of; it is `HARMLESS` if that never sees a buffer.
+    """
 
     message: str
     at: Location | None = None
     advice: str = ""
     label: str = ""
     write_label: str = ""
+    code: str = ""
+
+
+HARMLESS = "harmless"
 
 
 Evidence = Blocker | Unknown
@@ -49,6 +60,15 @@ class VolatileCall(NamedTuple):
     at: Location | None
     inlined_from: str = ""
     doubt: Unknown | None = None
+    code: str = ""
+
+
+class Reader(NamedTuple):
+    """Something that runs for each row, and whose function reads the target under a fresh snapshot."""
+
+    what: str
+    function: str
+    at: Location | None
 
 
 Calls = Callable[[], tuple[VolatileCall, ...]]
@@ -70,6 +90,7 @@ class Trigger(NamedTuple):
     enabled: bool
     at: Location | None
     doubt: Unknown | None = None
+    code: str = ""
 
 
 class InternalTrigger(NamedTuple):
@@ -81,10 +102,13 @@ class InternalTrigger(NamedTuple):
 
 
 class Default(NamedTuple):
+    """`stored_calls` are those of the column's own default as it was written."""
+
     column: str
     supplied: bool
     domain: str
     calls: Calls
+    stored_calls: Calls = no_calls
 
 
 class Wrapper(NamedTuple):
@@ -107,6 +131,8 @@ class Table(NamedTuple):
     internal_triggers: Callable[[], tuple[InternalTrigger | Unknown, ...]] = tuple
     append_optimized: bool | Unknown = False
     wrapper: Wrapper | None = None
+    access_method: str | Unknown = ""  # Empty for heap.
+    column_count: int = 0
 
 
 class Write(NamedTuple):
@@ -130,3 +156,8 @@ class Write(NamedTuple):
     checked_view: str = ""
     single_row: bool = False
     rewrite_causes: tuple[str, ...] = ()
+    output_calls: Calls = no_calls
+    from_values: bool = False
+    from_execute: bool = False
+    readers: Callable[[], tuple[Reader, ...]] = tuple
+    necessity: Callable[[str], Necessity] = lambda code: "unknown"

@@ -34,6 +34,7 @@ class Profile(NamedTuple):
     server: int
     reloptions: tuple[str, ...]
     gates: Mapping[Operation, tuple[Gate, ...]]
+    cautions: Mapping[Operation, tuple[Gate, ...]]
 
 
 def profile_names() -> list[str]:
@@ -89,12 +90,22 @@ def _build(name: str, data: dict[str, Any], base: Profile | None) -> Profile:
     reloptions = data.get("reloptions", list(base.reloptions) if base else [])
     if not isinstance(reloptions, list):
         raise ProfileError('reloptions: expected a list, such as ["append_optimized"]')
-    gates = {}
+    entries: dict[Operation, tuple[Gate, ...]] = {}
     for operation in get_args(Operation):
-        if base is None and operation not in data:
+        inherited = base.gates[operation] + base.cautions[operation] if base else ()
+        if operation == "table-sync" and (base is None or base.gates[operation] == base.gates["copy"]):
+            inherited = entries["copy"]  # The initial sync of logical replication is a COPY.
+        elif base is None and operation not in data:
             raise ProfileError(f"{operation}: missing; a profile without `extends` lists every operation")
-        gates[operation] = _gates(operation, data.get(operation, {}), base.gates[operation] if base else ())
-    return Profile(name, str(data.get("description", "")), server, tuple(map(str, reloptions)), gates)
+        entries[operation] = _gates(operation, data.get(operation, {}), inherited)
+    gates, cautions = (
+        {
+            operation: tuple(g for g in found if (g.rule.kind == "gate") == blocks)
+            for operation, found in entries.items()
+        }
+        for blocks in (True, False)
+    )
+    return Profile(name, str(data.get("description", "")), server, tuple(map(str, reloptions)), gates, cautions)
 
 
 def _gates(operation: str, entries: Any, inherited: tuple[Gate, ...]) -> tuple[Gate, ...]:
@@ -116,8 +127,16 @@ def _gate(key: str, rule: Rule, entry: Any) -> Gate:
         rule,
         _choice(f"{key}.basis", entry.get("basis"), get_args(Basis)),
         _choice(f"{key}.tables", entry.get("tables", "all"), get_args(Tables)),
-        {name: _choice(f"{key}.{name}", entry.get(name, valid[0]), valid) for name, valid in rule.parameters.items()},
+        {name: _parameter(f"{key}.{name}", entry.get(name), valid) for name, valid in rule.parameters.items()},
     )
+
+
+def _parameter(key: str, value: Any, valid: tuple[str, ...]) -> str:
+    if valid:
+        return str(_choice(key, valid[0] if value is None else value, valid))
+    if not isinstance(value or [], list):
+        raise ProfileError(f'{key}: expected a list of names, such as ["columnar"]')
+    return ",".join(map(str, value or []))
 
 
 def _only_keys(key: str, table: Any, valid: Collection[str]) -> None:

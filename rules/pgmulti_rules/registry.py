@@ -13,10 +13,13 @@ Scope = Literal["target", "leaf"]
 
 
 class Rule(NamedTuple):
-    """`parameters` lists the values that a profile may choose, the default first. Only a gate has a `check`."""
+    """`parameters` lists the values that a profile may choose, the default first; none stands for a list of names.
+
+    A gate's `check` says why a write does not batch; a hazard's or note's speaks of one that does.
+    """
 
     id: str
-    kind: Literal["gate", "unknown", "diagnostic"]
+    kind: Literal["gate", "hazard", "note", "unknown", "diagnostic"]
     severity: Severity
     summary: str
     explanation: str
@@ -43,13 +46,23 @@ def gate(
     advice: str,
     example: str,
     parameters: Mapping[str, tuple[str, ...]] | None = None,
+    kind: Literal["gate", "hazard", "note"] = "gate",
 ) -> Callable[[Check], Check]:
     """Declare a condition for batching. Yielding nothing passes; an Unknown is passed on, never dropped."""
 
     def register(check: Check) -> Check:
         summary, explanation = _prose(text)
         RULES[rule_id] = Rule(
-            rule_id, "gate", "warning", summary, explanation, advice, example, scope, parameters or {}, check
+            rule_id,
+            kind,
+            "note" if kind == "note" else "warning",
+            summary,
+            explanation,
+            advice,
+            example,
+            scope,
+            parameters or {},
+            check,
         )
         return check
 

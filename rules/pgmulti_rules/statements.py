@@ -14,6 +14,8 @@ OPERATION_NAMES: dict[Operation, str] = {
     "create-matview": "CREATE MATERIALIZED VIEW",
     "refresh-matview": "REFRESH MATERIALIZED VIEW",
     "rewrite": "a table rewrite",
+    "table-sync": "the initial sync",
+    "apply": "logical apply",
 }
 
 
@@ -24,14 +26,19 @@ OPERATION_NAMES: dict[Operation, str] = {
 
     On released servers only COPY FROM batches into local tables. INSERT, MERGE, CREATE TABLE AS, SELECT INTO,
     materialized views and table rewrites go row by row whatever the table looks like. Such a write is no warning:
-    it is counted in the summary, and `--all` lists it.""",
+    it is counted in the summary, and `--all` lists it. With `source = "values"` it holds
+    for INSERT ... VALUES only.""",
     advice="for a bulk load, use COPY",
+    parameters={"source": ("any", "values")},
     example="""CREATE TABLE t (a int);
 INSERT INTO t SELECT generate_series(1, 4);""",
 )
 def no_multi_insert_path(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
     message = f"{OPERATION_NAMES[write.operation]} has no multi-insert path"
-    if write.rewrite_causes:
+    if parameters["source"] == "values":
+        if write.from_values:
+            yield Blocker("INSERT ... VALUES has no multi-insert path", advice="use INSERT ... SELECT or COPY")
+    elif write.rewrite_causes:
         advice = "add a new column and fill it in steps, if the table is too large to rewrite at once"
         yield Blocker(f"{message}, and {'; '.join(write.rewrite_causes)}", advice=advice)
     else:
@@ -66,3 +73,18 @@ INSERT INTO t SELECT generate_series(1, 4) ON CONFLICT DO NOTHING;""",
 def on_conflict(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
     if write.on_conflict:
         yield Blocker("the statement has an ON CONFLICT clause", write_label="has ON CONFLICT")
+
+
+@gate(
+    "prepared-source",
+    scope="target",
+    text="""The rows of a CREATE TABLE AS come from EXECUTE.
+
+    The patch decides on batching where it plans the query, and a prepared statement does not pass there.""",
+    advice="write the query in place of the EXECUTE",
+    example="""PREPARE p AS SELECT generate_series(1, 4) AS a;
+CREATE TABLE t AS EXECUTE p;""",
+)
+def prepared_source(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
+    if write.from_execute:
+        yield Blocker("the rows come from a prepared statement", write_label="uses EXECUTE")

@@ -74,6 +74,7 @@ def _wrapper_evidence(write: Write, table: Table, wrapper: Wrapper) -> Iterator[
             found = found._replace(
                 message=f"{found.message}, and postgres_fdw does not batch past one",
                 advice="move the trigger to the remote table, or drop it for the load",
+                code="",
             )
         yield found
 
@@ -95,3 +96,25 @@ def append_optimized_off(write: Write, table: Table, parameters: Parameters) -> 
     elif not table.append_optimized and table.kind == "table":
         advice = f"ALTER TABLE {table.sql_name} SET (append_optimized = on), if it mostly gets large INSERTs"
         yield Blocker(f"{table.name} does not have append_optimized on", table.at, advice, "without the option")
+
+
+@gate(
+    "access-method",
+    scope="leaf",
+    text="""The table's access method does not have the patch's new callbacks, so it falls back to single inserts.
+
+    Heap has them, under any name. For another access method the answer is unknown until a profile lists its name
+    under `batching` or `falls-back`.""",
+    advice="use heap, or an access method that implements the multi-insert callbacks",
+    parameters={"batching": (), "falls-back": ()},
+    example="""CREATE TABLE t USING columnar AS SELECT generate_series(1, 4) AS a;""",
+)
+def access_method(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
+    method = table.access_method
+    if isinstance(method, Unknown):
+        yield method
+    elif method and method in parameters["falls-back"].split(","):
+        yield Blocker(f"{table.name} uses the access method {method}, which has no multi-insert callbacks", table.at)
+    elif method and method not in parameters["batching"].split(","):
+        message = f"{table.name} uses the access method {method}, which may or may not have the new callbacks"
+        yield Unknown("unknown-access-method", message, at=table.at)

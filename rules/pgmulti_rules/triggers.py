@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from pgmulti_rules.facts import Blocker, Evidence, Table, Trigger, Unknown, Write
+from pgmulti_rules.facts import HARMLESS, Blocker, Evidence, Table, Trigger, Unknown, Write
 from pgmulti_rules.registry import Parameters, gate
 
 _TRIGGER_FUNCTION = "CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';"
@@ -17,7 +17,9 @@ def blocking_triggers(table: Table, blocks: Callable[[Trigger], bool], what: str
             kind = what.format(timing=trigger.timing)
             disabled = "" if trigger.enabled else " (disabled, which makes no difference)"
             message = f'{trigger.table} has the {kind} "{trigger.name}"{disabled}'
-            yield trigger.doubt or Blocker(message, trigger.at, label=kind)
+            sees_the_buffer = trigger.enabled and trigger.on_insert and trigger.timing != "AFTER"
+            code = "" if table.kind == "view" else trigger.code if sees_the_buffer else HARMLESS
+            yield trigger.doubt or Blocker(message, trigger.at, label=kind, code=code)
 
 
 @gate(

@@ -25,7 +25,7 @@ def _default_blocker(write: Write, default: Default, call: VolatileCall, all_cou
         advice = f"leave out the DEFAULT option{also}: with the option, every column's default counts"
     else:
         advice = f"supply {column} in the {write.operation.upper()}, or {replacement}"
-    return Blocker(message, call.at, advice, "volatile", label)
+    return Blocker(message, call.at, advice, "volatile", label, call.code)
 
 
 @gate(
@@ -38,12 +38,13 @@ def _default_blocker(write: Write, default: Default, call: VolatileCall, all_cou
     Only the named table's defaults count, not its partitions'. With `columns = "all"`, supplied columns count too.
 
     The expression is judged after SQL functions are inlined and constants are folded. A function that is created
-    without IMMUTABLE or STABLE is volatile.
+    without IMMUTABLE or STABLE is volatile. With `expression = "stored"` it is judged as written, and a domain's
+    default is not seen.
 
     The SERIAL exception: `pg_catalog.nextval` is allowed anywhere in a default, and so are identity columns.
     `currval`, and `nextval` inside a function that is not inlined, are not.""",
     advice="supply the column in the write, or use an identity column or a default that is not volatile",
-    parameters={"columns": ("used", "all")},
+    parameters={"columns": ("used", "all"), "expression": ("planned", "stored")},
     example="""CREATE TABLE t (a int, b timestamptz DEFAULT clock_timestamp());
 COPY t (a) FROM stdin;""",
 )
@@ -53,7 +54,7 @@ def volatile_default(write: Write, table: Table, parameters: Parameters) -> Iter
         if isinstance(default, Unknown):
             yield default
         elif all_count or write.default_option or not default.supplied:
-            for call in default.calls():
+            for call in default.stored_calls() if parameters["expression"] == "stored" else default.calls():
                 if not call.is_nextval:
                     yield call.doubt or _default_blocker(write, default, call, all_count)
 
@@ -70,7 +71,7 @@ COPY t FROM stdin WHERE random() < 0.5;""",
 )
 def volatile_where(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
     for call in write.where_calls():
-        yield call.doubt or Blocker(f"the WHERE clause {_called(call)}", call.at, label="volatile")
+        yield call.doubt or Blocker(f"the WHERE clause {_called(call)}", call.at, label="volatile", code=call.code)
 
 
 @gate(
@@ -78,11 +79,13 @@ def volatile_where(write: Write, table: Table, parameters: Parameters) -> Iterat
     scope="target",
     text="""The query that produces the rows calls a volatile function.
 
-    Calls anywhere in the query count: in filters, subqueries and the views that it reads, and `nextval` too.""",
+    Calls anywhere in the query count: in filters, subqueries and the views that it reads, and `nextval` too. With
+    `calls = "outputs"`, only those in the output list of the plan's top node count.""",
+    parameters={"calls": ("anywhere", "outputs")},
     advice="compute the volatile values first, into a temporary table, and insert from that",
     example="""CREATE TABLE t (a float8) WITH (append_optimized = on);
 INSERT INTO t SELECT random() FROM generate_series(1, 4);""",
 )
 def volatile_query(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
-    for call in write.query_calls():
-        yield call.doubt or Blocker(f"the query {_called(call)}", call.at, label="volatile")
+    for call in write.output_calls() if parameters["calls"] == "outputs" else write.query_calls():
+        yield call.doubt or Blocker(f"the query {_called(call)}", call.at, label="volatile", code=call.code)

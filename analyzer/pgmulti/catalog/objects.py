@@ -141,6 +141,7 @@ class Trigger(NamedTuple):
     function: Id
     uses: frozenset[Id]
     origin: Origin
+    transition_tables: tuple[str, ...] = ()
     enabled: str = "origin"
     doubt: Unknown | None = None
 
@@ -294,6 +295,30 @@ class EventTrigger(NamedTuple):
     function: Id
 
 
+class PublicationMember(NamedTuple):
+    """A table, or without one, a schema. `subject` is its id; the names count only where it has not been seen.
+
+    Each of `columns` is an id, or the name of a column that has not been seen.
+    """
+
+    subject: Id
+    schema: str
+    table: str
+    origin: Origin
+    columns: tuple[str, ...] | None = None
+    filtered: bool = False
+
+
+class Publication(NamedTuple):
+    id: Id
+    owner: Id
+    name: str
+    origin: Origin
+    all_tables: bool = False
+    members: tuple[PublicationMember, ...] = ()
+    options: Options = ()
+
+
 Object = (
     Database
     | Schema
@@ -310,4 +335,5 @@ Object = (
     | Handler
     | Server
     | EventTrigger
+    | Publication
 )

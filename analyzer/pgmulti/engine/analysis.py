@@ -48,6 +48,9 @@ class _Collector:
                     reasons=table.reasons,
                     partitions=table.partitions,
                     never_batches=judgement.never_batches,
+                    hazards=table.hazards,
+                    basis=judgement.basis,
+                    assumed_gates=judgement.assumed_gates,
                 )
                 self.writes[write] = None
                 self.diagnostics |= dict.fromkeys(

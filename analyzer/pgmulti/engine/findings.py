@@ -40,6 +40,9 @@ def of_judgement(judgement: Judgement, operation: Operation, at: Location, profi
         if findings[0].blocks:
             verb = "would go" if table.verdict == "unknown" and not slow else "goes"
             title = f"{subject} {verb} row by row{extent} on {profile}"
+        elif RULES[rule].kind in ("hazard", "note"):
+            outcome = "which changes what it does" if RULES[rule].kind == "hazard" else "which may be slower"
+            title = f"{subject} batches on {profile}, {outcome}"
         elif operation == "rewrite":
             title = f"cannot tell whether {table.target} is rewritten on {profile}"
         else:

@@ -1,14 +1,16 @@
 """Applying a profile's gates to the facts of one write."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from pgmulti.engine import results
 from pgmulti.engine.results import Reason, Verdict
 from pgmulti_rules.catalogue import RULES
-from pgmulti_rules.facts import Blocker, Table, Unknown, Write
-from pgmulti_rules.profile import Gate, Profile
+from pgmulti_rules.facts import HARMLESS, Blocker, Table, Unknown, Write
+from pgmulti_rules.profile import Basis, Gate, Profile
 from pgmulti_rules.statements import NO_PATH
+
+_BASES: tuple[str, ...] = get_args(Basis)  # The firmest first.
 
 
 class Finding(NamedTuple):
@@ -23,11 +25,13 @@ class Finding(NamedTuple):
 
 
 class Judgement(NamedTuple):
-    """`avoidable` leaves out the findings for tables that the write could not batch into anyway."""
+    """`avoidable` has the findings worth a diagnostic: none for a table that the write could not batch into anyway."""
 
     table: results.Table
     avoidable: tuple[Finding, ...]
     never_batches: bool
+    basis: str
+    assumed_gates: tuple[str, ...]
 
 
 def doubt_finding(unknown: Unknown) -> Finding:
@@ -49,6 +53,11 @@ def _findings(gate: Gate, write: Write, table: Table) -> Iterator[Finding]:
                 basis=gate.basis,
                 origin=evidence.at,
                 label=evidence.label,
+                necessity="cautious"
+                if evidence.code == HARMLESS
+                else write.necessity(evidence.code)
+                if evidence.code
+                else None,
             )
             yield Finding(reason, evidence.write_label)
         else:
@@ -93,7 +102,12 @@ def judge(write: Write, profile: Profile) -> Judgement:
         kept = _unique([doubt_finding(write.doubt), *blockers] if write.doubt else blockers or found)
         judged.append((results.Table(target=leaf.name, verdict=verdict, reasons=_reasons(kept), origin=leaf.at), kept))
     hopeless = [any(finding.reason.rule == NO_PATH for finding in kept) for _, kept in judged]
+    batched = [leaf for leaf, (result, _) in zip(leaves, judged, strict=False) if result.verdict == "multi"]
+    cautions = _unique(_cautions(write, batched, profile))
+    hazards = (finding.reason for finding in cautions if RULES[finding.reason.rule].kind == "hazard")
+    passed = [gate for gate in gates if any(_applies(gate, leaf) for leaf in batched)]
     table = results.Table(
+        hazards=tuple(results.Hazard(rule=r.rule, message=r.message, basis=r.basis, origin=r.origin) for r in hazards),
         target=write.target.name,
         verdict=_combined({leaf.verdict for leaf, _ in judged}),
         reasons=_reasons(finding for _, kept in judged for finding in kept),
@@ -101,4 +115,16 @@ def judge(write: Write, profile: Profile) -> Judgement:
         origin=write.target.at,
     )
     avoidable = (f for (_, kept), lost in zip(judged, hopeless, strict=True) for f in kept if not (lost and f.blocks))
-    return Judgement(table, _unique(avoidable), all(hopeless) and not write.doubt)
+    if batched:
+        basis = max((gate.basis for gate in passed), key=_BASES.index, default="stated")
+    else:
+        basis = min((reason.basis for reason in table.reasons), key=_BASES.index)
+    assumed = tuple(dict.fromkeys(gate.rule.id for gate in passed if gate.basis == "assumed"))
+    return Judgement(table, _unique((*avoidable, *cautions)), all(hopeless) and not write.doubt, basis, assumed)
+
+
+def _cautions(write: Write, batched: list[Table], profile: Profile) -> Iterator[Finding]:
+    """A wrapper that batches runs no local constraint and takes no patched path."""
+    if any(leaf.kind != "foreign" for leaf in batched):
+        for caution in profile.cautions[write.operation]:
+            yield from _findings(caution, write, write.target)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pgmulti_rules.facts import Location
+from pgmulti_rules.facts import Location, Necessity
 from pgmulti_rules.registry import Severity
 
 Verdict = Literal["multi", "single", "mixed", "unknown"]
@@ -19,12 +19,18 @@ class Reason:
     basis: str
     origin: Location | None
     label: str = ""
+    # For a trigger or a volatile call: "needed" if it reads the table, "cautious" if not, "unknown" if that is hidden.
+    necessity: Necessity | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hazard:
+    """A way in which batching changes what the write does."""
+
     rule: str
     message: str
+    basis: str = "observed"
+    origin: Location | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +42,7 @@ class Table:
     reasons: tuple[Reason, ...]
     partitions: tuple["Table", ...] = ()
     origin: Location | None = None
+    hazards: tuple[Hazard, ...] = ()
 
 
 class _Placed:
@@ -70,6 +77,9 @@ class Write(_Placed):
     partitions: tuple[Table, ...] = ()
     hazards: tuple[Hazard, ...] = ()
     never_batches: bool = False
+    # How well the verdict is known: its firmest blocker's basis, or where rows batch, that of the weakest gate passed.
+    basis: str = "observed"
+    assumed_gates: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

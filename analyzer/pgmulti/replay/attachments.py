@@ -44,6 +44,7 @@ def create_trigger(draft: Draft, node: s.CreateTrigger) -> None:
             function,
             uses,
             draft.at(),
+            node.transition_tables,
         )
     )
 

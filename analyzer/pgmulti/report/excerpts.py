@@ -9,6 +9,11 @@ from pgmulti_rules.facts import Location
 
 _WIDTH = 140
 _CAUSES_SHOWN = 3
+_NECESSITY = {
+    "needed": "needed: it reads this table",
+    "cautious": "only cautious: it would not miss a buffered row",
+    "unknown": "whether it reads this table cannot be told",
+}
 
 
 def place(location: Location) -> str:
@@ -16,9 +21,11 @@ def place(location: Location) -> str:
 
 
 def with_basis(reason: Reason) -> str:
-    """What was not observed on a server says how it is known."""
-    is_blocker = RULES[reason.rule].kind == "gate"
-    return printable(reason.message) + (f" ({reason.basis})" if is_blocker and reason.basis != "observed" else "")
+    """The message, how the rule is known, and whether the blocker is needed."""
+    if RULES[reason.rule].kind == "unknown":
+        return printable(reason.message)
+    necessity = f"; {_NECESSITY[reason.necessity]}" if reason.necessity else ""
+    return f"{printable(reason.message)} ({reason.basis}{necessity})"
 
 
 def _excerpt(location: Location, label: str, style: str, gutter: int, paint: Paint) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from pgmulti.engine.results import Diagnostic, Reason, Report, Table, Write
+from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Write
 from pgmulti_rules.facts import Location
 
 FORMAT_VERSION = 1
@@ -21,7 +21,13 @@ def _reason(reason: Reason) -> Json:
         "advice": reason.advice,
         "basis": reason.basis,
         "origin": _place(reason.origin) if reason.origin else None,
+        "necessity": reason.necessity,
     }
+
+
+def _hazard(hazard: Hazard) -> Json:
+    origin = _place(hazard.origin) if hazard.origin else None
+    return {"rule": hazard.rule, "message": hazard.message, "basis": hazard.basis, "origin": origin}
 
 
 def _verdict(judged: Table | Write) -> Json:
@@ -29,7 +35,10 @@ def _verdict(judged: Table | Write) -> Json:
 
 
 def _table(judged: Table | Write) -> Json:
-    return _verdict(judged) | {"partitions": list(map(_verdict, judged.partitions))}
+    return _verdict(judged) | {
+        "partitions": list(map(_verdict, judged.partitions)),
+        "hazards": list(map(_hazard, judged.hazards)),
+    }
 
 
 def _write(write: Write) -> Json:
@@ -38,7 +47,8 @@ def _write(write: Write) -> Json:
         "end_line": write.end_line,
         "operation": write.operation,
         **_table(write),
-        "hazards": [{"rule": hazard.rule, "message": hazard.message} for hazard in write.hazards],
+        "basis": write.basis,
+        "assumed_gates": list(write.assumed_gates),
         "wal": None,
     }
 

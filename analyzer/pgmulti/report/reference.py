@@ -11,7 +11,13 @@ from pgmulti_rules.profile import Gate, Profile, load_profile, profile_names
 from pgmulti_rules.registry import Rule
 from pgmulti_rules.statements import NO_PATH
 
-_KINDS = {"gate": "Blockers", "unknown": "Causes of `unknown`", "diagnostic": "Faults in the input"}
+_KINDS = {
+    "gate": "Blockers",
+    "hazard": "Hazards",
+    "note": "Notes",
+    "unknown": "Causes of `unknown`",
+    "diagnostic": "Faults in the input",
+}
 
 
 def _by_kind() -> list[Rule]:
@@ -30,7 +36,11 @@ def _severity(rule: Rule) -> str:
 
 
 def _options(gate: Gate) -> str:
-    chosen = [f"{name} = {value}" for name, value in gate.parameters.items() if value != gate.rule.parameters[name][0]]
+    chosen = [
+        f"{name} = {value}"
+        for name, value in gate.parameters.items()
+        if value not in ("", *gate.rule.parameters[name][:1])
+    ]
     return ", ".join([gate.basis, *([f"{gate.tables} tables"] if gate.tables != "all" else []), *chosen])
 
 
@@ -41,7 +51,7 @@ def _uses(rule: Rule) -> Iterator[str]:
     def use(profile: Profile) -> tuple[bool | str, str]:
         found: dict[str, list[str]] = {}
         for operation, gates in profile.gates.items():
-            for gate in (gate for gate in gates if gate.rule.id == rule.id):
+            for gate in (gate for gate in gates + profile.cautions[operation] if gate.rule.id == rule.id):
                 found.setdefault(_options(gate), []).append(operation)
         described = "; ".join(f"{', '.join(operations)} ({options})" for options, operations in found.items())
         return profile.name == f"pg{profile.server}" or profile.name, described
@@ -94,7 +104,10 @@ def profile_list(profiles: list[Profile], with_gates: bool) -> str:
     for profile in profiles:
         lines.append(f"{profile.name:<{width}}  {profile.description}")
         for operation, gates in profile.gates.items() if with_gates else ():
-            lines += [f"  {operation}", *(f"    {gate.rule.id} ({_options(gate)})" for gate in gates)]
+            lines += [
+                f"  {operation}",
+                *(f"    {gate.rule.id} ({_options(gate)})" for gate in gates + profile.cautions[operation]),
+            ]
     return "\n".join(lines) + "\n"
 
 

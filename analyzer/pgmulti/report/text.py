@@ -9,6 +9,7 @@ from pgmulti.report.terminal import Paint, plural, printable
 
 _OUTCOMES = {
     "multi": "batched",
+    "assumed": "batched on assumed gates",
     "single": "row by row",
     "mixed": "mixed",
     "unknown": "unknown",
@@ -45,8 +46,20 @@ def _summary(report: Report, noun: str, outcomes: Sequence[str], diagnostics: It
 def _write_line(write: Write, paint: Paint) -> str:
     rules = ", ".join(dict.fromkeys(reason.rule for reason in write.reasons))
     cause = f": {printable(write.reasons[0].message)}" if write.operation == "rewrite" and write.reasons else ""
+    if write.assumed_gates:
+        cause += f" (rests on assumed gates: {', '.join(write.assumed_gates)})"
     what = f"{paint(write.verdict, write.verdict)} {write.operation} {printable(write.target)}"
     return f"{excerpts.place(write.location)}: {what}{f' [{rules}]' if rules else ''}{cause}"
+
+
+def _outcome(write: Write) -> str:
+    return (
+        "never"
+        if write.never_batches
+        else "assumed"
+        if write.verdict == "multi" and write.assumed_gates
+        else write.verdict
+    )
 
 
 def render_check(report: Report, paint: Paint, everything: bool) -> Iterator[str]:
@@ -54,7 +67,7 @@ def render_check(report: Report, paint: Paint, everything: bool) -> Iterator[str
     if everything and report.writes:
         yield from (_write_line(write, paint) for write in report.writes)
         yield ""
-    outcomes = ["never" if write.never_batches else write.verdict for write in report.writes]
+    outcomes = [_outcome(write) for write in report.writes]
     hint = " (--all lists every write)" if "never" in outcomes and not everything else ""
     yield _summary(report, "write", outcomes, report.diagnostics) + hint
 
@@ -72,6 +85,10 @@ def _table_lines(table: Table, paint: Paint, everything: bool) -> Iterator[str]:
         yield f"{indent}and {len(table.reasons) - len(reasons):,} more reasons (--all lists them)"
     for advice in dict.fromkeys(reason.advice for reason in reasons):
         yield f"{indent}{paint('strong', 'help')}: {printable(advice)}"
+    for hazard in table.hazards:
+        yield f"{indent}{paint('warning', hazard.rule)}: {printable(hazard.message)}"
+        if hazard.origin:
+            yield f"{indent}  {paint('frame', '-->')} {excerpts.place(hazard.origin)}"
     differing = [leaf for leaf in table.partitions if everything or leaf.verdict not in ("multi", table.verdict)]
     for leaf in differing if everything else differing[:_PARTITIONS_SHOWN]:
         yield f"{indent}{paint(leaf.verdict, f'{leaf.verdict:<7}')}  partition {printable(leaf.target)}"

@@ -60,6 +60,7 @@ class Binder:
         base = reads.relations[0] if plain and reads.relations else ""
         found = tuple(reads.others), tuple(reads.inner), tuple(reads.relations), tuple(reads.unseen)
         keywords |= {"from"} if node.sources or node.rows or node.arms else set()
+        keywords |= {"values"} if node.rows else set()
         return BoundQuery(outputs, where, *found, base, keywords)
 
     def _output_keywords(self, outputs: Columns) -> set[str]:

@@ -1,18 +1,21 @@
 """The volatile calls in an expression, a condition or a query, as facts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Construct, walk
+from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Construct, Either, Subquery, walk
+from pgmulti.catalog.objects import Relation
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.branches import fold_boolean
 from pgmulti.semantics.folded import NEXTVAL, Call, Folded
 from pgmulti.semantics.folding import Folder, declared_calls
 from pgmulti.source.statement import locate
-from pgmulti_rules.facts import VolatileCall
+from pgmulti_rules.facts import Unknown, VolatileCall
 
 
 def _as_facts(calls: Iterable[Call]) -> tuple[VolatileCall, ...]:
-    return tuple(VolatileCall(c.name, c.function == NEXTVAL, locate(c.at), c.inlined_from, c.doubt) for c in calls)
+    return tuple(
+        VolatileCall(c.name, c.function == NEXTVAL, locate(c.at), c.inlined_from, c.doubt, c.function) for c in calls
+    )
 
 
 def planned_calls(catalog: Catalog, expression: Bound) -> tuple[VolatileCall, ...]:
@@ -23,11 +26,48 @@ def planned_calls(catalog: Catalog, expression: Bound) -> tuple[VolatileCall, ..
 def stored_calls(catalog: Catalog, expression: Bound) -> tuple[VolatileCall, ...]:
     """Those in the expression as it was written."""
     applied = (node for node in walk(expression) if isinstance(node, Apply))
-    return _as_facts(call for node in applied for call in declared_calls(catalog, node))
+    doubt = next((node.doubt for node in walk(expression) if isinstance(node, Either)), None)
+    calls = (call for node in applied for call in declared_calls(catalog, node))
+    return _as_facts(call._replace(doubt=call.doubt or doubt) for call in calls)
 
 
 def query_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...]:
     return _as_facts(Folder(catalog).query(query).calls)
+
+
+def output_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...]:
+    """Those in the output list of the plan's top node. A call that the planner may put elsewhere is in doubt."""
+    folder = Folder(catalog)
+    outputs = [value for _, value in query.outputs or ()]
+    nested = {
+        call
+        for value in outputs
+        for part in walk(value)
+        if isinstance(part, Subquery)
+        for call in folder.fold(part).calls
+    }
+    own = [call for value in outputs for call in folder.fold(value).calls]
+    on_top = [call for call in own if call not in nested] if query.keywords <= {"from", "with", "set"} else []
+    below = (
+        call for part in _projections(catalog, query, set()) for call in folder.fold(part).calls if call not in on_top
+    )
+
+    def doubted(call: Call) -> Call:
+        message = f"whether {call.name}() is in the output list of the plan's top node is up to the planner"
+        return call._replace(doubt=call.doubt or Unknown("unknown-plan", message, at=locate(call.at)))
+
+    unseen = (call for call in folder.query(BoundQuery((), unseen=query.unseen)).calls)
+    return _as_facts(dict.fromkeys((*on_top, *map(doubted, below), *unseen)))
+
+
+def _projections(catalog: Catalog, query: BoundQuery, seen: set[str]) -> Iterator[Bound]:
+    """The outputs of the query, and of the subqueries and views that the planner may put in its place."""
+    yield from (value for _, value in query.outputs or ())
+    yield from query.others if query.outputs is None or query.keywords & {"values", "order"} else ()
+    views = [catalog.get(Relation, each) for each in query.relations if each not in seen]
+    seen.update(query.relations)
+    for inner in (*query.inner, *(view.query for view in views if view and view.kind == "view" and view.query)):
+        yield from _projections(catalog, inner, seen)
 
 
 def condition_calls(catalog: Catalog, condition: Bound) -> tuple[VolatileCall, ...]:

@@ -231,6 +231,7 @@ def create_trigger(fields: Raw) -> s.CreateTrigger:
         raw.names(fields.get("columns")),
         optional(fields.get("whenClause")),
         "replace" in fields,
+        tuple(table["name"] for table in raw.each(fields.get("transitionRels"), "TriggerTransition")),
     )
 
 

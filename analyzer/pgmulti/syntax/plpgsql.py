@@ -7,11 +7,13 @@ a user's type), and it gives no columns.
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from pgmulti.source.bodies import sql_part
 from pgmulti.source.lexer import Token, tokens
 from pgmulti.source.statement import Edit, Statement
+from pgmulti.syntax.walk import find_all
 
 Command: TypeAlias = "Block | Assign | If | Loop | Run | Raise | Jump | EndTransaction"
 
@@ -79,6 +81,15 @@ class EndTransaction(NamedTuple):
 
 def parse_plpgsql(body: Statement) -> Block:
     return _Parser(body).routine()
+
+
+def fragments(block: Block) -> Iterator[Statement]:
+    """Every piece of SQL in the block."""
+    valued: list[Assign | Jump] = [*find_all(Assign, block), *find_all(Jump, block)]
+    yield from filter(None, (command.value for command in valued))
+    yield from filter(None, (condition for command in find_all(If, block) for condition, _ in command.branches))
+    yield from filter(None, (loop.source for loop in find_all(Loop, block)))
+    yield from (run.sql for run in find_all(Run, block))
 
 
 class _Parser:
@@ -159,12 +170,15 @@ class _Parser:
         return Block(label, tuple(declarations), body, tuple(handlers), at)
 
     def _declaration(self) -> Assign:
+        start = self._position
         words = self._until(";", "=", "default")
         names = [word.name for word in words]
         value = None if self._next == ";" else self._until(";")[1:]
+        whole = self._tokens[start : self._position]
         self._expect(";")
         if len(names) < 2 or "cursor" in names[1:4]:
-            return Assign(tuple(names[:1]), None, "cursor")
+            query = list(itertools.dropwhile(lambda word: word.name not in ("for", "is"), whole))[1:]
+            return Assign(tuple(names[:1]), self._text(query) if query else None, "cursor")
         if names[1] == "alias":
             return Assign((names[0],), self._select(words[3:]), "alias")
         kept = (name for name in names[1:] if name not in ("constant", "not", "null", ":"))
@@ -242,7 +256,8 @@ class _Parser:
             listed = self._body.edited([Edit(*self._span(dots, dots + 2), ","), *step])
             bounds = listed.part(*self._span(source[reverse].start, source[-1].end)).edited([Edit(0, 0, "SELECT ")])
             return Loop("reverse" if reverse else "range", label, targets, bounds, body, at)
-        return Loop("opaque", label, targets, None, body, at)
+        first = (self._dynamic(source),) if source and source[0].name == "execute" else ()
+        return Loop("opaque", label, targets, None, (*first, *body), at)
 
     def _span(self, start: int, end: int) -> tuple[int, int]:
         return self._body.text_index(start), self._body.text_index(end)
@@ -251,7 +266,11 @@ class _Parser:
         verb, rest = words[0].name, words[1:]
         names = [word.name for word in rest]
         match verb:
-            case "null" | "assert" | "open" | "close" | "move":
+            case "open" if "for" in names:
+                return self._simple(rest[names.index("for") + 1 :] or words[:1])
+            case "assert":
+                return Run(self._select(rest))
+            case "null" | "open" | "close" | "move":
                 return None
             case "perform":
                 return Run(self._select(rest))

@@ -291,6 +291,7 @@ class CreateTrigger(NamedTuple):
     columns: tuple[str, ...]
     condition: "Expression | None"
     replace: bool
+    transition_tables: tuple[str, ...] = ()
 
 
 class CreateEventTrigger(NamedTuple):
@@ -352,6 +353,31 @@ class DefineServer(NamedTuple):
     wrapper: str
     options: Options
     if_not_exists: bool
+
+
+class Published(NamedTuple):
+    """A `table`, or without one, the tables of a `schema`, which is empty for CURRENT_SCHEMA."""
+
+    table: Name
+    schema: str = ""
+    columns: tuple[str, ...] | None = None
+    filtered: bool = False
+    only: bool = False
+
+
+class DefinePublication(NamedTuple):
+    name: str
+    action: Literal["create", "add", "set", "drop"]
+    members: tuple[Published, ...]
+    all_tables: bool
+    options: Options
+
+
+class RetirePublications(NamedTuple):
+    """DROP PUBLICATION, or with a `new_name`, RENAME."""
+
+    names: tuple[str, ...]
+    new_name: str = ""
 
 
 class Drop(NamedTuple):
@@ -482,6 +508,8 @@ Node: TypeAlias = (
     | ExtensionMember
     | DefineHandler
     | DefineServer
+    | DefinePublication
+    | RetirePublications
     | CreateDatabase
     | Drop
     | Rename

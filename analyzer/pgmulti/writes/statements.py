@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import BoundQuery
@@ -19,20 +19,43 @@ from pgmulti.syntax.expressions import CommonTable, Constant, Modify, Query
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.writes import tables
 from pgmulti.writes.routing import Route, destinations, supplied_columns
+from pgmulti.writes.safety import PerRow, Safety
 from pgmulti_rules import facts
 from pgmulti_rules.facts import Unknown, Write
 
 
-def into(catalog: Catalog, operation: facts.Operation, table: o.Relation) -> Write:
+def into(
+    catalog: Catalog,
+    operation: facts.Operation,
+    table: o.Relation,
+    supplied: Collection[str] | None = None,
+    per_row: Callable[[], Iterable[PerRow]] = tuple,
+) -> Write:
+    """`supplied` are the columns given a value, None for all. `per_row` is what the statement itself evaluates."""
     leaves, more = tables.leaves(catalog, table)
+    safety = Safety(catalog, table)
     return Write(
-        operation, tables.table_facts(catalog, table), tuple(tables.table_facts(catalog, leaf) for leaf in leaves), more
+        operation,
+        tables.table_facts(catalog, table),
+        tuple(tables.table_facts(catalog, leaf) for leaf in leaves),
+        more,
+        defaults=tables.default_facts(catalog, table, supplied),
+        # COPY refuses a table whose policies apply.
+        readers=lambda: safety.readers(supplied, per_row(), with_policies=operation == "insert"),
+        necessity=safety.necessity,
+    )
+
+
+def _from_query(catalog: Catalog, write: Write, query: BoundQuery) -> Write:
+    return write._replace(
+        query_calls=functools.partial(volatility.query_calls, catalog, query),
+        output_calls=functools.partial(volatility.output_calls, catalog, query),
     )
 
 
 def audit(catalog: Catalog, table: o.Relation) -> Write:
     """A COPY that omits every column with a default."""
-    return into(catalog, "copy", table)._replace(defaults=tables.default_facts(catalog, table, ()))
+    return into(catalog, "copy", table, ())
 
 
 def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:
@@ -47,7 +70,7 @@ def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:
             bound = Binder(catalog, step.definition).query(query)
             if not _gives_no_rows(catalog, query, lambda: bound):
                 write = into(catalog, "create-matview" if node.materialized else "create-table-as", step.created)
-                yield write._replace(query_calls=lambda: volatility.query_calls(catalog, bound))
+                yield _from_query(catalog, write, bound)._replace(from_execute=step.definition is not step.statement)
         case s.Refresh() if node.with_data:
             yield _refresh(catalog, step, node)
         case s.AlterTable():
@@ -79,22 +102,19 @@ def _copy(catalog: Catalog, step: Executed, node: s.Copy) -> Write:
     table = find_relation(catalog, node.table.name)
     if table is None:
         return _unseen(catalog, "copy", ".".join(node.table.name), step)
-    write = into(catalog, "copy", table)._replace(
-        defaults=tables.default_facts(catalog, table, node.columns), default_option=node.default_option
+    where = [Binder(catalog, step.definition).condition(node.where, row_scope(table))] if node.where else []
+    write = into(catalog, "copy", table, node.columns, lambda: (("the WHERE clause", each) for each in where))
+    return write._replace(
+        default_option=node.default_option,
+        where_calls=functools.partial(volatility.condition_calls, catalog, *where) if where else facts.no_calls,
     )
-    if node.where is None:
-        return write
-    condition = Binder(catalog, step.definition).condition(node.where, row_scope(table))
-    return write._replace(where_calls=lambda: volatility.condition_calls(catalog, condition))
 
 
 def _refresh(catalog: Catalog, step: Executed, node: s.Refresh) -> Write:
     view = find_relation(catalog, node.view.name)
     if view is None or view.query is None:
         return _unseen(catalog, "refresh-matview", ".".join(node.view.name), step)
-    return into(catalog, "refresh-matview", view)._replace(
-        query_calls=functools.partial(volatility.query_calls, catalog, view.query)
-    )
+    return _from_query(catalog, into(catalog, "refresh-matview", view), view.query)
 
 
 def _changes(catalog: Catalog, step: Executed, node: Query | Modify, whole: Query | Modify) -> Iterator[Write]:
@@ -131,19 +151,20 @@ def _insert(catalog: Catalog, step: Executed, route: Route, bind: Callable[[], B
     if table is None:
         return _unseen(catalog, operation, route.name, step)
 
-    def query_calls() -> tuple[facts.VolatileCall, ...]:
+    def whole_query() -> BoundQuery:
         queries = (part for part in route.added if isinstance(part, BoundQuery))
         values = (part for part in route.added if not isinstance(part, BoundQuery))
-        return volatility.query_calls(catalog, BoundQuery((), others=tuple(values), inner=(bind(), *queries)))
+        return BoundQuery((), others=tuple(values), inner=(bind(), *queries))
 
-    return into(catalog, operation, table)._replace(
+    return into(catalog, operation, table, route.supplied, lambda: [("the query", whole_query())])._replace(
         doubt=route.doubt or (table.doubt if table.kind == "unseen" else None),
-        defaults=tables.default_facts(catalog, table, route.supplied),
-        query_calls=query_calls,
+        query_calls=lambda: volatility.query_calls(catalog, whole_query()),
+        output_calls=lambda: volatility.output_calls(catalog, bind().inner[-1]),
+        from_values=bool(node.query.rows),
         returning=returning and bool(node.returning),
         on_conflict=node.on_conflict,
         checked_view=route.checked_view,
-        single_row=len(node.query.rows) == 1,
+        single_row=len(node.query.rows) == 1 and not route.added,
     )
 
 

@@ -8,7 +8,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.conversions import unseen_type
 from pgmulti.semantics.names import sql_name
-from pgmulti.semantics.volatility import planned_calls
+from pgmulti.semantics.volatility import planned_calls, stored_calls
 from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.statement import locate
 from pgmulti_rules import facts
@@ -28,7 +28,14 @@ def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:
         lambda: tuple(_internal_triggers(catalog, table)),
         table.gap("storage") or bool(parse_boolean(option)),
         _wrapper(catalog, table) if table.kind == "foreign" else None,
+        table.gap("storage") or _access_method(catalog, table),
+        len(table.columns),
     )
+
+
+def _access_method(catalog: Catalog, table: o.Relation) -> str:
+    method = catalog.get(o.Handler, table.access_method)
+    return method.name if method and method.function != "heap_tableam_handler" else ""
 
 
 def leaves(catalog: Catalog, table: o.Relation) -> tuple[list[o.Relation], Unknown | None]:
@@ -54,6 +61,7 @@ def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | U
                     trigger.enabled != "never",
                     trigger.origin.location(),
                     trigger.doubt,
+                    trigger.id,
                 )
         if gap := holder.gap("insert triggers"):
             yield gap
@@ -103,11 +111,16 @@ def default_facts(
         if not column.generated and not column.identity and has_default(catalog, column):
             domain = None if column.default else catalog.type(column.type)
             calls = functools.partial(_default_calls, catalog, table, column)
+            stored = (
+                functools.partial(stored_calls, catalog, column.default.expression)
+                if column.default
+                else facts.no_calls
+            )
             given = supplied is None or column.name in supplied
-            found.append(facts.Default(column.name, given, catalog.qualified(domain) if domain else "", calls))
+            found.append(facts.Default(column.name, given, catalog.qualified(domain) if domain else "", calls, stored))
     if gap := table.gap("columns"):
         unknown_columns = (facts.VolatileCall("", False, None, doubt=gap),)
-        found.append(facts.Default("", supplied is None, "", lambda: unknown_columns))
+        found.append(facts.Default("", supplied is None, "", lambda: unknown_columns, lambda: unknown_columns))
     elif missing := [name for name in supplied or () if not table.column(name)]:
         message = f'{catalog.qualified(table)} has no column "{missing[0]}" in the DDL seen'
         found.append(
