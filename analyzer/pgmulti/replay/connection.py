@@ -15,7 +15,7 @@ from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
 
 _OF_SESSIONS = ("timezone", "search_path", "default_table_access_method", "session_replication_role")
-SETTINGS = (*_OF_SESSIONS, "wal_level", "shared_buffers")
+SETTINGS = (*_OF_SESSIONS, "wal_level", "shared_buffers", "pglogical.batch_inserts", "pglogical.conflict_resolution")
 _TRACKED = (*_OF_SESSIONS, "role", "session_authorization")
 
 

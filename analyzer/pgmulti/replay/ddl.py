@@ -6,6 +6,7 @@ from typing import Any
 from pgmulti.catalog import objects as o
 from pgmulti.replay import alter_table, attachments, connection, drops, extensions, functions, relations, renames, types
 from pgmulti.replay.draft import Draft, Rejected
+from pgmulti.replay.publications import define_publication, retire_publications
 from pgmulti.semantics.names import find_schema, search_path
 from pgmulti.semantics.settings import current_database, put_setting
 from pgmulti.source.placeholders import quote_name
@@ -56,6 +57,8 @@ HANDLERS: dict[type, Callable[[Draft, Any], None]] = {
     s.ExtensionMember: extensions.extension_member,
     s.DefineHandler: extensions.define_handler,
     s.DefineServer: extensions.define_server,
+    s.DefinePublication: define_publication,
+    s.RetirePublications: retire_publications,
     s.CreateDatabase: connection.create_database,
     s.Drop: drops.drop,
     s.Rename: renames.rename,

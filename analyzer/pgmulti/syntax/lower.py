@@ -6,17 +6,17 @@ from pgmulti.source.conditions import parse_boolean
 from pgmulti.syntax import lower_objects as objects
 from pgmulti.syntax import lower_queries as queries
 from pgmulti.syntax import lower_tables as tables
-from pgmulti.syntax import raw
+from pgmulti.syntax import publications, raw
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.raw import Raw
 
 # IMPORT FOREIGN SCHEMA only creates tables, which stay unseen. The new members of ALTER EXTENSION UPDATE do too.
 _IRRELEVANT_KINDS = """
     AlterCollation AlterDatabase AlterDatabaseRefreshColl AlterDefaultPrivileges AlterEnum AlterEventTrig
-    AlterExtension AlterObjectDepends AlterOpFamily AlterOperator AlterOwner AlterPublication AlterRole AlterStats
+    AlterExtension AlterObjectDepends AlterOpFamily AlterOperator AlterOwner AlterRole AlterStats
     AlterSubscription AlterSystem AlterTSConfiguration AlterTSDictionary AlterTableMoveAll AlterTableSpaceOptions
     AlterType AlterUserMapping CheckPoint ClosePortal Cluster Comment ConstraintsSet CreateConversion CreateOpClass
-    CreateOpFamily CreatePLang CreatePublication CreateRole CreateStats CreateSubscription CreateTableSpace
+    CreateOpFamily CreatePLang CreateRole CreateStats CreateSubscription CreateTableSpace
     CreateTransform CreateUserMapping DeclareCursor DropRole DropSubscription DropTableSpace DropUserMapping Fetch
     Grant GrantRole ImportForeignSchema Listen Load Lock Notify ReassignOwned Reindex SecLabel Unlisten Vacuum
     VariableShow
@@ -118,9 +118,11 @@ LOWERED: dict[str, Callable[[Raw], s.Node]] = {
     "AlterForeignServer": objects.define_server,
     "Createdb": lambda f: s.CreateDatabase(f["dbname"], dict(raw.options(f.get("options"))).get("template") or ""),
     "Dropdb": lambda f: s.Drop((s.ObjectRef("database", (f["dbname"],)),), "missing_ok" in f, False),
-    "Drop": objects.drop,
+    "CreatePublication": publications.define,
+    "AlterPublication": publications.define,
+    "Drop": lambda f: publications.drop(f) or objects.drop(f),
     "DropOwned": lambda f: s.Unmodelled("DROP OWNED"),
-    "Rename": objects.rename,
+    "Rename": lambda f: publications.rename(f) or objects.rename(f),
     "AlterObjectSchema": objects.rename,
     "VariableSet": objects.setting,
     "AlterDatabaseSet": lambda f: s.SetDefault(f["dbname"], objects.setting(f["setstmt"])),
