@@ -14,7 +14,11 @@ from support.command_line import ROOT, report, run
 NEVER_AT_THE_TOP = {"PLAssignStmt", "RawStmt", "ReplicaIdentityStmt", "SetOperationStmt"}
 
 
-@pytest.mark.parametrize("rule", [rule.id for rule in RULES.values() if rule.kind == "gate"])
+# Their examples need a subscriber: see test_replication.py.
+OF_REPLICATION = {"interleaved-inserts", "conflict-resolution"}
+
+
+@pytest.mark.parametrize("rule", sorted({rule.id for rule in RULES.values() if rule.kind == "gate"} - OF_REPLICATION))
 def test_a_gate_blocks_its_own_example(rule: str) -> None:
     source = pgmulti.Source("example.sql", RULES[rule].example)
     results = (pgmulti.check(source, profile=profile) for profile in profile_names())

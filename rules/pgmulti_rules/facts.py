@@ -135,6 +135,38 @@ class Table(NamedTuple):
     column_count: int = 0
 
 
+class Break(NamedTuple):
+    """What ends a run: "commit", "table", "update", "delete", "truncate", "ddl" or "partition"."""
+
+    kind: str
+    table: str = ""
+    at: Location | None = None
+
+
+class Run(NamedTuple):
+    """Inserts into one table that reach a subscriber with no other message between them; with a `doubt`, maybe not.
+
+    `rows` is the most that it holds, None for no limit. The first `alone` of them, or with None all, are not buffered.
+    """
+
+    table: str
+    rows: int | None
+    is_exact: bool
+    statements: int
+    at: Location
+    end_line: int
+    ended_by: Break
+    doubt: Unknown | None = None
+    alone: int | None = 0
+
+
+class Subscriber(NamedTuple):
+    """pglogical's settings, with its defaults."""
+
+    batch_inserts: bool = True
+    conflict_resolution: str = "apply_remote"
+
+
 class Write(NamedTuple):
     """One statement's rows going into one relation.
 
@@ -159,5 +191,8 @@ class Write(NamedTuple):
     output_calls: Calls = no_calls
     from_values: bool = False
     from_execute: bool = False
+    omits_columns: bool = False
+    runs: tuple[Run, ...] = ()
+    subscriber: Subscriber = Subscriber()
     readers: Callable[[], tuple[Reader, ...]] = tuple
     necessity: Callable[[str], Necessity] = lambda code: "unknown"

@@ -19,6 +19,8 @@ def _default_blocker(write: Write, default: Default, call: VolatileCall, all_cou
     replacement = "use an identity column or a default that is not volatile"
     if all_count:
         advice = f"drop the default of {column}, or {replacement}: under this profile a supplied column counts too"
+    elif write.operation in ("table-sync", "apply"):
+        advice = f"publish {column}, or {replacement}"
     elif write.default_option:
         also = "" if default.supplied else f" and supply {column}"
         label = "has the DEFAULT option"
@@ -35,7 +37,8 @@ def _default_blocker(write: Write, default: Default, call: VolatileCall, all_cou
 
     The function might read this table, so earlier rows cannot wait in a buffer. For COPY, the defaults of omitted
     columns count, and with the DEFAULT option those of all columns. A column without a default has its domain's.
-    Only the named table's defaults count, not its partitions'. With `columns = "all"`, supplied columns count too.
+    Only the named table's defaults count, not its partitions'. With `columns = "all"`, supplied columns count too;
+    with `"all-if-any-omitted"`, they do once the subscriber has a column that is not published.
 
     The expression is judged after SQL functions are inlined and constants are folded. A function that is created
     without IMMUTABLE or STABLE is volatile. With `expression = "stored"` it is judged as written, and a domain's
@@ -44,12 +47,12 @@ def _default_blocker(write: Write, default: Default, call: VolatileCall, all_cou
     The SERIAL exception: `pg_catalog.nextval` is allowed anywhere in a default, and so are identity columns.
     `currval`, and `nextval` inside a function that is not inlined, are not.""",
     advice="supply the column in the write, or use an identity column or a default that is not volatile",
-    parameters={"columns": ("used", "all"), "expression": ("planned", "stored")},
+    parameters={"columns": ("used", "all", "all-if-any-omitted"), "expression": ("planned", "stored")},
     example="""CREATE TABLE t (a int, b timestamptz DEFAULT clock_timestamp());
 COPY t (a) FROM stdin;""",
 )
 def volatile_default(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
-    all_count = parameters["columns"] == "all"
+    all_count = parameters["columns"] == "all" or (parameters["columns"] != "used" and write.omits_columns)
     for default in write.defaults:
         if isinstance(default, Unknown):
             yield default
