@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.encodings import codec_for
 from pgmulti.source.lexer import tokens
+from pgmulti.source.live import Live
 from pgmulti.source.placeholders import expand_variable
 
 _PART = r""":['"]\w+['"]|:\{\?\w+\}|:\w+|'(?:[^'\\]|\\.|'')*+'|"[^"]*"|`[^`]*`|[^\s'"`:\\]++|:"""
@@ -34,7 +35,8 @@ class Command(NamedTuple):
 class Client:
     """What psql keeps across the files that one script includes."""
 
-    def __init__(self, variables: Mapping[str, str]) -> None:
+    def __init__(self, variables: Mapping[str, str], live: Live | None = None) -> None:
+        self.live = live
         self.variables = dict(variables)
         self.codec = "utf-8"
         self.backslash_quotes = False
@@ -75,6 +77,12 @@ class Client:
 
     def store_results(self, query: str, prefix: str) -> None:
         """`\\gset` sets a variable for each column, and any word in the query may name one."""
+        if self.live and self.live.row is not None:
+            for name, value in self.live.row.items():
+                self.unset(prefix + name)
+                if value is not None:
+                    self.assign(prefix + name, value)
+            return
         for previous, token in itertools.pairwise(tokens(query)):
             if token.kind in ("word", "quoted") and previous.text != ":":
                 self.assign(prefix + token.name, None)

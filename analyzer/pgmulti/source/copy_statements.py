@@ -2,10 +2,33 @@
 
 import re
 from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
 from pgmulti.source.lexer import Token, tokens
 from pgmulti.source.placeholders import fill
 from pgmulti.source.statement import Edit, Statement
+
+
+class Endpoint(NamedTuple):
+    """The other end of a COPY. `name` is the file, the command, or the stream as it was spelled."""
+
+    reads: bool
+    kind: Literal["stream", "file", "program"]
+    name: str
+
+
+def copy_endpoint(text: str) -> Endpoint | None:
+    """None unless `text` is a COPY or a `\\copy`."""
+    direction = _direction(text) if re.match(r"(?i)\\?copy\b", text) else None
+    if direction is None:
+        return None
+    reads, first = direction.name == "from", next(tokens(text, direction.end), None)
+    start = first.start if first else len(text)
+    if stream := re.compile(r"(?i)p?std(?:in|out)(?![^\s;(/-])").match(text, start):
+        return Endpoint(reads, "stream", stream[0].lower())
+    program, quoted, bare = re.findall(r"(?i)(program\b\s*)?(?:'((?:[^']|'')*)'|([^\s;]*))", text[start:])[0]
+    is_program = program and (quoted or not text.startswith("\\"))
+    return Endpoint(reads, "program" if is_program else "file", quoted.replace("''", "'") or program.strip() + bare)
 
 
 def reads_inline_data(text: str) -> bool:

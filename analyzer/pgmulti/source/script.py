@@ -15,6 +15,7 @@ from pgmulti.source.errors import InputError
 from pgmulti.source.events import Connect, Event, Generated, OnErrorStop, Unfollowable, Unreadable
 from pgmulti.source.files import Source, open_text
 from pgmulti.source.lexer import tokens
+from pgmulti.source.live import Live, MetaCommand
 from pgmulti.source.markers import Sections
 from pgmulti.source.placeholders import fill
 from pgmulti.source.splitter import Piece, Splitter
@@ -25,8 +26,8 @@ _SENDS_QUERY = ("g", "gx", "gset", "gexec", "watch", "crosstabview")
 _DEEPEST_INCLUDE = 50
 
 
-def read_script(source: Source, variables: Mapping[str, str]) -> Iterator[Event]:
-    return _read(source, Client(variables), in_doubt=False)
+def read_script(source: Source, variables: Mapping[str, str], live: Live | None = None) -> Iterator[Event]:
+    return _read(source, Client(variables, live), in_doubt=False)
 
 
 def _read(source: Source, client: Client, in_doubt: bool) -> Iterator[Event]:
@@ -108,7 +109,7 @@ class _Script:
             statement = statement.edited(Edit(token.start, token.start, " E") for token in strings)
         sql = statement.sql
         if sql[:1] in "cC" and reads_inline_data(sql):
-            statement = statement._replace(data_rows=self._splitter.skip_copy_data())
+            statement = self._with_data(statement)
         elif sql[:3].lower() in ("set", "res"):
             self._client.follow_setting(sql)
             self._follow_client()
@@ -118,6 +119,11 @@ class _Script:
         elif self._unsent_varies:
             yield Unfollowable("the text of the statement depends on a condition", statement.location(), sql)
         self._unsent_varies = False
+
+    def _with_data(self, copy: Statement) -> Statement:
+        if self._client.live:
+            self._client.live.data = self._splitter.peek_copy_data()
+        return copy._replace(data_rows=self._splitter.skip_copy_data())
 
     def _meta_command(self, line: Statement) -> Iterator[Event]:
         command = self._client.command(line.text)
@@ -132,10 +138,12 @@ class _Script:
 
     def _run(self, command: Command, line: Statement) -> Iterator[Event]:
         client, arguments = self._client, command.arguments
+        if client.live:
+            client.live.on_command(MetaCommand(command.name, arguments, line, client.folder))
         match command.name:
             case name if name.lower() == "copy":
                 self._last = copy = server_side_copy(line, client.variables)
-                yield copy._replace(data_rows=self._splitter.skip_copy_data()) if reads_inline_data(line.text) else copy
+                yield self._with_data(copy) if reads_inline_data(line.text) else copy
             case name if name in _SENDS_QUERY:
                 query = self._unsent = self._unsent or self._last
                 yield from self._send(executes_result=name == "gexec")

@@ -83,6 +83,11 @@ class Splitter:
         window.advance(line_end)
         return self._skip_data()
 
+    def peek_copy_data(self) -> str:
+        """What `skip_copy_data` is about to pass over."""
+        data, is_ended = self.window.peek_data(self._data_blocks_due)
+        return data if is_ended or (data.strip() and not re.match(_LOOKS_LIKE_SQL, data)) else ""
+
     def _skip_data(self) -> int | None:
         window = self.window
         while (blank := _end_of(_SPACE, window.text, window.position) == len(window.text)) and window.read_more():

@@ -68,6 +68,17 @@ class Window:
         self.advance(end.end())
         return self.line - first_line - 1
 
+    def peek_data(self, blocks_before: int) -> tuple[str, bool]:
+        """The lines after this one, past some blocks of data and up to a `\\.` line, and whether there is one."""
+        start = self.line_end(self.position)
+        while True:
+            if end := _END_OF_DATA.search(self.text, start):
+                if not blocks_before:
+                    return self.text[start + 1 : end.start() + 1], True
+                start, blocks_before = end.end(), blocks_before - 1
+            elif not self.read_more():
+                return self.text[start + 1 :], False
+
     def _find_end_ahead(self, or_stay: bool) -> re.Match[str] | None:
         """What may have to be read again waits in a temporary file, since a pipe cannot be rewound."""
         import tempfile

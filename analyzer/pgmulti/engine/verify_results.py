@@ -1,0 +1,69 @@
+"""What a run on a real server gives: `server` makes these, and `report` shows them."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pgmulti.engine.results import Reason, Verdict
+from pgmulti_rules.facts import Location
+
+Outcome = Literal["agree", "disagree", "unknown", "not-observable"]
+
+
+@dataclass
+class Inserts:
+    """One table's insert records. A single-insert record holds one tuple."""
+
+    single_records: int = 0
+    multi_records: int = 0
+    multi_tuples: int = 0
+    most_per_record: int = 0
+
+    @property
+    def tuples(self) -> int:
+        return self.single_records + self.multi_tuples
+
+    @property
+    def records(self) -> int:
+        return self.single_records + self.multi_records
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if self.multi_records:
+            return "mixed" if self.single_records else "multi"
+        return "single" if self.single_records else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """One statement and one table or leaf partition. `predicted` is None if the analyzer lists no such write."""
+
+    location: Location
+    operation: str | None
+    target: str
+    table: str
+    outcome: Outcome
+    predicted: Verdict | None
+    inserts: Inserts = field(default_factory=Inserts)
+    reasons: tuple[Reason, ...] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class NotRun:
+    """Input that the server rejected, or that could not be sent to it."""
+
+    location: Location
+    kind: Literal["rejected", "skipped"]
+    message: str
+    sqlstate: str | None = None
+
+
+@dataclass
+class Verification:
+    profile: str
+    server_version: str
+    comparisons: list[Comparison] = field(default_factory=list)
+    not_run: list[NotRun] = field(default_factory=list)
+
+    def count(self, outcome: Outcome) -> int:
+        return sum(comparison.outcome == outcome for comparison in self.comparisons)

@@ -1,0 +1,84 @@
+"""The outcome of `pgmulti verify`, as text and JSON."""
+
+from collections.abc import Iterator
+
+from pgmulti.engine.verify_results import Comparison, Inserts, Verification
+from pgmulti.report.json_format import Json, dumps
+from pgmulti.report.terminal import Paint, plural, printable
+from pgmulti_rules.facts import Location
+
+_STYLES = {"disagree": "error", "agree": "multi", "unknown": "unknown", "not-observable": "note"}
+
+
+def _place(at: Location) -> str:
+    return printable(f"{at.path}:{at.line}:{at.column}")
+
+
+def _records(inserts: Inserts) -> str:
+    counted = f"{plural(inserts.tuples, 'tuple')} in {plural(inserts.records, 'record')}"
+    if inserts.verdict == "mixed":
+        counted += f", {inserts.single_records:,} of them single"
+    return f"{counted}, at most {inserts.most_per_record:,} in one" if inserts.multi_records else counted
+
+
+def _lines(each: Comparison, profile: str, paint: Paint) -> Iterator[str]:
+    table = each.table if each.table == each.target else f"{each.table} (partition of {each.target})"
+    outcome = paint(_STYLES[each.outcome], each.outcome.replace("-", " "))
+    yield f"{_place(each.location)}: {outcome}: {each.operation or 'write'} into {printable(table)}"
+    rules = ", ".join(dict.fromkeys(reason.rule for reason in each.reasons))
+    yield f"    {printable(profile)}: {each.predicted or 'no write listed'}" + (f" ({rules})" if rules else "")
+    yield f"    server: {f'{each.inserts.verdict} ({_records(each.inserts)})' if each.inserts.verdict else each.note}"
+
+
+def render_text(result: Verification, paint: Paint, lists_all: bool) -> Iterator[str]:
+    for comparison in result.comparisons:
+        if lists_all or comparison.outcome != "agree":
+            yield from _lines(comparison, result.profile, paint)
+    for each in result.not_run:
+        yield f"{_place(each.location)}: {paint('warning', each.kind)}: {printable(each.message)}"
+    totals = [plural(result.count("disagree"), "disagreement"), f"{result.count('agree'):,} agreed"]
+    rejected = sum(each.kind == "rejected" for each in result.not_run)
+    others = {
+        "unknown": result.count("unknown"),
+        "not observable": result.count("not-observable"),
+        "rejected": rejected,
+        "skipped": len(result.not_run) - rejected,
+    }
+    totals += [f"{count:,} {name}" for name, count in others.items() if count]
+    yield paint("strong", printable(f"profile {result.profile}, server {result.server_version}: {', '.join(totals)}"))
+
+
+def _at(location: Location) -> Json:
+    return {"path": location.path, "line": location.line, "column": location.column, "end_line": location.end_line}
+
+
+def _comparison(each: Comparison) -> Json:
+    return _at(each.location) | {
+        "operation": each.operation,
+        "target": each.target,
+        "table": each.table,
+        "outcome": each.outcome,
+        "predicted": each.predicted,
+        "observed": each.inserts.verdict,
+        "single_records": each.inserts.single_records,
+        "multi_records": each.inserts.multi_records,
+        "tuples": each.inserts.tuples,
+        "most_per_record": each.inserts.most_per_record,
+        "reasons": [{"rule": reason.rule, "message": reason.message, "basis": reason.basis} for reason in each.reasons],
+        "note": each.note or None,
+    }
+
+
+def render_json(result: Verification) -> str:
+    return dumps(
+        {
+            "profile": result.profile,
+            "server_version": result.server_version,
+            "disagreements": result.count("disagree"),
+            "comparisons": list(map(_comparison, result.comparisons)),
+            "not_run": [
+                _at(each.location) | {"kind": each.kind, "message": each.message, "sqlstate": each.sqlstate}
+                for each in result.not_run
+            ],
+        }
+    )

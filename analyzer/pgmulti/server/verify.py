@@ -1,0 +1,97 @@
+"""Runs scripts on a real server, and compares what its WAL shows with a profile's verdicts."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from pgmulti.engine.inputs import Inputs, choose_profile, list_files
+from pgmulti.engine.verify_results import NotRun, Verification
+from pgmulti.replay.session import Cluster
+from pgmulti.server.snapshot_connection import connected
+from pgmulti.server.verify_guard import refuse_outside
+from pgmulti.server.verify_scratch import dsn_like, scratch_database
+from pgmulti.server.verify_script import Bench
+from pgmulti.server.wal import Connection, Wal, one_row
+from pgmulti.source.errors import InputError
+from pgmulti.source.files import Source, open_text
+from pgmulti_rules.facts import Location
+from pgmulti_rules.profile import SERVER_VERSIONS
+
+_FIXED_AT_START = ("wal_level", "shared_buffers")
+
+
+def verify(
+    dsn: str,
+    paths: Inputs,
+    *,
+    schema: Inputs = (),
+    profile: str | None = None,
+    settings: Mapping[str, str] | None = None,
+    variables: Mapping[str, str] | None = None,
+    isolate: bool = False,
+    single_transaction: bool = False,
+    allow_outside: bool = False,
+) -> Verification:
+    """The arguments are the command line's options. Raises InputError where the run cannot go on."""
+    files, schema_files = list_files(paths, holds_pipes=True), list_files(schema, holds_pipes=True)
+    given, variables = {name.lower(): value for name, value in (settings or {}).items()}, variables or {}
+    for source in schema_files.scripts + files.scripts:
+        _refuse_snapshot(source)
+    if not allow_outside:
+        refuse_outside(schema_files.scripts + files.scripts, variables)
+    with connected(dsn) as admin:
+        wal = Wal(admin)
+        chosen = choose_profile(profile or f"pg{min(admin.info.server_version // 10000, SERVER_VERSIONS[-1])}", ())
+        result = Verification(chosen.name, admin.info.parameter_status("server_version") or "")
+        for path in schema_files.unread + files.unread:
+            result.not_run.append(NotRun(Location(path, 1, 1, 1, 1, ""), "skipped", "this migration is not SQL"))
+        Cluster(chosen, given)  # Refuses an unknown setting.
+        options = _session_options(admin, given)
+        for scripts in [[source] for source in files.scripts] if isolate else [files.scripts]:
+            with scratch_database(admin) as name, wal.retained(name):
+                scratch = dsn_like(admin, dbname=name, options=options)
+                with connected(scratch) as flusher:
+                    bench = Bench(
+                        dsn=scratch,
+                        wal=wal,
+                        flusher=flusher,
+                        cluster=Cluster(chosen, server_settings(flusher) | given),
+                        profile=chosen,
+                        variables=variables,
+                        allows_outside=allow_outside,
+                        result=result,
+                    )
+                    for source in schema_files.scripts:
+                        bench.run(source, compares=False)
+                    for source in scripts:
+                        bench.run(source, single_transaction=single_transaction)
+    result.not_run = list(dict.fromkeys(result.not_run))
+    return result
+
+
+def server_settings(connection: Connection) -> dict[str, str]:
+    """What the analyzer would otherwise have to be told with --set."""
+    names = ("timezone", "search_path", *_FIXED_AT_START)
+    values = one_row(connection, "SELECT " + ", ".join(f"current_setting('{name}')" for name in names))
+    return dict(zip(names, values, strict=True))
+
+
+def _session_options(admin: Connection, given: Mapping[str, str]) -> str:
+    """As start-up options, so that RESET comes back to them."""
+    options = [admin.info.options or os.environ.get("PGOPTIONS", "")]
+    for name, value in given.items():
+        if name not in _FIXED_AT_START:
+            options.append(f"-c {name}=" + re.sub(r"[\s\\]", r"\\\g<0>", value))
+        elif (actual := server_settings(admin)[name]).lower() != value.lower():
+            raise InputError(f"--set {name}={value}: the server has {actual}, and only a restart changes that")
+    return " ".join(options)
+
+
+def _refuse_snapshot(source: Source) -> None:
+    with open_text(source) as stream:
+        try:
+            head = stream.read(200)
+        except Exception:  # The reader reports a damaged file, with its place.
+            return
+    if re.match(r'\s*\{\s*"', head):
+        raise InputError(f"{source.path}: a server cannot run a snapshot; give the output of pg_dump --schema-only")

@@ -1,0 +1,170 @@
+"""Runs scripts in one database, a statement at a time: on the server, then through the analyzer."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import psycopg
+
+from pgmulti.engine.judge import judge
+from pgmulti.engine.verify_results import NotRun, Verification
+from pgmulti.replay.draft import Problem
+from pgmulti.replay.session import Cluster
+from pgmulti.replay.steps import Executed, Step
+from pgmulti.server import verify_guard as guard
+from pgmulti.server.verify_comparison import FIRST_USER_ID, Evidence, Prediction, compare, find_relations
+from pgmulti.server.verify_session import Session
+from pgmulti.server.wal import Connection, Wal
+from pgmulti.server.wal_records import WalError
+from pgmulti.source import events as e
+from pgmulti.source.copy_statements import copy_endpoint
+from pgmulti.source.errors import InputError
+from pgmulti.source.files import Source
+from pgmulti.source.live import Live, MetaCommand
+from pgmulti.source.script import read_script
+from pgmulti.source.statement import Statement
+from pgmulti.writes.statements import salvaged_writes, writes_of
+from pgmulti_rules.profile import Profile
+
+_CONCURRENT_REFRESH = r"(?i)refresh\s+materialized\s+view\s+concurrently\b"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bench:
+    """A database, the analyzer's model of it, and where the findings go. `flusher` is any idle connection."""
+
+    dsn: str
+    wal: Wal
+    flusher: Connection
+    cluster: Cluster
+    profile: Profile
+    variables: Mapping[str, str]
+    allows_outside: bool
+    result: Verification
+
+    def run(self, source: Source, compares: bool = True, single_transaction: bool = False) -> None:
+        with contextlib.ExitStack() as stack:
+            run = _Run(self, Session(self.dsn, stack), compares)
+            self.cluster.run(run.events(source, single_transaction), run.observe, single_transaction)
+
+
+class _Run:
+    """The analyzer gets only what the server accepted, so that one rejection does not put the two out of step."""
+
+    def __init__(self, bench: Bench, session: Session, compares: bool) -> None:
+        self._bench = bench
+        self._session = session
+        self._compares = compares
+        self._live = Live(self._command)
+        self._not_run = bench.result.not_run
+        self._predictions: dict[Prediction, None] = {}
+        self._gave_up = False
+        self._undecided = 0
+
+    def observe(self, step: Step) -> None:
+        self._gave_up |= not isinstance(step, Executed) and not (
+            isinstance(step, Problem) and step.rule == "rejected-statement"
+        )
+        if self._compares and not isinstance(step, Problem):
+            catalog = self._bench.cluster.catalog
+            for facts in writes_of(catalog, step) if isinstance(step, Executed) else salvaged_writes(catalog, step):
+                self._predictions[Prediction(facts.operation, judge(facts, self._bench.profile).table)] = None
+
+    def events(self, source: Source, single_transaction: bool) -> Iterator[e.Event]:
+        if single_transaction:
+            self._session.send("BEGIN")
+        last = Statement(source.path, 1, "", "")
+        for event in read_script(source, self._bench.variables, self._live):
+            if isinstance(event, e.MaybeStart | e.MaybeEnd):
+                if isinstance(event, e.MaybeStart) and not self._undecided:
+                    self._not_run.append(
+                        NotRun(
+                            event.at, "skipped", "the condition cannot be evaluated, so what depends on it is not run"
+                        )
+                    )
+                self._undecided += 1 if isinstance(event, e.MaybeStart) else -1
+            elif self._undecided:
+                continue
+            elif isinstance(event, Statement | e.Generated):
+                last = event if isinstance(event, Statement) else event.query
+                yield from self._statement(last, event)
+            elif isinstance(event, e.Unreadable | e.Unfollowable):
+                self._not_run.append(NotRun(event.at, "skipped", event.message))
+                yield event
+            elif not isinstance(event, e.OnErrorStop):
+                yield event
+        if self._session.in_transaction:
+            # As `check` assumes, and as a migration tool does.
+            commit = Statement(last.path, last.location().end_line, "", "COMMIT")
+            yield from self._statement(commit, commit)
+
+    def _command(self, command: MetaCommand) -> None:
+        if not self._undecided:
+            self._guard(command.line, guard.command_reach(command))
+            self._session.run_command(command)
+
+    def _guard(self, statement: Statement, reach: str | None) -> None:
+        if reach and not self._bench.allows_outside:
+            raise guard.refusal(statement.location(), reach)
+
+    def _statement(self, statement: Statement, event: e.Event) -> Iterator[e.Event]:
+        session, self._live.row = self._session, {}
+        data, self._live.data = self._live.data, ""
+        if statement.holes:
+            message = f"the placeholder {statement.holes[0]} has no value; give it one with --var"
+            self._not_run.append(NotRun(statement.location(), "skipped", message))
+            return
+        start = self._bench.wal.position() if self._compares else 0
+        was_in_transaction = session.in_transaction
+        accepted = self._send(statement, statement.sql, data)
+        ended = was_in_transaction and not session.in_transaction
+        if ended and (not accepted or session.tag == "ROLLBACK"):
+            # A COMMIT too rolls back, after an error.
+            yield Statement(statement.path, statement.line, "", "ROLLBACK")
+            return
+        if not accepted:
+            return
+        self._live.row = session.only_row()
+        if isinstance(event, e.Generated):
+            for sql in [value for row in session.rows() for _, value in row if value]:
+                self._send(statement, sql)
+        self._predictions, self._gave_up = {}, False
+        yield event
+        if self._compares:
+            self._compare(statement, start)
+
+    def _send(self, statement: Statement, sql: str, data: str = "") -> bool:
+        if not self._bench.allows_outside:
+            # Again, for the text that `\gset` and `\gexec` only now reveal.
+            self._guard(statement, guard.sql_reach(sql))
+        at = statement.location()
+        try:
+            self._session.send(sql, data, copy_endpoint(statement.text) if statement.text[:1] == "\\" else None)
+        except psycopg.Error as error:
+            message = error.diag.message_primary or str(error).partition("\n")[0]
+            if self._session.connection.closed:
+                raise InputError(f"{at.path}:{at.line}:{at.column}: the connection was lost: {message}") from None
+            self._not_run.append(NotRun(at, "rejected", message, error.sqlstate))
+        except (OSError, UnicodeError) as error:
+            named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+            self._not_run.append(NotRun(at, "skipped", named or str(error)))
+        else:
+            return True
+        return False
+
+    def _compare(self, statement: Statement, start: int) -> None:
+        bench, session, predictions = self._bench, self._session, list(self._predictions)
+        try:
+            counts = bench.wal.inserts_since(start, bench.flusher)
+        except WalError as error:
+            evidence = Evidence({}, bench.wal.level, str(error))
+        else:
+            ours = {node: n for (base, node), n in counts.items() if base == session.database and node >= FIRST_USER_ID}
+            evidence = Evidence(ours, bench.wal.level)
+        if re.match(_CONCURRENT_REFRESH, statement.sql):
+            evidence = evidence._replace(blind="a concurrent refresh fills a temporary table, which writes no WAL")
+        # Only then is the session asked: a query after BEGIN would make a SET TRANSACTION fail.
+        if predictions or evidence.inserts:
+            relations = [] if session.has_failed else find_relations(session.connection, predictions, evidence)
+            bench.result.comparisons += compare(statement.location(), predictions, self._gave_up, relations, evidence)
