@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -39,8 +40,10 @@ def test_the_api_page_names_every_export() -> None:
 
 
 def test_the_profile_example(tmp_path: Path) -> None:
-    (tmp_path / "ours.toml").write_text(blocks("docs/profiles.md", "toml")[0])
-    sql = "CREATE TABLE t (a int); INSERT INTO t VALUES (1); INSERT INTO t VALUES (2) RETURNING a;"
+    (tmp_path / "ours.toml").write_text(
+        textwrap.dedent(re.search(r"(?s)```toml\n(.*?)```", (ROOT / "docs/own-profile.md").read_text())[1])
+    )
+    sql = "CREATE TABLE t (a int); INSERT INTO t VALUES (1); INSERT INTO t VALUES (random());"
     assert verdicts("-", "--profile", tmp_path / "ours.toml", sql=sql) == ["multi", "single"]
 
 

@@ -66,7 +66,10 @@ def test_the_reloption_is_an_error_unless_the_profile_has_it() -> None:
         ('extends = "pg18"\n[update]', "update: unknown key; choose from description"),
         ('extends = "pg18"\ncopy = 1', "copy: expected a table"),
         ('extends = "pg18"\nreloptions = "x"', "reloptions: expected a list"),
-        ('extends = "pg18"\ncopy.volatile = false', "copy.volatile: unknown key; choose from append-optimized-off"),
+        (
+            'extends = "pg18"\ncopy.volatile = false',
+            "copy.volatile: unknown key; choose from access-method, append-optimized-off",
+        ),
         ('extends = "pg18"\ncopy.returning = true', "copy.returning.basis: True is not valid; choose from observed"),
         ('extends = "pg18"\ncopy.returning = {}', "copy.returning.basis: missing"),
         (

@@ -15,10 +15,13 @@ NEVER_AT_THE_TOP = {"PLAssignStmt", "RawStmt", "ReplicaIdentityStmt", "SetOperat
 
 
 # Their examples need a subscriber: see test_replication.py.
+NEEDS_A_DECLARATION = {"access-method"}  # See test_safety.py.
 OF_REPLICATION = {"interleaved-inserts", "conflict-resolution"}
 
 
-@pytest.mark.parametrize("rule", sorted({rule.id for rule in RULES.values() if rule.kind == "gate"} - OF_REPLICATION))
+@pytest.mark.parametrize(
+    "rule", sorted({rule.id for rule in RULES.values() if rule.kind == "gate"} - OF_REPLICATION - NEEDS_A_DECLARATION)
+)
 def test_a_gate_blocks_its_own_example(rule: str) -> None:
     source = pgmulti.Source("example.sql", RULES[rule].example)
     results = (pgmulti.check(source, profile=profile) for profile in profile_names())
@@ -28,6 +31,12 @@ def test_a_gate_blocks_its_own_example(rule: str) -> None:
         if not any(diagnostic.severity == "error" for diagnostic in result.diagnostics)
         for write in result.writes
     )
+
+
+@pytest.mark.parametrize("rule", [rule.id for rule in RULES.values() if rule.kind in ("hazard", "note")])
+def test_a_caution_is_raised_by_its_own_example(rule: str) -> None:
+    source = pgmulti.Source("example.sql", RULES[rule].example)
+    assert rule in {found.rule for name in profile_names() for found in pgmulti.check(source, profile=name).diagnostics}
 
 
 def test_the_reference_is_not_stale() -> None:
@@ -47,7 +56,7 @@ def test_every_rule_is_listed_and_explained() -> None:
 def test_explain_says_where_a_rule_applies() -> None:
     output = run("explain", "partitioned-target").stdout
     assert "Way out: load each partition directly." in output
-    assert "    pg10 to pg11: copy (observed)\n" in output
+    assert "    pg10 to pg11: copy, table-sync (observed)\n" in output
     assert "    append-optimized: insert (assumed)\n" in output
 
 

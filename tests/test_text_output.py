@@ -36,7 +36,8 @@ def test_a_finding_shows_the_write_the_cause_and_the_way_out() -> None:
         "  --> -:1:41",
         " 1 | CREATE TABLE t (a int, b float8 DEFAULT random());",
         "   |                                         ^^^^^^^^ volatile",
-        '  why: the default of column "b" calls the volatile function random()',
+        '  why: the default of column "b" calls the volatile function random()'
+        " (observed; only cautious: it would not miss a buffered row)",
         '  help: supply "b" in the COPY, or use an identity column or a default that is not volatile',
         "",
         "pg18: 1 write (1 row by row); 1 warning",
