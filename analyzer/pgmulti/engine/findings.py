@@ -13,7 +13,8 @@ from pgmulti_rules.statements import OPERATION_NAMES
 def describe_write(operation: Operation, target: str) -> str:
     if operation == "rewrite":
         return f"the rewrite of {target}"
-    return f"{OPERATION_NAMES[operation]} {'into ' if operation in ('copy', 'insert', 'merge') else ''}{target}"
+    into = "into " if operation in ("copy", "insert", "merge", "table-sync", "apply") else ""
+    return f"{OPERATION_NAMES[operation]} {into}{target}"
 
 
 def of_problem(problem: Problem) -> Diagnostic:

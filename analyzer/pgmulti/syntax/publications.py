@@ -21,7 +21,7 @@ def _member(fields: Raw) -> s.Published:
 def define(fields: Raw) -> s.DefinePublication:
     members = tuple(map(_member, raw.each(fields.get("pubobjects"), "PublicationObjSpec")))
     # ALTER ... SET (options) has no members, and leaves the present ones alone.
-    action = "create" if "action" not in fields else _ACTIONS[fields["action"]] if members else "add"
+    action: Any = "create" if "action" not in fields else _ACTIONS[fields["action"]] if members else "add"
     options = raw.options(fields.get("options"))
     return s.DefinePublication(fields["pubname"], action, members, "for_all_tables" in fields, options)
 

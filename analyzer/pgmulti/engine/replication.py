@@ -1,0 +1,167 @@
+"""What a subscriber does with the tables and the changes of a publisher's script."""
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.store import Catalog
+from pgmulti.engine import findings
+from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files, run_source, starting_state
+from pgmulti.engine.judge import Judgement, judge
+from pgmulti.engine.results import Diagnostic, Reason, Report, Verdict, Write
+from pgmulti.replay.draft import Problem
+from pgmulti.replay.session import Cluster
+from pgmulti.replay.steps import Executed, Step
+from pgmulti.source.conditions import parse_boolean
+from pgmulti.source.errors import InputError
+from pgmulti.writes.publications import Sent, adopt_publications, publications_of, published_tables
+from pgmulti.writes.replication import received
+from pgmulti.writes.replication_runs import runs_of
+from pgmulti.writes.replication_stream import Change, Stream
+from pgmulti_rules import facts
+from pgmulti_rules.facts import Location, Run, Subscriber
+from pgmulti_rules.profile import Profile
+from pgmulti_rules.replication import INTERLEAVED, batched_rows, with_rows_alone
+
+_RESOLUTIONS = ("error", "apply_remote", "keep_local", "last_update_wins", "first_update_wins")
+
+
+class JudgedRun(NamedTuple):
+    """`batched` counts the rows that share a batch with others, and is None where that is not known."""
+
+    run: Run
+    verdict: Verdict
+    batched: int | None
+    reasons: tuple[Reason, ...]
+
+
+class Replication(NamedTuple):
+    """`early` counts the statements that wrote before there was a publication."""
+
+    report: Report
+    runs: tuple[JudgedRun, ...]
+    publications: tuple[str, ...]
+    early: int
+
+
+def _subscriber_settings(settings: Mapping[str, str]) -> Subscriber:
+    given, default = {name.lower(): value for name, value in settings.items()}, Subscriber()
+    batches = parse_boolean(text := given.get("pglogical.batch_inserts", str(default.batch_inserts)))
+    if batches is None:
+        raise InputError(f'pglogical.batch_inserts: "{text}" is not valid; choose from on, off')
+    resolution = given.get("pglogical.conflict_resolution", default.conflict_resolution)
+    if resolution.lower() not in _RESOLUTIONS:
+        choices = ", ".join(_RESOLUTIONS)
+        raise InputError(f'pglogical.conflict_resolution: "{resolution}" is not valid; choose from {choices}')
+    return Subscriber(batches, resolution.lower())
+
+
+class _Publisher:
+    """Runs the publisher's scripts, and keeps what they send."""
+
+    def __init__(self, profile: Profile, settings: Mapping[str, str], subscriber: Catalog, files: Files) -> None:
+        self.cluster = Cluster(profile, settings)
+        self.catalog = self.cluster.catalog
+        self.stream = Stream(self.catalog, frozenset(map(subscriber.qualified, subscriber.all(o.Relation))))
+        adopt_publications(self.catalog, subscriber, {source.path for source in files.scripts})
+        self._subscriber = subscriber
+        self._has_published = bool(publications_of(self.catalog))
+
+    def observe(self, step: Step) -> None:
+        if isinstance(step, Problem):
+            self.stream.problems.append(step)
+        elif isinstance(step, Executed):
+            self.stream.observe(step)
+
+    def sent(self) -> tuple[list[Change], list[Sent], int]:
+        """The changes, the tables, and the number of statements that came too early."""
+        changes, publications = self.stream.committed(), publications_of(self.catalog)
+        if self._has_published or publications or not all(change.is_early for change in changes):
+            tables = list(published_tables(self.catalog, self._subscriber, publications))
+            early = {change.at for change in changes if change.is_early}
+            return [change for change in changes if not change.is_early], tables, len(early)
+        return changes, list(published_tables(self.catalog, self._subscriber, None)), 0
+
+
+def _write(judgement: Judgement, operation: facts.Operation, at: Location) -> Write:
+    table = judgement.table
+    return Write(
+        location=at,
+        operation=operation,
+        target=table.target,
+        verdict=table.verdict,
+        reasons=table.reasons,
+        partitions=table.partitions,
+        never_batches=judgement.never_batches,
+        hazards=table.hazards,
+        basis=judgement.basis,
+        assumed_gates=judgement.assumed_gates,
+    )
+
+
+def _judge_run(run: Run, write: facts.Write, of_table: Judgement, profile: Profile) -> JudgedRun:
+    """The table's gates are judged once, and only the gate on runs for each run."""
+    verdict, reasons = of_table.table.verdict, of_table.table.reasons
+    gates = tuple(gate for gate in profile.gates["apply"] if gate.rule.id == INTERLEAVED)
+    if gates and verdict != "single" and not write.doubt:
+        alone = profile._replace(gates={"apply": gates}, cautions={"apply": ()})
+        own = judge(facts.Write("apply", write.target, runs=(run,)), alone).table
+        if own.verdict != "multi":
+            verdict, reasons = own.verdict, own.reasons
+    is_counted = verdict == "multi" and run.is_exact and gates
+    return JudgedRun(run, verdict, 0 if verdict == "single" else batched_rows(run) if is_counted else None, reasons)
+
+
+def replication(
+    paths: Inputs,
+    *,
+    schema: Inputs,
+    profile: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, str] | None = None,
+    variables: Mapping[str, str] | None = None,
+    single_transaction: bool = False,
+) -> Replication:
+    """`paths` run on the publisher, and `schema` is the subscriber's."""
+    settings, variables = settings or {}, variables or {}
+    files, schema_files = list_files(paths), list_files(schema, holds_pipes=True)
+    chosen = choose_profile(None if profile is None else os.fspath(profile), schema_files.scripts)
+    options = _subscriber_settings(settings)
+    subscriber = starting_state(schema_files, chosen, settings, variables).catalog
+    publisher = _Publisher(chosen, settings, subscriber, files)
+    for path in files.unread + schema_files.unread:
+        message = "this migration is not SQL and is not read, so the verdicts leave out whatever it changes"
+        publisher.observe(Problem("not-analyzed", message, Location(path, 1, 1, 1, 1, "")))
+    for source in files.scripts:
+        run_source(publisher.cluster, source, variables, publisher.observe, single_transaction)
+    changes, published, early = publisher.sent()
+
+    runs = list(runs_of(changes))
+    for gate in chosen.gates["apply"]:
+        if gate.rule.id == INTERLEAVED:
+            runs = list(with_rows_alone(runs, gate.parameters))
+    runs_by_table: dict[str, list[Run]] = {}
+    for run in runs:
+        runs_by_table.setdefault(run.table, []).append(run)
+    tables = {change.sent.table.qualified: change.sent._replace(at=change.sent.at or change.at) for change in changes}
+    tables |= {sent.table.qualified: sent for sent in published}
+
+    writes: list[Write] = []
+    diagnostics: list[Diagnostic] = list(map(findings.of_problem, publisher.stream.problems))
+    judged_runs: dict[int, JudgedRun] = {}
+    nowhere = Location(files.scripts[0].path if files.scripts else "", 1, 1, 1, 1, "")
+    for name, sent in sorted(tables.items()):
+        own_runs = tuple(runs_by_table.get(name, ()))
+        operations = [(received(subscriber, "table-sync", sent), sent.at or nowhere)]
+        if own_runs or "insert" in sent.actions:
+            write = received(subscriber, "apply", sent)._replace(subscriber=options)
+            of_table = judge(write, chosen)
+            judged_runs |= {id(run): _judge_run(run, write, of_table, chosen) for run in own_runs}
+            operations.append((write._replace(runs=own_runs), own_runs[0].at if own_runs else sent.at or nowhere))
+        for write, at in operations:
+            judgement = judge(write, chosen)
+            writes.append(_write(judgement, write.operation, at))
+            diagnostics += findings.of_judgement(judgement, write.operation, at, chosen.name)
+    report = Report(profile=chosen.name, writes=tuple(writes), diagnostics=tuple(dict.fromkeys(diagnostics)))
+    names = tuple(publication.name for publication in publications_of(publisher.catalog))
+    return Replication(report, tuple(judged_runs[id(run)] for run in runs), names, early)
