@@ -30,3 +30,8 @@ def test_server_agrees(installation: Installation, case: Case, observations: Obs
         f"{case.location}: the header says {wanted or 'rejected'}, "
         f"PostgreSQL {installation.version} says {observation.verdict or observation.rejection}"
     )
+    disagreements = [
+        f"line {each.location.line}: {each.table} is {each.inserts.verdict}, not {each.predicted or 'left alone'}"
+        for each in observation.disagreements
+    ]
+    assert disagreements == [], f"{case.location}: verify disagrees with pg{installation.major}"

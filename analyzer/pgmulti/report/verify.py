@@ -22,7 +22,7 @@ def _records(inserts: Inserts) -> str:
 
 
 def _lines(each: Comparison, profile: str, paint: Paint) -> Iterator[str]:
-    table = each.table if each.table == each.target else f"{each.table} (partition of {each.target})"
+    table = each.table if each.table == each.target else f"{each.table} (through {each.target})"
     outcome = paint(_STYLES[each.outcome], each.outcome.replace("-", " "))
     yield f"{_place(each.location)}: {outcome}: {each.operation or 'write'} into {printable(table)}"
     rules = ", ".join(dict.fromkeys(reason.rule for reason in each.reasons))

@@ -71,9 +71,9 @@ def verify(
 
 def server_settings(connection: Connection) -> dict[str, str]:
     """What the analyzer would otherwise have to be told with --set."""
-    names = ("timezone", "search_path", *_FIXED_AT_START)
-    values = one_row(connection, "SELECT " + ", ".join(f"current_setting('{name}')" for name in names))
-    return dict(zip(names, values, strict=True))
+    names = ("timezone", "search_path", "default_table_access_method", "session_replication_role", *_FIXED_AT_START)
+    values = one_row(connection, "SELECT " + ", ".join(f"current_setting('{name}', true)" for name in names))
+    return {name: value for name, value in zip(names, values, strict=True) if value is not None}
 
 
 def _session_options(admin: Connection, given: Mapping[str, str]) -> str:

@@ -17,7 +17,7 @@ WITH RECURSIVE named AS (
          pg_catalog.convert_to(CASE relpersistence WHEN 't' THEN 'pg_temp' ELSE nspname::text END
                                || '.' || relname, 'UTF8') AS name
   FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
-  WHERE c.oid >= {FIRST_USER_ID} AND relkind IN ('r', 'm', 'p', 'f', 't')
+  WHERE c.oid >= {FIRST_USER_ID} AND relkind IN ('r', 'm', 'p', 'f', 't', 'v')
 ), wanted AS (
   SELECT * FROM named WHERE relfilenode::bigint = ANY (%s::bigint[]) OR name = ANY (%s::bytea[])
 ), above (leaf, oid) AS (
@@ -49,7 +49,7 @@ class Relation(NamedTuple):
     def hidden_because(self) -> str:
         if self.kind == "f":
             return "a foreign table's rows are not in this database's WAL"
-        if self.persistence != "p" and self.kind != "p":
+        if self.persistence != "p":
             return f"{'an unlogged' if self.persistence == 'u' else 'a temporary'} table writes no WAL"
         return "the table's access method wrote no heap records" if self.has_other_method else ""
 
@@ -78,12 +78,7 @@ def _said_of(prediction: Prediction, relation: Relation) -> Table | None:
     if leaf := next((table for table in whole.partitions or (whole,) if table.target == relation.name), None):
         return leaf
     # The analyzer may know that there are partitions that it has not seen.
-    speaks_for_all = (
-        whole.verdict == "unknown"
-        or not whole.partitions
-        or any(r.basis == "assumed" for r in whole.reasons)
-        or whole.verdict == "single"
-    )
+    speaks_for_all = whole.verdict in ("unknown", "single") or not whole.partitions
     return whole if whole.target in relation.lineage and speaks_for_all else None
 
 
@@ -97,12 +92,15 @@ def compare(
     """`gave_up` is set if the analyzer says that it could not follow part of the statement."""
     names = {relation.name for relation in relations}
     gave_up |= any(table.verdict == "unknown" and table.target not in names for _, table in predictions)
+    views = {relation.name for relation in relations if relation.kind == "v"}
     shown: set[Prediction] = set()
     for relation in relations:
         inserts = None if evidence.blind else evidence.inserts.get(relation.filenode)
-        if relation.kind in ("t", "p") or not (inserts or relation.hidden_because):
+        if relation.kind in ("t", "p", "v") or not (inserts or relation.hidden_because):
             continue
         said = {each: table for each in predictions if (table := _said_of(each, relation))}
+        # A view has no storage, so its write is whatever its INSTEAD OF trigger inserts.
+        said = said or {each: each.table for each in predictions if each.table.target in views}
         shown.update(said)
         predicted = _combined({table.verdict for table in said.values()}) if said else "unknown" if gave_up else None
         outcome: Outcome

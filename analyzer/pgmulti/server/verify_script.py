@@ -162,7 +162,8 @@ class _Run:
         else:
             ours = {node: n for (base, node), n in counts.items() if base == session.database and node >= FIRST_USER_ID}
             evidence = Evidence(ours, bench.wal.level)
-        if re.match(_CONCURRENT_REFRESH, statement.sql):
+        # The WAL holds only the second step, which inserts the difference row by row.
+        if re.match(_CONCURRENT_REFRESH, statement.sql) and any(each.table.verdict == "multi" for each in predictions):
             evidence = evidence._replace(blind="a concurrent refresh fills a temporary table, which writes no WAL")
         # Only then is the session asked: a query after BEGIN would make a SET TRANSACTION fail.
         if predictions or evidence.inserts:
