@@ -1,7 +1,7 @@
 """Says whether PostgreSQL batches each write, and why not. Only the names exported here are public."""
 
 from pgmulti.engine.analysis import check, tables
-from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Write
+from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Wal, Write
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source
 from pgmulti_rules.facts import Location
@@ -15,6 +15,7 @@ __all__ = [
     "Report",
     "Source",
     "Table",
+    "Wal",
     "Write",
     "check",
     "tables",

@@ -196,3 +196,8 @@ class Write(NamedTuple):
     subscriber: Subscriber = Subscriber()
     readers: Callable[[], tuple[Reader, ...]] = tuple
     necessity: Callable[[str], Necessity] = lambda code: "unknown"
+    # What the WAL figures rest on. `supplied` is None for all columns, and `nulls` are given NULL in every row.
+    target_id: str = ""
+    rows: int | None = None
+    supplied: frozenset[str] | None = None
+    nulls: frozenset[str] = frozenset()

@@ -33,6 +33,13 @@ def register(commands: Commands) -> None:
             default="warning",
             help="the least severity that gives exit status 1; default: warning",
         )
+        add("--rows", type=int, metavar="N", help="give WAL totals for N rows, in place of the rows that the SQL shows")
+        add(
+            "--row-bytes",
+            type=int,
+            metavar="N",
+            help="a row's data for the WAL figures, without its header; default: from the types or statistics",
+        )
         add("--all", action="store_true", help=f"list {listed}")
         parser.set_defaults(run=_run, of_tables=name == "tables")
 
@@ -41,7 +48,13 @@ def _run(options: argparse.Namespace) -> int:
     if not options.paths and not (options.of_tables and options.schema):
         raise InputError("nothing to read: give SQL files or folders, or - for stdin")
     analyze = tables if options.of_tables else check
-    report = analyze(options.paths, profile=options.profile, **input_arguments(options))
+    report = analyze(
+        options.paths,
+        profile=options.profile,
+        rows=options.rows,
+        row_bytes=options.row_bytes,
+        **input_arguments(options),
+    )
     if options.format == "json":
         sys.stdout.write(json_format.render(report, options.of_tables))
     else:

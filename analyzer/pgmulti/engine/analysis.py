@@ -1,11 +1,13 @@
 """The public entry points."""
 
+import dataclasses
 import os
 from collections.abc import Iterator, Mapping
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
+from pgmulti.engine.cost import Costs, check_sizes
 from pgmulti.engine.inputs import Inputs, choose_profile, list_files, run_source, starting_state
 from pgmulti.engine.judge import judge
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
@@ -23,12 +25,13 @@ _BLOCKED_FIRST = ("single", "mixed", "unknown", "multi")
 class _Collector:
     """Observes a run. A statement in a loop or a routine may run many times, and is reported once per outcome."""
 
-    def __init__(self, catalog: Catalog, profile: Profile, judges_writes: bool) -> None:
+    def __init__(self, catalog: Catalog, profile: Profile, costs: Costs, judges_writes: bool) -> None:
         self.writes: dict[Write, None] = {}
         self.tables: dict[Table, None] = {}
         self.diagnostics: dict[Diagnostic, None] = {}
         self._catalog = catalog
         self._profile = profile
+        self._costs = costs
         self._judges_writes = judges_writes
 
     def observe(self, step: Step) -> None:
@@ -51,18 +54,20 @@ class _Collector:
                     hazards=table.hazards,
                     basis=judgement.basis,
                     assumed_gates=judgement.assumed_gates,
+                    wal=self._costs.of_write(facts),
                 )
                 self.writes[write] = None
                 self.diagnostics |= dict.fromkeys(
-                    findings.of_judgement(judgement, facts.operation, at, self._profile.name)
+                    findings.of_judgement(judgement, facts.operation, at, self._profile.name, write.wal)
                 )
 
     def audit(self) -> None:
         for relation in _loadable(self._catalog):
-            judgement = judge(audit(self._catalog, relation), self._profile)
-            self.tables[judgement.table] = None
+            facts = audit(self._catalog, relation)
+            judgement, wal = judge(facts, self._profile), self._costs.of_write(facts)
+            self.tables[dataclasses.replace(judgement.table, wal=wal)] = None
             if at := judgement.table.origin:
-                self.diagnostics |= dict.fromkeys(findings.of_judgement(judgement, "copy", at, self._profile.name))
+                self.diagnostics |= dict.fromkeys(findings.of_judgement(judgement, "copy", at, self._profile.name, wal))
 
     def report(self) -> Report:
         tables = sorted(self.tables, key=lambda table: (_BLOCKED_FIRST.index(table.verdict), table.target))
@@ -93,12 +98,15 @@ def _analyze(
     isolate: bool,
     single_transaction: bool,
     audits: bool,
+    rows: int | None = None,
+    row_bytes: int | None = None,
 ) -> Report:
+    check_sizes(rows, row_bytes)
     files, schema_files = list_files(paths, holds_pipes=audits), list_files(schema, holds_pipes=True)
     chosen = choose_profile(None if profile is None else os.fspath(profile), schema_files.scripts + files.scripts[:1])
     cluster = starting_state(schema_files, chosen, settings or {}, variables or {})
     cluster.keep_history = isolate
-    collector = _Collector(cluster.catalog, chosen, judges_writes=not audits)
+    collector = _Collector(cluster.catalog, chosen, Costs(cluster.catalog, rows, row_bytes), judges_writes=not audits)
     for path in files.unread + schema_files.unread:
         message = "this migration is not SQL and is not read, so the verdicts leave out whatever it changes"
         collector.observe(Problem("not-analyzed", message, Location(path, 1, 1, 1, 1, "")))
@@ -123,13 +131,26 @@ def check(
     variables: Mapping[str, str] | None = None,
     isolate: bool = False,
     single_transaction: bool = False,
+    rows: int | None = None,
+    row_bytes: int | None = None,
 ) -> Report:
     """Judge every write in the files, folders or `Source` texts.
 
     The arguments are the command line's options. Raises InputError where the run cannot go on; a fault in the SQL
     is a diagnostic.
     """
-    return _analyze(paths, schema, profile, settings, variables, isolate, single_transaction, audits=False)
+    return _analyze(
+        paths,
+        schema,
+        profile,
+        settings,
+        variables,
+        isolate,
+        single_transaction,
+        audits=False,
+        rows=rows,
+        row_bytes=row_bytes,
+    )
 
 
 def tables(
@@ -141,6 +162,19 @@ def tables(
     variables: Mapping[str, str] | None = None,
     isolate: bool = False,
     single_transaction: bool = False,
+    rows: int | None = None,
+    row_bytes: int | None = None,
 ) -> Report:
     """Judge, for each table that the input leaves, a COPY that omits every column with a default."""
-    return _analyze(paths, schema, profile, settings, variables, isolate, single_transaction, audits=True)
+    return _analyze(
+        paths,
+        schema,
+        profile,
+        settings,
+        variables,
+        isolate,
+        single_transaction,
+        audits=True,
+        rows=rows,
+        row_bytes=row_bytes,
+    )

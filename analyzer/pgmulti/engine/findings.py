@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pgmulti.engine.judge import Finding, Judgement
-from pgmulti.engine.results import Diagnostic
+from pgmulti.engine.results import Diagnostic, Wal
 from pgmulti.replay.draft import Problem
 from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.facts import Location, Operation
@@ -28,7 +28,9 @@ def of_problem(problem: Problem) -> Diagnostic:
     )
 
 
-def of_judgement(judgement: Judgement, operation: Operation, at: Location, profile: str) -> Iterator[Diagnostic]:
+def of_judgement(
+    judgement: Judgement, operation: Operation, at: Location, profile: str, wal: Wal | None = None
+) -> Iterator[Diagnostic]:
     """One diagnostic for each rule that has something to say."""
     by_rule: dict[str, list[Finding]] = {}
     for finding in judgement.avoidable:
@@ -55,4 +57,5 @@ def of_judgement(judgement: Judgement, operation: Operation, at: Location, profi
             title=title,
             label=", ".join(dict.fromkeys(filter(None, (finding.write_label for finding in findings)))),
             causes=tuple(finding.reason for finding in findings),
+            wal=wal if findings[0].blocks else None,
         )

@@ -7,6 +7,7 @@ from pgmulti_rules.facts import Location, Necessity
 from pgmulti_rules.registry import Severity
 
 Verdict = Literal["multi", "single", "mixed", "unknown"]
+Widths = Literal["types", "statistics", "assumed", "given"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,25 @@ class Hazard:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Wal:
+    """The heap's WAL on each path, whichever the write takes. Indexes and full-page images are left out.
+
+    The figures per row are those of a long load. The totals are for just `rows` rows, and None without them.
+    """
+
+    single_bytes_per_row: float
+    multi_bytes_per_row: float
+    tuple_bytes: int
+    widths: Widths
+    assumed_columns: tuple[str, ...] = ()
+    # The server would compress such a row or move values out of it, which the figures do not follow.
+    may_be_toasted: bool = False
+    rows: int | None = None
+    single_bytes: int | None = None
+    multi_bytes: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Table:
     """The verdict for one table or partition. `reasons` has its partitions' too."""
 
@@ -43,6 +63,7 @@ class Table:
     partitions: tuple["Table", ...] = ()
     origin: Location | None = None
     hazards: tuple[Hazard, ...] = ()
+    wal: Wal | None = None
 
 
 class _Placed:
@@ -80,6 +101,7 @@ class Write(_Placed):
     # How well the verdict is known: its firmest blocker's basis, or where rows batch, that of the weakest gate passed.
     basis: str = "observed"
     assumed_gates: tuple[str, ...] = ()
+    wal: Wal | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +115,8 @@ class Diagnostic(_Placed):
     label: str = ""
     advice: str = ""
     causes: tuple[Reason, ...] = ()
+    # For a blocker: what batching would be worth.
+    wal: Wal | None = None
 
     @property
     def message(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pgmulti.engine.results import Diagnostic, Reason
+from pgmulti.report.cost import wal_line
 from pgmulti.report.terminal import Paint, display_width, printable
 from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.facts import Location
@@ -58,5 +59,7 @@ def render(diagnostic: Diagnostic, paint: Paint) -> Iterator[str]:
         yield f"  {paint('strong', 'why')}: {with_basis(cause)}"
     if len(diagnostic.causes) > len(causes):
         yield f"  {paint('strong', 'why')}: and {len(diagnostic.causes) - len(causes)} more, all in --format json"
+    if diagnostic.wal:
+        yield f"  {wal_line(diagnostic.wal, paint)}"
     for advice in dict.fromkeys(filter(None, (diagnostic.advice, *(cause.advice for cause in causes)))):
         yield f"  {paint('strong', 'help')}: {printable(advice)}"

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Write
+from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Wal, Write
 from pgmulti_rules.facts import Location
 
 FORMAT_VERSION = 1
@@ -30,6 +30,20 @@ def _hazard(hazard: Hazard) -> Json:
     return {"rule": hazard.rule, "message": hazard.message, "basis": hazard.basis, "origin": origin}
 
 
+def _wal(wal: Wal) -> Json:
+    return {
+        "single_bytes_per_row": wal.single_bytes_per_row,
+        "multi_bytes_per_row": wal.multi_bytes_per_row,
+        "tuple_bytes": wal.tuple_bytes,
+        "widths": wal.widths,
+        "assumed_columns": list(wal.assumed_columns),
+        "may_be_toasted": wal.may_be_toasted,
+        "rows": wal.rows,
+        "single_bytes": wal.single_bytes,
+        "multi_bytes": wal.multi_bytes,
+    }
+
+
 def _verdict(judged: Table | Write) -> Json:
     return {"target": judged.target, "verdict": judged.verdict, "reasons": list(map(_reason, judged.reasons))}
 
@@ -38,6 +52,7 @@ def _table(judged: Table | Write) -> Json:
     return _verdict(judged) | {
         "partitions": list(map(_verdict, judged.partitions)),
         "hazards": list(map(_hazard, judged.hazards)),
+        "wal": _wal(judged.wal) if judged.wal else None,
     }
 
 
@@ -49,7 +64,6 @@ def _write(write: Write) -> Json:
         **_table(write),
         "basis": write.basis,
         "assumed_gates": list(write.assumed_gates),
-        "wal": None,
     }
 
 

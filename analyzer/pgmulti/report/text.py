@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.report import excerpts
+from pgmulti.report.cost import wal_line
 from pgmulti.report.terminal import Paint, plural, printable
 
 _OUTCOMES = {
@@ -65,7 +66,10 @@ def _outcome(write: Write) -> str:
 def render_check(report: Report, paint: Paint, everything: bool) -> Iterator[str]:
     yield from _diagnostics(report.diagnostics, paint, everything)
     if everything and report.writes:
-        yield from (_write_line(write, paint) for write in report.writes)
+        for write in report.writes:
+            yield _write_line(write, paint)
+            if write.wal:
+                yield f"  {wal_line(write.wal, paint)}"
         yield ""
     outcomes = [_outcome(write) for write in report.writes]
     hint = " (--all lists every write)" if "never" in outcomes and not everything else ""
@@ -83,6 +87,8 @@ def _table_lines(table: Table, paint: Paint, everything: bool) -> Iterator[str]:
             yield f"{indent}  {paint('frame', '-->')} {excerpts.place(reason.origin)}"
     if len(reasons) < len(table.reasons):
         yield f"{indent}and {len(table.reasons) - len(reasons):,} more reasons (--all lists them)"
+    if table.wal and (everything or table.verdict in ("single", "mixed")):
+        yield f"{indent}{wal_line(table.wal, paint)}"
     for advice in dict.fromkeys(reason.advice for reason in reasons):
         yield f"{indent}{paint('strong', 'help')}: {printable(advice)}"
     for hazard in table.hazards:

@@ -18,6 +18,7 @@ from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import CommonTable, Constant, Modify, Query
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.writes import tables
+from pgmulti.writes.replication_rows import RowCounter, copied_rows
 from pgmulti.writes.routing import Route, destinations, supplied_columns
 from pgmulti.writes.safety import PerRow, Safety
 from pgmulti_rules import facts
@@ -43,6 +44,8 @@ def into(
         # COPY refuses a table whose policies apply.
         readers=lambda: safety.readers(supplied, per_row(), with_policies=operation == "insert"),
         necessity=safety.necessity,
+        target_id=table.id,
+        supplied=None if supplied is None else frozenset(supplied),
     )
 
 
@@ -55,7 +58,8 @@ def _from_query(catalog: Catalog, write: Write, query: BoundQuery) -> Write:
 
 def audit(catalog: Catalog, table: o.Relation) -> Write:
     """A COPY that omits every column with a default."""
-    return into(catalog, "copy", table, ())
+    # It gives all the other columns, so none is left NULL.
+    return into(catalog, "copy", table, ())._replace(supplied=None)
 
 
 def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:
@@ -70,7 +74,9 @@ def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:
             bound = Binder(catalog, step.definition).query(query)
             if not _gives_no_rows(catalog, query, lambda: bound):
                 write = into(catalog, "create-matview" if node.materialized else "create-table-as", step.created)
-                yield _from_query(catalog, write, bound)._replace(from_execute=step.definition is not step.statement)
+                yield _from_query(catalog, write, bound)._replace(
+                    from_execute=step.definition is not step.statement, rows=RowCounter(catalog).query(query)
+                )
         case s.Refresh() if node.with_data:
             yield _refresh(catalog, step, node)
         case s.AlterTable():
@@ -106,6 +112,7 @@ def _copy(catalog: Catalog, step: Executed, node: s.Copy) -> Write:
     write = into(catalog, "copy", table, node.columns, lambda: (("the WHERE clause", each) for each in where))
     return write._replace(
         default_option=node.default_option,
+        rows=copied_rows(step, node),
         where_calls=functools.partial(volatility.condition_calls, catalog, *where) if where else facts.no_calls,
     )
 
@@ -130,7 +137,20 @@ def _changes(catalog: Catalog, step: Executed, node: Query | Modify, whole: Quer
         return
     route = Route(node, table, ".".join(node.table.name), supplied_columns(node, table, _width(node.query)))
     for destination in destinations(catalog, route):
-        yield _insert(catalog, step, destination, bind, returning=bool(node.returning))
+        write = _insert(catalog, step, destination, bind, returning=bool(node.returning))
+        yield _with_rows(catalog, write, route, destination)
+
+
+def _with_rows(catalog: Catalog, write: Write, start: Route, end: Route) -> Write:
+    """How many rows an INSERT writes and which columns it sets to NULL, unless a rule or a conflict decides."""
+    node, table = start.node, start.table
+    if table is None or node.command != "insert" or end.node is not node:
+        return write
+    is_counted = not node.on_conflict and not catalog.all(o.RewriteRule, table.id)
+    names = (node.columns or [column.name for column in table.columns]) if end.table is table else ()
+    columns = zip(names, zip(*node.query.rows, strict=False), strict=False)
+    nulls = (name for name, values in columns if all(getattr(value, "kind", "") == "null" for value in values))
+    return write._replace(rows=RowCounter(catalog).query(node.query) if is_counted else None, nulls=frozenset(nulls))
 
 
 def _before(whole: Query | Modify, node: Modify) -> tuple[CommonTable, ...]:
@@ -193,10 +213,13 @@ def _rewrites(catalog: Catalog, step: Executed) -> Iterator[Write]:
             continue
         certain = tuple(dict.fromkeys(cause for cause in found if isinstance(cause, str)))
         doubts = [cause for cause in found if isinstance(cause, Unknown)]
+        counts = [each.rows for each in rewritten or [table]]
         yield Write(
             "rewrite",
             tables.table_facts(catalog, table),
             tuple(tables.table_facts(catalog, leaf) for leaf in rewritten),
             doubt=step.doubt or (table.doubt if table.kind == "unseen" else None if certain else doubts[0]),
             rewrite_causes=certain,
+            target_id=table.id,
+            rows=None if None in counts else round(sum(filter(None, counts))),
         )

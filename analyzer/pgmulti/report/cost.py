@@ -1,0 +1,25 @@
+"""A write's WAL figures as one line."""
+
+from pgmulti.engine.results import Wal
+from pgmulti.report.terminal import Paint, plural
+
+_WIDTHS = {"types": "", "statistics": "widths from statistics; ", "assumed": "assumed widths; ", "given": ""}
+
+
+def size(count: float) -> str:
+    """In the server's units, where a kB is 1,024 bytes."""
+    if count < 10 * 1024:
+        return f"{count:,.0f} B"
+    for unit in ("kB", "MB", "GB"):
+        count /= 1024
+        if count < 1024:
+            return f"{count:,.1f} {unit}"
+    return f"{count / 1024:,.1f} TB"
+
+
+def wal_line(wal: Wal, paint: Paint) -> str:
+    figures = f"{wal.single_bytes_per_row:,.1f} B/row single, {wal.multi_bytes_per_row:,.1f} batched"
+    if wal.rows and wal.single_bytes and wal.multi_bytes:
+        figures += f"; {plural(wal.rows, 'row')}: {size(wal.single_bytes)}, {size(wal.multi_bytes)}"
+    left_out = f"{'TOAST, ' if wal.may_be_toasted else ''}indexes and full-page images left out"
+    return f"{paint('strong', 'wal')}: {figures} ({_WIDTHS[wal.widths]}{left_out})"
