@@ -13,6 +13,7 @@ from support.postgres import Installation, Server, running
 
 ROWS = 20_000
 TOLERANCE = 0.03
+POSITION = "SELECT pg_current_wal_insert_lsn() - '0/0'"
 
 
 def repeated(count: int, type_name: str) -> str:
@@ -53,11 +54,10 @@ def connection(server: Server) -> Iterator[psycopg.Connection]:
 
 def logged(connection: psycopg.Connection, statement: str) -> int:
     """How far the statement moves the WAL, before its commit."""
-    position = "SELECT pg_current_wal_insert_lsn() - '0/0'"
     with connection.transaction():
-        [(before,)] = connection.execute(position)
+        [(before,)] = connection.execute(POSITION)
         connection.execute(statement)
-        [(after,)] = connection.execute(position)
+        [(after,)] = connection.execute(POSITION)
     return int(after - before)
 
 
@@ -99,7 +99,9 @@ def test_a_snapshot_gives_widths_and_the_rows_of_a_rewrite(
         f" SELECT g, repeat('x', 60), repeat('y', 200) FROM generate_series(1, {ROWS}) g; ANALYZE t"
     )
     snapshot, rewrite = tmp_path / "snapshot.json", "ALTER TABLE t ALTER a TYPE bigint;"
-    snapshot.write_text(run("snapshot", server.dsn(connection.info.dbname)).stdout)
+    taken = run("snapshot", server.dsn(connection.info.dbname))
+    assert taken.returncode == 0, taken.stderr
+    snapshot.write_text(taken.stdout)
     wal = figure(rewrite, schema=snapshot)
     assert (wal.widths, wal.rows) == ("statistics", ROWS)
     assert wal.single_bytes == pytest.approx(logged(connection, rewrite), rel=TOLERANCE)
@@ -139,3 +141,11 @@ def test_the_commands_of_the_published_tables(installation: Installation) -> Non
         applied = records.single_per_row(records.Load(40, origin=True))
         assert agrees(f"{server.major} with an origin", applied, per_row(f"INSERT INTO t {query}"))
         assert applied > model * 1.1
+
+        # Enough to account for any excess in the mail's first test.
+        connection.execute(f"CREATE TABLE v AS {query}")
+        connection.execute("CHECKPOINT")
+        [(before,)] = connection.execute(POSITION)
+        connection.execute("VACUUM FREEZE v")
+        [(after,)] = connection.execute(POSITION)
+        assert 44 <= (after - before) / rows <= 50
