@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pgmulti.cli import analyze, describe, replication, snapshot, verify
+from pgmulti.cli import analyze, compare, coverage, describe, replication, snapshot, verify
 from pgmulti.cli.options import Parser, Version
 from pgmulti.report.terminal import printable
 from pgmulti.source.errors import InputError
@@ -19,7 +19,7 @@ def _parser() -> Parser:
     )
     parser.add_argument("--version", action=Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (analyze, describe, replication, snapshot, verify):
+    for module in (analyze, compare, coverage, describe, replication, snapshot, verify):
         module.register(commands)
     return parser
 

@@ -1,0 +1,166 @@
+"""Which of a profile's gates some scripts put to the test."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from pgmulti.engine import findings
+from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files, run_source, starting_state
+from pgmulti.engine.judge import judge
+from pgmulti.engine.results import Diagnostic
+from pgmulti.replay.draft import Problem
+from pgmulti.replay.steps import Executed, Step
+from pgmulti.source.files import Source
+from pgmulti.writes.statements import writes_of
+from pgmulti_rules import facts
+from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.coverage_cases import candidates
+from pgmulti_rules.facts import Location, Operation
+from pgmulti_rules.profile import Gate, Profile
+
+Status = Literal["alone", "beside", "never"]
+_REPLICATED = ("table-sync", "apply")
+# Until a profile declares an access method, all that its gate can do is to make the verdict unknown.
+_DOUBTS = {"access-method": "unknown-access-method"}
+_UNDECLARED = "its verdict is unknown until the profile lists the access method under `falls-back`"
+
+
+class Case(NamedTuple):
+    """A script that reaches a gate. `note` says why there is none, or why the gate is not alone in it."""
+
+    sql: str
+    alone: bool
+    note: str = ""
+
+
+class GateCoverage(NamedTuple):
+    """`companions` are the rules that it appeared beside. Only a gap has a `case`."""
+
+    operation: Operation
+    gate: Gate
+    alone: tuple[Location, ...]
+    beside: tuple[Location, ...]
+    companions: tuple[str, ...]
+    case: Case | None
+
+    @property
+    def status(self) -> Status:
+        return "alone" if self.alone else "beside" if self.beside else "never"
+
+
+class Coverage(NamedTuple):
+    profile: str
+    writes: int
+    gates: tuple[GateCoverage, ...]
+    errors: tuple[Diagnostic, ...]
+
+
+class _Hit(NamedTuple):
+    """A gate, by its place in the profile, blocks a write. `companions` would keep it from batching anyway."""
+
+    operation: Operation
+    position: int
+    at: Location
+    companions: tuple[str, ...]
+
+
+def _with_gates(profile: Profile, operation: Operation, gates: Iterable[Gate]) -> Profile:
+    return profile._replace(gates={operation: tuple(gates)}, cautions={operation: ()})
+
+
+def _hits(write: facts.Write, at: Location, profile: Profile) -> Iterator[_Hit]:
+    """A gate decides alone if the write would batch without it: only then does a test notice its loss.
+
+    Judging again, rather than reading the reasons, also tells apart two gates of one rule.
+    """
+    gates = profile.gates[write.operation]
+    if not judge(write, _with_gates(profile, write.operation, gates)).table.reasons:
+        return
+    for position, gate in enumerate(gates):
+        own = judge(write, _with_gates(profile, write.operation, [gate])).table
+        if any(reason.rule in (gate.rule.id, _DOUBTS.get(gate.rule.id)) for reason in own.reasons):
+            rest = judge(write, _with_gates(profile, write.operation, gates[:position] + gates[position + 1 :])).table
+            yield _Hit(write.operation, position, at, tuple(dict.fromkeys(reason.rule for reason in rest.reasons)))
+
+
+class _Run:
+    """Observes scripts under one profile."""
+
+    def __init__(
+        self, profile: Profile, schema: Files, settings: Mapping[str, str], variables: Mapping[str, str]
+    ) -> None:
+        self.hits: dict[_Hit, None] = {}
+        self.writes: set[tuple[Location, Operation, str]] = set()
+        self.errors: dict[Diagnostic, None] = {}
+        self._profile = profile
+        self._variables = variables
+        self._cluster = starting_state(schema, profile, settings, variables)
+
+    def read(self, scripts: Iterable[Source], isolate: bool = False, single_transaction: bool = False) -> None:
+        self._cluster.keep_history = isolate
+        start = self._cluster.catalog.mark()
+        for source in scripts:
+            run_source(self._cluster, source, self._variables, self._observe, single_transaction)
+            if isolate:
+                self._cluster.catalog.undo(start)
+
+    def _observe(self, step: Step) -> None:
+        """A statement that does not parse never gets as far as a gate."""
+        if isinstance(step, Problem) and RULES[step.rule].severity == "error":
+            self.errors[findings.of_problem(step)] = None
+        elif isinstance(step, Executed):
+            for write in writes_of(self._cluster.catalog, step):
+                at = step.statement.location()
+                self.writes.add((at, write.operation, write.target.name))
+                self.hits |= dict.fromkeys(_hits(write, at, self._profile))
+
+    def hits_of(self, operation: Operation, position: int) -> list[_Hit]:
+        return [hit for hit in self.hits if (hit.operation, hit.position) == (operation, position)]
+
+
+def find_case(profile: Profile, operation: Operation, position: int) -> Case:
+    """The first candidate that the gate decides alone, or else the one in which it has the fewest companions."""
+    if operation in _REPLICATED:
+        return Case("", False, "only `pgmulti replication` reaches it")
+    reached: list[tuple[tuple[str, ...], str]] = []
+    rejections = []
+    gate = profile.gates[operation][position]
+    for sql in candidates(profile, operation, gate):
+        run = _Run(profile, Files([], []), {}, {})
+        run.read([Source("case.sql", sql)])
+        rejections.append(next((error.title for error in run.errors), ""))
+        for hit in () if run.errors else run.hits_of(operation, position):
+            if not hit.companions:
+                return Case(sql, True, _UNDECLARED if gate.parameters.get("falls-back") == "" else "")
+            reached.append((hit.companions, sql))
+    if reached:
+        companions, sql = min(reached, key=lambda found: len(found[0]))
+        return Case(sql, False, f"it cannot stand alone under this profile: it comes with {', '.join(companions)}")
+    if rejections and all(rejections):
+        return Case("", False, f"this server rejects the case: {rejections[0]}")
+    return Case("", False, "no statement of this operation is known to reach it under this profile")
+
+
+def coverage(
+    paths: Inputs,
+    *,
+    profile: str | None,
+    schema: Inputs,
+    settings: Mapping[str, str],
+    variables: Mapping[str, str],
+    isolate: bool,
+    single_transaction: bool,
+) -> Coverage:
+    files, schema_files = list_files(paths), list_files(schema, holds_pipes=True)
+    chosen = choose_profile(profile, schema_files.scripts + files.scripts[:1])
+    run = _Run(chosen, schema_files, settings, variables)
+    run.read(files.scripts, isolate, single_transaction)
+    covered = []
+    for operation, gates in chosen.gates.items():
+        for position, gate in enumerate(gates):
+            hits = run.hits_of(operation, position)
+            alone = tuple(dict.fromkeys(hit.at for hit in hits if not hit.companions))
+            beside = tuple(dict.fromkeys(hit.at for hit in hits if hit.companions))
+            companions = tuple(sorted({rule for hit in hits for rule in hit.companions}))
+            case = None if alone else find_case(chosen, operation, position)
+            covered.append(GateCoverage(operation, gate, alone, beside, companions, case))
+    return Coverage(chosen.name, len(run.writes), tuple(covered), tuple(run.errors))

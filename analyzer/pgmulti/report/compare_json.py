@@ -1,0 +1,77 @@
+"""A comparison as JSON."""
+
+from collections.abc import Iterable
+
+from pgmulti.engine.compare_results import COUNTS, Cell, Comparison, Row
+from pgmulti.engine.results import Diagnostic, Reason
+from pgmulti.report.json_format import Json, dumps
+from pgmulti_rules.facts import Location
+
+
+def place_json(location: Location) -> Json:
+    return {"path": location.path, "line": location.line, "column": location.column}
+
+
+def error_json(error: Diagnostic) -> Json:
+    return place_json(error.location) | {"rule": error.rule, "severity": error.severity, "message": error.message}
+
+
+def _reason(reason: Reason) -> Json:
+    return {
+        "rule": reason.rule,
+        "message": reason.message,
+        "advice": reason.advice,
+        "basis": reason.basis,
+        "necessity": reason.necessity,
+        "origin": place_json(reason.origin) if reason.origin else None,
+    }
+
+
+def cell_json(cell: Cell) -> Json:
+    partitions = dict.fromkeys((leaf.target, leaf.verdict) for write in cell.writes for leaf in write.partitions)
+    return {
+        "verdict": cell.verdict,
+        "basis": cell.writes[0].basis if cell.writes else None,
+        "assumed_gates": cell.assumed_gates,
+        "reasons": list(map(_reason, cell.reasons)),
+        "partitions": [{"target": target, "verdict": verdict} for target, verdict in partitions],
+        "hazards": [{"rule": hazard.rule, "message": hazard.message, "basis": hazard.basis} for hazard in cell.hazards],
+        "errors": [{"rule": error.rule, "message": error.message} for error in cell.errors],
+    }
+
+
+def statement_json(row: Row) -> Json:
+    return place_json(row.location) | {
+        "end_line": row.location.end_line,
+        "operation": row.operation,
+        "target": row.target,
+        "sql": row.sql,
+        "differs": row.differs,
+    }
+
+
+def errors_json(comparison: Comparison) -> list[Json]:
+    return [error_json(error) | {"profiles": profiles} for error, profiles in comparison.profiles_by_error().items()]
+
+
+def render(comparison: Comparison, listed: Iterable[Row]) -> str:
+    profiles = comparison.profiles
+    return dumps(
+        {
+            "profiles": profiles,
+            "totals": [
+                {"operation": total.operation, "profile": total.profile, **dict(zip(COUNTS, total.counts, strict=True))}
+                for total in comparison.totals()
+            ],
+            "blockers": [
+                {"profile": profile, "rule": cost.rule, "statements": cost.statements, "alone": cost.alone}
+                for profile in profiles
+                for cost in comparison.costs(profile)
+            ],
+            "statements": [
+                statement_json(row) | {"profiles": dict(zip(profiles, map(cell_json, row.cells), strict=True))}
+                for row in listed
+            ],
+            "diagnostics": errors_json(comparison),
+        }
+    )

@@ -1,0 +1,114 @@
+"""The tables and phrases that a comparison's text and Markdown share."""
+
+import itertools
+import re
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from typing import NamedTuple
+
+from pgmulti.engine.compare_results import COUNTS, Cell, Comparison, Row
+from pgmulti.engine.results import Diagnostic
+from pgmulti.report.excerpts import place
+from pgmulti.report.terminal import Paint, display_width, plural, printable
+from pgmulti_rules.catalogue import RULES
+
+LEGEND = "(a) batches only if assumed gates are right; (!) has a hazard; none: no write under that profile."
+BLOCKERS_SHOWN = 5
+_ERRORS_SHOWN = 5
+_SQL_WIDTH = 100
+Quote = Callable[[str], str]
+
+
+class Grid(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Container[int] = ()
+
+
+def aligned(grid: Grid, paint: Paint) -> Iterator[str]:
+    widths = [max(map(display_width, column)) for column in zip(grid.header, *grid.rows, strict=True)]
+
+    def line(cells: Sequence[str]) -> str:
+        pads = (" " * (width - display_width(cell)) for cell, width in zip(cells, widths, strict=True))
+        padded = (pad + cells[i] if i in grid.numeric else cells[i] + pad for i, pad in enumerate(pads))
+        return "  ".join(padded).rstrip()
+
+    yield paint("strong", line(grid.header))
+    yield from map(line, grid.rows)
+
+
+def names(profiles: Sequence[str], quote: Quote) -> str:
+    """Three or more releases in a row become a range."""
+
+    def run_of(numbered: tuple[int, str]) -> int | str:
+        position, name = numbered
+        return int(name[2:]) - position if re.fullmatch(r"pg[0-9]{2}", name) else name
+
+    runs = ([quote(name) for _, name in run] for _, run in itertools.groupby(enumerate(profiles), run_of))
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
+
+
+def headline(comparison: Comparison) -> str:
+    differing = sum(row.differs for row in comparison.rows)
+    under = plural(len(comparison.profiles), "profile")
+    return f"{plural(len(comparison.rows), 'statement')} under {under}; the profiles differ on {differing:,}."
+
+
+def totals(comparison: Comparison, quote: Quote) -> Grid:
+    """Neighbouring profiles with the same figures share a line."""
+    rows = [
+        [operation, names([total.profile for total in same], quote), *(f"{count:,}" for count in counts)]
+        for (operation, counts), same in itertools.groupby(comparison.totals(), lambda t: (t.operation, t.counts))
+    ]
+    return Grid(["operation", "profile", *COUNTS], rows, range(2, 2 + len(COUNTS)))
+
+
+def blockers(comparison: Comparison, quote: Quote) -> Grid:
+    rows = []
+    for costs, same in itertools.groupby(comparison.profiles, lambda name: comparison.costs(name)[:BLOCKERS_SHOWN]):
+        label = names(list(same), quote)
+        rows += [[label, cost.rule, f"{cost.statements:,}", f"{cost.alone:,}"] for cost in costs]
+    return Grid(["profile", "blocker", "statements", "as the only blocker"], rows, (2, 3))
+
+
+def marked(cell: Cell) -> str:
+    return cell.verdict + " (a)" * bool(cell.assumed_gates) + " (!)" * bool(cell.hazards)
+
+
+def _why(cell: Cell) -> str:
+    parts = [
+        f"{reason.rule} ({', '.join(filter(None, (reason.basis, reason.necessity)))})"
+        if RULES[reason.rule].kind == "gate"
+        else reason.rule
+        for reason in cell.reasons
+    ]
+    parts += [f"hazard {hazard.rule} ({hazard.basis})" for hazard in cell.hazards] + [
+        error.rule for error in cell.errors
+    ]
+    return ", ".join(dict.fromkeys(parts))
+
+
+def explanations(profiles: Sequence[str], row: Row, quote: Quote) -> list[str]:
+    """The rules behind the verdicts, once for all the profiles that share them."""
+    shared: dict[str, list[str]] = {}
+    for profile, cell in zip(profiles, row.cells, strict=True):
+        shared.setdefault(_why(cell), []).append(profile)
+    return [f"{names(same, quote)}: {why}" for why, same in shared.items() if why]
+
+
+def short_sql(row: Row) -> str:
+    line = " ".join(row.sql.split())
+    return line if len(line) <= _SQL_WIDTH else f"{line[: _SQL_WIDTH - 3]}..."
+
+
+def error_lines(errors: Collection[Diagnostic], scope: Callable[[Diagnostic], str] = lambda error: "") -> Iterator[str]:
+    for error in itertools.islice(errors, _ERRORS_SHOWN):
+        yield f"{place(error.location)}: {error.rule}{scope(error)}: {printable(error.message)}"
+    if len(errors) > _ERRORS_SHOWN:
+        yield f"and {len(errors) - _ERRORS_SHOWN:,} more, all in --format json"
+
+
+def input_errors(comparison: Comparison) -> tuple[str, list[str]]:
+    """A title, and the first errors. A statement that no profile accepts has no row, and shows only here."""
+    errors = comparison.profiles_by_error()
+    lines = error_lines(errors, lambda error: f" under {names(errors[error], printable)}")
+    return f"{plural(len(errors), 'error')} in the input", list(lines)
