@@ -44,6 +44,7 @@ class Blocker(NamedTuple):
     label: str = ""
     write_label: str = ""
     code: str = ""
+    sql: str = ""  # Lifts this blocker; the advice says what else it changes.
 
 
 HARMLESS = "harmless"
@@ -91,6 +92,7 @@ class Trigger(NamedTuple):
     at: Location | None
     doubt: Unknown | None = None
     code: str = ""
+    sql_reference: str = ""  # `name ON table`
 
 
 class InternalTrigger(NamedTuple):
@@ -109,6 +111,9 @@ class Default(NamedTuple):
     domain: str
     calls: Calls
     stored_calls: Calls = no_calls
+    sql_name: str = ""
+    nullable: bool = False
+    only_calls: str = ""  # The function, where the default is one bare call.
 
 
 class Wrapper(NamedTuple):
@@ -194,6 +199,8 @@ class Write(NamedTuple):
     omits_columns: bool = False
     runs: tuple[Run, ...] = ()
     subscriber: Subscriber = Subscriber()
+    # The signature of a volatile function whose body shows it to be stable; else empty.
+    stable_signature: Callable[[str], str] = lambda code: ""
     readers: Callable[[], tuple[Reader, ...]] = tuple
     necessity: Callable[[str], Necessity] = lambda code: "unknown"
     # What the WAL figures rest on. `supplied` is None for all columns, and `nulls` are given NULL in every row.

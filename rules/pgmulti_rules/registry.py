@@ -19,7 +19,7 @@ class Rule(NamedTuple):
     """
 
     id: str
-    kind: Literal["gate", "hazard", "note", "unknown", "diagnostic"]
+    kind: Literal["gate", "hazard", "note", "lint", "unknown", "diagnostic"]
     severity: Severity
     summary: str
     explanation: str
@@ -69,6 +69,8 @@ def gate(
     return register
 
 
-def describe(rule_id: str, kind: Literal["unknown", "diagnostic"], severity: Severity, text: str, advice: str) -> None:
+def describe(
+    rule_id: str, kind: Literal["lint", "unknown", "diagnostic"], severity: Severity, text: str, advice: str
+) -> None:
     """Declare a rule that the analyzer raises itself."""
     RULES[rule_id] = Rule(rule_id, kind, severity, *_prose(text), advice)

@@ -61,8 +61,9 @@ def _wrapper_evidence(write: Write, table: Table, wrapper: Wrapper) -> Iterator[
         yield Blocker(
             f"{table.name} is a foreign table with a batch_size of {wrapper.batch_size}",
             wrapper.at or table.at,
-            f"ALTER FOREIGN TABLE {table.sql_name} OPTIONS ({verb} batch_size '100')",
+            f"set batch_size above 1 on {table.name}: an error on the remote side then names a batch, not a row",
             "foreign table",
+            sql=f"ALTER FOREIGN TABLE {table.sql_name} OPTIONS ({verb} batch_size '100');",
         )
     if not wrapper.has_columns:
         yield Blocker(f"{table.name} is a foreign table without columns", table.at, "load the remote table directly")
@@ -73,7 +74,7 @@ def _wrapper_evidence(write: Write, table: Table, wrapper: Wrapper) -> Iterator[
         if isinstance(found, Blocker):
             found = found._replace(
                 message=f"{found.message}, and postgres_fdw does not batch past one",
-                advice="move the trigger to the remote table, or drop it for the load",
+                advice="move the trigger to the remote table, or drop it for the load, whose rows then miss it",
                 code="",
             )
         yield found
@@ -94,8 +95,11 @@ def append_optimized_off(write: Write, table: Table, parameters: Parameters) -> 
     if isinstance(table.append_optimized, Unknown):
         yield table.append_optimized
     elif not table.append_optimized and table.kind == "table":
-        advice = f"ALTER TABLE {table.sql_name} SET (append_optimized = on), if it mostly gets large INSERTs"
-        yield Blocker(f"{table.name} does not have append_optimized on", table.at, advice, "without the option")
+        advice = f"turn the option on if {table.name} mostly gets large INSERTs: one-row INSERTs then get slower"
+        sql = f"ALTER TABLE {table.sql_name} SET (append_optimized = on);"
+        yield Blocker(
+            f"{table.name} does not have append_optimized on", table.at, advice, "without the option", sql=sql
+        )
 
 
 @gate(

@@ -18,8 +18,16 @@ def blocking_triggers(table: Table, blocks: Callable[[Trigger], bool], what: str
             disabled = "" if trigger.enabled else " (disabled, which makes no difference)"
             message = f'{trigger.table} has the {kind} "{trigger.name}"{disabled}'
             sees_the_buffer = trigger.enabled and trigger.on_insert and trigger.timing != "AFTER"
-            code = "" if table.kind == "view" else trigger.code if sees_the_buffer else HARMLESS
-            yield trigger.doubt or Blocker(message, trigger.at, label=kind, code=code)
+            code = trigger.code if sees_the_buffer else HARMLESS
+            advice = (
+                f'drop "{trigger.name}" for the load and create it again after: the loaded rows then miss what it does'
+            )
+            if table.kind == "view":
+                yield trigger.doubt or Blocker(message, trigger.at, label=kind)
+            else:
+                yield trigger.doubt or Blocker(
+                    message, trigger.at, advice, kind, code=code, sql=f"DROP TRIGGER {trigger.sql_reference};"
+                )
 
 
 @gate(

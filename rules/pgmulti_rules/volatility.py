@@ -16,18 +16,36 @@ def _default_blocker(write: Write, default: Default, call: VolatileCall, all_cou
     source = f", from domain {default.domain}," if default.domain else ""
     message = f"the default of column {column}{source} {_called(call)}"
     label = "" if default.supplied else f"omits column {column}"
-    replacement = "use an identity column or a default that is not volatile"
     if all_count:
-        advice = f"drop the default of {column}, or {replacement}: under this profile a supplied column counts too"
+        first = "under this profile a supplied column counts too, so "
     elif write.operation in ("table-sync", "apply"):
-        advice = f"publish {column}, or {replacement}"
+        first = f"publish {column}; or "
     elif write.default_option:
         also = "" if default.supplied else f" and supply {column}"
         label = "has the DEFAULT option"
-        advice = f"leave out the DEFAULT option{also}: with the option, every column's default counts"
+        first = f"leave out the DEFAULT option{also}: with the option, every column's default counts; or "
     else:
-        advice = f"supply {column} in the {write.operation.upper()}, or {replacement}"
-    return Blocker(message, call.at, advice, "volatile", label, call.code)
+        first = f"supply {column} in the {write.operation.upper()}; or "
+    change, sql = _other_default(write, default, call)
+    return Blocker(message, call.at, first + change, "volatile", label, call.code, sql)
+
+
+def _other_default(write: Write, default: Default, call: VolatileCall) -> tuple[str, str]:
+    """A change to the schema that lifts the blocker, with what else it changes, and its SQL."""
+    alter = f"ALTER TABLE {write.target.sql_name} ALTER {default.sql_name}"
+    if signature := write.stable_signature(call.code):
+        change = f"mark {call.function}() STABLE, as its body allows: it then misses what its own statement changes"
+        return change, f"ALTER FUNCTION {signature} STABLE;"
+    if default.only_calls == "clock_timestamp()":
+        return (
+            "use statement_timestamp(): a statement's rows then share one time",
+            f"{alter} SET DEFAULT statement_timestamp();",
+        )
+    if default.nullable or default.supplied:
+        # Only a NULL of the domain's type overrides a domain's default.
+        sql = f"{alter} SET DEFAULT NULL;" if default.domain else f"{alter} DROP DEFAULT;"
+        return f'drop the default of "{default.column}": writes that omit it then store NULL', sql
+    return "use an identity column, whose values are then consecutive numbers, or a default that is not volatile", ""
 
 
 @gate(

@@ -64,6 +64,7 @@ class Column(NamedTuple):
     origin: Origin | None = None
     doubt: Unknown | None = None
     average_width: int | None = None
+    not_null: bool = False
 
 
 class Constraint(NamedTuple):

@@ -13,6 +13,7 @@ CASTS_SQL_FUNCTION_RESULTS = 13
 # Observed on 11.5 and 12.3, which test the default as written and overlook a domain's.
 PLANS_ADDED_DEFAULTS = 13
 CAST_DROPS_MODIFIERS = 13
+SYNCS_AT_COMMIT = 13
 EXTRACT_FUNCTION = 14
 FOLDS_NULLIF = 14
 MULTIRANGES = 14

@@ -1,5 +1,7 @@
 """The catalog: objects by id and by name, who uses whom, and the one undo log."""
 
+import contextlib
+import itertools
 from builtins import type as Class  # Inside Catalog, `type` is a method.
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -8,6 +10,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.builtins import builtins_of
 from pgmulti.catalog.dependencies import uses
+from pgmulti.source.statement import Statement
 
 Kind = TypeVar("Kind", bound=o.Object)
 _Key = tuple[object, ...]
@@ -33,7 +36,9 @@ class Catalog:
         self.revision = 0
         self._objects: dict[Id, o.Object] = {}
         self._index: dict[_Key, set[Id]] = {}
-        self._log: list[tuple[Id, o.Object | None]] = []
+        # The script's statement that is running, by which each change is signed.
+        self.author: Statement | None = None
+        self._log: list[tuple[Id, o.Object | None, Statement | None]] = []
         self._last_id = 0
 
     def new_id(self) -> Id:
@@ -42,18 +47,18 @@ class Catalog:
         return f"#{self._last_id:08}"
 
     def put(self, subject: Kind) -> Kind:
-        self._log.append((subject.id, self._replace(subject.id, subject)))
+        self._log.append((subject.id, self._replace(subject.id, subject), self.author))
         return subject
 
     def remove(self, object_id: Id) -> None:
-        self._log.append((object_id, self._replace(object_id, None)))
+        self._log.append((object_id, self._replace(object_id, None), self.author))
 
     def mark(self) -> int:
         return len(self._log)
 
     def undo(self, mark: int) -> None:
         while len(self._log) > mark:
-            self._replace(*self._log.pop())
+            self._replace(*self._log.pop()[:2])
 
     def forget(self, mark: int) -> None:
         """Give up the means to undo what came after `mark`."""
@@ -61,9 +66,36 @@ class Catalog:
 
     def changes_since(self, mark: int) -> list[tuple[o.Object | None, o.Object | None]]:
         """Each object that differs, as it was and as it is."""
-        earliest = dict(reversed(self._log[mark:]))
+        earliest = {object_id: old for object_id, old, _ in reversed(self._log[mark:])}
         pairs = ((old, self._objects.get(object_id)) for object_id, old in sorted(earliest.items()))
         return [(old, new) for old, new in pairs if old is not new]
+
+    def authors_since(self, mark: int) -> dict[Id, list[Statement]]:
+        """The statements that changed each object."""
+        authors: dict[Id, list[Statement]] = {}
+        for object_id, _, author in self._log[mark:]:
+            if author:
+                authors.setdefault(object_id, []).append(author)
+        return authors
+
+    @contextlib.contextmanager
+    def rewinding(self, mark: int) -> Iterator[Iterator[tuple[Statement | None, list[o.Object]]]]:
+        """Steps back to `mark` one statement at a time, giving it and what it touched. Afterwards all is as it was."""
+        undone: list[tuple[Id, o.Object | None]] = []
+
+        def steps() -> Iterator[tuple[Statement | None, list[o.Object]]]:
+            for author, entries in itertools.groupby(reversed(self._log[mark:]), lambda entry: entry[2]):
+                touched: list[o.Object | None] = []
+                for object_id, old, _ in entries:
+                    undone.append((object_id, self._replace(object_id, old)))
+                    touched += (old, undone[-1][1])
+                yield author, list(filter(None, touched))
+
+        try:
+            yield steps()
+        finally:
+            for object_id, newer in reversed(undone):
+                self._replace(object_id, newer)
 
     def find(self, object_id: Id) -> o.Object | None:
         return self._objects.get(object_id)

@@ -56,6 +56,7 @@ def of_judgement(
             severity=RULES[rule].severity,
             title=title,
             label=", ".join(dict.fromkeys(filter(None, (finding.write_label for finding in findings)))),
+            tables=(table.target,),
             causes=tuple(finding.reason for finding in findings),
             wal=wal if findings[0].blocks else None,
         )

@@ -11,6 +11,7 @@ from pgmulti.replay.steps import Observer
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import STDIN, Source, open_text, refuse_archive
 from pgmulti.source.folders import list_scripts
+from pgmulti.source.remarks import Remarks
 from pgmulti.source.script import read_script
 from pgmulti_rules.profile import SERVER_VERSIONS, Profile, ProfileError, load_profile
 
@@ -108,11 +109,16 @@ def choose_profile(name: str | None, sources: Iterable[Source]) -> Profile:
 
 
 def run_source(
-    cluster: Cluster, source: Source, variables: Mapping[str, str], observer: Observer, single_transaction: bool = False
+    cluster: Cluster,
+    source: Source,
+    variables: Mapping[str, str],
+    observer: Observer,
+    single_transaction: bool = False,
+    remarks: Remarks | None = None,
 ) -> None:
     """Run a script, or load a snapshot."""
     if not _is_json(source):
-        cluster.run(read_script(source, variables), observer, single_transaction)
+        cluster.run(read_script(source, variables, remarks=remarks), observer, single_transaction)
         return
     from pgmulti.replay.snapshot import load_snapshot
 

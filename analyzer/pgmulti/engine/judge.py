@@ -53,6 +53,7 @@ def _findings(gate: Gate, write: Write, table: Table) -> Iterator[Finding]:
                 basis=gate.basis,
                 origin=evidence.at,
                 label=evidence.label,
+                sql=evidence.sql,
                 necessity="cautious"
                 if evidence.code == HARMLESS
                 else write.necessity(evidence.code)

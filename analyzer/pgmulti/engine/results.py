@@ -22,6 +22,7 @@ class Reason:
     label: str = ""
     # For a trigger or a volatile call: "needed" if it reads the table, "cautious" if not, "unknown" if that is hidden.
     necessity: Necessity | None = None
+    sql: str = ""  # Lifts the blocker; `advice` says what else it changes.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +116,9 @@ class Diagnostic(_Placed):
     label: str = ""
     advice: str = ""
     causes: tuple[Reason, ...] = ()
+    sql: str = ""
+    tables: tuple[str, ...] = ()
+    script: str = ""  # The file that was being run: an included file or a helper function may lie elsewhere.
     # For a blocker: what batching would be worth.
     wal: Wal | None = None
 

@@ -77,6 +77,8 @@ def alter_column(draft: Draft, table: o.Relation, node: s.AlterColumn, only: boo
                 record_rewrite(draft, member, column.doubt or cause)
             case "drop expression" if column.generated:
                 column = column._replace(default=None, generated="")
+            case "drop not null":
+                column = column._replace(not_null=False)
             case "add identity":
                 column = column._replace(identity=True)
                 columns.own_sequence(draft, member, column, node.sequence)

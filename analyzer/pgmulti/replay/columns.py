@@ -101,6 +101,10 @@ def with_copied_constraints(table: o.Relation, source: o.Relation, constraints: 
 
 
 def with_constraint(draft: Draft, table: o.Relation, node: s.Constraint) -> o.Relation:
+    if node.kind in ("not null", "primary key"):
+        table = table._replace(
+            columns=tuple(c._replace(not_null=True) if c.name in node.columns else c for c in table.columns)
+        )
     if node.kind == "not null" and not node.name:
         return table
     check = Stored.of(draft.binder.condition(node.check, row_scope(table))) if node.check else None

@@ -10,6 +10,7 @@ from pgmulti.replay import taint
 from pgmulti.replay.ddl import HANDLERS
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.steps import Executed, Observer
+from pgmulti.replay.storage import note_new_storage
 from pgmulti.replay.uncertainty import blur
 from pgmulti.replay.wildcards import readings
 from pgmulti.semantics.names import find_relation
@@ -155,6 +156,7 @@ class Executor:
                 draft.require(releases.MERGE, "MERGE")
         if handler := HANDLERS.get(type(node)):
             handler(draft, node)
+        note_new_storage(draft, node)
         self.assumptions += draft.assumes or (isinstance(node, s.Irrelevant) and node.what != "CommentStmt")
         for problem in draft.problems:
             self.observer(problem)

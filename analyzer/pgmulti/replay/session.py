@@ -58,6 +58,7 @@ class _Session:
 
     def _handle(self, event: e.Event) -> None:
         executor = self._executor
+        self._catalog.author = None
         match event:
             case Statement():
                 for result in parse(event, self._catalog.server):
@@ -82,6 +83,7 @@ class _Session:
 
     def _statement(self, parsed: Parsed | Unparsed, executes_result: bool = False) -> None:
         executor, statement = self._executor, parsed.statement
+        self._catalog.author = statement
         if isinstance(parsed, Unparsed):
             executor.refuse(parsed)
             self._failed()

@@ -26,6 +26,7 @@ def column(context: Context, fields: Fields, table: o.Relation) -> o.Relation:
         generated=str(fields.get("generated", "")),
         identity="identity" in fields,
         is_local="inherited" not in fields,
+        not_null="not_null" in fields,
         origin=context.origin(),
         average_width=int(fields["average_width"]) if "average_width" in fields else None,
     )

@@ -1,6 +1,6 @@
 """One diagnostic as text: the write, the cause and the way out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pgmulti.engine.results import Diagnostic, Reason
 from pgmulti.report.cost import wal_line
@@ -61,5 +61,11 @@ def render(diagnostic: Diagnostic, paint: Paint) -> Iterator[str]:
         yield f"  {paint('strong', 'why')}: and {len(diagnostic.causes) - len(causes)} more, all in --format json"
     if diagnostic.wal:
         yield f"  {wal_line(diagnostic.wal, paint)}"
-    for advice in dict.fromkeys(filter(None, (diagnostic.advice, *(cause.advice for cause in causes)))):
-        yield f"  {paint('strong', 'help')}: {printable(advice)}"
+    yield from help_lines([diagnostic, *causes], paint, "  ")
+
+
+def help_lines(advisers: Iterable[Diagnostic | Reason], paint: Paint, indent: str) -> Iterator[str]:
+    for advice, sql in dict.fromkeys((each.advice, each.sql) for each in advisers if each.advice):
+        yield f"{indent}{paint('strong', 'help')}: {printable(advice)}"
+        if sql:
+            yield f"{indent}      {printable(sql)}"

@@ -22,6 +22,7 @@ def _reason(reason: Reason) -> Json:
         "basis": reason.basis,
         "origin": _place(reason.origin) if reason.origin else None,
         "necessity": reason.necessity,
+        "sql": reason.sql or None,
     }
 
 
@@ -69,7 +70,14 @@ def _write(write: Write) -> Json:
 
 def _diagnostic(diagnostic: Diagnostic) -> Json:
     described = {"rule": diagnostic.rule, "severity": diagnostic.severity, "message": diagnostic.message}
-    return _place(diagnostic.location) | described
+    return {
+        **_place(diagnostic.location),
+        **described,
+        "advice": diagnostic.advice or "; ".join(dict.fromkeys(cause.advice for cause in diagnostic.causes)),
+        "sql": diagnostic.sql or " ".join(dict.fromkeys(cause.sql for cause in diagnostic.causes if cause.sql)) or None,
+        "tables": list(diagnostic.tables),
+        "causes": list(map(_reason, diagnostic.causes)),
+    }
 
 
 def dumps(document: Json) -> str:

@@ -15,6 +15,7 @@ _KINDS = {
     "gate": "Blockers",
     "hazard": "Hazards",
     "note": "Notes",
+    "lint": "Migration lints",
     "unknown": "Causes of `unknown`",
     "diagnostic": "Faults in the input",
 }

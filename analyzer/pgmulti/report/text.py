@@ -89,8 +89,7 @@ def _table_lines(table: Table, paint: Paint, everything: bool) -> Iterator[str]:
         yield f"{indent}and {len(table.reasons) - len(reasons):,} more reasons (--all lists them)"
     if table.wal and (everything or table.verdict in ("single", "mixed")):
         yield f"{indent}{wal_line(table.wal, paint)}"
-    for advice in dict.fromkeys(reason.advice for reason in reasons):
-        yield f"{indent}{paint('strong', 'help')}: {printable(advice)}"
+    yield from excerpts.help_lines(reasons, paint, indent)
     for hazard in table.hazards:
         yield f"{indent}{paint('warning', hazard.rule)}: {printable(hazard.message)}"
         if hazard.origin:

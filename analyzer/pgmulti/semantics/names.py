@@ -138,6 +138,12 @@ def sql_name(catalog: Catalog, subject: o.Object) -> str:
     return ".".join(map(quote_identifier, (schema.name, subject.name) if schema else (subject.name,)))
 
 
+def type_sql_name(catalog: Catalog, type_id: Id) -> str:
+    element = catalog.type(type_id.removesuffix("[]"))
+    name = '"char"' if type_id.startswith("char") else sql_name(catalog, element) if element else type_id.strip("?[]")
+    return name + "[]" * type_id.endswith("[]")
+
+
 def type_label(catalog: Catalog, type_id: Id, modifiers: Modifiers = ()) -> str:
     found = catalog.type(type_id)
     name = catalog.qualified(found) if found else type_id.removeprefix("?")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class Reads(NamedTuple):
     relations: frozenset[Id] = frozenset()
     functions: frozenset[Id] = frozenset()
     complete: bool = True
+    only_reads: bool = True
 
 
 class ReadAnalysis:
@@ -47,7 +49,7 @@ class ReadAnalysis:
         """All that the functions, triggers or views reach."""
         seen: set[Id] = set()
         relations: set[Id] = set()
-        pending, complete = list(starts), True
+        pending, complete, only_reads = list(starts), True, True
         while pending:
             if (current := pending.pop()) not in seen:
                 seen.add(current)
@@ -55,7 +57,8 @@ class ReadAnalysis:
                 relations |= direct.relations
                 pending += direct.functions | direct.relations
                 complete &= direct.complete
-        return Reads(frozenset(relations), frozenset(seen - relations), complete)
+                only_reads &= direct.only_reads
+        return Reads(frozenset(relations), frozenset(seen - relations), complete, only_reads)
 
     def seeing_new_rows(self, start: Id) -> frozenset[Id]:
         """What is read under a fresh snapshot, which only a volatile function takes."""
@@ -98,8 +101,8 @@ class ReadAnalysis:
             case o.Function():
                 found = self._of_function(subject)
                 defaults = _of_bound(tuple(p.default.expression for p in subject.parameters if p.default))
-                return Reads(
-                    found.relations, found.functions | defaults.functions, found.complete and not subject.doubt
+                return found._replace(
+                    functions=found.functions | defaults.functions, complete=found.complete and not subject.doubt
                 )
         return Reads(complete=False)
 
@@ -176,7 +179,11 @@ class ReadAnalysis:
             functions |= {
                 op.function for op in names.visible_operators(catalog, operation.name) if o.is_user_object(op.id)
             }
-        return Reads(frozenset(relations), frozenset(functions), complete)
+        locks = any(
+            re.search(r"(?i)\bfor\s+(no\s+key\s+|key\s+)?(update|share)\b", each.statement.sql) for each in statements
+        )
+        only_reads = not changed and not locks and all(isinstance(node, e.Query) for node in nodes)
+        return Reads(frozenset(relations), frozenset(functions), complete, only_reads)
 
 
 def _of_bound(nodes: tuple[Bound | BoundQuery, ...]) -> Reads:

@@ -11,6 +11,7 @@ from pgmulti.source.encodings import codec_for
 from pgmulti.source.lexer import tokens
 from pgmulti.source.live import Live
 from pgmulti.source.placeholders import expand_variable
+from pgmulti.source.remarks import Remarks
 
 _PART = r""":['"]\w+['"]|:\{\?\w+\}|:\w+|'(?:[^'\\]|\\.|'')*+'|"[^"]*"|`[^`]*`|[^\s'"`:\\]++|:"""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
@@ -35,7 +36,8 @@ class Command(NamedTuple):
 class Client:
     """What psql keeps across the files that one script includes."""
 
-    def __init__(self, variables: Mapping[str, str], live: Live | None = None) -> None:
+    def __init__(self, variables: Mapping[str, str], live: Live | None = None, remarks: Remarks | None = None) -> None:
+        self.remarks = remarks or Remarks()
         self.live = live
         self.variables = dict(variables)
         self.codec = "utf-8"

@@ -18,6 +18,7 @@ from pgmulti.source.lexer import tokens
 from pgmulti.source.live import Live, MetaCommand
 from pgmulti.source.markers import Sections
 from pgmulti.source.placeholders import fill
+from pgmulti.source.remarks import Remarks
 from pgmulti.source.splitter import Piece, Splitter
 from pgmulti.source.statement import Edit, Statement
 from pgmulti_rules.facts import Location
@@ -26,8 +27,10 @@ _SENDS_QUERY = ("g", "gx", "gset", "gexec", "watch", "crosstabview")
 _DEEPEST_INCLUDE = 50
 
 
-def read_script(source: Source, variables: Mapping[str, str], live: Live | None = None) -> Iterator[Event]:
-    return _read(source, Client(variables, live), in_doubt=False)
+def read_script(
+    source: Source, variables: Mapping[str, str], live: Live | None = None, remarks: Remarks | None = None
+) -> Iterator[Event]:
+    return _read(source, Client(variables, live, remarks), in_doubt=False)
 
 
 def _read(source: Source, client: Client, in_doubt: bool) -> Iterator[Event]:
@@ -77,6 +80,8 @@ class _Script:
                 if self._sections.is_marker(piece):
                     yield from self._send()
                     yield from self._sections.enter(statement)
+                elif not (self._sections.skipping or self._conditions.skipping):
+                    self._client.remarks.comment(statement)
             elif self._sections.skipping:
                 if reads_inline_data(piece.text):
                     self._splitter.skip_copy_data()
@@ -102,6 +107,7 @@ class _Script:
         if statement is None:
             return
         self._last, text = statement, statement.text
+        self._client.remarks.statement(statement)
         if edits := tuple(fill(text, self._client.variables)):
             statement = statement._replace(edits=edits)
         if self._client.backslash_quotes:
@@ -138,6 +144,8 @@ class _Script:
 
     def _run(self, command: Command, line: Statement) -> Iterator[Event]:
         client, arguments = self._client, command.arguments
+        if command.name.lower() in ("copy", "i", "include", "ir", "include_relative", "!"):
+            client.remarks.statement(line)
         if client.live:
             client.live.on_command(MetaCommand(command.name, arguments, line, client.folder))
         match command.name:

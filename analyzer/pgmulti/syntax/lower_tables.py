@@ -179,6 +179,10 @@ def _table_change(fields: Raw) -> s.TableChange | None:
             return s.AlterColumn("default", name, value=optional(fields.get("def")))
         case "SetExpression":
             return s.AlterColumn("expression", name, value=expression(fields["def"]))
+        case "SetNotNull":
+            return s.Constraint("not null", columns=(name,))
+        case "DropNotNull":
+            return s.AlterColumn("drop not null", name)
         case "DropExpression":
             return s.AlterColumn("drop expression", name)
         case "AddIdentity":

@@ -132,7 +132,9 @@ class AddColumn(NamedTuple):
 
 
 class AlterColumn(NamedTuple):
-    action: Literal["type", "default", "expression", "drop expression", "add identity", "drop identity"]
+    action: Literal[
+        "type", "default", "expression", "drop expression", "add identity", "drop identity", "drop not null"
+    ]
     name: str
     type: TypeName | None = None
     value: "Expression | None" = None

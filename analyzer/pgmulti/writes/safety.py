@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Bound, BoundQuery, Id
 from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.names import sql_name, type_sql_name
 from pgmulti.semantics.reads import ReadAnalysis
 from pgmulti.semantics.types import domains
 from pgmulti.source.statement import locate
@@ -45,6 +46,22 @@ class Safety:
     def _necessity(self, code: Id) -> Necessity:
         reads = self._analysis.of(code)
         return "needed" if reads.relations & self._showing_the_rows else "cautious" if reads.complete else "unknown"
+
+    def stable_signature(self, code: Id) -> str:
+        """Only for a function that changes nothing, calls nothing volatile, and does not read this table."""
+        catalog, reads = self._catalog, self._analysis.of(code)
+        function = catalog.get(o.Function, code)
+        callees = filter(None, map(catalog.function, reads.functions - {code}))
+        if not (function and function.definition and function.definition.body.language in ("sql", "plpgsql")):
+            return ""
+        if (
+            function.extension
+            or not reads.only_reads
+            or self.necessity(code) != "cautious"
+            or any(f.volatility == "volatile" for f in callees)
+        ):
+            return ""
+        return f"{sql_name(catalog, function)}({', '.join(type_sql_name(catalog, each) for each in function.types)})"
 
     def readers(
         self, supplied: Collection[str] | None, extra: Iterable[PerRow], with_policies: bool

@@ -44,6 +44,7 @@ def into(
         # COPY refuses a table whose policies apply.
         readers=lambda: safety.readers(supplied, per_row(), with_policies=operation == "insert"),
         necessity=safety.necessity,
+        stable_signature=safety.stable_signature,
         target_id=table.id,
         supplied=None if supplied is None else frozenset(supplied),
     )
@@ -149,8 +150,13 @@ def _with_rows(catalog: Catalog, write: Write, start: Route, end: Route) -> Writ
     is_counted = not node.on_conflict and not catalog.all(o.RewriteRule, table.id)
     names = (node.columns or [column.name for column in table.columns]) if end.table is table else ()
     columns = zip(names, zip(*node.query.rows, strict=False), strict=False)
-    nulls = (name for name, values in columns if all(getattr(value, "kind", "") == "null" for value in values))
-    return write._replace(rows=RowCounter(catalog).query(node.query) if is_counted else None, nulls=frozenset(nulls))
+    kinds = {name: {getattr(value, "kind", "") for value in values} for name, values in columns}
+    given = frozenset(name for name in kinds if kinds[name] != {"default"})
+    return write._replace(
+        rows=RowCounter(catalog).query(node.query) if is_counted else None,
+        supplied=given if kinds else write.supplied,
+        nulls=frozenset(name for name in kinds if kinds[name] == {"null"}),
+    )
 
 
 def _before(whole: Query | Modify, node: Modify) -> tuple[CommonTable, ...]:

@@ -5,12 +5,16 @@ import re
 from collections.abc import Collection, Iterator
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Apply, Convert
 from pgmulti.catalog.store import Catalog
-from pgmulti.semantics.conversions import unseen_type
+from pgmulti.semantics.conversions import has_constraints, unseen_type
 from pgmulti.semantics.names import sql_name
+from pgmulti.semantics.unseen import DYNAMIC
 from pgmulti.semantics.volatility import planned_calls, stored_calls
 from pgmulti.source.conditions import parse_boolean
+from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import locate
+from pgmulti.syntax.keywords import quote_identifier
 from pgmulti_rules import facts
 from pgmulti_rules.facts import Unknown
 
@@ -62,6 +66,7 @@ def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | U
                     trigger.origin.location(),
                     trigger.doubt,
                     trigger.id,
+                    f"{quote_identifier(trigger.name)} ON {sql_name(catalog, holder)}",
                 )
         if gap := holder.gap("insert triggers"):
             yield gap
@@ -117,7 +122,18 @@ def default_facts(
                 else facts.no_calls
             )
             given = supplied is None or column.name in supplied
-            found.append(facts.Default(column.name, given, catalog.qualified(domain) if domain else "", calls, stored))
+            found.append(
+                facts.Default(
+                    column.name,
+                    given,
+                    catalog.qualified(domain) if domain else "",
+                    calls,
+                    stored,
+                    quote_identifier(column.name),
+                    _nullable(catalog, column),
+                    _only_call(column),
+                )
+            )
     if gap := table.gap("columns"):
         unknown_columns = (facts.VolatileCall("", False, None, doubt=gap),)
         found.append(facts.Default("", supplied is None, "", lambda: unknown_columns, lambda: unknown_columns))
@@ -132,6 +148,25 @@ def default_facts(
             )
         )
     return tuple(found)
+
+
+def _nullable(catalog: Catalog, column: o.Column) -> bool:
+    return not column.not_null and has_constraints(catalog, column.type) is False
+
+
+def _only_call(column: o.Column) -> str:
+    node = column.default.expression if column.default else None
+    while isinstance(node, Convert) or (isinstance(node, Apply) and node.form == "cast"):
+        node = node.argument if isinstance(node, Convert) else node.arguments[0]
+    return node.functions[0] if isinstance(node, Apply) and node.functions else ""
+
+
+def is_loadable(catalog: Catalog, relation: o.Relation) -> bool:
+    """A table, but no partition. An unseen one counts once the input has given it a column or a trigger."""
+    changed = relation.kind == "unseen" and (relation.columns or catalog.all(o.Trigger, relation.id))
+    is_table = changed or relation.kind in ("table", "partitioned", "foreign")
+    is_named = relation.owner and not any(hole.startswith(DYNAMIC) for hole in holes_in(relation.name))
+    return bool(is_table and is_named) and not relation.is_partition
 
 
 def _default_calls(catalog: Catalog, table: o.Relation, column: o.Column) -> tuple[facts.VolatileCall, ...]:

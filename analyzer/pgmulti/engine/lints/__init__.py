@@ -1,0 +1,1 @@
+"""Findings about a migration file as a whole."""

@@ -1,0 +1,155 @@
+"""Lints on how a file loads rows: `wal-minimal-sync`, `disabled-trigger-blocks` and `insert-could-copy`."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Id
+from pgmulti.catalog.store import Catalog
+from pgmulti.engine.cost import relation_wal
+from pgmulti.engine.judge import Judgement, judge
+from pgmulti.engine.results import Diagnostic
+from pgmulti.replay.steps import Executed
+from pgmulti.replay.storage import transaction_of_new_storage
+from pgmulti.semantics.settings import setting
+from pgmulti.syntax.expressions import Cast, Constant, Expression, Modify
+from pgmulti.syntax.keywords import quote_identifier
+from pgmulti.writes.statements import into
+from pgmulti_rules.facts import Location, Trigger, Write
+from pgmulti_rules.profile import Profile
+
+_MANY_ROWS = 100
+_BLOCK = 8192
+_UNITS = {"": _BLOCK, "b": 1, "kb": 1 << 10, "mb": 1 << 20, "gb": 1 << 30, "tb": 1 << 40}
+
+
+class _Seen(NamedTuple):
+    write: Write
+    at: Location
+    anchor: Location
+
+
+class _Inserts(NamedTuple):
+    """The rows so far for one table and column list. `as_copy` says the saving, None if no COPY would batch."""
+
+    first: _Seen
+    rows: int
+    as_copy: str | None
+
+
+class Loads:
+    def __init__(self, catalog: Catalog, profile: Profile) -> None:
+        self._catalog = catalog
+        self._profile = profile
+        self._syncs: dict[str, list[_Seen]] = {}
+        self._inserts: dict[tuple[Id, tuple[str, ...]], _Inserts] = {}
+        self._found: list[tuple[Diagnostic, Location]] = []
+
+    def see(self, step: Executed, write: Write, judgement: Judgement, anchor: Location) -> None:
+        if write.operation == "copy":
+            seen = _Seen(write, step.statement.location(), anchor)
+            self._found += self._disabled_triggers(seen, judgement)
+            table = self._catalog.get(o.Relation, write.target_id)
+            is_minimal = str(setting(self._catalog, "wal_level")).strip("'").lower() == "minimal"
+            if table and is_minimal and (transaction := transaction_of_new_storage(self._catalog, table)):
+                self._syncs.setdefault(transaction, []).append(seen)
+        elif isinstance(step.node, Modify) and len(step.node.query.rows) > 1 and judgement.table.verdict == "single":
+            self._insert(step.node, _Seen(write, step.statement.location(), anchor))
+
+    def diagnostics(self) -> Iterator[tuple[Diagnostic, Location]]:
+        yield from self._found
+        for (_, columns), (first, rows, as_copy) in self._inserts.items():
+            if rows >= _MANY_ROWS and as_copy is not None:
+                target = first.write.target
+                diagnostic = Diagnostic(
+                    location=first.at,
+                    rule="insert-could-copy",
+                    severity="note",
+                    title=f"{rows:,} rows go into {target.name} one by one, and would batch as a COPY{as_copy}",
+                    advice="use COPY, which takes data and no expressions, and needs a client that can send it",
+                    sql=f"COPY {target.sql_name} ({', '.join(map(quote_identifier, columns))}) FROM stdin;",
+                    tables=(target.name,),
+                )
+                yield diagnostic, first.anchor
+        for copies in self._syncs.values():
+            if len(copies) > 1:
+                yield self._sync_diagnostic(copies), copies[0].anchor
+
+    def _disabled_triggers(self, seen: _Seen, judgement: Judgement) -> Iterator[tuple[Diagnostic, Location]]:
+        is_replica = setting(self._catalog, "session_replication_role") == "replica"
+        triggers = (
+            t for table in (seen.write.target, *seen.write.leaves) for t in table.triggers if isinstance(t, Trigger)
+        )
+        silenced = {trigger.at: trigger for trigger in triggers if is_replica or not trigger.enabled}
+        causes = [
+            r
+            for r in judgement.table.reasons
+            if r.origin in silenced and r.rule in ("before-row-trigger", "partition-transition-table")
+        ]
+        if causes:
+            how = "session_replication_role = replica" if is_replica else "disabling a trigger"
+            diagnostic = Diagnostic(
+                location=seen.at,
+                rule="disabled-trigger-blocks",
+                severity="note",
+                title=f"{how} does not let COPY into {seen.write.target.name} batch",
+                advice="COPY only asks whether a trigger exists: drop it for the load and create it again after; "
+                "other sessions' rows miss it meanwhile",
+                sql=" ".join(cause.sql for cause in causes),
+                tables=(seen.write.target.name,),
+            )
+            yield diagnostic, seen.anchor
+
+    def _insert(self, node: Modify, seen: _Seen) -> None:
+        catalog, table = self._catalog, self._catalog.get(o.Relation, seen.write.target_id)
+        if (
+            table is None
+            or table.name != node.table.name[-1]
+            or table.row_security
+            or catalog.all(o.RewriteRule, table.id)
+        ):
+            return
+        if (
+            node.returning
+            or node.on_conflict
+            or not all(_is_literal(value) for row in node.query.rows for value in row)
+        ):
+            return
+        columns = node.columns or tuple(column.name for column in table.columns[: len(node.query.rows[0])])
+        inserts = self._inserts.get((table.id, columns)) or _Inserts(seen, 0, self._as_copy(table, columns))
+        self._inserts[table.id, columns] = inserts._replace(rows=inserts.rows + len(node.query.rows))
+
+    def _as_copy(self, table: o.Relation, columns: tuple[str, ...]) -> str | None:
+        if judge(into(self._catalog, "copy", table, columns), self._profile).table.verdict != "multi":
+            return None
+        wal = relation_wal(self._catalog, table)
+        return (
+            f" ({wal.multi_bytes_per_row:,.0f} bytes of WAL a row in place of {wal.single_bytes_per_row:,.0f})"
+            if wal
+            else ""
+        )
+
+    def _sync_diagnostic(self, copies: list[_Seen]) -> Diagnostic:
+        size = re.fullmatch(
+            r"'?\s*(\d+(?:\.\d+)?)\s*([kmgt]?b)?\s*'?", str(setting(self._catalog, "shared_buffers")).lower()
+        )
+        buffers = int(float(size[1]) * _UNITS[size[2] or ""] // _BLOCK) if size else (128 << 20) // _BLOCK
+        assumed = "" if size else ", if shared_buffers is 128MB (pass --set shared_buffers=)"
+        names = tuple(dict.fromkeys(copy.write.target.name for copy in copies))
+        subject = names[0] if len(names) == 1 else f"{len(names)} tables"
+        return Diagnostic(
+            location=copies[0].at,
+            rule="wal-minimal-sync",
+            severity="warning",
+            title=f"{len(copies):,} COPYs into {subject}, created or truncated in the same transaction, each scan "
+            f"{buffers:,} buffers under wal_level = minimal: {len(copies) * buffers:,} in all{assumed}",
+            label="the first of them",
+            advice="commit first (the load is then WAL-logged, and not atomic with the CREATE or TRUNCATE), "
+            "use one COPY for each table, or set wal_level = replica (after a restart, such loads are logged)",
+            tables=names,
+        )
+
+
+def _is_literal(value: Expression) -> bool:
+    return _is_literal(value.argument) if isinstance(value, Cast) else isinstance(value, Constant)

@@ -1,0 +1,67 @@
+"""`-- pgmulti: ignore[rule, ...] reason` and `ignore-file[...]`."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from pgmulti.engine.findings import of_problem
+from pgmulti.engine.lints.lost_batching import contains
+from pgmulti.engine.results import Diagnostic
+from pgmulti.replay.draft import Problem
+from pgmulti.source.remarks import Remark
+from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.facts import Location
+
+_DIRECTIVE = r"(?s)(ignore|ignore-file)\s*\[([^]]*)\].*"
+_UNUSED = "unused-suppression"
+
+
+def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], remarks: Iterable[Remark]) -> Iterator[Diagnostic]:
+    """One file's findings, each with the statement behind it, less those silenced; then the comments' own faults."""
+    unused: dict[tuple[Remark, bool, str], bool] = {}
+    for remark in dict.fromkeys(remarks):
+        directive = re.fullmatch(_DIRECTIVE, remark.text)
+        if directive is None or not directive[2].strip():
+            yield of_problem(
+                Problem(
+                    "invalid-suppression",
+                    "this comment silences nothing: it names no rule in the form ignore[rule]",
+                    remark.at,
+                )
+            )
+            continue
+        for rule in filter(None, map(str.strip, directive[2].split(","))):
+            if rule in RULES:
+                unused[remark, directive[1] == "ignore-file", rule] = True
+            else:
+                yield of_problem(
+                    Problem("invalid-suppression", f'there is no rule "{rule}"', remark.at, _nearest(rule))
+                )
+
+    def is_silenced(diagnostic: Diagnostic, anchor: Location) -> bool:
+        covering = [
+            (remark, whole_file, rule)
+            for remark, whole_file, rule in unused
+            if rule == diagnostic.rule
+            and any(_covers(remark, whole_file, place) for place in (diagnostic.location, anchor))
+        ]
+        unused.update(dict.fromkeys(covering, False))
+        return bool(covering)
+
+    yield from (diagnostic for diagnostic, anchor in found if not is_silenced(diagnostic, anchor))
+    for (remark, whole_file, rule), is_unused in list(unused.items()):
+        if is_unused and rule != _UNUSED:
+            message = f"there is no {rule} finding {'in this file' if whole_file else 'on the next statement'}"
+            diagnostic = of_problem(Problem(_UNUSED, message, remark.at))
+            if not is_silenced(diagnostic, remark.covers or remark.at):
+                yield diagnostic
+
+
+def _covers(remark: Remark, whole_file: bool, place: Location) -> bool:
+    return remark.at.path == place.path if whole_file else remark.covers is not None and contains(remark.covers, place)
+
+
+def _nearest(rule: str) -> str:
+    import difflib
+
+    nearest = difflib.get_close_matches(rule, RULES, 1)
+    return f'did you mean "{nearest[0]}"?' if nearest else "`pgmulti rules` lists them"
