@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pytest
 
 from support.postgres import Installation, Server, ServerError, installations_under_test, running
+from support.replication import NO_PGLOGICAL, pglogical_installation
 
 
 def pytest_configure() -> None:
@@ -27,6 +28,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     versions = ", ".join(installation.version for installation in installations_under_test())
     terminalreporter.write_line(f"PostgreSQL versions under test: {versions}")
+    if pglogical_installation() is None:
+        terminalreporter.write_sep("!", NO_PGLOGICAL, red=True, bold=True)
 
 
 @pytest.fixture(scope="session")
