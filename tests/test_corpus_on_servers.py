@@ -1,14 +1,14 @@
 """Every '-- observed:' line is what real servers do, so that no expected verdict is an opinion."""
 
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 
 import pytest
 
 from support.cases import Case, all_cases
 from support.observer import observing
 from support.postgres import Installation
-from support.wal import Observation
+from support.wal import Observation, Recycler
 
 Observations = dict[Case, Future[Observation]]
 
@@ -18,8 +18,11 @@ def observations(request: pytest.FixtureRequest, installation: Installation) -> 
     """Runs ahead of the tests, through just the cases that the command line selected for this version."""
     selected = [item.callspec.params for item in request.session.items if "observations" in item.fixturenames]
     cases = [parameters["case"] for parameters in selected if parameters["installation"] == installation]
-    with observing(installation, cases) as pending:
+    recycler = Recycler()
+    with observing(installation, cases, recycler.observe) as pending:
         yield pending
+        wait([future for future in pending.values() if not future.cancel()])
+        recycler.close()
 
 
 @pytest.mark.parametrize("case", [case for case in all_cases() if case.observed], ids=lambda case: case.name)

@@ -1,6 +1,10 @@
 """Ask a real server what it did with a case's judged statement, by the code of `pgmulti verify`."""
 
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+
+import psycopg
 
 from pgmulti.engine.inputs import choose_profile
 from pgmulti.engine.verify_results import Comparison, Verification
@@ -16,6 +20,18 @@ from support.postgres import Server, ServerError
 # Its rejection shows that the script ran to its end.
 LAST_LINE = "SELECT pgmulti_case_ended;"
 STAND_INS = "SELECT oid::regclass::text FROM pg_class WHERE relkind = 'r' AND relnamespace = to_regnamespace('remote')"
+EMPTY_SCHEMAS = """DO $$DECLARE s name; BEGIN
+  FOR s IN SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' LOOP
+    EXECUTE format('DROP SCHEMA %I CASCADE', s);
+  END LOOP;
+  CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC;
+END$$"""
+# Whatever is not in a schema. Objects from 16384 on are the user's.
+LEFT_OVER = """SELECT FROM pg_depend WHERE objid >= 16384 UNION ALL SELECT FROM pg_db_role_setting
+  UNION ALL SELECT FROM pg_foreign_data_wrapper UNION ALL SELECT FROM pg_publication
+  UNION ALL SELECT FROM pg_default_acl UNION ALL SELECT FROM pg_authid WHERE oid >= 16384
+  UNION ALL SELECT FROM pg_am WHERE oid >= 16384 UNION ALL SELECT FROM pg_cast WHERE oid >= 16384
+  UNION ALL SELECT FROM pg_language WHERE oid >= 16384 UNION ALL SELECT FROM pg_largeobject_metadata"""
 
 
 @dataclass(frozen=True)
@@ -27,11 +43,49 @@ class Observation:
     """With the profile, in any statement of the case."""
 
 
-def observe(server: Server, case: Case, profile: str | None = None) -> Observation:
+class Recycler:
+    """Keeps each cluster's scratch database while emptying it is enough: a new one costs more than most cases."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Server, tuple[ExitStack, str, psycopg.Connection]] = {}
+
+    def observe(self, server: Server, case: Case) -> Observation:
+        return observe(server, case, scratch=self._scratch)
+
+    def close(self) -> None:
+        while self._kept:
+            self._kept.popitem()[1][0].close()
+
+    @contextmanager
+    def _scratch(self, server: Server) -> Iterator[str]:
+        if server not in self._kept:
+            stack = ExitStack()
+            name = stack.enter_context(server.scratch())
+            self._kept[server] = stack, name, stack.enter_context(connected(server.dsn(name)))
+        stack, name, connection = self._kept[server]
+        is_empty = False
+        try:
+            yield name
+            # The case's session may still be dropping its temporary tables.
+            with suppress(psycopg.Error):
+                connection.execute(EMPTY_SCHEMAS)
+                is_empty = not connection.execute(LEFT_OVER).rowcount
+        finally:
+            if not is_empty:
+                del self._kept[server]
+                stack.close()
+
+
+def observe(
+    server: Server,
+    case: Case,
+    profile: str | None = None,
+    scratch: Callable[[Server], AbstractContextManager[str]] = Server.scratch,
+) -> Observation:
     chosen = choose_profile(profile or f"pg{server.major}", ())
     result, admin = Verification(chosen.name, server.installation.version), server.execute("SELECT").connection
     # Not verify's own scratch database: the cases' foreign servers need to know its name.
-    with server.scratch() as database:
+    with scratch(server) as database:
         Bench(
             dsn=server.dsn(database),
             wal=Wal(admin),
