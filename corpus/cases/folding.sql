@@ -577,3 +577,12 @@ COPY t (a) FROM stdin WHERE a IS NOT NULL OR random() < 2;
 3
 4
 \.
+
+-- case: folding-rounded-constant
+-- observed: 10-18 multi
+CREATE TABLE t (a int, b float8 DEFAULT CASE WHEN round(1.5) = 2 AND floor(-0.5) < 0 THEN 1 ELSE random() END);
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+\.

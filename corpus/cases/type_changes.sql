@@ -580,3 +580,20 @@ CREATE TABLE t OF shape;
 INSERT INTO t VALUES ('x'), ('y');
 -- judged
 ALTER TYPE shape ALTER ATTRIBUTE c TYPE varchar(9) CASCADE;
+
+-- case: type-changes-modifiers-kept-by-create-as
+-- observed: 10-18 none
+CREATE TABLE s (a int, b varchar(10), many varchar(10)[]);
+CREATE TABLE t AS SELECT a, coalesce(b, b) AS c, CASE WHEN a > 0 THEN b ELSE b END AS d, many[1] AS e,
+  (SELECT b FROM s LIMIT 1) AS f FROM s;
+INSERT INTO t (a) VALUES (1), (2);
+-- judged
+ALTER TABLE t ALTER c TYPE varchar(11), ALTER d TYPE varchar(11), ALTER e TYPE varchar(11), ALTER f TYPE varchar(11);
+
+-- case: type-changes-modifier-lost-by-case-without-else
+-- observed: 10-18 single
+CREATE TABLE s (a int, b varchar(10));
+CREATE TABLE t AS SELECT a, CASE WHEN a > 0 THEN b END AS c FROM s;
+INSERT INTO t (a) VALUES (1), (2);
+-- judged
+ALTER TABLE t ALTER c TYPE varchar(11);

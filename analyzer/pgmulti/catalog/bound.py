@@ -109,7 +109,24 @@ class Either(NamedTuple):
 
 
 def modifiers_of(node: Bound) -> Modifiers:
-    return node.modifiers if isinstance(node, Variable | Convert) else ()
+    """A choice among values has a modifier only if they all agree on it."""
+    match node:
+        case Variable() | Convert():
+            return node.modifiers
+        case Construct(kind="coalesce" | "minmax" | "collate" | "array"):
+            choices = node.arguments
+        case Construct(kind="case" | "switch"):
+            choices = (*node.arguments[1 + (node.kind == "switch") : -1 : 2], node.arguments[-1])
+        case Construct(kind="subscript" | "slice"):
+            choices = node.arguments[:1]
+        case Apply(form="nullif", arguments=(first, *_)) if first:
+            choices = (first,)
+        case Subquery(query=BoundQuery(outputs=((_, output), *_))) if node.type.removesuffix("[]") == output.type:
+            choices = (output,)
+        case _:
+            return ()
+    found = set(map(modifiers_of, choices))
+    return found.pop() if len(found) == 1 else ()
 
 
 def parts(node: "Bound | BoundQuery") -> "tuple[Bound | BoundQuery | None, ...]":

@@ -95,7 +95,9 @@ def _change_type(draft: Draft, table: o.Relation, old: o.Column, node: s.AlterCo
     assert node.type
     catalog, at = draft.catalog, draft.at(node.type.at)
     type_id, modifiers = resolve_type(catalog, node.type)
-    new = old._replace(type=type_id, modifiers=modifiers, doubt=None)
+    new = old._replace(
+        type=type_id, modifiers=modifiers, doubt=None, average_width=old.average_width if type_id == old.type else None
+    )
     doubt = old.doubt or table.gap("columns")
     # A column in doubt may have any type, so only a USING that is no mere conversion settles the matter.
     seen = old._replace(type="", modifiers=()) if doubt else old

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Sequence
-from decimal import Decimal
+from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 from typing import Any
 
 from pgmulti.catalog import objects as o
@@ -21,6 +21,7 @@ _STRINGS = ("text", "varchar", "name", o.UNKNOWN_LITERAL)
 _EQUALITY: dict[str, Callable[..., Any]] = {"=": operator.eq, "<>": operator.ne}
 _ORDER: dict[str, Callable[..., Any]] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ARITHMETIC: dict[str, Callable[..., Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul, "abs": abs}
+_ROUNDING = {"round": ROUND_HALF_UP, "floor": ROUND_FLOOR, "ceil": ROUND_CEILING, "trunc": ROUND_DOWN}
 _ON_ASCII: dict[str, Callable[..., Any]] = {
     "lower": str.lower,
     "upper": str.upper,
@@ -108,6 +109,8 @@ def _arithmetic(name: str, function: o.Function, values: Sequence[Any]) -> Decim
         return None
     if name in ("+", "-") and len(values) == 1:
         return Decimal(values[0] if name == "+" else -values[0])
+    if name in _ROUNDING and len(values) == 1:
+        return Decimal(values[0].to_integral_value(_ROUNDING[name]))
     if name in ("/", "%") and function.result in _INTEGERS and values[1]:
         return Decimal(values[0] // values[1] if name == "/" else values[0] % values[1])
     return _ARITHMETIC[name](*values) if name in _ARITHMETIC else None
