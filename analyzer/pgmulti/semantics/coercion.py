@@ -24,7 +24,8 @@ def coerce(
     if isinstance(node, Construct) and node.kind == "collate":
         node = node.arguments[0]
     if node.type == target:
-        return _with_modifiers(catalog, node, modifiers)
+        # An implicit conversion leaves a value of the right type alone, modifier and all.
+        return node if context == "implicit" else _with_modifiers(catalog, node, modifiers)
     base, base_modifiers = base_type(catalog, target, modifiers)
     converted = _with_modifiers(catalog, _to_base(catalog, node, base, context, at), base_modifiers)
     return converted if base == target else Convert(target, "domain", converted, at=at)
