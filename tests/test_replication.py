@@ -205,3 +205,11 @@ def test_start_up_does_not_pay_for_it() -> None:
     code = "import sys, pgmulti.cli; print([name for name in sys.modules if name.endswith('.replication')])"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert not re.search("engine|writes|report", loaded)
+
+
+def test_a_snapshot_brings_its_publications(newest_server, tmp_path) -> None:
+    with newest_server.scratch() as database:
+        newest_server.psql(f"{VOLATILE} CREATE PUBLICATION narrow FOR TABLE a (id);", database)
+        assert run("snapshot", newest_server.dsn(database), "-o", tmp_path / "subscriber.json").returncode == 0
+    result = replication(Source("pub.sql", AB), schema=tmp_path / "subscriber.json", profile="pg18")
+    assert verdicts(result, "table-sync") == {"a": "single"}

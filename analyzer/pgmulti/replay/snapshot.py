@@ -89,6 +89,8 @@ class _Loader:
         self._each("rule", relations.rule)
         self._each("policy", relations.policy)
         self._each("event_trigger", objects.event_trigger)
+        self._each("publication", objects.publication)
+        self._each("published_table", objects.published_table)
 
     def _each(self, kind: str, load: Callable[[Context, Fields], None]) -> None:
         context = self._context

@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from pgmulti.catalog import objects as o
-from pgmulti.replay import extensions, functions, types
+from pgmulti.replay import extensions, functions, publications, types
 from pgmulti.replay.columns import stored_default
 from pgmulti.replay.options import handler
 from pgmulti.replay.snapshot_context import Context
@@ -150,3 +150,22 @@ def cast(context: Context, fields: Fields) -> None:
 def event_trigger(context: Context, fields: Fields) -> None:
     function = context.function(fields["function"])
     context.catalog.put(o.EventTrigger(context.catalog.new_id(), context.database, fields["name"], function))
+
+
+def publication(context: Context, fields: Fields) -> None:
+    schemas = tuple(s.Published((), schema) for schema in fields.get("schemas", ()))
+    options = (
+        ("publish", ",".join(fields["publish"])),
+        ("publish_via_partition_root", "on" if "via_partition_root" in fields else "off"),
+        ("publish_generated_columns", "stored" if "generated_columns" in fields else "none"),
+    )
+    node = s.DefinePublication(fields["name"], "create", schemas, "all_tables" in fields, options)
+    publications.define_publication(context.draft(), node)
+
+
+def published_table(context: Context, fields: Fields) -> None:
+    columns = tuple(fields["columns"]) if "columns" in fields else None
+    table = s.Published((fields["schema"], fields["relation"]), "", columns, "where" in fields, only=True)
+    publications.define_publication(
+        context.draft(), s.DefinePublication(fields["publication"], "add", (table,), False, ())
+    )
