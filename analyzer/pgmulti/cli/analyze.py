@@ -3,11 +3,10 @@
 import argparse
 import sys
 
-from pgmulti.cli.options import Commands, add_input_options, input_arguments
-from pgmulti.engine.analysis import check, tables
+from pgmulti.cli.options import Commands, add_input_options
+from pgmulti.cli.project import add_project_options, analyze, configure
 from pgmulti.report import json_format, text
 from pgmulti.report.terminal import Paint, wants_colour
-from pgmulti.source.errors import InputError
 
 _SEVERITIES = ("error", "warning", "note")
 _EXIT_STATUS = "exit status: 0 clean, 1 findings (see --fail-on), 2 could not run"
@@ -26,11 +25,10 @@ def register(commands: Commands) -> None:
             metavar="NAME|FILE",
             help="the server; default: the version that the snapshot or dump names, else pg18",
         )
-        add("--format", choices=("text", "json"), default="text", help="default: text")
+        add("--format", choices=("text", "json", *CI_FORMATS), default="text", help="default: text")
         add(
             "--fail-on",
             choices=(*_SEVERITIES, "never"),
-            default="warning",
             help="the least severity that gives exit status 1; default: warning",
         )
         add("--rows", type=int, metavar="N", help="give WAL totals for N rows, in place of the rows that the SQL shows")
@@ -41,24 +39,20 @@ def register(commands: Commands) -> None:
             help="a row's data for the WAL figures, without its header; default: from the types or statistics",
         )
         add("--all", action="store_true", help=f"list {listed}")
+        add_project_options(parser, of_tables=name == "tables")
         parser.set_defaults(run=_run, of_tables=name == "tables")
 
 
 def _run(options: argparse.Namespace) -> int:
-    if not options.paths and not (options.of_tables and options.schema):
-        raise InputError("nothing to read: give SQL files or folders, or - for stdin")
-    analyze = tables if options.of_tables else check
-    report = analyze(
-        options.paths,
-        profile=options.profile,
-        rows=options.rows,
-        row_bytes=options.row_bytes,
-        **input_arguments(options),
-    )
-    if options.format == "json":
+    configuration = configure(options)
+    report = analyze(options, configuration)
+    if options.format in CI_FORMATS:
+        write_for_ci(report, options.format)
+    elif options.format == "json":
         sys.stdout.write(json_format.render(report, options.of_tables))
     else:
         render = text.render_tables if options.of_tables else text.render_check
         sys.stdout.writelines(f"{line}\n" for line in render(report, Paint(wants_colour(sys.stdout)), options.all))
-    failing = () if options.fail_on == "never" else _SEVERITIES[: _SEVERITIES.index(options.fail_on) + 1]
+    fail_on = configuration.fail_on
+    failing = () if fail_on == "never" else _SEVERITIES[: _SEVERITIES.index(fail_on) + 1]
     return int(any(diagnostic.severity in failing for diagnostic in report.diagnostics))

@@ -1,9 +1,11 @@
 """The parser, and the options that several commands share."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn, TypeAlias
 
+from pgmulti.report.terminal import printable
 from pgmulti.source.errors import InputError
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
@@ -34,6 +36,10 @@ class Version(argparse.Action):
 
         print(f"pgmulti {version('pgmulti')}")
         parser.exit()
+
+
+def tell(message: str) -> None:
+    print(f"pgmulti: {printable(message)}", file=sys.stderr)
 
 
 def assignment(text: str) -> tuple[str, str]:

@@ -30,7 +30,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from pgmulti.server.snapshot_output import write_atomically
+    from pgmulti.engine.atomic import write_atomically
     from pgmulti.server.snapshot_script import Timeouts, psql_script
 
     timeouts = Timeouts(options.lock_timeout, options.statement_timeout)

@@ -1,7 +1,7 @@
 """The public entry points."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
 from pgmulti.engine import findings
 from pgmulti.engine.cost import check_sizes
@@ -18,7 +18,7 @@ Progress = Callable[[int, int, str], None]
 _BLOCKED_FIRST = ("single", "mixed", "unknown", "multi")
 
 
-def _profile(name: str | os.PathLike[str] | None, schema: Files, files: Files) -> Profile:
+def profile_for(name: str | os.PathLike[str] | None, schema: Files, files: Files) -> Profile:
     return choose_profile(None if name is None else os.fspath(name), schema.scripts + files.scripts[:1])
 
 
@@ -60,17 +60,32 @@ def check(
     """
     check_sizes(rows, row_bytes)
     files, start = list_files(paths), list_files(schema, holds_pipes=True)
-    chosen = _profile(profile, start, files)
-    run = Run(
-        start, Options(chosen, settings or {}, variables or {}, single_transaction, tuple(bulk_loaded), rows, row_bytes)
-    )
+    chosen = profile_for(profile, start, files)
+    options = Options(chosen, settings or {}, variables or {}, single_transaction, tuple(bulk_loaded), rows, row_bytes)
+    return check_files(files, start, options, isolate, progress)
+
+
+def check_files(
+    files: Files,
+    start: Files,
+    options: Options,
+    isolate: bool,
+    progress: Progress | None = None,
+    silent: Container[str] = (),
+    is_shown: Callable[[str, str], bool] = lambda script, path: True,
+) -> Report:
+    """The `silent` scripts are only replayed. `is_shown` is asked with the running script and the file of a result."""
+    run = Run(start, options)
     writes: dict[Write, None] = {}
-    diagnostics = _unread(files, start)
+    diagnostics = [each for each in _unread(files, start) if is_shown(each.path, each.path)]
     for source in _each_script(run, files, isolate, progress):
-        checked = run.check(source)
-        writes |= dict.fromkeys(checked.writes)
-        diagnostics += checked.diagnostics
-    return Report(profile=chosen.name, writes=tuple(writes), diagnostics=tuple(dict.fromkeys(diagnostics)))
+        if source.path not in silent:
+            checked = run.check(source)
+            writes |= dict.fromkeys(each for each in checked.writes if is_shown(source.path, each.path))
+            diagnostics += (each for each in checked.diagnostics if is_shown(source.path, each.path))
+        elif not isolate:
+            run.replay(source)
+    return Report(profile=options.profile.name, writes=tuple(writes), diagnostics=tuple(dict.fromkeys(diagnostics)))
 
 
 def tables(
@@ -89,8 +104,15 @@ def tables(
     """Judge, for each table that the input leaves, a COPY that omits every column with a default."""
     check_sizes(rows, row_bytes)
     files, start = list_files(paths, holds_pipes=True), list_files(schema, holds_pipes=True)
-    chosen = _profile(profile, start, files)
-    run = Run(start, Options(chosen, settings or {}, variables or {}, single_transaction, (), rows, row_bytes))
+    chosen = profile_for(profile, start, files)
+    options = Options(chosen, settings or {}, variables or {}, single_transaction, (), rows, row_bytes)
+    return audit_files(files, start, options, isolate, progress)
+
+
+def audit_files(
+    files: Files, start: Files, options: Options, isolate: bool, progress: Progress | None = None
+) -> Report:
+    run = Run(start, options)
     audited: dict[Table, list[Diagnostic]] = {}
     diagnostics = _unread(files, start)
     for source in _each_script(run, files, isolate, progress):
@@ -101,4 +123,4 @@ def tables(
         audited.update(run.audit())
     diagnostics += (diagnostic for found in audited.values() for diagnostic in found)
     ordered = sorted(audited, key=lambda table: (_BLOCKED_FIRST.index(table.verdict), table.target))
-    return Report(profile=chosen.name, tables=tuple(ordered), diagnostics=tuple(dict.fromkeys(diagnostics)))
+    return Report(profile=options.profile.name, tables=tuple(ordered), diagnostics=tuple(dict.fromkeys(diagnostics)))
