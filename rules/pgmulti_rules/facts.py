@@ -114,6 +114,7 @@ class Default(NamedTuple):
     sql_name: str = ""
     nullable: bool = False
     only_calls: str = ""  # The function, where the default is one bare call.
+    has_domain_default: bool = False  # Whether or not the column's own overrides it.
 
 
 class Wrapper(NamedTuple):

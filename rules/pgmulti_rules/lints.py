@@ -37,7 +37,8 @@ describe(
 
     Up to PostgreSQL 12, with `wal_level = minimal`, a COPY into a table that was created or truncated in the same
     transaction skips the WAL and syncs the table when it ends. To find the table's pages it looks at every buffer,
-    however few rows it loaded. One such COPY is what the shortcut is for, and is no finding. 13 syncs once, at commit.
+    however few rows it loaded. One such COPY is what the shortcut is for, and is no finding; one for each of several
+    tables is a note. 13 syncs once, at commit.
 
     The settings come from a snapshot or from `--set wal_level=` and `--set shared_buffers=`.""",
     "commit first, load with one COPY, or set wal_level = replica",

@@ -43,8 +43,9 @@ def _other_default(write: Write, default: Default, call: VolatileCall) -> tuple[
         )
     if default.nullable or default.supplied:
         # Only a NULL of the domain's type overrides a domain's default.
-        sql = f"{alter} SET DEFAULT NULL;" if default.domain else f"{alter} DROP DEFAULT;"
-        return f'drop the default of "{default.column}": writes that omit it then store NULL', sql
+        sql = f"{alter} SET DEFAULT NULL;" if default.has_domain_default else f"{alter} DROP DEFAULT;"
+        outcome = "store NULL" if default.nullable else "get NULL, which its constraints may reject"
+        return f'drop the default of "{default.column}": writes that omit it then {outcome}', sql
     return "use an identity column, whose values are then consecutive numbers, or a default that is not volatile", ""
 
 

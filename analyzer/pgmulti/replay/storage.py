@@ -2,6 +2,7 @@
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
+from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.semantics.names import find_relation
@@ -16,14 +17,24 @@ def note_new_storage(draft: Draft, node: s.Node) -> None:
         return
     ids = [rewrite.table for rewrite in draft.rewrites if isinstance(rewrite.cause, str)]
     ids += [draft.created.id] if draft.created else []
-    for table in filter(
-        None, (find_relation(catalog, name) for name in node.tables) if isinstance(node, s.Truncate) else ()
-    ):
-        ids += (member.id for member in catalog.family(table))
+    ids += _truncated(catalog, node) if isinstance(node, s.Truncate) else ()
     for table_id in ids:
         transaction = setting(catalog, "transaction") or catalog.new_id()
         put_setting(catalog, "local", "transaction", transaction)
         put_setting(catalog, "local", f"new storage {table_id}", transaction)
+
+
+def _truncated(catalog: Catalog, node: s.Truncate) -> set[Id]:
+    ids: set[Id] = set()
+    for name in node.tables:
+        if table := find_relation(catalog, name):
+            ids |= {member.id for member in ([table] if name in node.only else catalog.family(table))}
+    while node.cascades:
+        referring = {t.id for t in catalog.all(o.Relation) if any(c.references in ids for c in t.constraints)}
+        if referring <= ids:
+            break
+        ids |= referring
+    return ids
 
 
 def transaction_of_new_storage(catalog: Catalog, table: o.Relation) -> str | None:

@@ -8,7 +8,8 @@ from pgmulti.source.lexer import tokens
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
 
-_ADDRESS = r"(?is)(?:--|/\*)\s*pgmulti\s*:\s*(.*?)\s*(?:\*/)?"
+# Without its colon a directive is kept whole, and so is reported as malformed.
+_ADDRESS = r"(?is)(?:--|/\*)[\s*]*(?:pgmulti\s*:\s*|(?=pgmulti\s+ignore[\w-]*\s*\[))(.*?)\s*(?:\*/)?"
 
 
 class Remark(NamedTuple):

@@ -85,7 +85,11 @@ LOWERED: dict[str, Callable[[Raw], s.Node]] = {
     "Do": lambda f: s.Do(objects.body(f["args"], "plpgsql")),
     "Call": lambda f: s.CallProcedure(queries.call(f["funccall"])),
     "RefreshMatView": tables.refresh,
-    "Truncate": lambda f: s.Truncate(tuple(map(raw.relation_name, raw.each(f["relations"], "RangeVar")))),
+    "Truncate": lambda f: s.Truncate(
+        tuple(map(raw.relation_name, raw.each(f["relations"], "RangeVar"))),
+        tuple(raw.relation_name(each) for each in raw.each(f["relations"], "RangeVar") if not each.get("inh")),
+        f.get("behavior") == "DROP_CASCADE",
+    ),
     "Create": tables.create_table,
     "CreateForeignTable": tables.create_foreign_table,
     "CompositeType": tables.create_composite,

@@ -444,6 +444,8 @@ class Refresh(NamedTuple):
 
 class Truncate(NamedTuple):
     tables: tuple[Name, ...]
+    only: tuple[Name, ...] = ()
+    cascades: bool = False
 
 
 class Prepare(NamedTuple):

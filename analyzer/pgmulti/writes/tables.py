@@ -132,6 +132,7 @@ def default_facts(
                     quote_identifier(column.name),
                     _nullable(catalog, column),
                     _only_call(column),
+                    has_default(catalog, column._replace(default=None)),
                 )
             )
     if gap := table.gap("columns"):

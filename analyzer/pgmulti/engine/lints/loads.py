@@ -51,7 +51,7 @@ class Loads:
             seen = _Seen(write, step.statement.location(), anchor)
             self._found += self._disabled_triggers(seen, judgement)
             table = self._catalog.get(o.Relation, write.target_id)
-            is_minimal = str(setting(self._catalog, "wal_level")).strip("'").lower() == "minimal"
+            is_minimal = self._setting("wal_level") == "minimal"
             if table and is_minimal and (transaction := transaction_of_new_storage(self._catalog, table)):
                 self._syncs.setdefault(transaction, []).append(seen)
         elif isinstance(step.node, Modify) and len(step.node.query.rows) > 1 and judgement.table.verdict == "single":
@@ -76,8 +76,11 @@ class Loads:
             if len(copies) > 1:
                 yield self._sync_diagnostic(copies), copies[0].anchor
 
+    def _setting(self, name: str) -> str:
+        return str(setting(self._catalog, name)).strip("' ").lower()
+
     def _disabled_triggers(self, seen: _Seen, judgement: Judgement) -> Iterator[tuple[Diagnostic, Location]]:
-        is_replica = setting(self._catalog, "session_replication_role") == "replica"
+        is_replica = self._setting("session_replication_role") == "replica"
         triggers = (
             t for table in (seen.write.target, *seen.write.leaves) for t in table.triggers if isinstance(t, Trigger)
         )
@@ -96,7 +99,7 @@ class Loads:
                 title=f"{how} does not let COPY into {seen.write.target.name} batch",
                 advice="COPY only asks whether a trigger exists: drop it for the load and create it again after; "
                 "other sessions' rows miss it meanwhile",
-                sql=" ".join(cause.sql for cause in causes),
+                sql=" ".join(dict.fromkeys(cause.sql for cause in causes)),
                 tables=(seen.write.target.name,),
             )
             yield diagnostic, seen.anchor
@@ -131,22 +134,23 @@ class Loads:
         )
 
     def _sync_diagnostic(self, copies: list[_Seen]) -> Diagnostic:
-        size = re.fullmatch(
-            r"'?\s*(\d+(?:\.\d+)?)\s*([kmgt]?b)?\s*'?", str(setting(self._catalog, "shared_buffers")).lower()
-        )
+        size = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([kmgt]?b)?", self._setting("shared_buffers"))
         buffers = int(float(size[1]) * _UNITS[size[2] or ""] // _BLOCK) if size else (128 << 20) // _BLOCK
         assumed = "" if size else ", if shared_buffers is 128MB (pass --set shared_buffers=)"
         names = tuple(dict.fromkeys(copy.write.target.name for copy in copies))
         subject = names[0] if len(names) == 1 else f"{len(names)} tables"
+        repeats = len(copies) > len(names)
+        one_copy = "use one COPY for each table, " if repeats else ""
         return Diagnostic(
             location=copies[0].at,
             rule="wal-minimal-sync",
-            severity="warning",
+            # With one COPY for each table, the WAL that is skipped may well be worth the scans.
+            severity="warning" if repeats else "note",
             title=f"{len(copies):,} COPYs into {subject}, created or truncated in the same transaction, each scan "
             f"{buffers:,} buffers under wal_level = minimal: {len(copies) * buffers:,} in all{assumed}",
             label="the first of them",
             advice="commit first (the load is then WAL-logged, and not atomic with the CREATE or TRUNCATE), "
-            "use one COPY for each table, or set wal_level = replica (after a restart, such loads are logged)",
+            f"{one_copy}or set wal_level = replica (after a restart, such loads are logged)",
             tables=names,
         )
 

@@ -33,6 +33,9 @@ class _State(NamedTuple):
     def blocked(self) -> set[Id]:
         return {leaf for leaf, verdict in self.leaves.items() if verdict == "single"}
 
+    def blockers(self) -> set[tuple[str, Location | None]]:
+        return {(reason.rule, reason.origin) for reason in self.table.reasons}
+
 
 class _Loss(NamedTuple):
     relation: o.Relation
@@ -63,10 +66,13 @@ class LostBatching:
         audited = ((table, self._state(table)) for table in self._affected(changes))
         blocked = {table.id: (table, state) for table, state in audited if state.blocked()}
         new = {after.id for before, after in changes if after and not before}
-        vacated = {(before.owner, before.name) for before, _ in changes if isinstance(before, o.Relation)}
-        born = {key for key, (table, _) in blocked.items() if key in new and (table.owner, table.name) not in vacated}
+        holders = {(old.owner, old.name): old.id for old, _ in changes if isinstance(old, o.Relation)}
+        replacements = {
+            key for key, (table, _) in blocked.items() if holders.get((table.owner, table.name), key) != key
+        }
+        born = (blocked.keys() & new) - replacements
         groups: dict[tuple[Location, str], list[_Loss]] = {}
-        for loss in self._losses(mark, [pair for key, pair in blocked.items() if key not in born], new):
+        for loss in self._losses(mark, [pair for key, pair in blocked.items() if key not in born], replacements):
             if loss.culprit and (kind := _kind(loss)):
                 groups.setdefault((loss.culprit.location(), kind), []).append(loss)
         authors = self._catalog.authors_since(mark) if born else {}
@@ -99,7 +105,11 @@ class LostBatching:
             ids |= {user.id for subject in shared for user in catalog.users(subject.id)}
         relations = filter(None, (catalog.get(o.Relation, each) for each in sorted(ids)))
         roots = {root.id: root for relation in relations for root in list(catalog.partition_ancestry(relation))[-1:]}
-        return [root for root in roots.values() if is_loadable(catalog, root)]
+        # A table that is attached gets its parent's triggers, and may still be loaded by its own name.
+        for before, after in changes:
+            if isinstance(before, o.Relation) and isinstance(after, o.Relation) and before.parents != after.parents:
+                roots[after.id] = after
+        return [root for root in roots.values() if root.is_partition or is_loadable(catalog, root)]
 
     def _state(self, table: o.Relation) -> _State:
         judged = judge(audit(self._catalog, table), self._profile).table
@@ -109,7 +119,7 @@ class LostBatching:
         )
 
     def _losses(self, mark: int, blocked: list[tuple[o.Relation, _State]], replacements: set[Id]) -> list[_Loss]:
-        """Go back through the file. The culprit is the last statement before which fewer leaves were blocked."""
+        """Go back through the file. The culprit is the last statement before which today's blockers held less."""
         if not blocked:
             return []
         catalog = self._catalog
@@ -129,7 +139,8 @@ class LostBatching:
                     if table.id not in culprits and (is_indirect or ids & parts[table.id]):
                         state = earlier(table)
                         takes_name = table.id in replacements and not catalog.named(o.Relation, table.owner, table.name)
-                        if state is None or takes_name or not now.blocked() <= state.blocked():
+                        is_as_now = state and now.blocked() <= state.blocked() and now.blockers() & state.blockers()
+                        if takes_name or not is_as_now:
                             culprits[table.id] = author
             return [_Loss(table, now, earlier(table), culprits.get(table.id)) for table, now in blocked]
 
@@ -178,7 +189,7 @@ def _kind(loss: _Loss) -> str:
 
 
 def _causes(loss: _Loss, name_table: bool) -> Iterator[Reason]:
-    old = {(reason.rule, reason.origin) for reason in loss.before.table.reasons} if loss.before else set()
+    old = loss.before.blockers() if loss.before else set()
     blockers = [
         reason
         for part in loss.now.table.partitions or (loss.now.table,)

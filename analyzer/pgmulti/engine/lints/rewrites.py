@@ -11,11 +11,12 @@ from pgmulti.engine.cost import relation_wal
 from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.steps import Executed
 from pgmulti.source.lexer import tokens
+from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti_rules.facts import Location, Write
 
-_STILL_LOCKS = "each step still takes that lock, briefly"
+_STILL_LOCKS = "each ALTER still takes that lock"
 
 
 class _Rewrite(NamedTuple):
@@ -28,6 +29,7 @@ class _Rewrite(NamedTuple):
 class Rewrites:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
+        self._mark = catalog.mark()
         self._first_new_id = catalog.new_id()
         self._found: dict[Id, dict[Location, _Rewrite]] = {}
 
@@ -50,13 +52,16 @@ class Rewrites:
         return f" ({rows:,} rows)" if rows > 0 else ""
 
     def diagnostics(self) -> Iterator[tuple[Diagnostic, Location]]:
-        for by_place in self._found.values():
+        authors = self._catalog.authors_since(self._mark) if self._found else {}
+        for table_id, by_place in self._found.items():
             rewrites = list(by_place.values())
             for position, (at, rewrite) in enumerate(by_place.items()):
                 write = rewrite.write
                 again = f" again, after line {rewrites[position - 1].step.statement.line}" if position else ""
                 causes = "; ".join(write.rewrite_causes)
-                advice, sql = _combine(rewrites) if len(rewrites) > 1 else (_avoid(rewrite), "")
+                is_last_of_many = 0 < position == len(rewrites) - 1
+                combined = _combine(rewrites, authors.get(table_id, [])) if is_last_of_many else None
+                advice, sql = combined or (_avoid(rewrite), "")
                 yield (
                     Diagnostic(
                         location=at,
@@ -89,6 +94,8 @@ def _avoid(rewrite: _Rewrite) -> str:
                 return (
                     f"use an expression index, a view or, from 18, a VIRTUAL column for {name}; the ALTER still locks"
                 )
+            if column.identity:
+                return f"add {name} as a plain column, fill it in batches, then ADD GENERATED; {_STILL_LOCKS}"
             if "domain" in causes:
                 return f"add {name} with the domain's base type, and its rule as a CHECK ... NOT VALID; {_STILL_LOCKS}"
             return (
@@ -103,21 +110,28 @@ def _avoid(rewrite: _Rewrite) -> str:
     return "run it when the table can be offline, or build a copy and swap the two"
 
 
-def _combine(rewrites: list[_Rewrite]) -> tuple[str, str]:
-    """Advice to use one ALTER, and its text where the statements can simply be joined."""
-    lines = ", ".join(str(rewrite.step.statement.line) for rewrite in rewrites)
-    advice = f"lines {lines} each rewrite this table: make them one ALTER TABLE, which rewrites it once"
+def _combine(rewrites: list[_Rewrite], authors: list[Statement]) -> tuple[str, str] | None:
+    """Advice to use one ALTER, and its text where that means the same. `authors` are all that changed the table."""
+    statements = [rewrite.step.statement for rewrite in rewrites]
+    lines = ", ".join(str(statement.line) for statement in statements)
+    advice = f"lines {lines} each rewrite this table: one ALTER TABLE would rewrite it once"
     changes = [change for rewrite in rewrites for change in getattr(rewrite.step.node, "changes", ())]
+    aspects = [change.aspect for change in changes if isinstance(change, s.SetStorage)]
+    if len(set(aspects)) < len(aspects):
+        return None  # One ALTER cannot set these twice.
+    history = list(dict.fromkeys(authors))
+    # Not so where one was rolled back or runs in a routine, or where the table changes in between.
+    are_adjacent = any(history[start : start + len(statements)] == statements for start in range(len(history)))
     columns = [
         c.column.name if isinstance(c, s.AddColumn) else c.name
         for c in changes
         if isinstance(c, s.AddColumn | s.AlterColumn)
     ]
-    texts = [_subcommands(rewrite.step.statement.sql) for rewrite in rewrites]
+    texts = [_subcommands(statement.sql) for statement in statements]
     # In one ALTER, every expression reads the row as it was before.
     mentioned = [{token.name for token in tokens(text)} & set(columns) for text in texts]
-    if not all(texts) or sum(map(len, mentioned)) > len(set(columns)):
-        return f"{advice}, minding that its expressions all read the old row", ""
+    if not are_adjacent or not all(texts) or sum(map(len, mentioned)) > len(set(columns)):
+        return f"{advice}, if none needs what comes before it: its expressions all read the old row", ""
     sql = f"ALTER TABLE {rewrites[-1].write.target.sql_name} {', '.join(texts)};"
     return f"{advice}; the statements between them then see all of the changes or none", sql
 

@@ -20,16 +20,12 @@ def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], remarks: Iterable
     unused: dict[tuple[Remark, bool, str], bool] = {}
     for remark in dict.fromkeys(remarks):
         directive = re.fullmatch(_DIRECTIVE, remark.text)
-        if directive is None or not directive[2].strip():
-            yield of_problem(
-                Problem(
-                    "invalid-suppression",
-                    "this comment silences nothing: it names no rule in the form ignore[rule]",
-                    remark.at,
-                )
-            )
+        rules = directive[2].replace(",", " ").split() if directive else []
+        if not (directive and rules):
+            message = "this comment silences nothing: it is not of the form pgmulti: ignore[rule]"
+            yield of_problem(Problem("invalid-suppression", message, remark.at))
             continue
-        for rule in filter(None, map(str.strip, directive[2].split(","))):
+        for rule in rules:
             if rule in RULES:
                 unused[remark, directive[1] == "ignore-file", rule] = True
             else:
@@ -51,6 +47,8 @@ def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], remarks: Iterable
     for (remark, whole_file, rule), is_unused in list(unused.items()):
         if is_unused and rule != _UNUSED:
             message = f"there is no {rule} finding {'in this file' if whole_file else 'on the next statement'}"
+            if not (whole_file or remark.covers):
+                message = "this comment silences nothing: it does not stand before a statement"
             diagnostic = of_problem(Problem(_UNUSED, message, remark.at))
             if not is_silenced(diagnostic, remark.covers or remark.at):
                 yield diagnostic
