@@ -1,12 +1,12 @@
 """The command line. Exit status: 0 clean, 1 findings, 2 could not run."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
 
 from pgmulti.cli import analyze, compare, coverage, describe, replication, snapshot, verify
 from pgmulti.cli.options import Parser, Version
+from pgmulti.cli.streams import guard_streams
 from pgmulti.report.terminal import printable
 from pgmulti.source.errors import InputError
 
@@ -30,8 +30,7 @@ def _fail(message: str) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    guard_streams()
     try:
         options = _parser().parse_command_line(sys.argv[1:] if arguments is None else arguments)
         status: int = options.run(options)
@@ -40,10 +39,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        # The reader has what it wanted. Python flushes stdout once more at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:

@@ -3,7 +3,9 @@
 import argparse
 import sys
 
+from pgmulti.cli.ci_formats import CI_FORMATS, write_for_ci
 from pgmulti.cli.options import Commands, add_input_options
+from pgmulti.cli.progress import shown_progress
 from pgmulti.cli.project import add_project_options, analyze, configure
 from pgmulti.report import json_format, text
 from pgmulti.report.terminal import Paint, wants_colour
@@ -45,7 +47,8 @@ def register(commands: Commands) -> None:
 
 def _run(options: argparse.Namespace) -> int:
     configuration = configure(options)
-    report = analyze(options, configuration)
+    with shown_progress(options.paths) as progress:
+        report = analyze(options, configuration, progress)
     if options.format in CI_FORMATS:
         write_for_ci(report, options.format)
     elif options.format == "json":

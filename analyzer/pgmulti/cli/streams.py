@@ -1,0 +1,51 @@
+"""stdout and stderr for every command: they carry no command for a CI runner, and outlive their reader."""
+
+import io
+import os
+import sys
+from typing import Any, TextIO
+
+from pgmulti.report.log_commands import without_commands
+
+
+class _Pipe(io.FileIO):
+    """Drops what nobody reads any more, so that the command ends with the status that it would have had."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+class _Guarded(io.TextIOWrapper):
+    """A command can form where two harmless parts meet, so this looks at what is written: whole lines."""
+
+    def write(self, text: str, /) -> int:
+        super().write(without_commands(text))
+        return len(text)
+
+
+def _guarded(stream: TextIO | None, is_stderr: bool) -> TextIO:
+    if stream is None:  # The descriptor was closed before we started.
+        return _Guarded(io.BufferedWriter(io.FileIO(os.devnull, "w")), "utf-8", "backslashreplace")
+    stream.flush()
+    is_terminal = stream.isatty()
+    buffer: Any = stream.buffer if is_terminal else io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    return _Guarded(buffer, stream.encoding, "backslashreplace", line_buffering=is_terminal or is_stderr)
+
+
+def guard_streams() -> None:
+    """A stream that the calling program has replaced is its own affair."""
+    if sys.stdout is sys.__stdout__:
+        sys.stdout = _guarded(sys.stdout, is_stderr=False)
+    if sys.stderr is sys.__stderr__:
+        sys.stderr = _guarded(sys.stderr, is_stderr=True)
+
+
+def write_commands(text: str) -> None:
+    """For workflow commands of our own, whose arguments are already escaped."""
+    if isinstance(sys.stdout, _Guarded):
+        io.TextIOWrapper.write(sys.stdout, text)
+    else:
+        sys.stdout.write(text)
