@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from pgmulti.cli.ci_formats import CI_FORMATS, write_for_ci
+from pgmulti.cli.hook import analyze_commit
 from pgmulti.cli.options import Commands, add_input_options
 from pgmulti.cli.progress import shown_progress
 from pgmulti.cli.project import add_project_options, analyze, configure
@@ -41,14 +42,16 @@ def register(commands: Commands) -> None:
             help="a row's data for the WAL figures, without its header; default: from the types or statistics",
         )
         add("--all", action="store_true", help=f"list {listed}")
+        if name == "check":
+            add("--hook", action="store_true", help="the paths are a commit's files: judge each in its own history")
         add_project_options(parser, of_tables=name == "tables")
-        parser.set_defaults(run=_run, of_tables=name == "tables")
+        parser.set_defaults(run=_run, hook=False, of_tables=name == "tables")
 
 
 def _run(options: argparse.Namespace) -> int:
     configuration = configure(options)
     with shown_progress(options.paths) as progress:
-        report = analyze(options, configuration, progress)
+        report = (analyze_commit if options.hook else analyze)(options, configuration, progress)
     if options.format in CI_FORMATS:
         write_for_ci(report, options.format)
     elif options.format == "json":

@@ -1,0 +1,66 @@
+"""`check --hook`: the files of one commit, which come in no useful order and may belong to several databases."""
+
+import argparse
+import os
+import re
+from collections.abc import Iterator
+
+from pgmulti.cli.project import analyze
+from pgmulti.engine.analysis import Progress
+from pgmulti.engine.configuration import Configuration
+from pgmulti.engine.results import Report
+from pgmulti.source.errors import InputError
+from pgmulti.source.folders import list_scripts
+from pgmulti.source.layouts.common import is_within
+
+# A number, or one of Flyway's prefixes.
+_MIGRATION_NAME = r"[VUB]?\d|R__"
+
+
+def _migrations_folder(path: str) -> str | None:
+    folder, name = os.path.split(os.path.abspath(path))
+    if name in ("up.sql", "down.sql", "migration.sql"):
+        folder, name = os.path.split(folder)
+    return folder if re.match(_MIGRATION_NAME, name) else None
+
+
+def _runs(named: list[str], configuration: Configuration) -> Iterator[tuple[list[str], Configuration]]:
+    """A file's verdict must not depend on which others are committed with it."""
+    homes = [os.path.realpath(path) for path in (*configuration.paths, *configuration.schema)]
+    configured: list[str] = []
+    alone: list[str] = []
+    by_folder: dict[str, list[str]] = {}
+    for path in named:
+        if any(is_within(os.path.realpath(path), home) for home in homes):
+            configured.append(path)
+        elif not homes and os.path.isfile(path) and (folder := _migrations_folder(path)):
+            by_folder.setdefault(folder, []).append(path)
+        else:
+            alone.append(path)
+    yield configured, configuration
+    for folder, members in by_folder.items():
+        listed = map(os.path.abspath, list_scripts(folder).scripts)
+        history = dict.fromkeys(script for script in listed if _migrations_folder(script) == folder)
+        running = [path for path in members if os.path.abspath(path) in history]
+        yield running, configuration._replace(paths=tuple(history))
+    yield alone, configuration._replace(paths=(), isolate=True)
+
+
+def analyze_commit(options: argparse.Namespace, configuration: Configuration, progress: Progress | None) -> Report:
+    if options.update_baseline or (options.baseline and not os.path.exists(options.baseline)):
+        raise InputError("--hook sees only some files, so it does not write a baseline")
+    if options.schema or not options.paths:
+        return analyze(options, configuration, progress)
+    reports = [
+        analyze(argparse.Namespace(**vars(options) | {"paths": paths}), settled, progress)
+        for paths, settled in _runs(options.paths, configuration)
+        if paths
+    ]
+    if not reports:
+        # Only down-migrations were named. The report still names its profile.
+        return analyze(argparse.Namespace(**vars(options) | {"paths": [os.devnull]}), configuration, progress)
+    return Report(
+        profile=", ".join(dict.fromkeys(report.profile for report in reports)),
+        writes=tuple(write for report in reports for write in report.writes),
+        diagnostics=tuple(diagnostic for report in reports for diagnostic in report.diagnostics),
+    )
