@@ -11,11 +11,19 @@ from pgmulti.report.log_commands import without_commands
 class _Pipe(io.FileIO):
     """Drops what nobody reads any more, so that the command ends with the status that it would have had."""
 
+    _has_failed = False
+
     def write(self, data: Any, /) -> int:
+        if self._has_failed:
+            return len(data)
         try:
             return super().write(data)
         except BrokenPipeError:
             return len(data)
+        except OSError:
+            # A full disk is reported once. Raised again at exit, it would bring a traceback and status 120.
+            self._has_failed = True
+            raise
 
 
 class _Guarded(io.TextIOWrapper):
