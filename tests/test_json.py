@@ -21,14 +21,21 @@ def test_a_write_with_its_reasons_partitions_and_diagnostic() -> None:
     [reason] = write["reasons"]
     assert picked(reason, "rule basis") == ["before-row-trigger", "observed"]
     assert reason["origin"] == {"path": f"{MIGRATIONS}/004_depot_codes.sql", "line": 8, "column": 1}
-    assert "upper_depot" in reason["message"] and "AFTER trigger" in reason["advice"]
+    assert "upper_depot" in reason["message"] and "miss what it does" in reason["advice"]
+    assert reason["sql"] == "DROP TRIGGER upper_depot ON public.scan_us;"
     assert [picked(leaf, "target verdict reasons") for leaf in write["partitions"]] == [
         ["public.scan_eu", "multi", []],
         ["public.scan_us", "single", [reason]],
     ]
-    diagnostic = document["diagnostics"][1]
+    diagnostic = document["diagnostics"][-1]
     assert picked(diagnostic, "path line column rule severity") == [LOAD, 11, 1, "before-row-trigger", "warning"]
     assert reason["message"] in diagnostic["message"]
+    assert picked(diagnostic, "advice sql tables causes") == [
+        reason["advice"],
+        reason["sql"],
+        ["public.scan"],
+        [reason],
+    ]
 
 
 def test_tables_stand_in_place_of_writes() -> None:

@@ -66,7 +66,11 @@ def test_explain_says_where_a_rule_applies() -> None:
         ("COPY t (a) FROM 'rows'", "pg18", 'supply "b" in the COPY'),
         ("COPY t FROM 'rows' (DEFAULT 'x')", "pg18", "leave out the DEFAULT option:"),
         ("COPY t (a) FROM 'rows' (DEFAULT 'x')", "pg18", 'leave out the DEFAULT option and supply "b":'),
-        ("INSERT INTO t (a) VALUES (1)", "append-optimized", 'drop the default of "b"'),
+        (
+            "INSERT INTO t (a) VALUES (1)",
+            "append-optimized",
+            "under this profile a supplied column counts too, so drop",
+        ),
     ],
 )
 def test_advice_on_a_volatile_default_is_enough_to_lift_it(write: str, profile: str, start: str) -> None:

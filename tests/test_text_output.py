@@ -39,7 +39,8 @@ def test_a_finding_shows_the_write_the_cause_and_the_way_out() -> None:
         '  why: the default of column "b" calls the volatile function random()'
         " (observed; only cautious: it would not miss a buffered row)",
         "  wal: 72.2 B/row single, 24.6 batched (indexes and full-page images left out)",
-        '  help: supply "b" in the COPY, or use an identity column or a default that is not volatile',
+        '  help: supply "b" in the COPY; or drop the default of "b": writes that omit it then store NULL',
+        "        ALTER TABLE public.t ALTER b DROP DEFAULT;",
         "",
         "pg18: 1 write (1 row by row); 1 warning",
     ]
