@@ -8,9 +8,7 @@ from pgmulti.engine.cost import check_sizes
 from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.engine.run import Options, Run
-from pgmulti.replay.draft import Problem
 from pgmulti.source.files import Source
-from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
 
 # Called before each file, with how many are done, how many there are, and its path.
@@ -20,12 +18,6 @@ _BLOCKED_FIRST = ("single", "mixed", "unknown", "multi")
 
 def profile_for(name: str | os.PathLike[str] | None, schema: Files, files: Files) -> Profile:
     return choose_profile(None if name is None else os.fspath(name), schema.scripts + files.scripts[:1])
-
-
-def _unread(*inputs: Files) -> list[Diagnostic]:
-    message = "this migration is not SQL and is not read, so the verdicts leave out whatever it changes"
-    places = (Location(path, 1, 1, 1, 1, "") for files in inputs for path in files.unread)
-    return [findings.of_problem(Problem("not-analyzed", message, place)) for place in places]
 
 
 def _each_script(run: Run, files: Files, isolate: bool, progress: Progress | None) -> Iterator[Source]:
@@ -77,7 +69,7 @@ def check_files(
     """The `silent` scripts are only replayed. `is_shown` is asked with the running script and the file of a result."""
     run = Run(start, options)
     writes: dict[Write, None] = {}
-    diagnostics = [each for each in _unread(files, start) if is_shown(each.path, each.path)]
+    diagnostics = [each for each in findings.of_unread(files.unread + start.unread) if is_shown(each.path, each.path)]
     for source in _each_script(run, files, isolate, progress):
         if source.path not in silent:
             checked = run.check(source)
@@ -114,7 +106,7 @@ def audit_files(
 ) -> Report:
     run = Run(start, options)
     audited: dict[Table, list[Diagnostic]] = {}
-    diagnostics = _unread(files, start)
+    diagnostics = findings.of_unread(files.unread + start.unread)
     for source in _each_script(run, files, isolate, progress):
         diagnostics += run.replay(source)
         if isolate:

@@ -1,6 +1,6 @@
 """Judgements and problems as diagnostics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pgmulti.engine.judge import Finding, Judgement
 from pgmulti.engine.results import Diagnostic, Wal
@@ -60,3 +60,9 @@ def of_judgement(
             causes=tuple(finding.reason for finding in findings),
             wal=wal if findings[0].blocks else None,
         )
+
+
+def of_unread(paths: Iterable[str]) -> list[Diagnostic]:
+    """For migrations in another language."""
+    message = "this migration is not SQL and is not read, so the verdicts leave out whatever it changes"
+    return [of_problem(Problem("not-analyzed", message, Location(path, 1, 1, 1, 1, ""))) for path in paths]

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 from pgmulti.engine import results
 from pgmulti.engine.results import Reason, Verdict
 from pgmulti_rules.catalogue import RULES
-from pgmulti_rules.facts import HARMLESS, Blocker, Table, Unknown, Write
+from pgmulti_rules.facts import HARMLESS, Blocker, Location, Table, Unknown, Write
 from pgmulti_rules.profile import Basis, Gate, Profile
 from pgmulti_rules.statements import NO_PATH
 
@@ -32,6 +32,21 @@ class Judgement(NamedTuple):
     never_batches: bool
     basis: str
     assumed_gates: tuple[str, ...]
+
+    def as_write(self, operation: str, at: Location, wal: results.Wal | None) -> results.Write:
+        return results.Write(
+            location=at,
+            operation=operation,
+            target=self.table.target,
+            verdict=self.table.verdict,
+            reasons=self.table.reasons,
+            partitions=self.table.partitions,
+            never_batches=self.never_batches,
+            hazards=self.table.hazards,
+            basis=self.basis,
+            assumed_gates=self.assumed_gates,
+            wal=wal,
+        )
 
 
 def doubt_finding(unknown: Unknown) -> Finding:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
+from pgmulti.engine.cost import relation_wal
 from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files, run_source, starting_state
 from pgmulti.engine.judge import Judgement, judge
 from pgmulti.engine.results import Diagnostic, Reason, Report, Verdict, Write
@@ -84,22 +85,6 @@ class _Publisher:
         return changes, list(published_tables(self.catalog, self._subscriber, None)), 0
 
 
-def _write(judgement: Judgement, operation: facts.Operation, at: Location) -> Write:
-    table = judgement.table
-    return Write(
-        location=at,
-        operation=operation,
-        target=table.target,
-        verdict=table.verdict,
-        reasons=table.reasons,
-        partitions=table.partitions,
-        never_batches=judgement.never_batches,
-        hazards=table.hazards,
-        basis=judgement.basis,
-        assumed_gates=judgement.assumed_gates,
-    )
-
-
 def _judge_run(run: Run, write: facts.Write, of_table: Judgement, profile: Profile) -> JudgedRun:
     """The table's gates are judged once, and only the gate on runs for each run."""
     verdict, reasons = of_table.table.verdict, of_table.table.reasons
@@ -129,9 +114,6 @@ def replication(
     options = _subscriber_settings(settings)
     subscriber = starting_state(schema_files, chosen, settings, variables).catalog
     publisher = _Publisher(chosen, settings, subscriber, files)
-    for path in files.unread + schema_files.unread:
-        message = "this migration is not SQL and is not read, so the verdicts leave out whatever it changes"
-        publisher.observe(Problem("not-analyzed", message, Location(path, 1, 1, 1, 1, "")))
     for source in files.scripts:
         run_source(publisher.cluster, source, variables, publisher.observe, single_transaction)
     changes, published, early = publisher.sent()
@@ -147,7 +129,8 @@ def replication(
     tables |= {sent.table.qualified: sent for sent in published}
 
     writes: list[Write] = []
-    diagnostics: list[Diagnostic] = list(map(findings.of_problem, publisher.stream.problems))
+    diagnostics: list[Diagnostic] = findings.of_unread(files.unread + schema_files.unread)
+    diagnostics += map(findings.of_problem, publisher.stream.problems)
     judged_runs: dict[int, JudgedRun] = {}
     nowhere = Location(files.scripts[0].path if files.scripts else "", 1, 1, 1, 1, "")
     for name, sent in sorted(tables.items()):
@@ -160,7 +143,9 @@ def replication(
             operations.append((write._replace(runs=own_runs), own_runs[0].at if own_runs else sent.at or nowhere))
         for write, at in operations:
             judgement = judge(write, chosen)
-            writes.append(_write(judgement, write.operation, at))
+            table = subscriber.get(o.Relation, write.target_id)
+            wal = table and relation_wal(subscriber, table, origin=write.operation == "apply")
+            writes.append(judgement.as_write(write.operation, at, wal))
             diagnostics += findings.of_judgement(judgement, write.operation, at, chosen.name)
     report = Report(profile=chosen.name, writes=tuple(writes), diagnostics=tuple(dict.fromkeys(diagnostics)))
     names = tuple(publication.name for publication in publications_of(publisher.catalog))

@@ -110,21 +110,7 @@ class _Script:
     def _judge(self, write: facts.Write, step: Step, at: Location, anchor: Location) -> None:
         profile = self._run.options.profile
         judgement, wal = judge(write, profile), self._run.costs.of_write(write)
-        table = judgement.table
-        result = Write(
-            location=at,
-            operation=write.operation,
-            target=table.target,
-            verdict=table.verdict,
-            reasons=table.reasons,
-            partitions=table.partitions,
-            never_batches=judgement.never_batches,
-            hazards=table.hazards,
-            basis=judgement.basis,
-            assumed_gates=judgement.assumed_gates,
-            wal=wal,
-        )
-        self.writes[result] = None
+        self.writes[judgement.as_write(write.operation, at, wal)] = None
         for diagnostic in findings.of_judgement(judgement, write.operation, at, profile.name, wal):
             self.found[diagnostic, anchor] = None
         if isinstance(step, Executed) and write.operation == "rewrite":

@@ -13,8 +13,8 @@ from pgmulti.semantics.settings import setting
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Modify, Name, Query
 from pgmulti.writes.publications import Named, Sent, named, publications_of, sent_as
-from pgmulti.writes.replication_rows import RowCounter, copied_rows
 from pgmulti.writes.routing import Route, destinations
+from pgmulti.writes.row_counts import RowCounter, copied_rows
 from pgmulti.writes.tables import leaves
 from pgmulti_rules.facts import Location, Unknown
 

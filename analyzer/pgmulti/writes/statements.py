@@ -18,8 +18,8 @@ from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import CommonTable, Constant, Modify, Query
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.writes import tables
-from pgmulti.writes.replication_rows import RowCounter, copied_rows
 from pgmulti.writes.routing import Route, destinations, supplied_columns
+from pgmulti.writes.row_counts import RowCounter, copied_rows
 from pgmulti.writes.safety import PerRow, Safety
 from pgmulti_rules import facts
 from pgmulti_rules.facts import Unknown, Write
