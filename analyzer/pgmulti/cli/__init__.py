@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pgmulti.cli import analyze, compare, coverage, describe, replication, snapshot, verify
+from pgmulti.cli import analyze, compare, coverage, describe, lsp, replication, snapshot, verify
 from pgmulti.cli.options import Parser, Version
 from pgmulti.cli.streams import guard_streams
 from pgmulti.report.terminal import printable
@@ -19,7 +19,7 @@ def _parser() -> Parser:
     )
     parser.add_argument("--version", action=Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (analyze, compare, coverage, describe, replication, snapshot, verify):
+    for module in (analyze, compare, coverage, describe, lsp, replication, snapshot, verify):
         module.register(commands)
     return parser
 

@@ -4,12 +4,15 @@ import codecs
 import contextlib
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TextIO
 
 from pgmulti.source.errors import InputError
 
 STDIN = "-"
+# Asked before any file is read, an included one too. An editor answers with the text that it has not saved.
+UNSAVED: ContextVar[Callable[[str], str | None] | None] = ContextVar("unsaved", default=None)
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 # UTF-16 has no way to escape its bad bytes, so they come through as the other thing that is reported.
 _AS_NUL = "pgmulti.nul"
@@ -26,6 +29,8 @@ class Source(NamedTuple):
 @contextlib.contextmanager
 def open_text(source: Source) -> Iterator[TextIO]:
     """Bytes that are not UTF-8 come through as surrogates, since the script may yet name its encoding."""
+    if source.text is None and (unsaved := UNSAVED.get()):
+        source = source._replace(text=unsaved(source.path))
     if source.text is not None:
         yield io.StringIO(source.text.removeprefix("\ufeff"), newline=None)
         return

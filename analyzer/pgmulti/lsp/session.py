@@ -1,0 +1,183 @@
+"""The open files, and when they are checked. The engine runs on one thread, so that messages are always read."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+from lsprotocol import types as t
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from pgmulti.lsp.diagnostics import Places, convert, failure
+from pgmulti.lsp.workspace import Workspace
+from pgmulti.source.errors import InputError
+
+Result = TypeVar("Result")
+_Found = dict[str, list[t.Diagnostic]]  # By URI: a script's findings may lie in the files that it includes.
+_POLL_SECONDS = 1.0
+
+
+class Overtaken(Exception):
+    """A file changed while the answer was being worked out."""
+
+
+class Document(NamedTuple):
+    path: str
+    text: str
+    version: int
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    logging.getLogger(__name__).error("internal error", exc_info=error)
+    return f"internal error ({error!r}); please report it, with the server's log"
+
+
+class Session:
+    def __init__(self, server: LanguageServer) -> None:
+        self.documents: dict[str, Document] = {}
+        self.workspace = Workspace()
+        self.encoding = "utf-16"
+        self.debounce = 0.1
+        self.refreshes_hints = False
+        self._server = server
+        self._thread = ThreadPoolExecutor(1)
+        self._revision = 0
+        self._edited = ""
+        self._was_told = False
+        self._wake = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+        self._found: dict[str, _Found] = {}
+        self._published: dict[str, tuple[int | None, list[t.Diagnostic]]] = {}
+        self._complaints: dict[str, str] = {}
+
+    def start(self) -> None:
+        self._task = self._task or asyncio.create_task(self._keep_up())
+
+    def stop(self) -> None:
+        self._revision += 1
+        if self._task:
+            self._task.cancel()
+
+    def put(self, uri: str, text: str, version: int) -> None:
+        if uri in self.documents:
+            path = self.documents[uri].path
+        else:
+            path = os.path.realpath(file) if uri.startswith("file:") and (file := to_fs_path(uri)) else uri
+        self.documents[uri], self._edited = Document(path, text, version), uri
+        self._changed()
+
+    def close(self, uri: str) -> None:
+        if self.documents.pop(uri, None):
+            self._complaints.pop(uri, None)
+            self._publish(uri, {})
+            del self._found[uri]
+            self._changed()
+
+    def disk_changed(self) -> None:
+        self._was_told = True
+        self._changed()
+
+    async def run(self, job: Callable[[Places], Result]) -> Result:
+        """Run a job on the files as they are now. Raises Overtaken unless its result is still true."""
+        revision, workspace = self._revision, self.workspace
+        buffers = {each.path: each.text for each in self.documents.values()}
+        uris = {each.path: uri for uri, each in self.documents.items()}
+        was_told, self._was_told = self._was_told, False
+
+        def pause() -> None:
+            if self._revision != revision:
+                raise Overtaken
+
+        def work() -> Result:
+            if was_told:
+                workspace.look_at_disk(was_told)
+            pause()
+            workspace.pause = pause
+            workspace.set_buffers(buffers)
+            return job(Places(workspace, uris, self.encoding))
+
+        try:
+            # A cancelled request must not take the news from the disk with it.
+            future = asyncio.get_running_loop().run_in_executor(self._thread, work)
+            future.add_done_callback(lambda done: done.cancelled() or done.exception())
+            result = await asyncio.shield(future)
+        except Exception:
+            pause()
+            raise
+        pause()
+        return result
+
+    def _changed(self) -> None:
+        self._revision += 1
+        self._wake.set()
+
+    async def _keep_up(self) -> None:
+        loop = asyncio.get_running_loop()
+        next_look = loop.time() + _POLL_SECONDS
+        while True:
+            try:
+                await asyncio.wait_for(self._wake.wait(), max(next_look - loop.time(), 0.001))
+            except TimeoutError:
+                pass
+            else:
+                while self._wake.is_set():
+                    self._wake.clear()
+                    await asyncio.sleep(self.debounce)
+                await self._refresh()
+            # Not every client watches files, and none watches outside its workspace.
+            if loop.time() >= next_look:
+                if self.documents and await loop.run_in_executor(self._thread, self.workspace.look_at_disk):
+                    self._changed()
+                next_look = loop.time() + _POLL_SECONDS
+
+    async def _refresh(self) -> None:
+        """The file being typed in comes first. The rest go in their history's order, which takes one pass."""
+        places = {uri: self.workspace.place(each.path) for uri, each in self.documents.items()}
+        for uri in sorted(places, key=lambda uri: (uri != self._edited, places[uri])):
+            try:
+                found = await self._check(self.documents[uri].path)
+                self._complaints.pop(uri, None)
+            except Overtaken:
+                return
+            except Exception as error:
+                found = {uri: [failure(self._complain(uri, explain(error)))]}
+            self._publish(uri, found)
+        if self.refreshes_hints and places:
+            self._server.workspace_inlay_hint_refresh(None)
+
+    async def _check(self, path: str) -> _Found:
+        def job(places: Places) -> _Found:
+            found: _Found = {}
+            for each in self.workspace.analyze(path).diagnostics:
+                found.setdefault(places.uri(each.path), []).append(convert(each, places))
+            return found
+
+        return await self.run(job)
+
+    def _complain(self, uri: str, message: str) -> str:
+        if message not in self._complaints.values():
+            self._server.window_show_message(t.ShowMessageParams(t.MessageType.Error, f"pgmulti: {message}"))
+        self._complaints[uri] = message
+        return message
+
+    def _publish(self, script: str, found: _Found) -> None:
+        touched = dict.fromkeys((script, *self._found.get(script, ()), *found))
+        self._found[script] = found
+        for uri in touched:
+            merged = list(self._found.get(uri, {}).get(uri, ()))
+            for other, each in self._found.items():
+                merged += [one for one in each.get(uri, ()) if one not in merged] if other != uri else []
+            version = self.documents[uri].version if uri in self.documents else None
+            # An open file's own findings may be of an older text. Its turn comes in this same pass.
+            if version is not None and uri != script and self._published.get(uri, (None,))[0] != version:
+                continue
+            if self._published.get(uri) != (version, merged):
+                self._server.text_document_publish_diagnostics(t.PublishDiagnosticsParams(uri, merged, version))
+            self._published[uri] = version, merged
+            if version is None and not merged:
+                del self._published[uri]

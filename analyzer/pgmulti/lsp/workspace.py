@@ -1,0 +1,113 @@
+"""The engine's side of the server. One thread uses it, and it knows nothing of the protocol."""
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from pgmulti.engine.findings import of_problem
+from pgmulti.engine.results import Diagnostic, Write
+from pgmulti.engine.run import Run
+from pgmulti.lsp.disk import Disk
+from pgmulti.lsp.half_typed import Mend, mended
+from pgmulti.lsp.plan import Plan, make_plan
+from pgmulti.lsp.text import start_of
+from pgmulti.lsp.timeline import Timeline
+from pgmulti.replay.draft import Problem
+from pgmulti.source.errors import InputError
+from pgmulti.source.files import Source, open_text
+from pgmulti_rules.profile import Profile
+
+
+class Analysis(NamedTuple):
+    """`source` is the text as the engine read it."""
+
+    plan: Plan
+    source: Source
+    writes: list[Write]
+    diagnostics: list[Diagnostic]
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self.disk = Disk()
+        # Called between scripts. It raises to give up work that has been overtaken.
+        self.pause: Callable[[], None] = lambda: None
+        self._plans: dict[str, Plan] = {}
+        self._timelines: dict[tuple[str, int, tuple[str, ...]], Timeline] = {}
+
+    def set_buffers(self, buffers: Mapping[str, str]) -> None:
+        self.disk.buffers = buffers
+        if closed := self._plans.keys() - buffers.keys():
+            for path in closed:
+                del self._plans[path]
+            homes = {plan.home for plan in self._plans.values()}
+            # The newest stays, since an editor often closes one file just before it opens the next.
+            homes.update(key[0] for key in list(self._timelines)[-1:])
+            self._timelines = {key: each for key, each in self._timelines.items() if key[0] in homes}
+
+    def look_at_disk(self, was_told: bool = False) -> bool:
+        """Whether anything may have changed."""
+        if was_told:
+            self.disk.forget()
+        elif not self.disk.has_changed():
+            return False
+        self._plans.clear()
+        for timeline in self._timelines.values():
+            timeline.retry_includes()
+        return True
+
+    def plan(self, path: str) -> Plan:
+        if path not in self._plans:
+            self._plans[path] = make_plan(path, self.disk)
+        return self._plans[path]
+
+    def place(self, path: str) -> int:
+        """How far along its history a file lies, if that is known."""
+        return len(self._plans[path].earlier) if path in self._plans else 0
+
+    @contextlib.contextmanager
+    def before(self, plan: Plan) -> Iterator[Run]:
+        # Profiles with one base server build the same catalog.
+        profile = plan.options.profile
+        key = plan.home, profile.server, profile.reloptions
+        timeline = self._timelines.get(key)
+        if timeline is None or timeline.options._replace(profile=profile) != plan.options:
+            timeline = self._timelines[key] = Timeline(plan.options, self.disk)
+        with timeline.before(plan, self.pause) as run:
+            yield run
+
+    def analyze(self, path: str, text: str | None = None, profile: Profile | None = None) -> Analysis:
+        """An open file as it is, or as it would be with another text or profile. Raises InputError."""
+        plan, text = self.plan(path), self.disk.buffers[path] if text is None else text
+        if profile:
+            plan = plan._replace(options=plan.options._replace(profile=profile))
+        if not plan.is_judged:
+            return Analysis(plan, Source(plan.path, text), [], [])
+        with self.before(plan) as run:
+            source, mends = mended(plan.path, text, plan.options)
+            writes, found = run.check(source)
+        found = plan.configuration.apply(_with_mends(found, mends))
+        own = [write for write in writes if write.path == plan.path]
+        return Analysis(plan, source, own, plan.baseline.new(found) if plan.baseline else found)
+
+    def text(self, path: str) -> str | None:
+        """None for a file that cannot be read."""
+        try:
+            with open_text(Source(path, self.disk.unsaved(path))) as stream:
+                return stream.read()
+        except (InputError, OSError):
+            return None
+
+
+def _with_mends(found: list[Diagnostic], mends: list[Mend]) -> list[Diagnostic]:
+    """Each mend is one syntax error, in place of those that the added text caused."""
+    for mend in mends:
+        title = mend.message
+        for each in list(found):
+            is_caused = each.path == mend.at.path and start_of(mend.at) <= start_of(each.location) <= mend.end
+            if each.rule == "syntax-error" and is_caused:
+                found.remove(each)
+                title = title if "quoted" in title else "the statement is not finished"
+        found.append(dataclasses.replace(of_problem(Problem("syntax-error", title, mend.at)), script=mend.at.path))
+    return found
