@@ -41,6 +41,9 @@ class Disk:
         text = self.unsaved(path)
         return self.watch(path) if text is None else text
 
+    def holds(self, read: Mapping[str, Version]) -> bool:
+        return all(self.version(path) == version for path, version in read.items())
+
     def has_changed(self) -> bool:
         if all(_status(path) == status for path, status in self._seen.items()):
             return False

@@ -2,18 +2,16 @@
 
 from lsprotocol import types as t
 
-from pgmulti.engine.results import Write
+from pgmulti.engine.results import Table, Write
 from pgmulti.lsp.text import Text, end_of
 from pgmulti.lsp.workspace import Analysis
 
 _OUTCOMES = {"multi": "batched", "single": "row by row", "mixed": "batched in part", "unknown": "batching unknown"}
 
 
-def outcome(write_or_verdict: Write | str) -> str:
-    if isinstance(write_or_verdict, str):
-        return _OUTCOMES[write_or_verdict]
-    write = write_or_verdict
-    return _OUTCOMES[write.verdict] + (", on assumed gates" if write.verdict == "multi" and write.assumed_gates else "")
+def outcome(result: Write | Table) -> str:
+    is_assumed = isinstance(result, Write) and result.verdict == "multi" and result.assumed_gates
+    return _OUTCOMES[result.verdict] + (", on assumed gates" if is_assumed else "")
 
 
 def hints(analysis: Analysis, text: Text, shown: t.Range) -> list[t.InlayHint]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from lsprotocol import types as t
 
-from pgmulti.catalog import objects as o
 from pgmulti.engine.results import Table, Write
 from pgmulti.lsp.half_typed import statements
 from pgmulti.lsp.hints import outcome
@@ -22,8 +21,10 @@ from pgmulti_rules.profile import Profile, load_profile, profile_names
 from pgmulti_rules.statements import OPERATION_NAMES
 
 _MOST = 10
-_BEFORE_A_TABLE = ("table", "into", "copy", "from", "join", "on", "only", "of", "exists", "update", "references")
-_BEFORE_A_TABLE_TOO = ("truncate", "view", "partition", "like", "using", "analyze", "vacuum", "cluster", "lock")
+_BEFORE_A_TABLE = (
+    *("table", "into", "copy", "from", "join", "on", "only", "of", "exists", "update", "references"),
+    *("truncate", "view", "partition", "like", "using", "analyze", "vacuum", "cluster", "lock"),
+)
 
 
 class _Page:
@@ -80,7 +81,7 @@ def _name_at(analysis: Analysis, point: Point) -> tuple[tuple[str, ...], Locatio
         return (), None
     words = list(tokens(statement.text))
     for index, word in enumerate(words[:-1]):
-        if word.kind == "word" and word.name in (*_BEFORE_A_TABLE, *_BEFORE_A_TABLE_TOO):
+        if word.kind == "word" and word.name in _BEFORE_A_TABLE:
             last = index + 1
             while last + 2 < len(words) and words[last + 1].text == ".":
                 last += 2
@@ -98,16 +99,12 @@ def _audit(workspace: Workspace, analysis: Analysis, name: tuple[str, ...], prof
         run.replay(analysis.source)
         if not find_relation(run.catalog, name):
             run.catalog.undo(mark)
-        relation: o.Relation | None = find_relation(run.catalog, name)
+        relation = find_relation(run.catalog, name)
         return run.audit_table(relation)[0] if relation and is_loadable(run.catalog, relation) else None
 
 
-def _outcome(result: Write | Table) -> str:
-    return outcome(result if isinstance(result, Write) else result.verdict)
-
-
 def _describe(page: _Page, subject: str, result: Write | Table, profile: Profile) -> None:
-    page.line(f" on {profile.name}: {subject}", _outcome(result))
+    page.line(f" on {profile.name}: {subject}", outcome(result))
     for reason in result.reasons[:_MOST]:
         place = f" ({os.path.basename(reason.origin.path)}:{reason.origin.line})" if reason.origin else ""
         page.line(f": {reason.message}{place}", reason.rule, is_item=True)
@@ -124,4 +121,4 @@ def _compare(page: _Page, results: list[tuple[Profile, Write | Table | None]]) -
     for profile, result in results:
         rules = [*(each.rule for each in result.reasons), *(each.rule for each in result.hazards)] if result else []
         why = f" ({', '.join(dict.fromkeys(rules))})" if rules else ""
-        page.line(f"{profile.name}: {_outcome(result) if result else 'no such write'}{why}", is_item=True)
+        page.line(f"{profile.name}: {outcome(result) if result else 'no such write'}{why}", is_item=True)

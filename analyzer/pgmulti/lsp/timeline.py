@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from pgmulti.catalog import objects as o
 from pgmulti.engine.inputs import Files
 from pgmulti.engine.run import Options, Run
 from pgmulti.lsp.disk import Disk, Version
@@ -12,12 +13,13 @@ from pgmulti.source.files import UNSAVED, Source
 
 
 class _Step(NamedTuple):
-    """`read` has the script and all that it includes. `mark` is the catalog's before it ran."""
+    """One script's run. `read` has it and all that it includes, and `changes` is enough to redo it."""
 
     path: str
     is_schema: bool
-    mark: int
     read: dict[str, Version]
+    changes: list[tuple[o.Object | None, o.Object | None]]
+    lacks_an_include: bool
 
 
 class Timeline:
@@ -26,50 +28,67 @@ class Timeline:
         self._disk = disk
         self._run = Run(Files([], []), options)
         self._steps: list[_Step] = []
+        # The catalog's mark before each step that it now holds. The later steps wait to be redone.
+        self._marks: list[int] = []
 
     @contextlib.contextmanager
-    def before(self, plan: Plan, pause: Callable[[], None]) -> Iterator[Run]:
-        """The run as the plan's file finds it; what is done to it is undone. `pause` may raise, between scripts."""
-        self._rewind(plan)
-        run, catalog = self._run, self._run.catalog
-        for index in range(len(self._steps), len(plan.earlier)):
+    def before(self, plan: Plan, pause: Callable[[], None], read: dict[str, Version]) -> Iterator[Run]:
+        """The run as the plan's file finds it; what is done to it is undone. `read` gets each file that went in.
+
+        `pause` is called between scripts, and may raise.
+        """
+        run, catalog, good = self._run, self._run.catalog, self._count_good(plan)
+        if good < len(plan.earlier):
+            del self._steps[good:]
+        self._wind_to(good)
+        for index in range(good, len(plan.earlier)):
             pause()
-            step = _Step(plan.earlier[index], index < plan.schema_count, catalog.mark(), {})
-            run.options = self.options._replace(single_transaction=False) if step.is_schema else self.options
-            try:
-                with self._reading(step.read):
-                    faults = run.replay(Source(step.path))
-            except BaseException:
-                catalog.undo(step.mark)
-                raise
-            if any(fault.title.startswith("cannot include") for fault in faults):
-                # The missing file may turn up anywhere, so this step is good until anything on disk changes.
-                step.read[""] = None
-            self._steps.append(step)
+            self._replay(plan.earlier[index], index < plan.schema_count)
+        for step in self._steps[: len(plan.earlier)]:
+            read.update(step.read)
         mark, run.options = catalog.mark(), plan.options
         try:
-            with self._reading({}):
+            with self._reading(read):
                 yield run
         finally:
             catalog.undo(mark)
 
     def retry_includes(self) -> None:
-        self._keep(next((index for index, step in enumerate(self._steps) if "" in step.read), len(self._steps)))
+        """A missing file may turn up anywhere, so any change on disk may be the one."""
+        del self._steps[next((at for at, step in enumerate(self._steps) if step.lacks_an_include), len(self._steps)) :]
 
-    def _rewind(self, plan: Plan) -> None:
-        kept, version = 0, self._disk.version
-        for step, path in zip(self._steps, plan.earlier, strict=False):
-            if step.path != path or step.is_schema != (kept < plan.schema_count):
-                break
-            if any(version(each) != seen for each, seen in step.read.items()):
-                break
-            kept += 1
-        self._keep(kept)
+    def _count_good(self, plan: Plan) -> int:
+        for count, (step, path) in enumerate(zip(self._steps, plan.earlier, strict=False)):
+            if step.path != path or step.is_schema != (count < plan.schema_count) or not self._disk.holds(step.read):
+                return count
+        return min(len(self._steps), len(plan.earlier))
 
-    def _keep(self, count: int) -> None:
-        if count < len(self._steps):
-            self._run.catalog.undo(self._steps[count].mark)
-            del self._steps[count:]
+    def _wind_to(self, count: int) -> None:
+        catalog = self._run.catalog
+        if count < len(self._marks):
+            catalog.undo(self._marks[count])
+            del self._marks[count:]
+        for step in self._steps[len(self._marks) : count]:
+            self._marks.append(catalog.mark())
+            for old, new in step.changes:
+                if new is not None:
+                    catalog.put(new)
+                elif old is not None:
+                    catalog.remove(old.id)
+
+    def _replay(self, path: str, is_schema: bool) -> None:
+        run, mark = self._run, self._run.catalog.mark()
+        run.options = self.options._replace(single_transaction=False) if is_schema else self.options
+        read: dict[str, Version] = {}
+        try:
+            with self._reading(read):
+                faults = run.replay(Source(path))
+        except BaseException:
+            run.catalog.undo(mark)
+            raise
+        lacks = any(fault.title.startswith("cannot include") for fault in faults)
+        self._steps.append(_Step(path, is_schema, read, run.catalog.changes_since(mark), lacks))
+        self._marks.append(mark)
 
     @contextlib.contextmanager
     def _reading(self, read: dict[str, Version]) -> Iterator[None]:

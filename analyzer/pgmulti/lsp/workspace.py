@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pgmulti.engine.findings import of_problem
 from pgmulti.engine.results import Diagnostic, Write
 from pgmulti.engine.run import Run
-from pgmulti.lsp.disk import Disk
+from pgmulti.lsp.disk import Disk, Version
 from pgmulti.lsp.half_typed import Mend, mended
 from pgmulti.lsp.plan import Plan, make_plan
 from pgmulti.lsp.text import start_of
@@ -34,6 +34,8 @@ class Workspace:
         # Called between scripts. It raises to give up work that has been overtaken.
         self.pause: Callable[[], None] = lambda: None
         self._plans: dict[str, Plan] = {}
+        # For each open file and profile, with the files that went in.
+        self._analyses: dict[tuple[str, str], tuple[Analysis, dict[str, Version]]] = {}
         self._timelines: dict[tuple[str, int, tuple[str, ...]], Timeline] = {}
 
     def set_buffers(self, buffers: Mapping[str, str]) -> None:
@@ -41,6 +43,7 @@ class Workspace:
         if closed := self._plans.keys() - buffers.keys():
             for path in closed:
                 del self._plans[path]
+            self._analyses = {key: each for key, each in self._analyses.items() if key[0] not in closed}
             homes = {plan.home for plan in self._plans.values()}
             # The newest stays, since an editor often closes one file just before it opens the next.
             homes.update(key[0] for key in list(self._timelines)[-1:])
@@ -53,6 +56,7 @@ class Workspace:
         elif not self.disk.has_changed():
             return False
         self._plans.clear()
+        self._analyses.clear()
         for timeline in self._timelines.values():
             timeline.retry_includes()
         return True
@@ -67,24 +71,32 @@ class Workspace:
         return len(self._plans[path].earlier) if path in self._plans else 0
 
     @contextlib.contextmanager
-    def before(self, plan: Plan) -> Iterator[Run]:
+    def before(self, plan: Plan, read: dict[str, Version] | None = None) -> Iterator[Run]:
         # Profiles with one base server build the same catalog.
         profile = plan.options.profile
         key = plan.home, profile.server, profile.reloptions
         timeline = self._timelines.get(key)
         if timeline is None or timeline.options._replace(profile=profile) != plan.options:
             timeline = self._timelines[key] = Timeline(plan.options, self.disk)
-        with timeline.before(plan, self.pause) as run:
+        with timeline.before(plan, self.pause, {} if read is None else read) as run:
             yield run
 
     def analyze(self, path: str, text: str | None = None, profile: Profile | None = None) -> Analysis:
         """An open file as it is, or as it would be with another text or profile. Raises InputError."""
-        plan, text = self.plan(path), self.disk.buffers[path] if text is None else text
+        plan, key = self.plan(path), (path, profile.name if profile else "")
         if profile:
             plan = plan._replace(options=plan.options._replace(profile=profile))
+        if text is not None:
+            return self._analyze(plan, text, {})
+        if key not in self._analyses or not self.disk.holds(self._analyses[key][1]):
+            read = {path: self.disk.version(path)}
+            self._analyses[key] = self._analyze(plan, self.disk.buffers[path], read), read
+        return self._analyses[key][0]
+
+    def _analyze(self, plan: Plan, text: str, read: dict[str, Version]) -> Analysis:
         if not plan.is_judged:
             return Analysis(plan, Source(plan.path, text), [], [])
-        with self.before(plan) as run:
+        with self.before(plan, read) as run:
             source, mends = mended(plan.path, text, plan.options)
             writes, found = run.check(source)
         found = plan.configuration.apply(_with_mends(found, mends))

@@ -1,0 +1,143 @@
+"""From an edit to its diagnostics, and memory over many edits, with the real `pgmulti lsp`. Linux only."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+PROGRAM = str(Path(sys.executable).with_name("pgmulti"))
+
+
+def migration(n: int) -> str:
+    sql = f"""CREATE TABLE t{n} (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text NOT NULL,
+    amount numeric(12, 2),
+    created timestamptz DEFAULT {"clock_timestamp()" if n % 7 == 0 else "now()"}
+);
+CREATE INDEX ON t{n} (name);
+ALTER TABLE t{n // 2} ADD COLUMN c{n} int;
+INSERT INTO t{n} (name) VALUES ('a'), ('b');
+"""
+    if n % 5 == 0:
+        sql += f"""CREATE FUNCTION f{n}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NEW; END $$;
+CREATE TRIGGER g BEFORE INSERT ON t{n} FOR EACH ROW EXECUTE FUNCTION f{n}();
+"""
+    return sql
+
+
+def edited(edit: int, last: int) -> str:
+    """No two texts, names or function bodies are alike, and most end in a half-typed statement."""
+    typing = f"COPY t0 (name, amount) FROM '/data/{edit}.csv';"
+    return f"""CREATE TABLE new{edit} (id bigint, at timestamptz DEFAULT clock_timestamp());
+CREATE FUNCTION stamp{edit}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.name := '{edit}'; RETURN NEW; END $$;
+CREATE TRIGGER stamp BEFORE INSERT ON t{last} FOR EACH ROW EXECUTE FUNCTION stamp{edit}();
+ALTER TABLE t1 ALTER amount TYPE float8;
+INSERT INTO new{edit} (id) SELECT id FROM t2;
+{typing[: edit % (len(typing) + 1)]}
+COPY t{last} (name) FROM '/data/last.csv';
+"""
+
+
+class Client:
+    def __init__(self) -> None:
+        self.process = subprocess.Popen([PROGRAM, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def send(self, method: str, params: object, **rest: object) -> None:
+        assert self.process.stdin
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **rest}).encode()
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.process.stdin.flush()
+
+    def receive(self) -> Any:
+        assert self.process.stdout
+        length = int(self.process.stdout.readline().split()[1])
+        while self.process.stdout.readline().strip():
+            pass
+        return json.loads(self.process.stdout.read(length))
+
+    def diagnostics(self, path: Path, version: int) -> Any:
+        while True:
+            params = self.receive().get("params") or {}
+            if (params.get("uri"), params.get("version")) == (path.as_uri(), version):
+                return params["diagnostics"]
+
+    def open(self, path: Path) -> float:
+        start = time.perf_counter()
+        document = {"uri": path.as_uri(), "languageId": "sql", "version": 0, "text": path.read_text()}
+        self.send("textDocument/didOpen", {"textDocument": document})
+        self.diagnostics(path, 0)
+        return time.perf_counter() - start
+
+    def edit(self, path: Path, version: int, text: str) -> float:
+        start = time.perf_counter()
+        document = {"uri": path.as_uri(), "version": version}
+        self.send("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
+        assert any(each.get("code") == "before-row-trigger" for each in self.diagnostics(path, version)), text
+        return time.perf_counter() - start
+
+    def megabytes(self) -> float:
+        pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
+        return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def cold_check(root: Path) -> float:
+    start = time.perf_counter()
+    subprocess.run([PROGRAM, "check", "--fail-on", "never"], cwd=root, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+def measure(root: Path, count: int, edits: int) -> bool:
+    (root / "pgmulti.toml").write_text('paths = ["migrations"]\n')
+    (root / "migrations").mkdir()
+    paths = [root / f"migrations/{n:04}_change.sql" for n in range(count + 1)]
+    for n, path in enumerate(paths):
+        path.write_text(migration(n) if n < count else edited(0, count - 1))
+    load = os.getloadavg()[0]
+    cold = min(cold_check(root) for _ in range(3))
+    client, times, memory = Client(), [], []
+    with client.process:
+        client.send("initialize", {"capabilities": {}, "initializationOptions": {"debounceMs": 0}}, id=1)
+        client.receive()
+        client.send("initialized", {})
+        # An early migration stays open too, as it often does.
+        client.open(paths[1])
+        first = client.open(paths[-1])
+        for edit in range(1, edits + 1):
+            times.append(client.edit(paths[-1], edit, edited(edit, count - 1)))
+            if edit % (edits // 10) == 0:
+                memory.append(client.megabytes())
+        start = time.perf_counter()
+        at = {"textDocument": {"uri": paths[-1].as_uri()}, "position": {"line": 4, "character": 0}}
+        client.send("textDocument/hover", at, id=2)
+        while client.receive().get("id") != 2:
+            pass
+        hover, with_series = time.perf_counter() - start, client.megabytes()
+        client.send("shutdown", None, id=3)
+        client.receive()
+        client.send("exit", None)
+    cuts = statistics.quantiles(times, n=100)
+    print(
+        f"{count} earlier migrations, {edits:,} edits; load average {load:.1f} before, {os.getloadavg()[0]:.1f} after"
+    )
+    print(f"cold check, best of 3: {cold * 1000:.0f} ms; first diagnostics on opening: {first * 1000:.0f} ms")
+    print(f"edit to diagnostics: p50 {cuts[49] * 1000:.1f} ms, p95 {cuts[94] * 1000:.1f}, p99 {cuts[98] * 1000:.1f}")
+    print(f"p95 / cold check: {cuts[94] / cold:.3f}")
+    print("resident MB after each tenth of the edits:", *(f"{each:.1f}" for each in memory))
+    print(f"first hover: {hover * 1000:.0f} ms, then {with_series:.1f} MB")
+    return cuts[94] < min(0.05, cold / 10) and memory[-1] - memory[len(memory) // 2] < 2
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--migrations", type=int, default=700)
+    parser.add_argument("--edits", type=int, default=10_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(0 if measure(Path(folder).resolve(), options.migrations, options.edits) else "a target was missed")
