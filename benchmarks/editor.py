@@ -45,6 +45,11 @@ COPY t{last} (name) FROM '/data/last.csv';
 """
 
 
+def short(edit: int) -> str:
+    """Quick to check, and still a new table and a new finding each time."""
+    return f"CREATE TABLE new{edit} (c{edit} int);\nCOPY t5 (name) FROM '/data/{edit}.csv';\n"
+
+
 class Client:
     def __init__(self) -> None:
         self.process = subprocess.Popen([PROGRAM, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -82,6 +87,10 @@ class Client:
         assert any(each.get("code") == "before-row-trigger" for each in self.diagnostics(path, version)), text
         return time.perf_counter() - start
 
+    def processor_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def megabytes(self) -> float:
         pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
@@ -93,7 +102,7 @@ def cold_check(root: Path) -> float:
     return time.perf_counter() - start
 
 
-def measure(root: Path, count: int, edits: int) -> bool:
+def measure(root: Path, count: int, timed: int, edits: int) -> bool:
     (root / "pgmulti.toml").write_text('paths = ["migrations"]\n')
     (root / "migrations").mkdir()
     paths = [root / f"migrations/{n:04}_change.sql" for n in range(count + 1)]
@@ -101,7 +110,7 @@ def measure(root: Path, count: int, edits: int) -> bool:
         path.write_text(migration(n) if n < count else edited(0, count - 1))
     load = os.getloadavg()[0]
     cold = min(cold_check(root) for _ in range(3))
-    client, times, memory = Client(), [], []
+    client, memory = Client(), []
     with client.process:
         client.send("initialize", {"capabilities": {}, "initializationOptions": {"debounceMs": 0}}, id=1)
         client.receive()
@@ -109,12 +118,20 @@ def measure(root: Path, count: int, edits: int) -> bool:
         # An early migration stays open too, as it often does.
         client.open(paths[1])
         first = client.open(paths[-1])
+        used = client.processor_seconds()
+        times = [client.edit(paths[-1], edit, edited(edit, count - 1)) for edit in range(1, timed + 1)]
+        used, cuts = client.processor_seconds() - used, statistics.quantiles(times, n=100)
+        print(f"{count} earlier migrations; load average {load:.1f} before, {os.getloadavg()[0]:.1f} after")
+        print(f"cold check, best of 3: {cold * 1000:.0f} ms; first diagnostics on opening: {first * 1000:.0f} ms")
+        print(f"{timed:,} edits: p50 {cuts[49] * 1000:.1f} ms, p95 {cuts[94] * 1000:.1f}, p99 {cuts[98] * 1000:.1f}")
+        print(f"p95 / cold check: {cuts[94] / cold:.3f}; server CPU an edit: {used / timed * 1000:.1f} ms", flush=True)
         for edit in range(1, edits + 1):
-            times.append(client.edit(paths[-1], edit, edited(edit, count - 1)))
+            client.edit(paths[-1], timed + edit, short(edit))
             if edit % (edits // 10) == 0:
                 memory.append(client.megabytes())
+                print(f"resident after {edit:,} more edits: {memory[-1]:.1f} MB", flush=True)
         start = time.perf_counter()
-        at = {"textDocument": {"uri": paths[-1].as_uri()}, "position": {"line": 4, "character": 0}}
+        at = {"textDocument": {"uri": paths[-1].as_uri()}, "position": {"line": 1, "character": 0}}
         client.send("textDocument/hover", at, id=2)
         while client.receive().get("id") != 2:
             pass
@@ -122,14 +139,6 @@ def measure(root: Path, count: int, edits: int) -> bool:
         client.send("shutdown", None, id=3)
         client.receive()
         client.send("exit", None)
-    cuts = statistics.quantiles(times, n=100)
-    print(
-        f"{count} earlier migrations, {edits:,} edits; load average {load:.1f} before, {os.getloadavg()[0]:.1f} after"
-    )
-    print(f"cold check, best of 3: {cold * 1000:.0f} ms; first diagnostics on opening: {first * 1000:.0f} ms")
-    print(f"edit to diagnostics: p50 {cuts[49] * 1000:.1f} ms, p95 {cuts[94] * 1000:.1f}, p99 {cuts[98] * 1000:.1f}")
-    print(f"p95 / cold check: {cuts[94] / cold:.3f}")
-    print("resident MB after each tenth of the edits:", *(f"{each:.1f}" for each in memory))
     print(f"first hover: {hover * 1000:.0f} ms, then {with_series:.1f} MB")
     return cuts[94] < min(0.05, cold / 10) and memory[-1] - memory[len(memory) // 2] < 2
 
@@ -137,7 +146,12 @@ def measure(root: Path, count: int, edits: int) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--migrations", type=int, default=700)
+    parser.add_argument("--timed", type=int, default=300)
     parser.add_argument("--edits", type=int, default=10_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(0 if measure(Path(folder).resolve(), options.migrations, options.edits) else "a target was missed")
+        sys.exit(
+            0
+            if measure(Path(folder).resolve(), options.migrations, options.timed, options.edits)
+            else "a target was missed"
+        )

@@ -42,11 +42,12 @@ class Package:
         self._prefix = "" if name == o.PG_CATALOG else f"{name}:"
         self._server = server
         self._link = link
-        self.functions = functools.cache(self._functions)
+        # Bounded, because an editor asks for every name on the way to the one that is being typed.
+        self.functions = functools.lru_cache(4096)(self._functions)
         self.function = functools.cache(self._function)
         self.operators = functools.cache(self._operators)
-        self.type = functools.cache(self._type)
-        self.cast = functools.cache(self._cast)
+        self.type = functools.lru_cache(4096)(self._type)
+        self.cast = functools.lru_cache(4096)(self._cast)
 
     def rows(self, kind: str, name: str) -> Iterator[list[str]]:
         for row in _read(self._name).get(kind, {}).get(name, ()):

@@ -20,6 +20,7 @@ class Disk:
 
     def __init__(self) -> None:
         self.buffers: Mapping[str, str] = {}
+        self.epoch = 0  # Counts the times that all was forgotten.
         self._seen: dict[str, tuple[int, ...] | None] = {}
         self._real: dict[str, str] = {}
 
@@ -52,3 +53,4 @@ class Disk:
 
     def forget(self) -> None:
         self._seen, self._real = {}, {}
+        self.epoch += 1

@@ -5,13 +5,14 @@ import logging
 import os
 import sys
 from collections.abc import Callable
+from concurrent.futures import Future
 from importlib.metadata import version
 from typing import Any
 
 from lsprotocol import types as t
-from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcContentModified, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
 
 from pgmulti.lsp.actions import actions
 from pgmulti.lsp.diagnostics import Places
@@ -23,13 +24,23 @@ from pgmulti.source.errors import InputError
 _WATCHED = "**/*.{sql,psql,pgsql,gz,toml,json,xml,yaml,yml,plan}"
 
 
+class _Protocol(LanguageServerProtocol):
+    def _check_handler_result(self, future: Future[Any]) -> None:
+        """pygls 3.0 keeps each notification's future for ever, which is 2 kB a keystroke."""
+        for key in [key for key, each in self._request_futures.items() if each is future]:
+            del self._request_futures[key]
+        super()._check_handler_result(future)
+
+
 def serve() -> int:
     """The exit status is 0 only after `shutdown`, as the protocol asks."""
     logging.basicConfig(level=logging.WARNING, format="pgmulti: %(message)s")
     # pygls logs each request that an edit overtakes as an error.
     logging.getLogger("pygls").setLevel(logging.WARNING if os.environ.get("PGMULTI_DEBUG") else logging.CRITICAL)
     # Whole texts, because pygls applies a partial change by Python's line breaks, which are not the protocol's.
-    server = LanguageServer("pgmulti", version("pgmulti"), text_document_sync_kind=t.TextDocumentSyncKind.Full)
+    server = LanguageServer(
+        "pgmulti", version("pgmulti"), text_document_sync_kind=t.TextDocumentSyncKind.Full, protocol_cls=_Protocol
+    )
     session, shutdowns = Session(server), []
 
     @server.feature(t.SHUTDOWN)
@@ -50,7 +61,10 @@ def serve() -> int:
 
 
 def _can(server: LanguageServer, capability: str) -> Any:
-    return get_capability(server.client_capabilities, capability)
+    found: Any = server.client_capabilities
+    for name in capability.split("."):
+        found = getattr(found, name, None)
+    return found
 
 
 def _lifecycle(server: LanguageServer, session: Session) -> None:

@@ -131,7 +131,8 @@ class Session:
                 await self._refresh()
             # Not every client watches files, and none watches outside its workspace.
             if loop.time() >= next_look:
-                if self.documents and await loop.run_in_executor(self._thread, self.workspace.look_at_disk):
+                has_changed = await loop.run_in_executor(self._thread, self.workspace.look_at_disk, False)
+                if has_changed:
                     self._changed()
                 next_look = loop.time() + _POLL_SECONDS
 

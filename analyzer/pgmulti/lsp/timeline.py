@@ -13,7 +13,7 @@ from pgmulti.source.files import UNSAVED, Source
 
 
 class _Step(NamedTuple):
-    """One script's run. `read` has it and all that it includes, and `changes` is enough to redo it."""
+    """One script's run. `read` has it and its includes, also by their real paths; `changes` is enough to redo it."""
 
     path: str
     is_schema: bool
@@ -28,6 +28,7 @@ class Timeline:
         self._disk = disk
         self._run = Run(Files([], []), options)
         self._steps: list[_Step] = []
+        self._checked = disk.epoch, disk.buffers
         # The catalog's mark before each step that it now holds. The later steps wait to be redone.
         self._marks: list[int] = []
 
@@ -57,9 +58,20 @@ class Timeline:
         """A missing file may turn up anywhere, so any change on disk may be the one."""
         del self._steps[next((at for at, step in enumerate(self._steps) if step.lacks_an_include), len(self._steps)) :]
 
+    def _drop_stale(self) -> None:
+        """While the disk is as it was, only a step that read an edited file can be stale."""
+        disk, (epoch, buffers) = self._disk, self._checked
+        edited = {path for path, _ in buffers.items() ^ disk.buffers.items()}
+        self._checked = disk.epoch, disk.buffers
+        for at, step in enumerate(self._steps):
+            if (epoch != disk.epoch or not edited.isdisjoint(step.read)) and not disk.holds(step.read):
+                del self._steps[at:]
+                return
+
     def _count_good(self, plan: Plan) -> int:
+        self._drop_stale()
         for count, (step, path) in enumerate(zip(self._steps, plan.earlier, strict=False)):
-            if step.path != path or step.is_schema != (count < plan.schema_count) or not self._disk.holds(step.read):
+            if step.path != path or step.is_schema != (count < plan.schema_count):
                 return count
         return min(len(self._steps), len(plan.earlier))
 
@@ -93,7 +105,8 @@ class Timeline:
     @contextlib.contextmanager
     def _reading(self, read: dict[str, Version]) -> Iterator[None]:
         def unsaved(path: str) -> str | None:
-            read[path] = self._disk.version(path)
+            for each in (path, self._disk.real(path)):
+                read[each] = self._disk.version(each)
             return self._disk.unsaved(path)
 
         token = UNSAVED.set(unsaved)

@@ -49,7 +49,7 @@ class Workspace:
             homes.update(key[0] for key in list(self._timelines)[-1:])
             self._timelines = {key: each for key, each in self._timelines.items() if key[0] in homes}
 
-    def look_at_disk(self, was_told: bool = False) -> bool:
+    def look_at_disk(self, was_told: bool) -> bool:
         """Whether anything may have changed."""
         if was_told:
             self.disk.forget()
