@@ -127,3 +127,14 @@ def test_a_syntax_error_in_a_block_has_its_place():
 def test_endless_or_broken_code_does_not_stop_the_run(sql):
     report = check(f"{sql}\nCREATE TABLE later (n int);\nCOPY later FROM 'f';")
     assert [(write.target, write.verdict) for write in report.writes] == [("public.later", "multi")]
+
+
+@pytest.mark.parametrize(
+    "setting", ["EXECUTE format('SET LOCAL search_path = %I', s)", "PERFORM set_config('search_path', s, true)"]
+)
+def test_a_search_path_from_data_may_be_any_schema(setting):
+    tables, _ = audit(
+        "CREATE SCHEMA tenant; CREATE TABLE tenant.crate (n int);"
+        f"DO $$DECLARE s text := (SELECT name FROM names); BEGIN {setting}; {TRIGGER.format('crate')}; END$$;"
+    )
+    assert verdicts(tables) == {"crate": "unknown", "tenant.crate": "unknown"}

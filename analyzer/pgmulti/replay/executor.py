@@ -13,7 +13,7 @@ from pgmulti.replay.steps import Executed, Observer
 from pgmulti.replay.storage import note_new_storage
 from pgmulti.replay.uncertainty import blur
 from pgmulti.replay.wildcards import readings
-from pgmulti.semantics.names import find_relation
+from pgmulti.semantics.names import find_relation, is_path_open
 from pgmulti.semantics.queries import Binder
 from pgmulti.semantics.unseen import unfilled
 from pgmulti.source.placeholders import holes_in
@@ -112,7 +112,8 @@ class Executor:
     def execute(self, parsed: Parsed) -> None:
         """Raises Rejected, and leaves undoing to the caller."""
         statement, node = parsed.statement, parsed.node
-        choices = readings(self.draft(statement), node) if "${" in statement.sql else None
+        may_vary = "${" in statement.sql or is_path_open(self.catalog)
+        choices = readings(self.draft(statement), node) if may_vary else None
         if choices is None:
             self._execute(statement, node)
             if statement.built_at and statement.holes and _has_open_column(node):
@@ -122,7 +123,7 @@ class Executor:
         doubt = (
             unfilled(statement.holes[0], at)
             if statement.holes and not statement.built_at
-            else not_analyzed("the dynamic SQL", at)
+            else not_analyzed("the dynamic SQL" if statement.built_at else "the search path", at)
         )
         self.begin_maybe(doubt)
         for choice in choices:

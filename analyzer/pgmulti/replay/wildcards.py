@@ -7,7 +7,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.replay.lookup import IN_DATABASE, MEMBERS, find_objects
-from pgmulti.semantics.names import find_relation, search_path
+from pgmulti.semantics.names import find_relation, is_path_open, search_path
 from pgmulti.semantics.settings import current_database
 from pgmulti.source.placeholders import holes_in, name_pattern
 from pgmulti.syntax import statements as s
@@ -62,9 +62,9 @@ def _readings(draft: Draft, node: s.Node) -> Iterator[s.Node]:
 def _names(draft: Draft, reference: s.ObjectRef) -> list[Name]:
     """A name with a placeholder that was created under that very name means just that."""
     catalog, name = draft.catalog, reference.name
-    if not any(map(holes_in, name)) or find_objects(
-        draft, reference._replace(kind="relation") if reference.member else reference
-    ):
+    in_any_schema = len(name) == 1 and is_path_open(catalog)
+    is_open = in_any_schema or any(map(holes_in, name))
+    if not is_open or find_objects(draft, reference._replace(kind="relation") if reference.member else reference):
         return [name]
     pattern = name_pattern(name[-1])
     if reference.kind in IN_DATABASE:
@@ -73,20 +73,22 @@ def _names(draft: Draft, reference: s.ObjectRef) -> list[Name]:
     kind = _IN_SCHEMA.get(reference.kind, o.Relation)
     matches = (
         (schema.name, subject.name)
-        for schema in _schemas(catalog, name)
+        for schema in _schemas(catalog, name, in_any_schema)
         for subject in catalog.all(kind, schema.id)
         if pattern.fullmatch(subject.name) and getattr(subject, "kind", "") not in ("sequence", "composite")
     )
     return list(dict.fromkeys(matches)) or [name]
 
 
-def _schemas(catalog: Catalog, name: Name) -> list[o.Schema]:
+def _schemas(catalog: Catalog, name: Name, in_any_schema: bool) -> list[o.Schema]:
     schemas = catalog.all(o.Schema, current_database(catalog))
     if len(name) > 1:
         return [schema for schema in schemas if name_pattern(name[-2]).fullmatch(schema.name)]
     # A placeholder at the start of a name may bring its own schema.
     return (
-        schemas if name[0].startswith("${") else [schema for schema in schemas if schema.name in search_path(catalog)]
+        schemas
+        if in_any_schema or name[0].startswith("${")
+        else [schema for schema in schemas if schema.name in search_path(catalog)]
     )
 
 

@@ -36,6 +36,12 @@ def search_path(catalog: Catalog) -> list[str]:
     return [role if name == "$user" and isinstance(role, str) else name for name in names]
 
 
+def is_path_open(catalog: Catalog) -> bool:
+    """Whether the search path has a part that is not known."""
+    value = setting(catalog, "search_path")
+    return bool(holes_in(value)) if isinstance(value, str) else value is not None
+
+
 def find_schema(catalog: Catalog, name: str) -> Id | None:
     if name == o.PG_CATALOG:
         return o.PG_CATALOG
