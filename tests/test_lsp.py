@@ -122,6 +122,17 @@ async def test_changes_on_disk_are_followed(editor: Editor, load: Path, tmp_path
     await editor.until(load, lambda found: not found)
 
 
+async def test_a_new_snapshot_refreshes_the_open_file(editor: Editor, tmp_path: Path) -> None:
+    snapshot = (Path(__file__).parent / "data/snapshot_format_1.json").read_text()
+    write(tmp_path / "pgmulti.toml", 'schema = ["s.json"]')
+    write(tmp_path / "s.json", snapshot)
+    load = write(tmp_path / "load.sql")
+    found = await editor.type(load, "COPY events_old FROM stdin;\n")
+    assert rules(found) == [(0, BLOCKED), (0, "disabled-trigger-blocks")]
+    write(tmp_path / "s.json", snapshot.replace("stamp BEFORE INSERT", "stamp AFTER INSERT"))
+    await editor.until(load, lambda found: not found)
+
+
 async def test_a_broken_configuration_or_snapshot_is_shown(editor: Editor, load: Path, tmp_path: Path) -> None:
     configuration = write(tmp_path / "pgmulti.toml", 'path = ["m"]')
     [found] = await editor.type(load, COPY)
