@@ -1,5 +1,6 @@
 """Servers for the tests. None is ever skipped: a missing one stops the run."""
 
+import signal
 from collections.abc import Iterator
 
 import pytest
@@ -9,6 +10,9 @@ from support.replication import NO_PGLOGICAL, pglogical_installation
 
 
 def pytest_configure() -> None:
+    # A background job starts with Ctrl-C ignored, and would pass that on to the programs that tests interrupt.
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         installations_under_test()
     except ServerError as error:

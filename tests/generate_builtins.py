@@ -70,7 +70,8 @@ QUERIES = {
         FROM pg_type t JOIN type_id ON type_oid = t.oid""",
     "wrappers": """
         SELECT package, fdwname, fdwhandler::regproc::text
-        FROM pg_foreign_data_wrapper w JOIN member ON (classid, objid) = ('pg_foreign_data_wrapper'::regclass, w.oid)""",
+        FROM pg_foreign_data_wrapper w
+        JOIN member ON (classid, objid) = ('pg_foreign_data_wrapper'::regclass, w.oid)""",
     "control": """
         SELECT extname, extname, schema, array_to_string(requires, ',')
         FROM pg_extension JOIN pg_available_extension_versions ON (name, version) = (extname, extversion)""",
@@ -86,7 +87,9 @@ def read_server(server):
         "range": "(SELECT rngtypid FROM pg_range WHERE rngmultitypid = t.oid)" if server.major >= 14 else "0",
     }
     with server.scratch() as database, psycopg.connect(server.dsn(database), autocommit=True) as connection:
-        for (name,) in connection.execute("SELECT name FROM pg_available_extensions").fetchall():
+        # A system's server may have extensions besides contrib.
+        contrib = "SELECT name FROM pg_available_extensions WHERE name !~ 'pl(perl|python|tcl)|pglogical'"
+        for (name,) in connection.execute(contrib).fetchall():
             connection.execute(sql.SQL("CREATE EXTENSION IF NOT EXISTS {} CASCADE").format(sql.Identifier(name)))
         connection.execute(VIEWS)
         return {

@@ -337,7 +337,7 @@ def test_an_interrupt_clears_the_progress(tmp_path: Path) -> None:
     with contextlib.closing(Terminal(tmp_path)) as terminal:
         terminal.read(frames=1)
         terminal.process.send_signal(signal.SIGINT)
-        assert (first_line_on_screen(terminal.read()), terminal.process.wait()) == ("", 130)
+        assert (terminal.process.wait(60), first_line_on_screen(terminal.read())) == (130, "")
 
 
 def test_no_progress_where_stderr_is_no_terminal(tmp_path: Path) -> None:
