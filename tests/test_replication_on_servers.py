@@ -11,7 +11,14 @@ import pytest
 
 from support.command_line import report
 from support.postgres import Installation, Server, installations_under_test, running
-from support.replication import NO_PGLOGICAL, decoded_runs, inserted_tuples, pglogical_installation, wait_until
+from support.replication import (
+    NO_PGLOGICAL,
+    decoded_runs,
+    inserted_tuples,
+    pglogical_installation,
+    pglogical_settings,
+    wait_until,
+)
 
 NATIVE = {"wal_level": "logical", "wal_retrieve_retry_interval": "50ms", "max_worker_processes": "16"}
 FUNCTION = "CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';\n"
@@ -153,7 +160,7 @@ def _random_transactions() -> Iterator[str]:
 )
 def test_pglogical(tmp_path: Path, given: dict[str, str]) -> None:
     installation = _with_pglogical()
-    settings = NATIVE | {"shared_preload_libraries": "pglogical"}
+    settings = NATIVE | pglogical_settings(installation)
     script = fill(JUDGED, 1001) + "\n".join(_random_transactions()) + "INSERT INTO done VALUES (0);"
     options = [f"--set={name}={value}" for name, value in given.items()]
     result = analyze(tmp_path, TABLES + script, TABLES + DIFFERENCES, "--profile", "pglogical", *options)

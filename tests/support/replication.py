@@ -1,6 +1,7 @@
 """Watch a real publisher and subscriber."""
 
 import re
+import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -67,3 +68,10 @@ def decoded_runs(publisher: Server, slot: str, publications: str) -> list[tuple[
         if kind == b"I":
             table, rows = relation, rows + 1
     return runs
+
+
+def pglogical_settings(installation: Installation) -> dict[str, str]:
+    """Recent minor releases only take the output plugins that are listed, and older ones reject the list."""
+    known = subprocess.check_output([installation.bindir / "postgres", "--describe-config"], text=True)
+    listed = {"output_plugin_libraries": "pglogical_output"} if "output_plugin_libraries" in known else {}
+    return {"shared_preload_libraries": "pglogical"} | listed
