@@ -1,6 +1,6 @@
 """What a DDL handler works with. A handler looks up, validates, then replaces frozen values; the caller owns undo."""
 
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
@@ -12,8 +12,6 @@ from pgmulti.semantics.unseen import unseen_relation
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax.expressions import Name
 from pgmulti_rules.facts import Location, Unknown
-
-ASPECTS: tuple[o.Aspect, ...] = get_args(o.Aspect)
 
 
 class Rejected(Exception):

@@ -4,12 +4,7 @@ from collections.abc import Iterable
 
 from pgmulti.engine.compare_results import COUNTS, Cell, Comparison, Row
 from pgmulti.engine.results import Diagnostic, Reason
-from pgmulti.report.json_format import Json, dumps
-from pgmulti_rules.facts import Location
-
-
-def place_json(location: Location) -> Json:
-    return {"path": location.path, "line": location.line, "column": location.column}
+from pgmulti.report.json_format import Json, dumps, place_json
 
 
 def error_json(error: Diagnostic) -> Json:

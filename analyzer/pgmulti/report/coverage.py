@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pgmulti.engine.coverage import Coverage, GateCoverage
-from pgmulti.report.compare_json import error_json, place_json
+from pgmulti.report.compare_json import error_json
 from pgmulti.report.compare_tables import Grid, aligned, error_lines
 from pgmulti.report.excerpts import place
-from pgmulti.report.json_format import Json, dumps
+from pgmulti.report.json_format import Json, dumps, place_json
 from pgmulti.report.terminal import Paint, plural, printable
 from pgmulti_rules.profile import Gate
 

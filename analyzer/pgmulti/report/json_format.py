@@ -10,7 +10,7 @@ FORMAT_VERSION = 1
 Json = dict[str, Any]
 
 
-def _place(location: Location) -> Json:
+def place_json(location: Location) -> Json:
     return {"path": location.path, "line": location.line, "column": location.column}
 
 
@@ -20,14 +20,14 @@ def _reason(reason: Reason) -> Json:
         "message": reason.message,
         "advice": reason.advice,
         "basis": reason.basis,
-        "origin": _place(reason.origin) if reason.origin else None,
+        "origin": place_json(reason.origin) if reason.origin else None,
         "necessity": reason.necessity,
         "sql": reason.sql or None,
     }
 
 
 def _hazard(hazard: Hazard) -> Json:
-    origin = _place(hazard.origin) if hazard.origin else None
+    origin = place_json(hazard.origin) if hazard.origin else None
     return {"rule": hazard.rule, "message": hazard.message, "basis": hazard.basis, "origin": origin}
 
 
@@ -59,7 +59,7 @@ def _table(judged: Table | Write) -> Json:
 
 def _write(write: Write) -> Json:
     return {
-        **_place(write.location),
+        **place_json(write.location),
         "end_line": write.end_line,
         "operation": write.operation,
         **_table(write),
@@ -71,7 +71,7 @@ def _write(write: Write) -> Json:
 def _diagnostic(diagnostic: Diagnostic) -> Json:
     described = {"rule": diagnostic.rule, "severity": diagnostic.severity, "message": diagnostic.message}
     return {
-        **_place(diagnostic.location),
+        **place_json(diagnostic.location),
         **described,
         "advice": diagnostic.advice or "; ".join(dict.fromkeys(cause.advice for cause in diagnostic.causes)),
         "sql": diagnostic.sql or " ".join(dict.fromkeys(cause.sql for cause in diagnostic.causes if cause.sql)) or None,
