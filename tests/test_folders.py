@@ -111,6 +111,15 @@ def test_liquibase_changelog(tmp_path: Path, master: str) -> None:
     assert (order(folder), list_scripts(str(folder)).others) == (run, ())
 
 
+def test_liquibase_drops_no_file_silently(tmp_path: Path) -> None:
+    master = """<databaseChangeLog><changeSet id="1"><sqlFile path="b.ddl"/></changeSet>
+        <include file="a.sql"/><include file="c.groovy"/><include file="deep.json"/></databaseChangeLog>"""
+    deep = '{"databaseChangeLog": ' + "[" * 5000 + "]" * 5000 + "}"
+    write_files(tmp_path, {"master.xml": master, "a.sql": LOAD, "b.ddl": LOAD, "c.groovy": "", "deep.json": deep})
+    assert order(tmp_path) == ["b.ddl", "a.sql"]
+    assert [os.path.basename(path) for path in list_scripts(str(tmp_path)).others] == ["c.groovy", "deep.json"]
+
+
 @pytest.mark.parametrize(
     ("up", "down"), [("-- +goose Up", "-- +goose Down"), ("-- migrate:up", "-- migrate:down transaction:false")]
 )

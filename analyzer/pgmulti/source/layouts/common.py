@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pgmulti.source.errors import InputError
 
 SQL_SUFFIXES = (".sql", ".sql.gz", ".psql", ".pgsql")
+CHANGELOG_SUFFIXES = (".xml", ".yaml", ".yml", ".json")
 CODE_SUFFIXES = (
     *(".go", ".py", ".java", ".kt", ".scala", ".groovy", ".clj", ".rb", ".js", ".mjs", ".cjs", ".ts"),
     *(".cs", ".php", ".exs", ".rs", ".sh", ".fizz"),

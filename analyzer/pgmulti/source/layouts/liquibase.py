@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from pgmulti.source.layouts.common import History, ancestors, is_sql, is_within, read_text
+from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, History, ancestors, is_sql, is_within, read_text
 
 # The keys that lead to a value, and the value.
 _Entry = tuple[tuple[str, ...], str]
@@ -17,44 +17,62 @@ def histories(folder: str, files: list[str]) -> Iterator[History]:
     changelogs = {file: _Changelog(file, files) for file in files if _is_changelog(file)}
     included = {file for changelog in changelogs.values() for file in changelog.runs if file != changelog.path}
     for master in [path for path in changelogs if path not in included] or list(changelogs)[:1]:
-        run: dict[str, None] = {}
-        pending = [master]
-        while pending:
-            if (path := pending.pop()) not in run:
-                run[path] = None
-                if path not in changelogs and _is_changelog(path):
-                    changelogs[path] = _Changelog(path, files)
-                pending += reversed(changelogs[path].runs if path in changelogs else [])
+        run = _reached_from(master, changelogs, files)
         read = [changelogs[path] for path in run if path in changelogs]
-        yield History(
-            os.path.dirname(master),
-            [path for path in run if is_sql(path)],
-            set(run).union(*(changelog.rollbacks for changelog in read)),
-            tuple(changelog.path for changelog in read if changelog.has_more),
-        )
+        sql_files = {path for changelog in read for path in changelog.sql_files}
+        scripts, others = [], []
+        for path in run:
+            if path in changelogs:
+                if changelogs[path].has_more:
+                    others.append(path)
+            elif is_sql(path) or path in sql_files:
+                scripts.append(path)
+            else:
+                others.append(path)
+        claimed = set(run).union(*(changelog.rollbacks for changelog in read))
+        yield History(os.path.dirname(master), scripts, claimed, tuple(others))
+
+
+def _reached_from(master: str, changelogs: dict[str, "_Changelog"], files: list[str]) -> list[str]:
+    """Each file once, in the order in which it runs. `changelogs` gains those that lie outside the folder."""
+    run: dict[str, None] = {}
+    pending = [master]
+    while pending:
+        if (path := pending.pop()) not in run:
+            run[path] = None
+            if path not in changelogs and _is_changelog(path):
+                changelogs[path] = _Changelog(path, files)
+            pending += reversed(changelogs[path].runs if path in changelogs else [])
+    return list(run)
 
 
 def _is_changelog(path: str) -> bool:
-    return path.endswith((".xml", ".yaml", ".yml", ".json")) and "databaseChangeLog" in read_text(path, 8192)
+    return path.endswith(CHANGELOG_SUFFIXES) and "databaseChangeLog" in read_text(path, 8192)
 
 
 class _Changelog:
-    """`has_more` says that it makes changes which are in none of the files that it `runs`."""
+    """`has_more` says that it makes changes which are in none of the files that it `runs`.
+
+    `sql_files` are those that it names as SQL, whatever their suffix.
+    """
 
     def __init__(self, path: str, files: list[str]) -> None:
         self.path = path
         self.runs: list[str] = []
         self.rollbacks: list[str] = []
+        self.sql_files: set[str] = set()
         self.has_more = False
         try:
             entries = list(_entries(path))
-        except (ValueError, SyntaxError):
+        except (ValueError, SyntaxError, RecursionError):
             entries, self.has_more = [], True
         for keys, value in entries:
             if keys[-2:] in _REFERENCES:
                 found = self._resolve(value, files)
                 (self.rollbacks if "rollback" in keys else self.runs).extend(found or ())
                 self.has_more |= found is None
+                if keys[-2] == "sqlFile":
+                    self.sql_files.update(found or ())
             elif "changeSet" in keys[:-2] and not any(key in _NO_CHANGES for key in keys):
                 self.has_more = True
 
