@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.command_line import ENVIRONMENT, ROOT, refusal, report
+from support.scripts import write_files
 
 TABLE = "CREATE TABLE t (a int, b float8);\n"
 BLOCKER = "ALTER TABLE t ALTER b SET DEFAULT random();\n"
@@ -26,23 +27,17 @@ def git(folder: Path, *arguments: str) -> str:
     return subprocess.check_output(["git", *arguments], cwd=folder, env=_ENVIRONMENT, text=True)
 
 
-def write(folder: Path, files: dict[str, str]) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-
-
 def committer(project: Path, hooks: Path) -> Commit:
     """Makes a repository with the hook installed. A commit that the hook refuses is thrown away."""
     environment = _ENVIRONMENT | {"PRE_COMMIT_HOME": str(hooks.with_name("cache"))}
     repository = {"repo": str(hooks), "rev": git(hooks, "rev-parse", "HEAD").strip(), "hooks": [{"id": "pgmulti"}]}
-    write(project, {".pre-commit-config.yaml": json.dumps({"repos": [repository]})})
+    write_files(project, {".pre-commit-config.yaml": json.dumps({"repos": [repository]})})
     for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
         git(project, *arguments)
     subprocess.run([sys.executable, "-m", "pre_commit", "install"], cwd=project, env=environment, check=True)
 
     def commit(files: dict[str, str]) -> subprocess.CompletedProcess[str]:
-        write(project, files)
+        write_files(project, files)
         git(project, "add", ".")
         command = ["git", "commit", "-qm", "Change"]
         done = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True, timeout=600)
@@ -92,7 +87,7 @@ def test_commits_through_pre_commit(tmp_path: Path) -> None:
 
 
 def findings(folder: Path, files: dict[str, str], *named: str) -> list[tuple[str, str]]:
-    write(folder, files)
+    write_files(folder, files)
     diagnostics = report("check", "--hook", *(named or sorted(files)), cwd=folder)["diagnostics"]
     return [(each["path"], each["rule"]) for each in diagnostics]
 
@@ -112,6 +107,10 @@ def test_a_migration_follows_its_folder(first: str, second: str, down: str, tmp_
     assert findings(tmp_path, files, down) == []
 
 
+def test_a_folder_of_down_migrations_stops_no_commit(tmp_path: Path) -> None:
+    assert findings(tmp_path, {"undo/1_a.down.sql": "DROP TABLE t;"}) == []
+
+
 def test_an_old_finding_does_not_stop_a_new_migration(tmp_path: Path) -> None:
     assert findings(tmp_path, {"m/1.sql": TABLE, "m/2.sql": BLOCKER, "m/3.sql": HARMLESS}, "m/3.sql") == []
 
@@ -121,13 +120,13 @@ def test_unrelated_files_do_not_collide(tmp_path: Path) -> None:
 
 
 def test_a_file_outside_the_configured_paths_is_judged_alone(tmp_path: Path) -> None:
-    write(tmp_path, {"pgmulti.toml": 'paths = ["m"]'})
+    write_files(tmp_path, {"pgmulti.toml": 'paths = ["m"]'})
     files = {"dump.sql": TABLE, "m/1.sql": TABLE, "schema.sql": TABLE, "typo.sql": "SELEC;"}
     assert findings(tmp_path, files) == [("typo.sql", "syntax-error")]
 
 
 @pytest.mark.parametrize("option", [[], ["--update-baseline"]])
 def test_the_hook_writes_no_baseline(option: list[str], tmp_path: Path) -> None:
-    write(tmp_path, {"1.sql": TABLE})
+    write_files(tmp_path, {"1.sql": TABLE})
     assert "baseline" in refusal("check", "--hook", "1.sql", "--baseline", "b.json", *option, cwd=tmp_path)
     assert not (tmp_path / "b.json").exists()

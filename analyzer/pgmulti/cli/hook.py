@@ -12,6 +12,7 @@ from pgmulti.engine.results import Report
 from pgmulti.source.errors import InputError
 from pgmulti.source.folders import list_scripts
 from pgmulti.source.layouts.common import is_within
+from pgmulti.source.layouts.numbered import IN_OWN_FOLDER, never_runs
 
 # A number, or one of Flyway's prefixes.
 _MIGRATION_NAME = r"[VUB]?\d|R__"
@@ -19,7 +20,7 @@ _MIGRATION_NAME = r"[VUB]?\d|R__"
 
 def _migrations_folder(path: str) -> str | None:
     folder, name = os.path.split(os.path.abspath(path))
-    if name in ("up.sql", "down.sql", "migration.sql"):
+    if name in IN_OWN_FOLDER:
         folder, name = os.path.split(folder)
     return folder if re.match(_MIGRATION_NAME, name) else None
 
@@ -39,6 +40,8 @@ def _runs(named: list[str], configuration: Configuration) -> Iterator[tuple[list
             alone.append(path)
     yield configured, configuration
     for folder, members in by_folder.items():
+        if all(map(never_runs, members)):
+            continue  # Their folder may hold nothing that runs, and listing it would then fail.
         listed = map(os.path.abspath, list_scripts(folder).scripts)
         history = dict.fromkeys(script for script in listed if _migrations_folder(script) == folder)
         running = [path for path in members if os.path.abspath(path) in history]
@@ -51,14 +54,14 @@ def analyze_commit(options: argparse.Namespace, configuration: Configuration, pr
         raise InputError("--hook sees only some files, so it does not write a baseline")
     if options.schema or not options.paths:
         return analyze(options, configuration, progress)
-    reports = [
-        analyze(argparse.Namespace(**vars(options) | {"paths": paths}), settled, progress)
-        for paths, settled in _runs(options.paths, configuration)
-        if paths
-    ]
+
+    def analyze_paths(paths: list[str], settled: Configuration) -> Report:
+        return analyze(argparse.Namespace(**vars(options) | {"paths": paths}), settled, progress)
+
+    reports = [analyze_paths(paths, settled) for paths, settled in _runs(options.paths, configuration) if paths]
     if not reports:
         # Only down-migrations were named. The report still names its profile.
-        return analyze(argparse.Namespace(**vars(options) | {"paths": [os.devnull]}), configuration, progress)
+        return analyze_paths([os.devnull], configuration)
     return Report(
         profile=", ".join(dict.fromkeys(report.profile for report in reports)),
         writes=tuple(write for report in reports for write in report.writes),

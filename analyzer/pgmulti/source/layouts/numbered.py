@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from pgmulti.source.layouts.common import CODE_SUFFIXES, History, is_sql, natural_key, read_text
 
+# diesel and Prisma give each migration a folder, which bears its name.
+IN_OWN_FOLDER = ("up.sql", "down.sql", "migration.sql")
 _MIGRATION_FOLDERS = ("migrations", "migration", "migrate")
 # The second half is for tools that keep one file per database system.
 _NEVER_RUNS = r"(?i)\d.*\.(?:down|undo|rollback|mysql|mariadb|sqlite3?|cockroach)\."
@@ -26,6 +28,11 @@ def histories(folder: str, files: list[str]) -> Iterator[History]:
         yield History(parent, nested, {*nested, *skipped}, others)
 
 
+def never_runs(path: str) -> bool:
+    """Whether its name alone says so."""
+    return re.match(_NEVER_RUNS, os.path.basename(path)) is not None
+
+
 def _folder_version(script: str) -> tuple[str, object]:
     """diesel and Prisma compare text, not numbers. diesel first drops the dashes of a date."""
     name = os.path.basename(os.path.dirname(script))
@@ -37,7 +44,7 @@ def _migrates_down(script: str, present: set[str]) -> bool:
     """Elsewhere than after a dot, "down" may be just a word, so the other half has to exist."""
     folder, name = os.path.split(script)
     halves = (re.sub(r"(?<![^._-])down(?=\.)", "up", name), "migration.sql" if name == "down.sql" else name)
-    return bool(re.match(_NEVER_RUNS, name)) or any(h != name and os.path.join(folder, h) in present for h in halves)
+    return never_runs(script) or any(half != name and os.path.join(folder, half) in present for half in halves)
 
 
 def _is_dbmate_dump(script: str, by_folder: dict[str, list[str]]) -> bool:
