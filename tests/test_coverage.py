@@ -14,7 +14,7 @@ def obstacle(profile: str, operation: str, rule: str) -> str:
     """Why no case can have this gate alone, if none can."""
     server = load_profile(profile).server
     if operation in ("table-sync", "apply"):
-        return "only `pgmulti replication`"
+        return "never decides" if rule in ("instead-of-trigger", "volatile-where") else "only `pgmulti replication`"
     if (operation == "merge" and server < 15) or (operation, rule, server) == ("copy", "foreign-table", 10):
         return "rejects"
     is_overshadowed = {

@@ -19,6 +19,8 @@ from pgmulti_rules.profile import Gate, Profile
 
 Status = Literal["alone", "beside", "never"]
 _REPLICATED = ("table-sync", "apply")
+# A subscriber runs these checks of COPY's too, but never has what they look for.
+_NEVER_REPLICATED = {"instead-of-trigger": "refuses to write to a view", "volatile-where": "has no WHERE clause"}
 # Until a profile declares an access method, all that its gate can do is to make the verdict unknown.
 _DOUBTS = {"access-method": "unknown-access-method"}
 _UNDECLARED = "its verdict is unknown until the profile lists the access method under `falls-back`"
@@ -44,7 +46,9 @@ class GateCoverage(NamedTuple):
 
     @property
     def status(self) -> Status:
-        return "alone" if self.alone else "beside" if self.beside else "never"
+        if self.alone:
+            return "alone"
+        return "beside" if self.beside else "never"
 
 
 class Coverage(NamedTuple):
@@ -63,8 +67,10 @@ class _Hit(NamedTuple):
     companions: tuple[str, ...]
 
 
-def _with_gates(profile: Profile, operation: Operation, gates: Iterable[Gate]) -> Profile:
-    return profile._replace(gates={operation: tuple(gates)}, cautions={operation: ()})
+def _rules_against(write: facts.Write, profile: Profile, gates: tuple[Gate, ...]) -> tuple[str, ...]:
+    """The rules of its reasons, if the profile had only these gates."""
+    reduced = profile._replace(gates={write.operation: gates}, cautions={write.operation: ()})
+    return tuple(dict.fromkeys(reason.rule for reason in judge(write, reduced).table.reasons))
 
 
 def _hits(write: facts.Write, at: Location, profile: Profile) -> Iterator[_Hit]:
@@ -73,13 +79,13 @@ def _hits(write: facts.Write, at: Location, profile: Profile) -> Iterator[_Hit]:
     Judging again, rather than reading the reasons, also tells apart two gates of one rule.
     """
     gates = profile.gates[write.operation]
-    if not judge(write, _with_gates(profile, write.operation, gates)).table.reasons:
+    if not _rules_against(write, profile, gates):
         return
     for position, gate in enumerate(gates):
-        own = judge(write, _with_gates(profile, write.operation, [gate])).table
-        if any(reason.rule in (gate.rule.id, _DOUBTS.get(gate.rule.id)) for reason in own.reasons):
-            rest = judge(write, _with_gates(profile, write.operation, gates[:position] + gates[position + 1 :])).table
-            yield _Hit(write.operation, position, at, tuple(dict.fromkeys(reason.rule for reason in rest.reasons)))
+        own = _rules_against(write, profile, (gate,))
+        if gate.rule.id in own or _DOUBTS.get(gate.rule.id) in own:
+            others = gates[:position] + gates[position + 1 :]
+            yield _Hit(write.operation, position, at, _rules_against(write, profile, others))
 
 
 class _Run:
@@ -117,18 +123,22 @@ class _Run:
         return [hit for hit in self.hits if (hit.operation, hit.position) == (operation, position)]
 
 
-def find_case(profile: Profile, operation: Operation, position: int) -> Case:
+def _find_case(profile: Profile, operation: Operation, position: int) -> Case:
     """The first candidate that the gate decides alone, or else the one in which it has the fewest companions."""
+    gate = profile.gates[operation][position]
     if operation in _REPLICATED:
+        if obstacle := _NEVER_REPLICATED.get(gate.rule.id):
+            return Case("", False, f"it never decides: a subscriber {obstacle}")
         return Case("", False, "only `pgmulti replication` reaches it")
     reached: list[tuple[tuple[str, ...], str]] = []
     rejections = []
-    gate = profile.gates[operation][position]
     for sql in candidates(profile, operation, gate):
         run = _Run(profile, Files([], []), {}, {})
         run.read([Source("case.sql", sql)])
         rejections.append(next((error.title for error in run.errors), ""))
-        for hit in () if run.errors else run.hits_of(operation, position):
+        if run.errors:
+            continue
+        for hit in run.hits_of(operation, position):
             if not hit.companions:
                 return Case(sql, True, _UNDECLARED if gate.parameters.get("falls-back") == "" else "")
             reached.append((hit.companions, sql))
@@ -161,6 +171,6 @@ def coverage(
             alone = tuple(dict.fromkeys(hit.at for hit in hits if not hit.companions))
             beside = tuple(dict.fromkeys(hit.at for hit in hits if hit.companions))
             companions = tuple(sorted({rule for hit in hits for rule in hit.companions}))
-            case = None if alone else find_case(chosen, operation, position)
+            case = None if alone else _find_case(chosen, operation, position)
             covered.append(GateCoverage(operation, gate, alone, beside, companions, case))
     return Coverage(chosen.name, len(run.writes), tuple(covered), tuple(run.errors))
