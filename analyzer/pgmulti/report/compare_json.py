@@ -3,12 +3,9 @@
 from collections.abc import Iterable
 
 from pgmulti.engine.compare_results import COUNTS, Cell, Comparison, Row
-from pgmulti.engine.results import Diagnostic, Reason
+from pgmulti.engine.results import Reason
+from pgmulti.report.input_errors import error_json
 from pgmulti.report.json_format import Json, dumps, place_json
-
-
-def error_json(error: Diagnostic) -> Json:
-    return place_json(error.location) | {"rule": error.rule, "severity": error.severity, "message": error.message}
 
 
 def _reason(reason: Reason) -> Json:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pgmulti.engine.compare_results import Comparison, Row
 from pgmulti.report import compare_tables as tables
+from pgmulti.report.grid import Grid, padded
 from pgmulti.report.terminal import display_width, printable
 
 
@@ -25,7 +26,7 @@ def _escaped(cell: str) -> str:
     return cell.replace("\\|", "\\ |").replace("|", "\\|")
 
 
-def _table(title: str, grid: tables.Grid) -> Iterator[str]:
+def _table(title: str, grid: Grid) -> Iterator[str]:
     if not grid.rows:
         return
     header, *rows = ([_escaped(cell) for cell in row] for row in (grid.header, *grid.rows))
@@ -34,8 +35,7 @@ def _table(title: str, grid: tables.Grid) -> Iterator[str]:
     rule = ["-" * (width - 1) + (":" if i in grid.numeric else "-") for i, width in enumerate(widths)]
     yield from ("", f"### {title}", "")
     for cells in (header, rule, *rows):
-        pads = (" " * (width - display_width(cell)) for cell, width in zip(cells, widths, strict=True))
-        yield f"| {' | '.join(pad + cells[i] if i in grid.numeric else cells[i] + pad for i, pad in enumerate(pads))} |"
+        yield f"| {' | '.join(padded(cells, widths, grid.numeric))} |"
 
 
 def _statement(profiles: Sequence[str], row: Row) -> list[str]:
@@ -53,7 +53,7 @@ def render(comparison: Comparison, listed: Sequence[Row]) -> Iterator[str]:
     yield from _table("Totals per operation", tables.totals(comparison, _name))
     yield from _table("The blockers that cost the most statements", tables.blockers(comparison, _name))
     header = ["place", "write", *map(_name, comparison.profiles), "SQL", "why"]
-    yield from _table("Statements", tables.Grid(header, [_statement(comparison.profiles, row) for row in listed]))
+    yield from _table("Statements", Grid(header, [_statement(comparison.profiles, row) for row in listed]))
     if listed:
         yield from ("", tables.LEGEND)
     title, errors = tables.input_errors(comparison)

@@ -2,38 +2,19 @@
 
 import itertools
 import re
-from collections.abc import Callable, Collection, Container, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 from pgmulti.engine.compare_results import COUNTS, Cell, Comparison, Row
-from pgmulti.engine.results import Diagnostic
-from pgmulti.report.excerpts import place
-from pgmulti.report.terminal import Paint, display_width, plural, printable
+from pgmulti.report.grid import Grid
+from pgmulti.report.input_errors import error_lines, errors_title
+from pgmulti.report.terminal import plural, printable
 from pgmulti_rules.catalogue import RULES
 
 LEGEND = "(a) batches only if assumed gates are right; (!) has a hazard; none: no write under that profile."
-BLOCKERS_SHOWN = 5
-_ERRORS_SHOWN = 5
+_BLOCKERS_SHOWN = 5
 _SQL_WIDTH = 100
+# Makes a profile's name safe in the format at hand.
 Quote = Callable[[str], str]
-
-
-class Grid(NamedTuple):
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    numeric: Container[int] = ()
-
-
-def aligned(grid: Grid, paint: Paint) -> Iterator[str]:
-    widths = [max(map(display_width, column)) for column in zip(grid.header, *grid.rows, strict=True)]
-
-    def line(cells: Sequence[str]) -> str:
-        pads = (" " * (width - display_width(cell)) for cell, width in zip(cells, widths, strict=True))
-        padded = (pad + cells[i] if i in grid.numeric else cells[i] + pad for i, pad in enumerate(pads))
-        return "  ".join(padded).rstrip()
-
-    yield paint("strong", line(grid.header))
-    yield from map(line, grid.rows)
 
 
 def names(profiles: Sequence[str], quote: Quote) -> str:
@@ -64,7 +45,7 @@ def totals(comparison: Comparison, quote: Quote) -> Grid:
 
 def blockers(comparison: Comparison, quote: Quote) -> Grid:
     rows = []
-    for costs, same in itertools.groupby(comparison.profiles, lambda name: comparison.costs(name)[:BLOCKERS_SHOWN]):
+    for costs, same in itertools.groupby(comparison.profiles, lambda name: comparison.costs(name)[:_BLOCKERS_SHOWN]):
         label = names(list(same), quote)
         rows += [[label, cost.rule, f"{cost.statements:,}", f"{cost.alone:,}"] for cost in costs]
     return Grid(["profile", "blocker", "statements", "as the only blocker"], rows, (2, 3))
@@ -81,9 +62,8 @@ def _why(cell: Cell) -> str:
         else reason.rule
         for reason in cell.reasons
     ]
-    parts += [f"hazard {hazard.rule} ({hazard.basis})" for hazard in cell.hazards] + [
-        error.rule for error in cell.errors
-    ]
+    parts += [f"hazard {hazard.rule} ({hazard.basis})" for hazard in cell.hazards]
+    parts += [error.rule for error in cell.errors]
     return ", ".join(dict.fromkeys(parts))
 
 
@@ -100,15 +80,8 @@ def short_sql(row: Row) -> str:
     return line if len(line) <= _SQL_WIDTH else f"{line[: _SQL_WIDTH - 3]}..."
 
 
-def error_lines(errors: Collection[Diagnostic], scope: Callable[[Diagnostic], str] = lambda error: "") -> Iterator[str]:
-    for error in itertools.islice(errors, _ERRORS_SHOWN):
-        yield f"{place(error.location)}: {error.rule}{scope(error)}: {printable(error.message)}"
-    if len(errors) > _ERRORS_SHOWN:
-        yield f"and {len(errors) - _ERRORS_SHOWN:,} more, all in --format json"
-
-
 def input_errors(comparison: Comparison) -> tuple[str, list[str]]:
     """A title, and the first errors. A statement that no profile accepts has no row, and shows only here."""
     errors = comparison.profiles_by_error()
     lines = error_lines(errors, lambda error: f" under {names(errors[error], printable)}")
-    return f"{plural(len(errors), 'error')} in the input", list(lines)
+    return errors_title(errors), list(lines)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pgmulti.engine.compare_results import Comparison, Row
 from pgmulti.report import compare_tables as tables
 from pgmulti.report.excerpts import place
+from pgmulti.report.grid import Grid, aligned
 from pgmulti.report.terminal import Paint, printable
 
 
@@ -13,7 +14,7 @@ def _statements(profiles: Sequence[str], rows: Sequence[Row], paint: Paint) -> I
         [*map(tables.marked, row.cells), f"{place(row.location)}: {row.operation} {printable(row.target)}"]
         for row in rows
     ]
-    lines = tables.aligned(tables.Grid([*map(printable, profiles), "statement"], cells), paint)
+    lines = aligned(Grid([*map(printable, profiles), "statement"], cells), paint)
     yield next(lines)
     for row, line in zip(rows, lines, strict=True):
         yield paint("strong", line) if row.differs else line
@@ -27,7 +28,7 @@ def render(comparison: Comparison, listed: Sequence[Row], paint: Paint) -> Itera
         yield from _statements(comparison.profiles, listed, paint)
     for grid in (tables.totals(comparison, printable), tables.blockers(comparison, printable)):
         if grid.rows:
-            yield from (*tables.aligned(grid, paint), "")
+            yield from (*aligned(grid, paint), "")
     title, errors = tables.input_errors(comparison)
     if errors:
         yield from (paint("strong", title), *errors, "")

@@ -4,26 +4,26 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pgmulti.engine.coverage import Coverage, GateCoverage
-from pgmulti.report.compare_json import error_json
-from pgmulti.report.compare_tables import Grid, aligned, error_lines
 from pgmulti.report.excerpts import place
+from pgmulti.report.grid import Grid, aligned
+from pgmulti.report.input_errors import error_json, error_lines, errors_title
 from pgmulti.report.json_format import Json, dumps, place_json
+from pgmulti.report.reference import gate_options
 from pgmulti.report.terminal import Paint, plural, printable
 from pgmulti_rules.profile import Gate
 
 
 def _name(gate: Gate) -> str:
     """The rule, with what sets this gate apart from another of the same rule."""
-    defaults = {name: valid[0] if valid else "" for name, valid in gate.rule.parameters.items()}
-    chosen = [f"{name} = {value}" for name, value in gate.parameters.items() if value != defaults[name]]
-    options = ", ".join([f"{gate.tables} tables"] * (gate.tables != "all") + chosen)
+    options = ", ".join(gate_options(gate))
     return printable(f"{gate.rule.id} ({options})") if options else gate.rule.id
 
 
 def _row(covered: GateCoverage) -> list[str]:
     first = covered.alone or covered.beside
     where = place(first[0]) if first else ""
-    where += f", beside {', '.join(covered.companions)}" if covered.status == "beside" else ""
+    if covered.status == "beside":
+        where += f", beside {', '.join(covered.companions)}"
     counts = f"{len(covered.alone):,}", f"{len(covered.beside):,}"
     return [covered.operation, _name(covered.gate), covered.gate.basis, covered.status, *counts, where]
 
@@ -36,10 +36,11 @@ def render_text(coverage: Coverage, paint: Paint) -> Iterator[str]:
             seen = "never reached" if covered.status == "never" else "only beside another"
             yield ""
             yield paint("strong", f"-- {covered.operation}, {_name(covered.gate)}: {seen}")
-            yield from [f"-- {printable(covered.case.note)}"] if covered.case.note else []
+            if covered.case.note:
+                yield f"-- {printable(covered.case.note)}"
             yield from map(printable, covered.case.sql.splitlines())
     if coverage.errors:
-        yield from ("", paint("strong", f"{plural(len(coverage.errors), 'error')} in the input"))
+        yield from ("", paint("strong", errors_title(coverage.errors)))
         yield from error_lines(coverage.errors)
     counts = Counter(covered.status for covered in coverage.gates)
     yield ""

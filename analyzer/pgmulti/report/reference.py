@@ -36,26 +36,31 @@ def _severity(rule: Rule) -> str:
     return "none" if rule.id == NO_PATH else rule.severity
 
 
-def _options(gate: Gate) -> str:
-    chosen = [
-        f"{name} = {value}"
-        for name, value in gate.parameters.items()
-        if value not in ("", *gate.rule.parameters[name][:1])
-    ]
-    return ", ".join([gate.basis, *([f"{gate.tables} tables"] if gate.tables != "all" else []), *chosen])
+def gate_options(gate: Gate) -> list[str]:
+    """Those that are not the default."""
+    options = [] if gate.tables == "all" else [f"{gate.tables} tables"]
+    for name, value in gate.parameters.items():
+        if value not in ("", *gate.rule.parameters[name][:1]):
+            options.append(f"{name} = {value}")
+    return options
+
+
+def _basis_and_options(gate: Gate) -> str:
+    return ", ".join([gate.basis, *gate_options(gate)])
 
 
 def _uses(rule: Rule) -> Iterator[str]:
     """Where the rule is a gate, with neighbouring releases that agree joined."""
     profiles = [load_profile(name) for name in profile_names()]
 
-    def use(profile: Profile) -> tuple[bool | str, str]:
+    def use(profile: Profile) -> tuple[str, str]:
         found: dict[str, list[str]] = {}
         for operation, gates in profile.gates.items():
             for gate in (gate for gate in gates + profile.cautions[operation] if gate.rule.id == rule.id):
-                found.setdefault(_options(gate), []).append(operation)
+                found.setdefault(_basis_and_options(gate), []).append(operation)
         described = "; ".join(f"{', '.join(operations)} ({options})" for options, operations in found.items())
-        return profile.name == f"pg{profile.server}" or profile.name, described
+        # All releases are one family, and each patch is its own.
+        return "" if profile.name == f"pg{profile.server}" else profile.name, described
 
     for (_, described), run in itertools.groupby(profiles, use):
         first, *rest = (profile.name for profile in run)
@@ -94,8 +99,10 @@ def rules_markdown() -> str:
         for rule in rules:
             parts += (f"### `{rule.id}`", _wrapped(f"{rule.summary} Severity: {_severity(rule)}.", 120))
             parts += (_wrapped(rule.explanation, 120), _wrapped(f"Way out: {rule.advice}.", 120))
-            parts += [f"```sql\n{rule.example}\n```"] if rule.example else []
-            parts += filter(None, ["\n".join(f"- {use}" for use in _uses(rule))])
+            if rule.example:
+                parts.append(f"```sql\n{rule.example}\n```")
+            if uses := list(_uses(rule)):
+                parts.append("\n".join(f"- {use}" for use in uses))
     return "\n\n".join(parts) + "\n"
 
 
@@ -104,11 +111,12 @@ def profile_list(profiles: list[Profile], with_gates: bool) -> str:
     lines = []
     for profile in profiles:
         lines.append(f"{profile.name:<{width}}  {profile.description}")
-        for operation, gates in profile.gates.items() if with_gates else ():
-            lines += [
-                f"  {operation}",
-                *(f"    {gate.rule.id} ({_options(gate)})" for gate in gates + profile.cautions[operation]),
-            ]
+        if with_gates:
+            for operation, gates in profile.gates.items():
+                lines.append(f"  {operation}")
+                lines += (
+                    f"    {gate.rule.id} ({_basis_and_options(gate)})" for gate in gates + profile.cautions[operation]
+                )
     return "\n".join(lines) + "\n"
 
 

@@ -8,19 +8,14 @@ from pgmulti.engine.replication import JudgedRun, Replication
 from pgmulti.engine.results import Write
 from pgmulti.report import excerpts, json_format
 from pgmulti.report.terminal import Paint, plural, printable
-from pgmulti_rules.facts import Location
 from pgmulti_rules.replication import describe_break
 
 _RUNS_SHOWN = 20
 
 
-def _place(at: Location | None) -> json_format.Json | None:
-    return {"path": at.path, "line": at.line, "column": at.column} if at else None
-
-
 def _run_json(judged: JudgedRun) -> json_format.Json:
     run, ended_by = judged.run, judged.run.ended_by
-    return (_place(run.at) or {}) | {
+    return json_format.place_json(run.at) | {
         "end_line": run.end_line,
         "target": run.table,
         "statements": run.statements,
@@ -32,7 +27,7 @@ def _run_json(judged: JudgedRun) -> json_format.Json:
             "kind": ended_by.kind,
             "target": ended_by.table or None,
             "message": describe_break(ended_by),
-            "origin": _place(ended_by.at),
+            "origin": json_format.place_json(ended_by.at) if ended_by.at else None,
         },
     }
 
@@ -61,7 +56,8 @@ def _verdict_lines(write: Write, paint: Paint) -> Iterator[str]:
 
 def _run_line(judged: JudgedRun, paint: Paint) -> str:
     run = judged.run
-    rows = "rows not known" if run.rows is None else f"{'' if run.is_exact else 'at most '}{plural(run.rows, 'row')}"
+    bound = "" if run.is_exact else "at most "
+    rows = "rows not known" if run.rows is None else bound + plural(run.rows, "row")
     batched = f", {judged.batched:,} batched" if judged.batched else ""
     at = run.ended_by.at
     where = f" at line {at.line}" if at and at != run.at and at.path == run.at.path else ""

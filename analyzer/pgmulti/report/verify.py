@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 
 from pgmulti.engine.verify_results import Comparison, Inserts, Verification
-from pgmulti.report.json_format import Json, dumps
+from pgmulti.report.excerpts import place
+from pgmulti.report.json_format import Json, dumps, place_json
 from pgmulti.report.terminal import Paint, plural, printable
 from pgmulti_rules.facts import Location
 
 _STYLES = {"disagree": "error", "agree": "multi", "unknown": "unknown", "not-observable": "note"}
-
-
-def _place(at: Location) -> str:
-    return printable(f"{at.path}:{at.line}:{at.column}")
 
 
 def _records(inserts: Inserts) -> str:
@@ -24,10 +21,11 @@ def _records(inserts: Inserts) -> str:
 def _lines(each: Comparison, profile: str, paint: Paint) -> Iterator[str]:
     table = each.table if each.table == each.target else f"{each.table} (through {each.target})"
     outcome = paint(_STYLES[each.outcome], each.outcome.replace("-", " "))
-    yield f"{_place(each.location)}: {outcome}: {each.operation or 'write'} into {printable(table)}"
+    yield f"{place(each.location)}: {outcome}: {each.operation or 'write'} into {printable(table)}"
     rules = ", ".join(dict.fromkeys(reason.rule for reason in each.reasons))
     yield f"    {printable(profile)}: {each.predicted or 'no write listed'}" + (f" ({rules})" if rules else "")
-    yield f"    server: {f'{each.inserts.verdict} ({_records(each.inserts)})' if each.inserts.verdict else each.note}"
+    observed = f"{each.inserts.verdict} ({_records(each.inserts)})" if each.inserts.verdict else each.note
+    yield f"    server: {observed}"
 
 
 def render_text(result: Verification, paint: Paint, lists_all: bool) -> Iterator[str]:
@@ -35,7 +33,7 @@ def render_text(result: Verification, paint: Paint, lists_all: bool) -> Iterator
         if lists_all or comparison.outcome != "agree":
             yield from _lines(comparison, result.profile, paint)
     for each in result.not_run:
-        yield f"{_place(each.location)}: {paint('warning', each.kind)}: {printable(each.message)}"
+        yield f"{place(each.location)}: {paint('warning', each.kind)}: {printable(each.message)}"
     totals = [plural(result.count("disagree"), "disagreement"), f"{result.count('agree'):,} agreed"]
     rejected = sum(each.kind == "rejected" for each in result.not_run)
     others = {
@@ -49,7 +47,7 @@ def render_text(result: Verification, paint: Paint, lists_all: bool) -> Iterator
 
 
 def _at(location: Location) -> Json:
-    return {"path": location.path, "line": location.line, "column": location.column, "end_line": location.end_line}
+    return place_json(location) | {"end_line": location.end_line}
 
 
 def _comparison(each: Comparison) -> Json:
