@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 
 from pgmulti.cli.options import tell
-from pgmulti.engine.baseline import Baseline, read_baseline, write_baseline
+from pgmulti.engine.baseline import Baseline, missing_baseline, read_baseline, write_baseline
 from pgmulti.engine.fingerprints import portable_path
 from pgmulti.engine.inputs import Files
 from pgmulti.engine.results import Report
@@ -34,7 +34,7 @@ def check_against_baseline(
         return dataclasses.replace(report, diagnostics=tuple(new))
     # Otherwise a baseline that was never committed would pass every CI run.
     if options.baseline is None and not options.update_baseline:
-        raise InputError(f"{path}: the configured baseline does not exist; `pgmulti check --update-baseline` writes it")
+        raise missing_baseline(path)
     if is_partial:
         raise InputError(f"{path}: a partial run cannot write the baseline; check every file, without --since")
     if left_out:

@@ -12,7 +12,8 @@ from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source, open_text
 
 FORMAT = 1
-_VERSION, _REMEDY = "pgmulti_baseline", "restore it, or delete it and write it again"
+_VERSION = "pgmulti_baseline"
+_REMEDY = "restore it, or delete it and write it again"
 
 
 class Baseline(NamedTuple):
@@ -27,13 +28,19 @@ class Baseline(NamedTuple):
         return [diagnostic for diagnostic, fingerprint in pairs if fingerprint not in self.accepted]
 
 
+def missing_baseline(path: str) -> InputError:
+    return InputError(f"{path}: the configured baseline does not exist; `pgmulti check --update-baseline` writes it")
+
+
 def read_baseline(path: str) -> Baseline:
     with open_text(Source(os.path.join(".", path) if path == "-" else path)) as stream:
         text = stream.read()
     try:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
-        cause = "it holds a merge conflict" if "\n<<<<<<<" in f"\n{text}" else error if text.strip() else "it is empty"
+        cause = str(error) if text.strip() else "it is empty"
+        if "\n<<<<<<<" in f"\n{text}":
+            cause = "it holds a merge conflict"
         raise InputError(f"{path}: the baseline is damaged: {cause}; {_REMEDY}") from None
     version = data.get(_VERSION) if isinstance(data, dict) else None
     if type(version) is not int or version < 1:

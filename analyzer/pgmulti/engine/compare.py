@@ -39,9 +39,8 @@ def compare(
         report = check(inputs, schema=start, profile=profile, variables=variables, **options)
         errors[label] = tuple(sorted((found for found in report.diagnostics if found.severity == "error"), key=_start))
         for write in report.writes:
-            writes.setdefault(_Key(write.location, write.operation, write.target), {}).setdefault(label, []).append(
-                write
-            )
+            by_profile = writes.setdefault(_Key(write.location, write.operation, write.target), {})
+            by_profile.setdefault(label, []).append(write)
     scripts = list_files([*start, *inputs]).scripts
     sql = sql_at({key.location for key in writes}, scripts, variables)
     paths_in_order = dict.fromkeys([*(script.path for script in scripts), *(key.location.path for key in writes)])
@@ -65,7 +64,10 @@ def _labels(profiles: Iterable[str]) -> dict[str, str]:
 def _rereadable(paths: Iterable[str]) -> Iterator[Input]:
     """Every profile reads the input anew, so stdin and other pipes are held in memory."""
     for path in paths:
-        yield from [path] if os.path.isdir(path) else list_files(path, holds_pipes=True).scripts
+        if os.path.isdir(path):
+            yield path
+        else:
+            yield from list_files(path, holds_pipes=True).scripts
 
 
 def _start(error: Diagnostic) -> tuple[str, int, int]:

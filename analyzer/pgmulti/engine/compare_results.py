@@ -26,7 +26,9 @@ class Cell(NamedTuple):
         verdicts = {write.verdict for write in self.writes}
         if "mixed" in verdicts or {"multi", "single"} <= verdicts:
             return "mixed"
-        return "unknown" if "unknown" in verdicts else verdicts.pop() if verdicts else "none"
+        if "unknown" in verdicts:
+            return "unknown"
+        return verdicts.pop() if verdicts else "none"
 
     @property
     def reasons(self) -> tuple[Reason, ...]:
@@ -91,7 +93,9 @@ class Comparison(NamedTuple):
                 counts.update((operation, profile, kind) for operation in (row.operation, "all") for kind in kinds)
         present = {operation for operation, _, _ in counts}
         for operation in (*get_args(Operation), "all"):
-            for profile in self.profiles if operation in present else ():
+            if operation not in present:
+                continue
+            for profile in self.profiles:
                 yield Total(operation, profile, tuple(counts[operation, profile, kind] for kind in COUNTS))
 
     def costs(self, profile: str) -> list[Cost]:

@@ -60,13 +60,15 @@ def _fields(data: dict[str, Any], prefix: str, root: str) -> dict[str, Any]:
         "single-transaction": _flag,
         "isolate": _flag,
     }
-    return {
-        _choice(prefix[:-1], key, "key", readers).replace("-", "_"): readers[key](prefix + key, value)
-        for key, value in data.items()
-    }
+    fields = {}
+    for key, value in data.items():
+        _choice(prefix[:-1], key, "key", readers)
+        fields[key.replace("-", "_")] = readers[key](prefix + key, value)
+    return fields
 
 
 def _choice(key: str, word: str, noun: str, choices: Collection[str]) -> str:
+    """Returns the word, or raises if it is none of the choices."""
     if word in choices:
         return word
     import difflib
@@ -74,7 +76,8 @@ def _choice(key: str, word: str, noun: str, choices: Collection[str]) -> str:
     nearest = difflib.get_close_matches(word.lower(), choices, 1)
     listing = f"`pgmulti {noun}s` lists them" if noun in ("rule", "profile") else f"choose from {', '.join(choices)}"
     hint = f'did you mean "{nearest[0]}"?' if nearest else listing
-    raise InputError(f'{key and f"{key}: "}unknown {noun} "{word}"; {hint}')
+    where = f"{key}: " if key else ""
+    raise InputError(f'{where}unknown {noun} "{word}"; {hint}')
 
 
 def _wrong(key: str, expected: str, value: object) -> InputError:
@@ -125,9 +128,9 @@ def _settings(key: str, value: object) -> dict[str, str]:
 
 
 def _severities(key: str, value: object) -> dict[str, str]:
-    return {
-        _choice(key, rule, "rule", RULES): _choice(
-            f"{key}.{rule}", _text(f"{key}.{rule}", severity), "severity", (*_SEVERITIES, "off")
-        )
-        for rule, severity in _table(key, value).items()
-    }
+    severities = {}
+    for rule, severity in _table(key, value).items():
+        _choice(key, rule, "rule", RULES)
+        entry = f"{key}.{rule}"
+        severities[rule] = _choice(entry, _text(entry, severity), "severity", (*_SEVERITIES, "off"))
+    return severities

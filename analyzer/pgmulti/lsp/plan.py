@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pgmulti.engine.analysis import profile_for
-from pgmulti.engine.baseline import Baseline, read_baseline
+from pgmulti.engine.baseline import Baseline, missing_baseline, read_baseline
 from pgmulti.engine.configuration import FILE_NAMES, Configuration, find_configuration
 from pgmulti.engine.inputs import Files, list_files
 from pgmulti.engine.run import Options
@@ -76,7 +76,7 @@ def make_plan(path: str, disk: Disk) -> Plan:
 
 def _baseline(path: str | None, disk: Disk) -> Baseline | None:
     if path and disk.watch(path) is None:
-        raise InputError(f"{path}: the configured baseline does not exist; `pgmulti check --update-baseline` writes it")
+        raise missing_baseline(path)
     return read_baseline(path) if path else None
 
 

@@ -47,12 +47,20 @@ def _project(home: str) -> _Project | None:
     plan = place("plan_file", os.path.join(top, _PLAN))
     if not os.path.isfile(plan):
         return None
-    folders = [top]
+    current: dict[str, str] = {}
+    reworked: dict[str, str] = {}
     for kind in ("deploy", "revert", "verify"):
-        current = place(f"{kind}_dir", os.path.join(top, kind))
-        reworked = os.path.join(settings["reworked_dir"], kind) if "reworked_dir" in settings else current
-        folders += (current, place(f"reworked_{kind}_dir", reworked))
-    return _Project(plan, top, folders[1], folders[2], settings.get("extension", "sql"), tuple(folders))
+        current[kind] = place(f"{kind}_dir", os.path.join(top, kind))
+        default = os.path.join(settings["reworked_dir"], kind) if "reworked_dir" in settings else current[kind]
+        reworked[kind] = place(f"reworked_{kind}_dir", default)
+    return _Project(
+        plan=plan,
+        top=top,
+        deploy=current["deploy"],
+        reworked=reworked["deploy"],
+        extension=settings.get("extension", "sql"),
+        folders=(top, *current.values(), *reworked.values()),
+    )
 
 
 def _settings(path: str) -> dict[str, str]:
