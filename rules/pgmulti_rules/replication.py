@@ -25,30 +25,41 @@ def with_rows_alone(runs: Iterable[Run], parameters: Parameters) -> Iterator[Run
     """Work out how many rows of each run of a whole stream go in before the subscriber starts to buffer."""
     threshold = int(parameters["alone"])
     if parameters["count"] == "per-run":
-        yield from (run._replace(alone=threshold) for run in runs)
-        return
-    counted, count, is_buffering, described = "", 0, False, set[str]()
+        return (run._replace(alone=threshold) for run in runs)
+    return _with_carried_count(runs, threshold)
+
+
+def _with_carried_count(runs: Iterable[Run], threshold: int) -> Iterator[Run]:
+    """pglogical keeps one count, of the inserts into one table, and opens a buffer when that reaches the threshold."""
+    counted_table, count, is_buffering = "", 0, False
+    described: set[str] = set()
     for run in runs:
-        if run.table != counted and count == threshold:
+        if run.table != counted_table and count == threshold:
             # Only a buffer with rows in it is ever closed, and no other table is counted while one is open.
             yield run._replace(alone=None)
         else:
-            if run.table != counted:
+            if run.table != counted_table:
+                counted_table = run.table
                 # The insert that closes a buffer is not counted, unless its table's description comes before it.
-                counted, count = run.table, -(is_buffering and run.table in described)
+                count = -1 if is_buffering and run.table in described else 0
             yield run._replace(alone=threshold - count)
             count += threshold + 2 if run.rows is None else run.rows
             is_buffering = count > threshold and run.ended_by.kind == "table"
             if count > threshold:
-                counted, count = "", 0
-        described |= {run.table, run.ended_by.table if run.ended_by.kind in ("update", "delete") else ""}
+                counted_table, count = "", 0
+        described.add(run.table)
+        if run.ended_by.kind in ("update", "delete"):
+            described.add(run.ended_by.table)
 
 
 def batched_rows(run: Run) -> int | None:
     """The most rows that share a batch with others, or None where there is no limit. A batch of one saves nothing."""
     if run.alone is None:
         return 0
-    return None if run.rows is None else run.rows - run.alone if run.rows - run.alone > 1 else 0
+    if run.rows is None:
+        return None
+    buffered = run.rows - run.alone
+    return buffered if buffered > 1 else 0
 
 
 def _too_short(run: Run) -> Blocker:

@@ -48,7 +48,8 @@ class Replication(NamedTuple):
 
 def _subscriber_settings(settings: Mapping[str, str]) -> Subscriber:
     given, default = {name.lower(): value for name, value in settings.items()}, Subscriber()
-    batches = parse_boolean(text := given.get("pglogical.batch_inserts", str(default.batch_inserts)))
+    text = given.get("pglogical.batch_inserts", str(default.batch_inserts))
+    batches = parse_boolean(text)
     if batches is None:
         raise InputError(f'pglogical.batch_inserts: "{text}" is not valid; choose from on, off')
     resolution = given.get("pglogical.conflict_resolution", default.conflict_resolution)
@@ -82,6 +83,7 @@ class _Publisher:
             tables = list(published_tables(self.catalog, self._subscriber, publications))
             early = {change.at for change in changes if change.is_early}
             return [change for change in changes if not change.is_early], tables, len(early)
+        # With no publication at any time, every table counts as published from the start.
         return changes, list(published_tables(self.catalog, self._subscriber, None)), 0
 
 
@@ -94,8 +96,18 @@ def _judge_run(run: Run, write: facts.Write, of_table: Judgement, profile: Profi
         own = judge(facts.Write("apply", write.target, runs=(run,)), alone).table
         if own.verdict != "multi":
             verdict, reasons = own.verdict, own.reasons
+    if verdict == "single":
+        return JudgedRun(run, verdict, 0, reasons)
     is_counted = verdict == "multi" and run.is_exact and gates
-    return JudgedRun(run, verdict, 0 if verdict == "single" else batched_rows(run) if is_counted else None, reasons)
+    return JudgedRun(run, verdict, batched_rows(run) if is_counted else None, reasons)
+
+
+def _runs(changes: list[Change], profile: Profile) -> list[Run]:
+    runs = list(runs_of(changes))
+    for gate in profile.gates["apply"]:
+        if gate.rule.id == INTERLEAVED:
+            runs = list(with_rows_alone(runs, gate.parameters))
+    return runs
 
 
 def replication(
@@ -118,29 +130,28 @@ def replication(
         run_source(publisher.cluster, source, variables, publisher.observe, single_transaction)
     changes, published, early = publisher.sent()
 
-    runs = list(runs_of(changes))
-    for gate in chosen.gates["apply"]:
-        if gate.rule.id == INTERLEAVED:
-            runs = list(with_rows_alone(runs, gate.parameters))
+    runs = _runs(changes, chosen)
     runs_by_table: dict[str, list[Run]] = {}
     for run in runs:
         runs_by_table.setdefault(run.table, []).append(run)
+    # A table that was dropped or unpublished later on shows only in its changes.
     tables = {change.sent.table.qualified: change.sent._replace(at=change.sent.at or change.at) for change in changes}
     tables |= {sent.table.qualified: sent for sent in published}
 
     writes: list[Write] = []
     diagnostics: list[Diagnostic] = findings.of_unread(files.unread + schema_files.unread)
     diagnostics += map(findings.of_problem, publisher.stream.problems)
-    judged_runs: dict[int, JudgedRun] = {}
+    judged_runs: dict[Run, JudgedRun] = {}
     nowhere = Location(files.scripts[0].path if files.scripts else "", 1, 1, 1, 1, "")
     for name, sent in sorted(tables.items()):
         own_runs = tuple(runs_by_table.get(name, ()))
-        operations = [(received(subscriber, "table-sync", sent), sent.at or nowhere)]
+        published_at = sent.at or nowhere
+        operations = [(received(subscriber, "table-sync", sent), published_at)]
         if own_runs or "insert" in sent.actions:
             write = received(subscriber, "apply", sent)._replace(subscriber=options)
             of_table = judge(write, chosen)
-            judged_runs |= {id(run): _judge_run(run, write, of_table, chosen) for run in own_runs}
-            operations.append((write._replace(runs=own_runs), own_runs[0].at if own_runs else sent.at or nowhere))
+            judged_runs |= {run: _judge_run(run, write, of_table, chosen) for run in own_runs}
+            operations.append((write._replace(runs=own_runs), own_runs[0].at if own_runs else published_at))
         for write, at in operations:
             judgement = judge(write, chosen)
             table = subscriber.get(o.Relation, write.target_id)
@@ -149,4 +160,4 @@ def replication(
             diagnostics += findings.of_judgement(judgement, write.operation, at, chosen.name)
     report = Report(profile=chosen.name, writes=tuple(writes), diagnostics=tuple(dict.fromkeys(diagnostics)))
     names = tuple(publication.name for publication in publications_of(publisher.catalog))
-    return Replication(report, tuple(judged_runs[id(run)] for run in runs), names, early)
+    return Replication(report, tuple(judged_runs[run] for run in runs), names, early)

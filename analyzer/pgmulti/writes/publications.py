@@ -46,6 +46,10 @@ class _Listing(NamedTuple):
     publication: o.Publication | None
     member: o.PublicationMember | None
 
+    @property
+    def options(self) -> dict[str, str]:
+        return dict(self.publication.options if self.publication else ())
+
 
 def named(catalog: Catalog, table: o.Relation) -> Named:
     schema = catalog.get(o.Schema, table.owner)
@@ -103,8 +107,7 @@ def _columns(table: Named, listing: _Listing) -> tuple[str, ...] | None:
         return listed
     if listed:
         return tuple(c.name for c in table.relation.columns if c.id in listed or c.name in listed)
-    options = dict(listing.publication.options if listing.publication else ())
-    kinds = ("", options.get("publish_generated_columns", "").lower())
+    kinds = ("", listing.options.get("publish_generated_columns", "").lower())
     return tuple(column.name for column in table.relation.columns if column.generated in kinds)
 
 
@@ -114,15 +117,15 @@ def sent_as(catalog: Catalog, table: Named, publications: Sequence[o.Publication
     if relation and (relation.kind != "table" or relation.persistence != "permanent"):
         return None
     ancestry = [named(catalog, each) for each in catalog.partition_ancestry(relation)] if relation else [table]
-    listings = [found for publication in publications or () for found in _listings(publication, ancestry)]
     if publications is None:
-        listings = [_Listing(0, None, None)]
+        listings = [_Listing(height=0, publication=None, member=None)]
+    else:
+        listings = [found for publication in publications for found in _listings(publication, ancestry)]
     if not listings:
         return None
     height = max(listing.height for listing in listings)
     table, listings = ancestry[height], [listing for listing in listings if listing.height == height]
-    options = (dict(listing.publication.options if listing.publication else ()) for listing in listings)
-    actions = {word.strip().lower() for each in options for word in each.get("publish", _ACTIONS).split(",")}
+    actions = {word.strip().lower() for each in listings for word in each.options.get("publish", _ACTIONS).split(",")}
     first = listings[0].member or listings[0].publication or table.relation
     at = locate(first.origin) if first else None
     column_lists = [_columns(table, listing) for listing in listings]

@@ -29,15 +29,20 @@ def runs_of(changes: Sequence[Change]) -> Iterator[Run]:
             continue
         members.append(change)
         if ended_by := _break(change, changes[position + 1] if position + 1 < len(changes) else None):
-            counts = [member.rows for member in members if member.rows is not None]
-            yield Run(
-                change.sent.table.qualified,
-                sum(counts) if len(counts) == len(members) else None,
-                len(counts) == len(members) and all(member.is_exact for member in members),
-                len(members),
-                members[0].at,
-                change.at.end_line,
-                ended_by,
-                next(filter(None, (member.doubt for member in members)), None),
-            )
+            yield _run(members, ended_by)
             members = []
+
+
+def _run(members: Sequence[Change], ended_by: Break) -> Run:
+    counts = [member.rows for member in members if member.rows is not None]
+    is_counted = len(counts) == len(members)
+    return Run(
+        table=members[-1].sent.table.qualified,
+        rows=sum(counts) if is_counted else None,
+        is_exact=is_counted and all(member.is_exact for member in members),
+        statements=len(members),
+        at=members[0].at,
+        end_line=members[-1].at.end_line,
+        ended_by=ended_by,
+        doubt=next((member.doubt for member in members if member.doubt), None),
+    )

@@ -1,5 +1,6 @@
 """The changes that a publisher's script sends, in the order of its statements."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -28,6 +29,7 @@ class Change(NamedTuple):
     """One statement's rows for one table. `rows` is the most that there are, or None where not known.
 
     With a `doubt`, other messages may come between them. `is_routed` says that those are rows for other partitions.
+    `is_early` says that there was no publication yet.
     """
 
     action: str
@@ -68,11 +70,11 @@ class Stream:
     def observe(self, step: Executed) -> None:
         catalog, at = self._catalog, step.statement.location()
         effects = [effect for effect in self._effects(step) if effect.rows != 0]
-        changes = [(n, change) for n, effect in enumerate(effects) for change in self._sent(effect, at)]
+        parts = [changes for effect in effects if (changes := list(self._sent(effect, at)))]
         doubt = step.doubt
-        if len({n for n, _ in changes}) > 1:
+        if len(parts) > 1:
             doubt = doubt or Unknown("not-analyzed", "the parts of the statement may take turns", _ADVICE, at)
-        for _, change in changes:
+        for change in itertools.chain.from_iterable(parts):
             token = catalog.put(o.Setting(catalog.new_id(), _SCOPE, "", None))
             marker = catalog.find(_TRANSACTION) or catalog.put(o.Setting(_TRANSACTION, "local", token.id, None))
             self._changes[token.id] = change._replace(
@@ -101,11 +103,12 @@ class Stream:
         if isinstance(node, Query):
             return
         catalog, target, at = self._catalog, self._table(node.table.name), step.statement.location()
-        if node.command != "insert":
-            words = ("update", "delete") if node.command == "merge" else (node.command,)
-            for word in words:
-                if node.command != "merge" or re.search(rf"(?i)\bthen\s+{word}\b", step.definition.sql):
-                    yield from self._with_heirs(word, target)
+        if node.command == "merge":
+            for action in ("update", "delete"):
+                if re.search(rf"(?i)\bthen\s+{action}\b", step.definition.sql):
+                    yield from self._with_heirs(action, target)
+        elif node.command != "insert":
+            yield from self._with_heirs(node.command, target)
         for route in destinations(catalog, Route(node, target.relation, target.qualified, None)):
             table = named(catalog, route.table) if route.table else self._table(tuple(route.name.split(".", 1)))
             rows = RowCounter(catalog).query(node.query) if node.command == "insert" and route.node is node else None
@@ -160,7 +163,15 @@ class Stream:
             advice = "load each partition directly, or sort the rows by the partition key"
             doubt = doubt or Unknown("not-analyzed", message, advice, at)
         for sent in tables.values():
-            yield Change(effect.action, sent, effect.rows, at, doubt, is_routed, is_exact and not sent.filtered)
+            yield Change(
+                effect.action,
+                sent,
+                effect.rows,
+                at,
+                doubt=doubt,
+                is_routed=is_routed,
+                is_exact=is_exact and not sent.filtered,
+            )
 
     def _triggers(self, tables: list[Named], action: str) -> Iterator[tuple[o.Trigger, str | None]]:
         """Those that fire, each with its function's text if that can be read."""
