@@ -47,7 +47,8 @@ def verify(
             result.not_run.append(NotRun(Location(path, 1, 1, 1, 1, ""), "skipped", "this migration is not SQL"))
         Cluster(chosen, given)  # Refuses an unknown setting.
         options = _session_options(admin, given)
-        for scripts in [[source] for source in files.scripts] if isolate else [files.scripts]:
+        per_database = [[source] for source in files.scripts] if isolate else [files.scripts]
+        for scripts in per_database:
             with scratch_database(admin) as name, wal.retained(name):
                 scratch = dsn_like(admin, dbname=name, options=options)
                 with connected(scratch) as flusher:

@@ -10,6 +10,8 @@ from pgmulti_rules.facts import Location
 
 # Objects with lower ids come with the server.
 FIRST_USER_ID = 16384
+# The relkinds of a TOAST table, a partitioned table and a view.
+_NOT_COMPARED = ("t", "p", "v")
 # Runs in the script's session, which alone sees its uncommitted tables, under any search path and client encoding.
 _RELATIONS = f"""
 WITH RECURSIVE named AS (
@@ -36,7 +38,7 @@ class Prediction(NamedTuple):
 
 
 class Relation(NamedTuple):
-    """`lineage` names a partition and the tables above it."""
+    """`kind` and `persistence` are pg_class's letters. `lineage` names a partition and the tables above it."""
 
     name: str
     filenode: int
@@ -65,11 +67,10 @@ class Evidence(NamedTuple):
 def find_relations(session: Connection, predictions: Sequence[Prediction], evidence: Evidence) -> list[Relation]:
     tables = (table for _, whole in predictions for table in (whole, *whole.partitions))
     names = [table.target.encode(errors="replace") for table in tables]
+    rows = session.execute(_RELATIONS, [list(evidence.inserts), names])
     return [
         Relation(name.decode(), filenode, kind.decode(), persistence.decode(), other, tuple(map(bytes.decode, above)))
-        for name, filenode, kind, persistence, other, above in session.execute(
-            _RELATIONS, [list(evidence.inserts), names]
-        )
+        for name, filenode, kind, persistence, other, above in rows
     ]
 
 
@@ -82,8 +83,10 @@ def _said_of(prediction: Prediction, relation: Relation) -> Table | None:
     return whole if whole.target in relation.lineage and speaks_for_all else None
 
 
-def _combined(verdicts: set[Verdict]) -> Verdict:
-    return "unknown" if "unknown" in verdicts else "mixed" if len(verdicts) > 1 else next(iter(verdicts))
+def _combined(verdicts: set[Verdict]) -> Verdict | None:
+    if "unknown" in verdicts:
+        return "unknown"
+    return "mixed" if len(verdicts) > 1 else next(iter(verdicts), None)
 
 
 def compare(
@@ -96,13 +99,15 @@ def compare(
     shown: set[Prediction] = set()
     for relation in relations:
         inserts = None if evidence.blind else evidence.inserts.get(relation.filenode)
-        if relation.kind in ("t", "p", "v") or not (inserts or relation.hidden_because):
+        if relation.kind in _NOT_COMPARED or not (inserts or relation.hidden_because):
             continue
         said = {each: table for each in predictions if (table := _said_of(each, relation))}
         # A view has no storage, so its write is whatever its INSTEAD OF trigger inserts.
         said = said or {each: each.table for each in predictions if each.table.target in views}
         shown.update(said)
-        predicted = _combined({table.verdict for table in said.values()}) if said else "unknown" if gave_up else None
+        predicted = _combined({table.verdict for table in said.values()})
+        if predicted is None and gave_up:
+            predicted = "unknown"
         outcome: Outcome
         if inserts is None:
             outcome, note = "not-observable", relation.hidden_because

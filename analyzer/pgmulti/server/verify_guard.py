@@ -67,11 +67,9 @@ def _reaches(sql: str, strings_are_code: bool) -> Iterator[str]:
             head = _head(found, index)
             strings_are_code |= _HOLDS_CODE.match(head) is not None
             # In a CASE expression, THEN may be followed by a column named like a statement.
-            end = (
-                next((each.start for each in found[index:] if each.text == ";"), len(sql))
-                if token.name in ("copy", "grant", "revoke")
-                else token.end
-            )
+            end = token.end
+            if token.name in ("copy", "grant", "revoke"):
+                end = next((each.start for each in found[index:] if each.text == ";"), len(sql))
             yield from _statement_reaches(head, sql[token.start : end])
         elif token.text == "(" and _FUNCTIONS.fullmatch(previous):
             yield f"{previous}()"
@@ -99,9 +97,9 @@ def _content(string: str) -> str:
         return string[quote:-quote]
     if string[0] == "'":
         return string[1:-1].replace("''", "'")
-    return re.sub(
-        r"(?s)\\(.)|''", lambda found: {"n": "\n", "r": "\n", "t": " ", None: "'"}.get(found[1], found[1]), string[2:-1]
-    )
+    # An E'' string. The key None stands for a doubled quote.
+    escapes = {"n": "\n", "r": "\n", "t": " ", None: "'"}
+    return re.sub(r"(?s)\\(.)|''", lambda found: escapes.get(found[1], found[1]), string[2:-1])
 
 
 def refuse_outside(scripts: Iterable[Source], variables: Mapping[str, str]) -> None:

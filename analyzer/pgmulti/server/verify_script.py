@@ -25,6 +25,7 @@ from pgmulti.source.live import Live, MetaCommand
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement
 from pgmulti.writes.statements import salvaged_writes, writes_of
+from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
 
 _CONCURRENT_REFRESH = r"(?i)refresh\s+materialized\s+view\s+concurrently\b"
@@ -60,13 +61,14 @@ class _Run:
         self._not_run = bench.result.not_run
         self._predictions: dict[Prediction, None] = {}
         self._gave_up = False
-        self._undecided = 0
+        self._undecided = 0  # How many branches that may or may not run are open.
 
     def observe(self, step: Step) -> None:
-        self._gave_up |= not isinstance(step, Executed) and not (
-            isinstance(step, Problem) and step.rule == "rejected-statement"
-        )
-        if self._compares and not isinstance(step, Problem):
+        if isinstance(step, Problem):
+            self._gave_up |= step.rule != "rejected-statement"
+            return
+        self._gave_up |= not isinstance(step, Executed)
+        if self._compares:
             catalog = self._bench.cluster.catalog
             for facts in writes_of(catalog, step) if isinstance(step, Executed) else salvaged_writes(catalog, step):
                 self._predictions[Prediction(facts.operation, judge(facts, self._bench.profile).table)] = None
@@ -76,21 +78,19 @@ class _Run:
             self._session.send("BEGIN")
         last = Statement(source.path, 1, "", "")
         for event in read_script(source, self._bench.variables, self._live):
-            if isinstance(event, e.MaybeStart | e.MaybeEnd):
-                if isinstance(event, e.MaybeStart) and not self._undecided:
-                    self._not_run.append(
-                        NotRun(
-                            event.at, "skipped", "the condition cannot be evaluated, so what depends on it is not run"
-                        )
-                    )
-                self._undecided += 1 if isinstance(event, e.MaybeStart) else -1
+            if isinstance(event, e.MaybeStart):
+                if not self._undecided:
+                    self._skip(event.at, "the condition cannot be evaluated, so what depends on it is not run")
+                self._undecided += 1
+            elif isinstance(event, e.MaybeEnd):
+                self._undecided -= 1
             elif self._undecided:
                 continue
             elif isinstance(event, Statement | e.Generated):
                 last = event if isinstance(event, Statement) else event.query
                 yield from self._statement(last, event)
             elif isinstance(event, e.Unreadable | e.Unfollowable):
-                self._not_run.append(NotRun(event.at, "skipped", event.message))
+                self._skip(event.at, event.message)
                 yield event
             elif not isinstance(event, e.OnErrorStop):
                 yield event
@@ -98,6 +98,9 @@ class _Run:
             # As `check` assumes, and as a migration tool does.
             commit = Statement(last.path, last.location().end_line, "", "COMMIT")
             yield from self._statement(commit, commit)
+
+    def _skip(self, at: Location, why: str) -> None:
+        self._not_run.append(NotRun(at, "skipped", why))
 
     def _command(self, command: MetaCommand) -> None:
         if not self._undecided:
@@ -113,7 +116,7 @@ class _Run:
         data, self._live.data = self._live.data, ""
         if statement.holes:
             message = f"the placeholder {statement.holes[0]} has no value; give it one with --var"
-            self._not_run.append(NotRun(statement.location(), "skipped", message))
+            self._skip(statement.location(), message)
             return
         start = self._bench.wal.position() if self._compares else 0
         was_in_transaction = session.in_transaction
@@ -148,7 +151,7 @@ class _Run:
             self._not_run.append(NotRun(at, "rejected", message, error.sqlstate))
         except (OSError, UnicodeError) as error:
             named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
-            self._not_run.append(NotRun(at, "skipped", named or str(error)))
+            self._skip(at, named or str(error))
         else:
             return True
         return False

@@ -61,12 +61,17 @@ class Session:
             with self._cursor.copy(query) as copy:
                 if end.reads:
                     copy.write(data.encode(self._codec, "surrogateescape"))
-                while not end.reads and copy.read():
-                    pass
+                else:
+                    while copy.read():
+                        pass
         else:
             with self._cursor.copy(query) as copy, self._opened(client_end) as file:
-                while block := file.read(_BLOCK) if end.reads else copy.read():
-                    (copy if end.reads else file).write(block)
+                if end.reads:
+                    while block := file.read(_BLOCK):
+                        copy.write(block)
+                else:
+                    while row := copy.read():
+                        file.write(row)
         self.tag = self._cursor.statusmessage or ""
 
     def rows(self) -> list[list[tuple[str, str | None]]]:

@@ -87,6 +87,7 @@ def count_inserts(fetch: Fetch, layout: Layout, start: int, end: int) -> dict[St
         if length < _RECORD_HEADER:
             raise WalError("a WAL record does not have the expected header")
         body = stream.take(length - _RECORD_HEADER)
+        # The heap's top bit only says that the record starts a page.
         kind = (manager, info & (0x70 if manager else 0xF0))
         if kind in (_INSERT, _MULTI_INSERT):
             storage, data = _decode(body, layout.major)
@@ -105,7 +106,7 @@ def count_inserts(fetch: Fetch, layout: Layout, start: int, end: int) -> dict[St
 
 def _decode(body: bytes, major: int) -> tuple[Storage, bytes]:
     """The relation of the first block, and the main data, which ends the record."""
-    compressed = 0x1C if major >= 15 else 0x02
+    compressed = 0x1C if major >= 15 else 0x02  # The bits of bimg_info that say so.
     storages, at = [], 0
     try:
         while (tag := body[at]) not in (_DATA_SHORT, _DATA_LONG):
@@ -113,13 +114,16 @@ def _decode(body: bytes, major: int) -> tuple[Storage, bytes]:
                 at += 3 if tag == _ORIGIN else 5
                 continue
             flags = body[at + 1]
-            at += 4
+            at += 4  # XLogRecordBlockHeader
             if flags & _HAS_IMAGE:
-                at += 7 if body[at + 4] & _HAS_HOLE and body[at + 4] & compressed else 5
+                image_info = body[at + 4]
+                at += 5  # XLogRecordBlockImageHeader
+                if image_info & _HAS_HOLE and image_info & compressed:
+                    at += 2  # XLogRecordBlockCompressHeader
             if not flags & _SAME_RELATION:
                 storages.append(Storage(*struct.unpack_from("<4xII", body, at)))
-                at += 12
-            at += 4
+                at += 12  # RelFileLocator
+            at += 4  # BlockNumber
         [size] = struct.unpack_from("<B" if tag == _DATA_SHORT else "<I", body, at + 1)
         return storages[0], body[-size:]
     except (IndexError, struct.error):
