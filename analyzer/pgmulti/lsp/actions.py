@@ -36,26 +36,32 @@ def actions(workspace: Workspace, path: str, places: Places, asked: t.Range, ver
     own = (each for each in analysis.diagnostics if each.path == analysis.plan.path)
     chosen = [each for each in own if start_of(each.location) <= end and start <= end_of(each.location)][:_MOST]
     spans = [each.location() for each in statements(analysis.source, analysis.plan.options)] if chosen else []
-    offered: dict[str, t.CodeAction] = {}
+    offered: dict[tuple[_Edit, ...], t.CodeAction] = {}
     for found in chosen:
         statement = next((span for span in reversed(spans) if holds(span, start_of(found.location))), None)
         for action in _candidates(found, statement, analysis, text):
-            key = repr(action.edits)
+            key = tuple(action.edits)
             if key in offered or not _works(action, found, analysis, workspace.analyze(path, _applied(action, text))):
                 continue
-            edits = [
-                t.TextEdit(t.Range(text.position(first), text.position(last)), new.replace("\n", text.newline))
-                for first, last, new in action.edits
-            ]
-            versioned = t.TextDocumentEdit(t.OptionalVersionedTextDocumentIdentifier(uri, version), edits)
             offered[key] = t.CodeAction(
                 title=printable(action.title),
                 kind=t.CodeActionKind.QuickFix,
                 diagnostics=[convert(found, places)],
                 is_preferred=action.is_preferred,
-                edit=t.WorkspaceEdit({uri: edits}) if version is None else t.WorkspaceEdit(None, [versioned]),
+                edit=_workspace_edit(action, text, uri, version),
             )
     return list(offered.values())
+
+
+def _workspace_edit(action: _Action, text: Text, uri: str, version: int | None) -> t.WorkspaceEdit:
+    edits = [
+        t.TextEdit(t.Range(text.position(first), text.position(last)), new.replace("\n", text.newline))
+        for first, last, new in action.edits
+    ]
+    if version is None:
+        return t.WorkspaceEdit(changes={uri: edits})
+    document = t.OptionalVersionedTextDocumentIdentifier(uri, version)
+    return t.WorkspaceEdit(document_changes=[t.TextDocumentEdit(document, edits)])
 
 
 def _candidates(found: Diagnostic, statement: Location | None, analysis: Analysis, text: Text) -> Iterator[_Action]:

@@ -51,8 +51,8 @@ def mended(path: str, text: str, options: Options) -> tuple[Source, list[Mend]]:
         found = (_mend(each, text, options.profile.server) for each in statements(Source(path, text), options))
         if not (step := next(filter(None, found), None)):
             break
-        text = step[0]
-        mends.append(step[1])
+        text, mend = step
+        mends.append(mend)
     return Source(path, text), mends
 
 

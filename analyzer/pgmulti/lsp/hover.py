@@ -71,6 +71,7 @@ def _same(one: Write, other: Write) -> bool:
 
 
 def _series(current: Profile) -> Iterator[Profile]:
+    """The other built-in profiles that are patches, not releases."""
     return (load_profile(name) for name in profile_names() if not name[2:].isdigit() and name != current.name)
 
 
@@ -93,8 +94,7 @@ def _name_at(analysis: Analysis, point: Point) -> tuple[tuple[str, ...], Locatio
 
 def _audit(workspace: Workspace, analysis: Analysis, name: tuple[str, ...], profile: Profile) -> Table | None:
     """The table as the file leaves it, or if it does not, as the file finds it."""
-    plan = analysis.plan
-    with workspace.before(plan._replace(options=plan.options._replace(profile=profile))) as run:
+    with workspace.before(analysis.plan.under(profile)) as run:
         mark = run.catalog.mark()
         run.replay(analysis.source)
         if not find_relation(run.catalog, name):

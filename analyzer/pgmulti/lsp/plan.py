@@ -13,10 +13,14 @@ from pgmulti.engine.selection import configured_history, configured_schema, sele
 from pgmulti.lsp.disk import Disk
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source
-from pgmulti.source.layouts.common import ancestors, is_sql, is_within, natural_key
+from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, ancestors, is_sql, is_within, natural_key
+from pgmulti.source.layouts.numbered import IN_OWN_FOLDER
+from pgmulti_rules.profile import Profile
 
 # Without a configuration, the folder may be anything: a home, or the root of the disk.
 _MOST_ENTRIES = 20_000
+# Of the files that may say which scripts run, and in what order.
+_LAYOUT_SUFFIXES = (*CHANGELOG_SUFFIXES, ".plan", ".conf")
 
 
 class Plan(NamedTuple):
@@ -31,6 +35,9 @@ class Plan(NamedTuple):
     baseline: Baseline | None
     is_judged: bool
 
+    def under(self, profile: Profile) -> "Plan":
+        return self._replace(options=self.options._replace(profile=profile))
+
 
 def make_plan(path: str, disk: Disk) -> Plan:
     """Everything that the answer depends on is watched. Raises InputError."""
@@ -40,6 +47,37 @@ def make_plan(path: str, disk: Disk) -> Plan:
             for name in FILE_NAMES:
                 disk.watch(os.path.join(folder, name))
         configuration = find_configuration(os.path.dirname(path))
+    _watch_configured(configuration, disk)
+    schema = configured_schema(configuration)
+    if configuration.file:
+        home = configuration.file
+        earlier, is_checked = _in_project(path, configuration, schema)
+    elif os.path.isabs(path):
+        home = _layout_root(path)
+        earlier, is_checked = _in_folder(path, home, disk), True
+    else:  # An untitled file has its URI for a path.
+        home, earlier, is_checked = path, [], True
+    first = Source(earlier[0]) if earlier else Source(path, disk.unsaved(path))
+    options = Options(
+        profile=profile_for(configuration.profile, schema, Files([first], [])),
+        settings=configuration.settings,
+        variables=configuration.variables,
+        single_transaction=configuration.single_transaction,
+        bulk_loaded=configuration.bulk_loaded,
+    )
+    return Plan(
+        home=home,
+        path=path,
+        earlier=(*(source.path for source in schema.scripts), *(() if configuration.isolate else earlier)),
+        schema_count=len(schema.scripts),
+        options=options,
+        configuration=configuration,
+        baseline=_baseline(configuration.baseline, disk),
+        is_judged=is_checked and not configuration.is_excluded(path),
+    )
+
+
+def _watch_configured(configuration: Configuration, disk: Disk) -> None:
     for each in (*configuration.paths, *configuration.schema):
         _watch_tree(each, disk)
     if configuration.profile and os.path.isabs(configuration.profile):
@@ -48,30 +86,6 @@ def make_plan(path: str, disk: Disk) -> Plan:
         for each in _entries(os.path.dirname(configuration.profile)):
             if each.endswith(".toml"):
                 disk.watch(each)
-    schema = configured_schema(configuration)
-    if configuration.file:
-        home, (earlier, spelled) = configuration.file, _in_project(path, configuration, schema)
-    else:
-        home, spelled = _layout_root(path) if os.path.isabs(path) else path, path
-        earlier = _in_folder(path, home, disk) if home != path else []
-    first = Source(earlier[0]) if earlier else Source(path, disk.unsaved(path))
-    options = Options(
-        profile_for(configuration.profile, schema, Files([first], [])),
-        configuration.settings,
-        configuration.variables,
-        configuration.single_transaction,
-        configuration.bulk_loaded,
-    )
-    return Plan(
-        home,
-        spelled or path,
-        (*(source.path for source in schema.scripts), *(() if configuration.isolate else earlier)),
-        len(schema.scripts),
-        options,
-        configuration,
-        _baseline(configuration.baseline, disk),
-        spelled is not None and not configuration.is_excluded(spelled),
-    )
 
 
 def _baseline(path: str | None, disk: Disk) -> Baseline | None:
@@ -80,13 +94,13 @@ def _baseline(path: str | None, disk: Disk) -> Baseline | None:
     return read_baseline(path) if path else None
 
 
-def _in_project(path: str, configuration: Configuration, schema: Files) -> tuple[list[str], str | None]:
-    """The earlier scripts, and the project's spelling of this one: None if `check` would not judge it."""
+def _in_project(path: str, configuration: Configuration, schema: Files) -> tuple[list[str], bool]:
+    """The earlier scripts, and whether `check` would judge this one."""
     if not os.path.isfile(path):
         is_migration = any(is_within(path, os.path.realpath(home)) for home in configuration.paths)
-        return _sorted_before(path, configured_history(configuration, schema).scripts if is_migration else []), path
+        return _sorted_before(path, configured_history(configuration, schema).scripts if is_migration else []), True
     selection = select(configuration, schema, [path])
-    return [source.path for source in selection.files.scripts[:-1]], None if selection.idle else path
+    return [source.path for source in selection.files.scripts[:-1]], not selection.idle
 
 
 def _layout_root(path: str) -> str:
@@ -94,12 +108,12 @@ def _layout_root(path: str) -> str:
     for parent in ancestors(path)[:4]:
         if os.path.isfile(os.path.join(parent, "sqitch.plan")):
             return parent
-    if name in ("up.sql", "down.sql", "migration.sql") and os.path.basename(folder)[:1].isdigit():
+    if name in IN_OWN_FOLDER and os.path.basename(folder)[:1].isdigit():
         return os.path.dirname(folder)
     # Liquibase's changelog usually stands above the scripts that it names.
     for parent in ancestors(path)[:3]:
         names = (os.path.basename(each).lower() for each in _entries(parent))
-        if any("changelog" in each and each.endswith((".xml", ".yaml", ".yml", ".json")) for each in names):
+        if any("changelog" in each and each.endswith(CHANGELOG_SUFFIXES) for each in names):
             return parent
     return folder
 
@@ -141,8 +155,7 @@ def _watch_tree(top: str, disk: Disk, most: int | None = None) -> bool:
         if most is not None and count > most:
             return False
         found.append(folder)
-        orders = (".xml", ".yaml", ".yml", ".json", ".plan", ".conf")
-        found += (os.path.join(folder, name) for name in files if name.endswith(orders) or is_sql(name))
+        found += (os.path.join(folder, name) for name in files if name.endswith(_LAYOUT_SUFFIXES) or is_sql(name))
     for path in found:
         disk.watch(path)
     return True

@@ -149,5 +149,5 @@ def _requests(server: LanguageServer, session: Session) -> None:
         if uri not in session.documents or (only and t.CodeActionKind.QuickFix not in only and "" not in only):
             return None
         is_versioned = _can(server, "workspace.workspace_edit.document_changes")
-        at = session.documents[uri].version if is_versioned else None
-        return await answer(uri, lambda path, places: actions(workspace, path, places, params.range, at))
+        text_version = session.documents[uri].version if is_versioned else None
+        return await answer(uri, lambda path, places: actions(workspace, path, places, params.range, text_version))

@@ -48,7 +48,7 @@ class Session:
         self._thread = ThreadPoolExecutor(1)
         self._revision = 0
         self._edited = ""
-        self._was_told = False
+        self._was_told = False  # The client has reported a change on disk.
         self._wake = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._found: dict[str, _Found] = {}
@@ -138,17 +138,19 @@ class Session:
 
     async def _refresh(self) -> None:
         """The file being typed in comes first. The rest go in their history's order, which takes one pass."""
-        places = {uri: self.workspace.place(each.path) for uri, each in self.documents.items()}
-        for uri in sorted(places, key=lambda uri: (uri != self._edited, places[uri])):
+        ranks = {uri: self.workspace.rank(each.path) for uri, each in self.documents.items()}
+        for uri in sorted(ranks, key=lambda uri: (uri != self._edited, ranks[uri])):
             try:
                 found = await self._check(self.documents[uri].path)
                 self._complaints.pop(uri, None)
             except Overtaken:
                 return
             except Exception as error:
-                found = {uri: [failure(self._complain(uri, explain(error)))]}
+                message = explain(error)
+                self._complain(uri, message)
+                found = {uri: [failure(message)]}
             self._publish(uri, found)
-        if self.refreshes_hints and places:
+        if self.refreshes_hints and ranks:
             self._server.workspace_inlay_hint_refresh(None)
 
     async def _check(self, path: str) -> _Found:
@@ -160,11 +162,11 @@ class Session:
 
         return await self.run(job)
 
-    def _complain(self, uri: str, message: str) -> str:
+    def _complain(self, uri: str, message: str) -> None:
+        """A fault that stops several files is shown once."""
         if message not in self._complaints.values():
             self._server.window_show_message(t.ShowMessageParams(t.MessageType.Error, f"pgmulti: {message}"))
         self._complaints[uri] = message
-        return message
 
     def _publish(self, script: str, found: _Found) -> None:
         touched = dict.fromkeys((script, *self._found.get(script, ()), *found))
@@ -172,7 +174,8 @@ class Session:
         for uri in touched:
             merged = list(self._found.get(uri, {}).get(uri, ()))
             for other, each in self._found.items():
-                merged += [one for one in each.get(uri, ()) if one not in merged] if other != uri else []
+                if other != uri:
+                    merged += [one for one in each.get(uri, ()) if one not in merged]
             version = self.documents[uri].version if uri in self.documents else None
             # An open file's own findings may be of an older text. Its turn comes in this same pass.
             if version is not None and uri != script and self._published.get(uri, (None,))[0] != version:

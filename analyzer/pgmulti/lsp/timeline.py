@@ -56,7 +56,10 @@ class Timeline:
 
     def retry_includes(self) -> None:
         """A missing file may turn up anywhere, so any change on disk may be the one."""
-        del self._steps[next((at for at, step in enumerate(self._steps) if step.lacks_an_include), len(self._steps)) :]
+        for at, step in enumerate(self._steps):
+            if step.lacks_an_include:
+                del self._steps[at:]
+                return
 
     def _drop_stale(self) -> None:
         """While the disk is as it was, only a step that read an edited file can be stale."""

@@ -50,7 +50,7 @@ class Workspace:
             self._timelines = {key: each for key, each in self._timelines.items() if key[0] in homes}
 
     def look_at_disk(self, was_told: bool) -> bool:
-        """Whether anything may have changed."""
+        """Whether anything may have changed. With `was_told`, the client has said so, and there is no need to look."""
         if was_told:
             self.disk.forget()
         elif not self.disk.has_changed():
@@ -66,7 +66,7 @@ class Workspace:
             self._plans[path] = make_plan(path, self.disk)
         return self._plans[path]
 
-    def place(self, path: str) -> int:
+    def rank(self, path: str) -> int:
         """How far along its history a file lies, if that is known."""
         return len(self._plans[path].earlier) if path in self._plans else 0
 
@@ -85,7 +85,7 @@ class Workspace:
         """An open file as it is, or as it would be with another text or profile. Raises InputError."""
         plan, key = self.plan(path), (path, profile.name if profile else "")
         if profile:
-            plan = plan._replace(options=plan.options._replace(profile=profile))
+            plan = plan.under(profile)
         if text is not None:
             return self._analyze(plan, text, {})
         if key not in self._analyses or not self.disk.holds(self._analyses[key][1]):
