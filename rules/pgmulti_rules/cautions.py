@@ -1,5 +1,7 @@
 """Hazards and notes: what a profile says about a write that does batch."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from pgmulti_rules.facts import Blocker, Evidence, Table, Write

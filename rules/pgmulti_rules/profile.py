@@ -1,14 +1,17 @@
 """Profiles: which gates a server applies to each operation, read from TOML."""
 
+from __future__ import annotations
+
 import functools
 import os
 import tomllib
 from collections.abc import Collection, Mapping
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.facts import Operation
 from pgmulti_rules.registry import Parameters, Rule
+from pgmulti_rules.tuples import NamedTuple
 
 Basis = Literal["observed", "source", "stated", "assumed"]
 Tables = Literal["all", "local", "foreign"]

@@ -1,11 +1,14 @@
 """Expressions whose names are bound to ids, as the server stores them. An empty `type` is not known."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from enum import Enum
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from pgmulti.source.statement import Origin
 from pgmulti_rules.facts import Unknown
+from pgmulti_rules.tuples import NamedTuple
 
 Id = str
 Modifiers = tuple[int | str, ...]
@@ -48,7 +51,7 @@ class Apply(NamedTuple):
     type: Id
     name: str
     functions: tuple[Id, ...]
-    arguments: tuple["Bound | None", ...]
+    arguments: tuple[Bound | None, ...]
     at: Origin | None = None
     form: Literal["call", "cast", "any", "all", "distinct", "nullif", "aggregate"] = "call"
     operator: Id = ""
@@ -62,7 +65,7 @@ class Convert(NamedTuple):
     how: Literal["relabel", "length", "text", "domain", "array", "unknown"]
     argument: Bound
     modifiers: Modifiers = ()
-    each: "Bound | None" = None
+    each: Bound | None = None
     at: Origin | None = None
 
 
@@ -85,9 +88,9 @@ class BoundQuery(NamedTuple):
     """
 
     outputs: tuple[tuple[str, Bound], ...] | None
-    where: "Bound | None" = None
+    where: Bound | None = None
     others: tuple[Bound, ...] = ()
-    inner: tuple["BoundQuery", ...] = ()
+    inner: tuple[BoundQuery, ...] = ()
     relations: tuple[Id, ...] = ()
     unseen: tuple[tuple[str, Origin | None], ...] = ()
     base: Id = ""
@@ -97,7 +100,7 @@ class BoundQuery(NamedTuple):
 class Subquery(NamedTuple):
     type: Id
     query: BoundQuery
-    tested: "Bound | None" = None
+    tested: Bound | None = None
 
 
 class Either(NamedTuple):
@@ -129,7 +132,7 @@ def modifiers_of(node: Bound) -> Modifiers:
     return found.pop() if len(found) == 1 else ()
 
 
-def parts(node: "Bound | BoundQuery") -> "tuple[Bound | BoundQuery | None, ...]":
+def parts(node: Bound | BoundQuery) -> tuple[Bound | BoundQuery | None, ...]:
     match node:
         case Apply():
             return (*node.arguments, *node.clauses)
@@ -144,7 +147,7 @@ def parts(node: "Bound | BoundQuery") -> "tuple[Bound | BoundQuery | None, ...]"
     return ()
 
 
-def walk(node: "Bound | BoundQuery | None") -> "Iterator[Bound | BoundQuery]":
+def walk(node: Bound | BoundQuery | None) -> Iterator[Bound | BoundQuery]:
     pending = [node]
     while pending:
         if (current := pending.pop()) is not None:
@@ -152,7 +155,7 @@ def walk(node: "Bound | BoundQuery | None") -> "Iterator[Bound | BoundQuery]":
             pending += reversed(parts(current))
 
 
-def references(*nodes: "Bound | BoundQuery | None") -> frozenset[Id]:
+def references(*nodes: Bound | BoundQuery | None) -> frozenset[Id]:
     """The objects and columns that the nodes certainly depend on."""
     found: set[Id] = set()
     for node in (inner for outer in nodes for inner in walk(outer)):
@@ -177,5 +180,5 @@ class Stored(NamedTuple):
     uses: frozenset[Id]
 
     @staticmethod
-    def of(expression: Bound) -> "Stored":
+    def of(expression: Bound) -> Stored:
         return Stored(expression, references(expression))

@@ -4,6 +4,8 @@ A file maps each kind to names, and each name to rows. A row is fields joined by
 an extension's object has the extension's name and a colon in front.
 """
 
+from __future__ import annotations
+
 import functools
 import json
 import os

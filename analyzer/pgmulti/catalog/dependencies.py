@@ -1,5 +1,7 @@
 """What each object depends on."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
 from pgmulti.catalog import objects as o
@@ -11,7 +13,7 @@ def _stored(*expressions: Stored | None) -> set[Id]:
 
 
 def _ids(ids: Iterable[Id]) -> set[Id]:
-    return {used.removesuffix("[]") for used in ids if o.is_user_object(used)}
+    return {used.removesuffix("[]") for used in ids if used[:1] == o.USER_MARK}
 
 
 def part_of(subject: o.Object) -> set[Id]:
@@ -69,7 +71,7 @@ def uses(subject: o.Object) -> set[Id]:
             ids.add(column.type)
             if column.default:
                 ids |= column.default.uses
-    if isinstance(subject, o.Relation | o.Type):
+    if isinstance(subject, (o.Relation, o.Type)):
         for constraint in subject.constraints:
             ids |= constraint.uses
     return _ids(ids) | cannot_outlive(subject)

@@ -4,16 +4,18 @@
 than it says, or gone.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pgmulti.catalog.bound import BoundQuery, Id, Modifiers, Stored
 from pgmulti.source.statement import Origin
 from pgmulti.syntax import statements
 from pgmulti.syntax.expressions import Modify
 from pgmulti_rules.facts import Timing, Unknown
+from pgmulti_rules.tuples import NamedTuple
 
 PG_CATALOG = "pg_catalog"
 UNKNOWN_LITERAL = "unknown"
+USER_MARK = "#"
 Volatility = Literal["immutable", "stable", "volatile"]
 Context = Literal["implicit", "assignment", "explicit"]
 # What a relation may have more of, or otherwise, than the catalog says.
@@ -23,7 +25,7 @@ Options = tuple[tuple[str, str], ...]
 
 
 def is_user_object(object_id: Id) -> bool:
-    return object_id.startswith("#")
+    return object_id.startswith(USER_MARK)
 
 
 class Database(NamedTuple):
@@ -111,22 +113,32 @@ class Relation(NamedTuple):
     doubt: Unknown | None = None
 
     def column(self, name: str) -> Column | None:
-        return next((column for column in self.columns if column.name == name), None)
+        for column in self.columns:
+            if column.name == name:
+                return column
+        return None
 
     def constraint(self, name: str) -> Constraint | None:
-        return next((constraint for constraint in self.constraints if constraint.name == name), None)
+        for constraint in self.constraints:
+            if constraint.name == name:
+                return constraint
+        return None
 
     def gap(self, aspect: Aspect) -> Unknown | None:
         """Why the catalog may not have all of this aspect."""
-        return self.doubt or next((cause for other, cause in self.gaps if other == aspect), None)
+        if self.doubt or not self.gaps:
+            return self.doubt
+        return next((cause for other, cause in self.gaps if other == aspect), None)
 
     def with_gap(self, aspect: Aspect, cause: Unknown) -> "Relation":
         return self if self.gap(aspect) else self._replace(gaps=(*self.gaps, (aspect, cause)))
 
     def with_column(self, column: Column) -> "Relation":
-        if all(other.id != column.id for other in self.columns):
-            return self._replace(columns=(*self.columns, column))
-        return self._replace(columns=tuple(column if other.id == column.id else other for other in self.columns))
+        columns = [*self.columns, column]
+        for position, other in enumerate(self.columns):
+            if other.id == column.id:
+                columns[position] = columns.pop()
+        return self._replace(columns=tuple(columns))
 
 
 class Trigger(NamedTuple):

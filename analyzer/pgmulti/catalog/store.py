@@ -1,5 +1,7 @@
 """The catalog: objects by id and by name, who uses whom, and the one undo log."""
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 from builtins import type as Class  # Inside Catalog, `type` is a method.
@@ -16,15 +18,21 @@ Kind = TypeVar("Kind", bound=o.Object)
 _Key = tuple[object, ...]
 
 
-def _keys(subject: o.Object | None) -> set[_Key]:
-    if subject is None:
-        return set()
+# Names are looked up by these settings, and other settings change far more often.
+_PATH_SETTINGS = ("database", "search_path", "role", "session_authorization")
+
+
+def _keys(subject: o.Object) -> list[_Key]:
     kind = type(subject)
-    keys: set[_Key] = {(kind,), (kind, subject.owner), (kind, subject.owner, subject.name)}
+    keys: list[_Key] = [(kind,), (kind, subject.owner), (kind, subject.owner, subject.name)]
     if isinstance(subject, o.Relation):
-        keys.update(("child of", parent) for parent in subject.parents)
-    keys.update(("uses", used) for used in uses(subject))
+        keys += [("child of", parent) for parent in subject.parents]
     return keys
+
+
+def _has_same_keys(old: o.Object, new: o.Object) -> bool:
+    is_moved = isinstance(old, o.Relation) and isinstance(new, o.Relation) and old.parents != new.parents
+    return old.name == new.name and old.owner == new.owner and not is_moved
 
 
 class Catalog:
@@ -40,6 +48,12 @@ class Catalog:
         self.author: Statement | None = None
         self._log: list[tuple[Id, o.Object | None, Statement | None]] = []
         self._last_id = 0
+        # Who uses whom is only worked out when somebody asks.
+        self._uses: dict[Id, set[Id]] = {}
+        self._changed_users: set[Id] = set()
+        # For what others derive, each emptied when that may change: by the search path, and by operators and types.
+        self.path_memo: dict[object, Any] = {}
+        self.operator_memo: dict[object, Any] = {}
 
     def new_id(self) -> Id:
         """Ids sort in the order of creation."""
@@ -133,9 +147,19 @@ class Catalog:
         return self._indexed((kind, *owner_and_name))
 
     def named(self, kind: Class[Kind], owner: Id, name: str) -> Kind | None:
-        return next(iter(self.all(kind, owner, name)), None)
+        ids = self._index.get((kind, owner, name))
+        return self._objects[min(ids)] if ids else None  # type: ignore[return-value]
 
     def users(self, object_id: Id) -> list[o.Object]:
+        while self._changed_users:
+            user = self._changed_users.pop()
+            before, now = self._uses.pop(user, set()), uses(self._objects[user]) if user in self._objects else set()
+            if now:
+                self._uses[user] = now
+            if now != before:
+                self._reindex(
+                    user, [("uses", each) for each in before - now], [("uses", each) for each in now - before]
+                )
         return self._indexed(("uses", object_id))
 
     def children(self, relation: o.Relation) -> list[o.Relation]:
@@ -169,12 +193,28 @@ class Catalog:
         old = self._objects.pop(object_id, None)
         if new is not None:
             self._objects[object_id] = new
-        old_keys, new_keys = _keys(old), _keys(new)
-        for key in old_keys - new_keys:
-            self._index[key].discard(object_id)
-            if not self._index[key]:
-                del self._index[key]
-        for key in new_keys - old_keys:
-            self._index.setdefault(key, set()).add(object_id)
+        if not (old and new and _has_same_keys(old, new)):
+            self._reindex(object_id, _keys(old) if old else [], _keys(new) if new else [])
+        subject = new or old
+        kind = type(subject)
+        if kind is o.Schema or (isinstance(subject, o.Setting) and subject.name in _PATH_SETTINGS):
+            self.path_memo.clear()
+            self.operator_memo.clear()
+        elif kind in (o.Operator, o.Cast, o.Type):
+            self.operator_memo.clear()
+        self._changed_users.add(object_id)
         self.revision += 1
         return old
+
+    def _reindex(self, object_id: Id, stale: list[_Key], fresh: list[_Key]) -> None:
+        index = self._index
+        for key in stale:
+            if key in index:
+                index[key].discard(object_id)
+                if not index[key]:
+                    del index[key]
+        for key in fresh:
+            if key in index:
+                index[key].add(object_id)
+            else:
+                index[key] = {object_id}

@@ -1,5 +1,7 @@
 """The command line. Exit status: 0 clean, 1 findings, 2 could not run."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Sequence

@@ -1,14 +1,16 @@
 """`pgmulti check` and `pgmulti tables`."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 
 from pgmulti.cli.ci_formats import CI_FORMATS, write_for_ci
-from pgmulti.cli.hook import analyze_commit
 from pgmulti.cli.options import Commands, add_input_options
 from pgmulti.cli.progress import shown_progress
 from pgmulti.cli.project import add_project_options, analyze, configure
-from pgmulti.report import json_format, text
+from pgmulti.cli.streams import write_lines
+from pgmulti.report import text
 from pgmulti.report.terminal import Paint, wants_colour
 
 _SEVERITIES = ("error", "warning", "note")
@@ -50,15 +52,27 @@ def register(commands: Commands) -> None:
 
 def _run(options: argparse.Namespace) -> int:
     configuration = configure(options)
+    tally = text.Tally()
+    lists_writes = options.all or options.format == "json"
     with shown_progress(options.paths) as progress:
-        report = (analyze_commit if options.hook else analyze)(options, configuration, progress)
+        if options.hook:
+            from pgmulti.cli.hook import analyze_commit
+
+            report = analyze_commit(options, configuration, progress)
+        else:
+            report = analyze(options, configuration, progress, None if lists_writes else tally.add)
     if options.format in CI_FORMATS:
         write_for_ci(report, options.format)
     elif options.format == "json":
-        sys.stdout.write(json_format.render(report, options.of_tables))
+        from pgmulti.report import json_format
+
+        write_lines(json_format.render_lines(report, options.of_tables))
     else:
-        render = text.render_tables if options.of_tables else text.render_check
-        sys.stdout.writelines(f"{line}\n" for line in render(report, Paint(wants_colour(sys.stdout)), options.all))
+        paint = Paint(wants_colour(sys.stdout))
+        if options.of_tables:
+            write_lines(text.render_tables(report, paint, options.all))
+        else:
+            write_lines(text.render_check(report, paint, options.all, tally))
     fail_on = configuration.fail_on
     failing = () if fail_on == "never" else _SEVERITIES[: _SEVERITIES.index(fail_on) + 1]
     return int(any(diagnostic.severity in failing for diagnostic in report.diagnostics))

@@ -1,5 +1,7 @@
 """Writing a report in a format for a CI service."""
 
+from __future__ import annotations
+
 import sys
 from pathlib import Path
 

@@ -1,5 +1,7 @@
 """`pgmulti compare`."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 

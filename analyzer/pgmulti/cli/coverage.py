@@ -1,5 +1,7 @@
 """`pgmulti coverage`."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 

@@ -1,5 +1,7 @@
 """`pgmulti rules`, `profiles` and `explain`."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 

@@ -1,5 +1,7 @@
 """`pgmulti lsp`."""
 
+from __future__ import annotations
+
 import argparse
 
 from pgmulti.cli.options import Commands

@@ -1,5 +1,7 @@
 """The parser, and the options that several commands share."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 from collections.abc import Sequence

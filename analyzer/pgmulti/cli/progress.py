@@ -1,5 +1,7 @@
 """A status line on stderr during a long run, if that is a terminal."""
 
+from __future__ import annotations
+
 import contextlib
 import io
 import os

@@ -1,7 +1,8 @@
 """Runs `check` or `tables` as the command line and the configuration together ask."""
 
+from __future__ import annotations
+
 import argparse
-import dataclasses
 import functools
 import os
 from collections.abc import Callable
@@ -11,8 +12,9 @@ from pgmulti.engine.analysis import Progress, audit_files, check_files, profile_
 from pgmulti.engine.configuration import Configuration, find_configuration, load_configuration
 from pgmulti.engine.cost import check_sizes
 from pgmulti.engine.inputs import Files, list_files
-from pgmulti.engine.results import Report
+from pgmulti.engine.results import Report, changed
 from pgmulti.engine.run import Options
+from pgmulti.engine.script_check import OnWrite
 from pgmulti.engine.selection import Selection, configured_history, configured_schema, select
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import STDIN
@@ -48,7 +50,12 @@ def configure(options: argparse.Namespace) -> Configuration:
     )
 
 
-def analyze(options: argparse.Namespace, configuration: Configuration, progress: Progress | None = None) -> Report:
+def analyze(
+    options: argparse.Namespace,
+    configuration: Configuration,
+    progress: Progress | None = None,
+    on_write: OnWrite | None = None,
+) -> Report:
     check_sizes(options.rows, options.row_bytes)
     start, selection = _inputs(options, configuration)
     files = selection.files
@@ -65,7 +72,7 @@ def analyze(options: argparse.Namespace, configuration: Configuration, progress:
     )
 
     def configured(report: Report) -> Report:
-        return dataclasses.replace(report, diagnostics=tuple(configuration.apply(report.diagnostics)))
+        return changed(report, diagnostics=tuple(configuration.apply(report.diagnostics)))
 
     if options.of_tables:
         return configured(audit_files(files, start, settled, configuration.isolate, progress))
@@ -73,7 +80,7 @@ def analyze(options: argparse.Namespace, configuration: Configuration, progress:
 
     def check() -> Report:
         return configured(
-            check_files(files, start, settled, configuration.isolate, progress, selection.silent, is_shown)
+            check_files(files, start, settled, configuration.isolate, progress, selection.silent, is_shown, on_write)
         )
 
     for path in selection.idle:
@@ -103,7 +110,9 @@ def _inputs(options: argparse.Namespace, configuration: Configuration) -> tuple[
     return start, Selection(configured_history(configuration, start, _spelled))
 
 
-def _filter(since: str | None, configuration: Configuration, files: Files) -> Callable[[str, str], bool]:
+def _filter(since: str | None, configuration: Configuration, files: Files) -> Callable[[str, str], bool] | None:
+    if since is None and not configuration.excludes:
+        return None
     is_excluded = functools.cache(configuration.is_excluded)
     if since is None:
         return lambda script, path: not (is_excluded(script) or is_excluded(path))

@@ -1,5 +1,7 @@
 """`pgmulti replication`."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 

@@ -1,8 +1,12 @@
 """stdout and stderr for every command: they carry no command for a CI runner, and outlive their reader."""
 
+from __future__ import annotations
+
 import io
+import itertools
 import os
 import sys
+from collections.abc import Iterable
 from typing import Any, TextIO
 
 from pgmulti.report.log_commands import without_commands
@@ -57,3 +61,10 @@ def write_commands(text: str) -> None:
         io.TextIOWrapper.write(sys.stdout, text)
     else:
         sys.stdout.write(text)
+
+
+def write_lines(lines: Iterable[str]) -> None:
+    """Many at a time, since each write is searched for commands."""
+    pending = iter(lines)
+    while batch := list(itertools.islice(pending, 1000)):
+        sys.stdout.write("\n".join(batch) + "\n")

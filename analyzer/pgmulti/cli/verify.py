@@ -1,5 +1,7 @@
 """`pgmulti verify`."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 

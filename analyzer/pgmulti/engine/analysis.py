@@ -1,5 +1,8 @@
 """The public entry points."""
 
+from __future__ import annotations
+
+import functools
 import os
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
@@ -8,6 +11,7 @@ from pgmulti.engine.cost import check_sizes
 from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.engine.run import Options, Run
+from pgmulti.engine.script_check import OnWrite
 from pgmulti.source.files import Source
 from pgmulti_rules.profile import Profile
 
@@ -64,17 +68,28 @@ def check_files(
     isolate: bool,
     progress: Progress | None = None,
     silent: Container[str] = (),
-    is_shown: Callable[[str, str], bool] = lambda script, path: True,
+    is_shown: Callable[[str, str], bool] | None = None,
+    on_write: OnWrite | None = None,
 ) -> Report:
-    """The `silent` scripts are only replayed. `is_shown` is asked with the running script and the file of a result."""
+    """The `silent` scripts are only replayed. `is_shown` is asked with the running script and the file of a result.
+
+    With `on_write`, the writes go there and not into the report, so that their number costs no memory.
+    """
     run = Run(start, options)
     writes: dict[Write, None] = {}
-    diagnostics = [each for each in findings.of_unread(files.unread + start.unread) if is_shown(each.path, each.path)]
+    take = on_write or writes.setdefault
+
+    def shows(script: str, path: str) -> bool:
+        return is_shown is None or is_shown(script, path)
+
+    def take_shown(script: str, write: Write) -> object:
+        return shows(script, write.path) and take(write)
+
+    diagnostics = [each for each in findings.of_unread(files.unread + start.unread) if shows(each.path, each.path)]
     for source in _each_script(run, files, isolate, progress):
         if source.path not in silent:
-            checked = run.check(source)
-            writes |= dict.fromkeys(each for each in checked.writes if is_shown(source.path, each.path))
-            diagnostics += (each for each in checked.diagnostics if is_shown(source.path, each.path))
+            found = run.check_each(source, functools.partial(take_shown, source.path) if is_shown else take)
+            diagnostics += (each for each in found if shows(source.path, each.path))
         elif not isolate:
             run.replay(source)
     return Report(profile=options.profile.name, writes=tuple(writes), diagnostics=tuple(dict.fromkeys(diagnostics)))

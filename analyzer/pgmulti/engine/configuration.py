@@ -1,15 +1,17 @@
 """A project's configuration: where it is found, and what it does to diagnostics."""
 
-import dataclasses
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from pgmulti.engine.results import Diagnostic
+from pgmulti.engine.results import Diagnostic, changed
 from pgmulti.source.files import STDIN, Source, open_text
 from pgmulti.source.layouts.common import ancestors
 from pgmulti_rules.registry import Severity
+from pgmulti_rules.tuples import NamedTuple
 
 FILE_NAMES = ("pgmulti.toml", "pyproject.toml")
 
@@ -45,10 +47,12 @@ class Configuration(NamedTuple):
     def apply(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         """With the configured severities, and without the rules that are off and the files that are excluded."""
         found = list(diagnostics)
+        if not (self.severities or self.excludes):
+            return found
         paths = {path for each in found for path in (each.path, each.script) if path}
         excluded = set(filter(self.is_excluded, paths))
         return [
-            dataclasses.replace(each, severity=severity)
+            changed(each, severity=severity)
             for each in found
             if (severity := self.severities.get(each.rule, each.severity)) != "off"
             and excluded.isdisjoint((each.path, each.script))

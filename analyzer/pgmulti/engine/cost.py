@@ -1,5 +1,7 @@
 """What batching is worth: the WAL that a table's rows take, single and batched."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 
 from pgmulti.catalog import objects as o
@@ -13,6 +15,7 @@ from pgmulti_rules.facts import Write
 
 MAX_ROW_BYTES = records.MAX_TUPLE - records.align(records.TUPLE_HEADER)
 MAX_ROWS = 10**15
+_MOST_KNOWN = 4096
 
 
 def relation_wal(
@@ -79,7 +82,7 @@ class Costs:
         self._known: dict[object, Wal | None] = {}
 
     def of_write(self, write: Write) -> Wal | None:
-        if self._revision != self._catalog.revision:
+        if self._revision != self._catalog.revision or len(self._known) > _MOST_KNOWN:
             self._revision, self._known = self._catalog.revision, {}
         rows = write.rows if self._rows is None else self._rows
         key = (write.target_id, write.supplied, write.nulls, rows)

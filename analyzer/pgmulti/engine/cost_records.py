@@ -3,9 +3,12 @@
 The sizes are those of xlogrecord.h, heapam_xlog.h, htup_details.h, bufpage.h and copyfrom.c.
 """
 
+from __future__ import annotations
+
 import functools
 import math
-from typing import NamedTuple
+
+from pgmulti_rules.tuples import NamedTuple
 
 TUPLE_HEADER = 23
 MAX_TUPLE = 8160

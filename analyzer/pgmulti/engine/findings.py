@@ -1,5 +1,7 @@
 """Judgements and problems as diagnostics."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 
 from pgmulti.engine.judge import Finding, Judgement

@@ -1,10 +1,12 @@
 """What one run reads, and the profile and starting state that follow from it."""
 
+from __future__ import annotations
+
 import gc
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Observer
@@ -14,6 +16,7 @@ from pgmulti.source.folders import list_scripts
 from pgmulti.source.remarks import Remarks
 from pgmulti.source.script import read_script
 from pgmulti_rules.profile import SERVER_VERSIONS, Profile, ProfileError, load_profile
+from pgmulti_rules.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from pgmulti.replay.snapshot_file import Snapshot
@@ -91,7 +94,7 @@ def _named_version(source: Source) -> int | None:
     return (int(found[1]) if found else _read_snapshot(source).server_version) // 10000
 
 
-def _read_snapshot(source: Source) -> "Snapshot":
+def _read_snapshot(source: Source) -> Snapshot:
     from pgmulti.replay.snapshot_file import read_snapshot
 
     return read_snapshot(source)

@@ -1,8 +1,9 @@
 """The length of a table's heap tuple, laid out as heap_form_tuple does."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id, Modifiers
@@ -10,6 +11,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.engine.cost_records import TUPLE_HEADER, align
 from pgmulti.engine.results import Widths
 from pgmulti.semantics.types import base_type
+from pgmulti_rules.tuples import NamedTuple
 
 # The planner guesses the same for a value that it knows nothing about.
 _ASSUMED_BYTES = 32

@@ -1,7 +1,7 @@
 """What an analysis returns. These classes are public: fields may be added, never removed or changed."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pgmulti_rules.facts import Location, Necessity
 from pgmulti_rules.registry import Severity
@@ -138,3 +138,13 @@ class Report:
     writes: tuple[Write, ...] = ()
     tables: tuple[Table, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
+
+
+Result = TypeVar("Result", Reason, Table, Write, Diagnostic, Report)
+
+
+def changed(result: Result, /, **fields: object) -> Result:
+    """dataclasses.replace at a tenth of the cost, for the results that a dump repeats."""
+    copy = object.__new__(type(result))
+    object.__setattr__(copy, "__dict__", result.__dict__ | fields)
+    return copy

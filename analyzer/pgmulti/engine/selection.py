@@ -1,14 +1,16 @@
 """Which files a configured project runs, and which of them were asked about."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from pgmulti.engine.configuration import Configuration
 from pgmulti.engine.inputs import Files, list_files
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source
 from pgmulti.source.layouts.common import is_within
+from pgmulti_rules.tuples import NamedTuple
 
 Spelling = Callable[[str], str]
 

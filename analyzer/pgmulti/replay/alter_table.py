@@ -1,5 +1,7 @@
 """ALTER TABLE, and the same subcommands on views, foreign tables and composite types."""
 
+from __future__ import annotations
+
 from pgmulti.catalog import objects as o
 from pgmulti.replay import alter_columns, columns
 from pgmulti.replay.alter_columns import reached, record_rewrite

@@ -1,5 +1,7 @@
 """Triggers, rules and policies."""
 
+from __future__ import annotations
+
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.bound import BoundQuery, Id, Stored, references

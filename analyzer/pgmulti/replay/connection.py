@@ -1,5 +1,7 @@
 """Databases, schemas and settings: where the statements run."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 from pgmulti.catalog import objects as o

@@ -1,16 +1,20 @@
 """Which handler replays which node."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
 from pgmulti.catalog import objects as o
 from pgmulti.replay import alter_table, attachments, connection, drops, extensions, functions, relations, renames, types
 from pgmulti.replay.draft import Draft, Rejected
+from pgmulti.replay.loads import validate_copy, validate_modify
 from pgmulti.replay.publications import define_publication, retire_publications
 from pgmulti.semantics.names import find_schema, search_path
 from pgmulti.semantics.settings import current_database, put_setting
 from pgmulti.source.placeholders import quote_name
 from pgmulti.syntax import statements as s
+from pgmulti.syntax.expressions import Modify
 
 # The server creates a schema's elements by kind, so that they may be written in any order.
 _ELEMENT_ORDER = (s.CreateSequence, s.CreateTable, s.CreateView, s.CreateTrigger)
@@ -31,6 +35,10 @@ def create_schema(draft: Draft, node: s.CreateSchema) -> None:
         catalog.remove("local:search_path")
         if outer:
             catalog.put(outer)
+
+
+def _pass_over(draft: Draft, node: s.Irrelevant) -> None:
+    draft.assumes = node.what != "CommentStmt"
 
 
 HANDLERS: dict[type, Callable[[Draft, Any], None]] = {
@@ -65,4 +73,7 @@ HANDLERS: dict[type, Callable[[Draft, Any], None]] = {
     s.Set: connection.set_value,
     s.SetDefault: connection.set_default,
     s.Discard: connection.discard,
+    s.Copy: validate_copy,
+    Modify: validate_modify,
+    s.Irrelevant: _pass_over,
 }

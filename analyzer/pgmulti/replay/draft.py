@@ -1,6 +1,6 @@
 """What a DDL handler works with. A handler looks up, validates, then replaces frozen values; the caller owns undo."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
@@ -12,6 +12,7 @@ from pgmulti.semantics.unseen import unseen_relation
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax.expressions import Name
 from pgmulti_rules.facts import Location, Unknown
+from pgmulti_rules.tuples import NamedTuple
 
 
 class Rejected(Exception):
@@ -49,12 +50,17 @@ class Draft:
         self.catalog = catalog
         self.statement = statement
         self.reloptions = reloptions
-        self.binder = Binder(catalog, statement)
+        # Where the expressions were written: for an EXECUTE, in the PREPARE.
+        self.definition = statement
         self.rewrites: list[Rewrite] = []
         self.problems: list[Problem] = []
         self.created: o.Relation | None = None
         # Set where the statement is taken to succeed although it names what the catalog does not have.
         self.assumes = False
+
+    @property
+    def binder(self) -> Binder:
+        return Binder(self.catalog, self.definition)
 
     def at(self, offset: int = -1) -> Origin:
         return Origin(self.statement, offset)

@@ -1,5 +1,7 @@
 """DROP, with what goes along and what needs CASCADE."""
 
+from __future__ import annotations
+
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.dependencies import cannot_outlive, part_of

@@ -1,9 +1,10 @@
 """Runs parsed statements against the catalog, whether they come from a script or from a routine."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Iterator
 
-from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay import taint
@@ -14,15 +15,16 @@ from pgmulti.replay.storage import note_new_storage
 from pgmulti.replay.uncertainty import blur
 from pgmulti.replay.wildcards import readings
 from pgmulti.semantics.names import find_relation, is_path_open
-from pgmulti.semantics.queries import Binder
 from pgmulti.semantics.unseen import unfilled
 from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
-from pgmulti.syntax.expressions import ColumnRef, Modify, Query, TypeName
+from pgmulti.syntax.expressions import ColumnRef, Query, TypeName
 from pgmulti.syntax.parser import Parsed, Unparsed
 from pgmulti.syntax.walk import find_all
 from pgmulti_rules.facts import Location, Unknown
+
+_OF_THE_SESSION = frozenset({s.Prepare, s.Deallocate, s.Discard, s.Unmodelled, s.Execute, s.CreateAs})
 
 
 def not_analyzed(what: str, at: Location) -> Unknown:
@@ -112,6 +114,9 @@ class Executor:
     def execute(self, parsed: Parsed) -> None:
         """Raises Rejected, and leaves undoing to the caller."""
         statement, node = parsed.statement, parsed.node
+        if parsed.is_shape:
+            self.observer(Executed(statement, node, statement, (), None, self.doubt, True))
+            return
         may_vary = "${" in statement.sql or is_path_open(self.catalog)
         choices = readings(self.draft(statement), node) if may_vary else None
         if choices is None:
@@ -135,9 +140,23 @@ class Executor:
         self.end_maybe()
 
     def _execute(self, statement: Statement, node: s.Node) -> None:
-        definition, node = self.resolved(statement, node)
-        draft = self.draft(statement)
-        draft.binder = Binder(self.catalog, definition)
+        draft = Draft(self.catalog, statement, self._reloptions)
+        if self.prepared:
+            draft.definition, node = self.resolved(statement, node)
+        if type(node) in _OF_THE_SESSION and not self._follow_session(draft, node):
+            return
+        if handler := HANDLERS.get(type(node)):
+            handler(draft, node)
+        if self.catalog.server < releases.SYNCS_AT_COMMIT:
+            note_new_storage(draft, node)
+        self.assumptions += draft.assumes
+        for problem in draft.problems:
+            self.observer(problem)
+        self.observer(Executed(statement, node, draft.definition, tuple(draft.rewrites), draft.created, self.doubt))
+
+    def _follow_session(self, draft: Draft, node: s.Node) -> bool:
+        """False where the statement cannot be run."""
+        statement = draft.statement
         match node:
             case s.Prepare():
                 self.prepared[node.name] = Parsed(statement, node.statement, True)
@@ -150,18 +169,8 @@ class Executor:
             case s.Execute(name) | s.CreateAs(query=s.Execute(name)):
                 message = f"the prepared statement {name} has not been seen"
                 self.observer(Problem("not-analyzed", message, statement.location(), "pass the file with its PREPARE"))
-                return
-            case s.Copy():
-                _validate_copy(draft, node)
-            case Modify(command="merge"):
-                draft.require(releases.MERGE, "MERGE")
-        if handler := HANDLERS.get(type(node)):
-            handler(draft, node)
-        note_new_storage(draft, node)
-        self.assumptions += draft.assumes or (isinstance(node, s.Irrelevant) and node.what != "CommentStmt")
-        for problem in draft.problems:
-            self.observer(problem)
-        self.observer(Executed(statement, node, definition, tuple(draft.rewrites), draft.created, self.doubt))
+                return False
+        return True
 
     def resolved(self, statement: Statement, node: s.Node) -> tuple[Statement, s.Node]:
         """An EXECUTE stands for what was prepared."""
@@ -180,22 +189,3 @@ def _has_open_column(node: s.Node) -> bool:
     parts += [(change.type, change.value) for change in find_all(s.AlterColumn, node)]
     named: list[TypeName | ColumnRef] = [*find_all(TypeName, tuple(parts)), *find_all(ColumnRef, tuple(parts))]
     return any(holes_in("".join(each.name)) for each in named)
-
-
-def _validate_copy(draft: Draft, node: s.Copy) -> None:
-    if node.where:
-        draft.require(releases.COPY_WHERE, "COPY ... WHERE")
-    if node.default_option:
-        draft.require(releases.COPY_DEFAULT_OPTION, "the DEFAULT option of COPY")
-    table = find_relation(draft.catalog, node.table.name)
-    if table is None or table.doubt:
-        return
-    if table.kind == "foreign":
-        draft.require(releases.FOREIGN_COPY, "COPY into a foreign table")
-    instead = (t for t in draft.catalog.all(o.Trigger, table.id) if t.timing == "INSTEAD OF" and "insert" in t.events)
-    if table.kind == "view" and not any(instead) and not table.gaps:
-        raise Rejected(
-            f'cannot copy to view "{table.name}", which has no INSTEAD OF INSERT trigger', "wrong_object_type"
-        )
-    if table.kind in ("matview", "sequence", "composite"):
-        raise Rejected(f'cannot copy to "{table.name}", which is no table', "wrong_object_type")

@@ -1,5 +1,7 @@
 """The names that the server makes up for sequences and constraints."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Callable
 

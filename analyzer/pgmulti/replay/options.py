@@ -1,5 +1,7 @@
 """Reloptions, foreign options and access methods."""
 
+from __future__ import annotations
+
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.replay.draft import Draft, Problem, Rejected

@@ -3,6 +3,8 @@
 Nothing is rejected here: a publication may stand in another file than its tables, and describe another server.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from pgmulti.catalog import objects as o

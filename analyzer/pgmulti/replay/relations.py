@@ -1,5 +1,7 @@
 """CREATE for tables, views, materialized views, sequences and composite types."""
 
+from __future__ import annotations
+
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import BoundQuery, Id, modifiers_of, references, walk
 from pgmulti.replay import columns

@@ -1,21 +1,31 @@
 """Runs scripts, each in a session of its own, on one catalog."""
 
-from collections.abc import Iterable, Mapping
+from __future__ import annotations
 
+import functools
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from pgmulti.catalog.objects import EventTrigger
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay import connection
 from pgmulti.replay.draft import Problem, Rejected
 from pgmulti.replay.executor import Executor, not_analyzed
-from pgmulti.replay.routines import Routines
 from pgmulti.replay.steps import Observer
 from pgmulti.replay.transactions import Transactions
 from pgmulti.source import events as e
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
-from pgmulti.syntax.parser import Parsed, Unparsed, parse
+from pgmulti.syntax.expressions import Modify, Query
+from pgmulti.syntax.parser import Parsed, Unparsed, parse, parse_in_script
 from pgmulti_rules.profile import Profile
 
+if TYPE_CHECKING:
+    from pgmulti.replay.routines import Routines
+
 _NOWHERE = Statement("", 1, "", "")
+_RUN_ROUTINES = frozenset({s.Do, s.CallProcedure, s.Execute})
+_EVALUATE_CALLS = frozenset({Query, Modify, s.CreateAs})
 
 
 class Cluster:
@@ -36,7 +46,6 @@ class _Session:
         self._cluster = cluster
         self._catalog = cluster.catalog
         self._executor = Executor(cluster.catalog, cluster.reloptions, observer)
-        self._routines = Routines(self._executor)
         self._transactions = Transactions()
         self._draft = self._executor.draft(_NOWHERE)
         self._has_created = False
@@ -46,12 +55,18 @@ class _Session:
         connection.start_session(self._draft, connection.home_database(self._catalog))
         if single_transaction:
             self._transactions.run(self._draft, s.Transaction("begin"))
+        catalog, settled = self._catalog, -1
         for event in script:
-            self._handle(event)
-            if not (self._transactions.is_open or self._executor.doubt):
+            if isinstance(event, Statement):
+                for result in parse_in_script(event, catalog.server):
+                    self._statement(result)
+            else:
+                self._handle(event)
+            if catalog.revision != settled and not (self._transactions.is_open or self._executor.doubt):
                 connection.end_transaction(self._draft)
+                settled = catalog.revision
                 if not self._cluster.keep_history:
-                    self._catalog.forget(0)
+                    catalog.forget(0)
         # A transaction that is left open counts as committed, as under a migration tool.
         connection.end_transaction(self._draft)
         connection.discard(self._draft, s.Discard(True))
@@ -60,9 +75,6 @@ class _Session:
         executor = self._executor
         self._catalog.author = None
         match event:
-            case Statement():
-                for result in parse(event, self._catalog.server):
-                    self._statement(result)
             case e.Generated(query):
                 for result in parse(query, self._catalog.server):
                     self._statement(result, executes_result=True)
@@ -97,7 +109,10 @@ class _Session:
         self._has_created |= isinstance(parsed.node, s.CreateTable)
         mark = self._catalog.mark()
         try:
-            self._routines.run(parsed, executes_result)
+            if executes_result or self._may_run_routines(parsed):
+                self._routines.run(parsed, executes_result)
+            else:
+                executor.execute(parsed)
         except Rejected as error:
             self._catalog.undo(mark)
             if not executor.doubt:
@@ -109,6 +124,18 @@ class _Session:
             executor.refuse(
                 Unparsed(statement, "the statement is nested too deeply to analyze", statement.location(), True)
             )
+
+    def _may_run_routines(self, parsed: Parsed) -> bool:
+        kind = type(parsed.node)
+        if kind is s.CreateTable:
+            return bool(self._catalog.all(EventTrigger))
+        return kind in _RUN_ROUTINES or (parsed.has_calls and kind in _EVALUATE_CALLS)
+
+    @functools.cached_property
+    def _routines(self) -> Routines:
+        from pgmulti.replay.routines import Routines
+
+        return Routines(self._executor)
 
     def _failed(self) -> None:
         """An error is taken to be mended, unless the script says that it means to go on after errors."""

@@ -1,7 +1,8 @@
 """What a session tells its observer. The catalog is in its state just after the step."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import NamedTuple
 
 from pgmulti.catalog.objects import Relation
 from pgmulti.replay.draft import Problem, Rewrite
@@ -9,10 +10,14 @@ from pgmulti.source.statement import Statement
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.syntax.statements import Node
 from pgmulti_rules.facts import Unknown
+from pgmulti_rules.tuples import NamedTuple
 
 
 class Executed(NamedTuple):
-    """`node` was written in `definition`: for an EXECUTE, that is the PREPARE. With a `doubt` it may not have run."""
+    """`node` was written in `definition`: for an EXECUTE, that is the PREPARE. With a `doubt` it may not have run.
+
+    A node that `is_shape` is the very same object for statements that differ only in their literals.
+    """
 
     statement: Statement
     node: Node
@@ -20,6 +25,7 @@ class Executed(NamedTuple):
     rewrites: tuple[Rewrite, ...] = ()
     created: Relation | None = None
     doubt: Unknown | None = None
+    is_shape: bool = False
 
 
 Step = Executed | Unparsed | Problem

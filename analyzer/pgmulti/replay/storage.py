@@ -1,7 +1,8 @@
 """Which tables got new storage in the current transaction, on the versions whose COPY then skips the WAL and syncs."""
 
+from __future__ import annotations
+
 from pgmulti.catalog import objects as o
-from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
@@ -13,8 +14,6 @@ from pgmulti.syntax import statements as s
 def note_new_storage(draft: Draft, node: s.Node) -> None:
     """The marks are local settings, so that a commit or a rollback takes them away."""
     catalog = draft.catalog
-    if catalog.server >= releases.SYNCS_AT_COMMIT:
-        return
     ids = [rewrite.table for rewrite in draft.rewrites if isinstance(rewrite.cause, str)]
     ids += [draft.created.id] if draft.created else []
     ids += _truncated(catalog, node) if isinstance(node, s.Truncate) else ()

@@ -1,5 +1,7 @@
 """One diagnostic as text: the write, the cause and the way out."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 
 from pgmulti.engine.results import Diagnostic, Reason

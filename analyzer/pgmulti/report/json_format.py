@@ -1,6 +1,9 @@
 """The JSON contract, written out by hand so that a change to a class cannot change it."""
 
+from __future__ import annotations
+
 import json
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Wal, Write
@@ -57,15 +60,19 @@ def _table(judged: Table | Write) -> Json:
     }
 
 
-def _write(write: Write) -> Json:
-    return {
-        **place_json(write.location),
-        "end_line": write.end_line,
-        "operation": write.operation,
-        **_table(write),
-        "basis": write.basis,
-        "assumed_gates": list(write.assumed_gates),
-    }
+def _writes(report: Report) -> Iterator[str]:
+    """A dump's writes share all but their places, and the report keeps the shared parts alive."""
+    encoded: dict[object, str] = {}
+    for write in report.writes:
+        at = write.location
+        shared = (id(write.reasons), id(write.wal), id(write.partitions), id(write.hazards))
+        key = (shared, write.operation, write.target, write.verdict, write.basis, write.assumed_gates)
+        if key not in encoded:
+            described = {"operation": write.operation, **_table(write)}
+            described |= {"basis": write.basis, "assumed_gates": list(write.assumed_gates)}
+            encoded[key] = json.dumps(described)[1:]
+        place = f'"path": {json.dumps(at.path)}, "line": {at.line}, "column": {at.column}, "end_line": {at.end_line}'
+        yield f"{{{place}, {encoded[key]}"
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Json:
@@ -80,18 +87,38 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
     }
 
 
+def _lines(fields: Mapping[str, Iterator[str] | str]) -> Iterator[str]:
+    """One entry of each list a line: readable, easy to grep, and never all in memory."""
+    line = f'{{\n "format_version": {FORMAT_VERSION}'
+    for key, content in fields.items():
+        yield f"{line},"
+        if isinstance(content, str):
+            line = f' "{key}": {content}'
+        elif entry := next(content, None):
+            yield f' "{key}": ['
+            for following in content:
+                yield f"  {entry},"
+                entry = following
+            yield f"  {entry}"
+            line = " ]"
+        else:
+            line = f' "{key}": []'
+    yield f"{line}\n}}"
+
+
 def dumps(document: Json) -> str:
-    """One entry of each list a line: readable, easy to grep, and quick to write."""
-
-    def value(content: Any) -> str:
-        if isinstance(content, list) and content:
-            return "[\n" + ",\n".join(f"  {json.dumps(entry)}" for entry in content) + "\n ]"
-        return json.dumps(content)
-
-    fields = {"format_version": FORMAT_VERSION} | document
-    return "{\n" + ",\n".join(f' "{key}": {value(content)}' for key, content in fields.items()) + "\n}\n"
+    fields = {
+        key: map(json.dumps, content) if isinstance(content, list) else json.dumps(content)
+        for key, content in document.items()
+    }
+    return "\n".join(_lines(fields)) + "\n"
 
 
 def render(report: Report, of_tables: bool) -> str:
-    judged = {"tables": list(map(_table, report.tables))} if of_tables else {"writes": list(map(_write, report.writes))}
-    return dumps({"profile": report.profile, **judged, "diagnostics": list(map(_diagnostic, report.diagnostics))})
+    return "\n".join(render_lines(report, of_tables)) + "\n"
+
+
+def render_lines(report: Report, of_tables: bool) -> Iterator[str]:
+    key, judged = ("tables", map(json.dumps, map(_table, report.tables))) if of_tables else ("writes", _writes(report))
+    diagnostics = map(json.dumps, map(_diagnostic, report.diagnostics))
+    return _lines({"profile": json.dumps(report.profile), key: judged, "diagnostics": diagnostics})

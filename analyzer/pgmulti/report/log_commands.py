@@ -1,5 +1,7 @@
 """Keeps users' text from reading as a command to the CI runner that collects our output."""
 
+from __future__ import annotations
+
 import re
 
 # A runner compares by its locale's collation, which skips invisible characters.

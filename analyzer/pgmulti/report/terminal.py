@@ -1,5 +1,7 @@
 """Text for a terminal: colour, and users' text made harmless."""
 
+from __future__ import annotations
+
 import os
 import re
 import unicodedata

@@ -1,7 +1,9 @@
 """The reports of `check` and `tables` as text."""
 
+from __future__ import annotations
+
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.report import excerpts
@@ -17,6 +19,7 @@ _OUTCOMES = {
     "never": "with no multi-insert path",
 }
 _PARTITIONS_SHOWN = 10
+_MOST_REMEMBERED = 200_000
 
 
 def _diagnostics(diagnostics: Iterable[Diagnostic], paint: Paint, everything: bool) -> Iterator[str]:
@@ -36,11 +39,11 @@ def _diagnostics(diagnostics: Iterable[Diagnostic], paint: Paint, everything: bo
         yield ""
 
 
-def _summary(report: Report, noun: str, outcomes: Sequence[str], diagnostics: Iterable[Diagnostic]) -> str:
-    counts, severities = Counter(outcomes), Counter(diagnostic.severity for diagnostic in diagnostics)
+def _summary(report: Report, noun: str, counts: Counter[str]) -> str:
+    severities = Counter(diagnostic.severity for diagnostic in report.diagnostics)
     parts = ", ".join(f"{counts[outcome]:,} {words}" for outcome, words in _OUTCOMES.items() if counts[outcome])
     findings = ", ".join(plural(severities[name], name) for name in ("error", "warning", "note") if severities[name])
-    total = plural(len(outcomes), noun) + (f" ({parts})" if parts else "")
+    total = plural(counts.total(), noun) + (f" ({parts})" if parts else "")
     return f"{printable(report.profile)}: {total}; {findings or 'no findings'}"
 
 
@@ -53,17 +56,29 @@ def _write_line(write: Write, paint: Paint) -> str:
     return f"{excerpts.place(write.location)}: {what}{f' [{rules}]' if rules else ''}{cause}"
 
 
+class Tally:
+    """Counts writes by outcome without keeping them. One that comes again, as in a loop, counts once."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self._seen: set[int] = set()
+
+    def add(self, write: Write) -> None:
+        if (key := hash(write)) not in self._seen:
+            if len(self._seen) >= _MOST_REMEMBERED:
+                self._seen.clear()
+            self._seen.add(key)
+            self.counts[_outcome(write)] += 1
+
+
 def _outcome(write: Write) -> str:
-    return (
-        "never"
-        if write.never_batches
-        else "assumed"
-        if write.verdict == "multi" and write.assumed_gates
-        else write.verdict
-    )
+    if write.never_batches:
+        return "never"
+    return "assumed" if write.verdict == "multi" and write.assumed_gates else write.verdict
 
 
-def render_check(report: Report, paint: Paint, everything: bool) -> Iterator[str]:
+def render_check(report: Report, paint: Paint, everything: bool, unlisted: Tally) -> Iterator[str]:
+    """`unlisted` has the writes that were kept out of the report."""
     yield from _diagnostics(report.diagnostics, paint, everything)
     if everything and report.writes:
         for write in report.writes:
@@ -71,9 +86,9 @@ def render_check(report: Report, paint: Paint, everything: bool) -> Iterator[str
             if write.wal:
                 yield f"  {wal_line(write.wal, paint)}"
         yield ""
-    outcomes = [_outcome(write) for write in report.writes]
-    hint = " (--all lists every write)" if "never" in outcomes and not everything else ""
-    yield _summary(report, "write", outcomes, report.diagnostics) + hint
+    counts = unlisted.counts + Counter(map(_outcome, report.writes))
+    hint = " (--all lists every write)" if counts["never"] and not everything else ""
+    yield _summary(report, "write", counts) + hint
 
 
 def _table_lines(table: Table, paint: Paint, everything: bool) -> Iterator[str]:
@@ -107,4 +122,4 @@ def render_tables(report: Report, paint: Paint, everything: bool) -> Iterator[st
         yield from _table_lines(table, paint, everything)
     if report.tables:
         yield ""
-    yield _summary(report, "table", [table.verdict for table in report.tables], report.diagnostics)
+    yield _summary(report, "table", Counter(table.verdict for table in report.tables))

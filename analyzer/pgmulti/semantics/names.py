@@ -1,5 +1,7 @@
 """Looking names up along the search path."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -12,10 +14,12 @@ from pgmulti.source.lexer import clip_name, fold_case, tokens
 from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax.expressions import Name, TypeName
 from pgmulti.syntax.keywords import quote_identifier
+from pgmulti_rules.facts import Unknown
 
 TEMPORARY = "pg_temp"
 DEFAULT_SEARCH_PATH = '"$user", public'
 Overloaded = TypeVar("Overloaded", o.Function, o.Operator)
+Derived = TypeVar("Derived")
 
 
 @functools.lru_cache(maxsize=64)
@@ -28,6 +32,20 @@ def _listed(search_path: str) -> tuple[str, ...]:
     return tuple(filter(None, names))
 
 
+def _by_search_path(derive: Callable[..., Derived]) -> Callable[..., Derived]:
+    """Keeps the answers until a schema or the search path changes: nearly every statement asks for them."""
+
+    @functools.wraps(derive)
+    def kept(catalog: Catalog, *arguments: object) -> Derived:
+        try:
+            answer: Derived = catalog.path_memo[derive, arguments]
+        except KeyError:
+            answer = catalog.path_memo[derive, arguments] = derive(catalog, *arguments)
+        return answer
+
+    return kept
+
+
 def search_path(catalog: Catalog) -> list[str]:
     """The schema names as set, with the role's for `$user` where a SET ROLE has said who that is."""
     value = setting(catalog, "search_path")
@@ -36,12 +54,14 @@ def search_path(catalog: Catalog) -> list[str]:
     return [role if name == "$user" and isinstance(role, str) else name for name in names]
 
 
+@_by_search_path
 def is_path_open(catalog: Catalog) -> bool:
     """Whether the search path has a part that is not known."""
     value = setting(catalog, "search_path")
     return bool(holes_in(value)) if isinstance(value, str) else value is not None
 
 
+@_by_search_path
 def find_schema(catalog: Catalog, name: str) -> Id | None:
     if name == o.PG_CATALOG:
         return o.PG_CATALOG
@@ -49,6 +69,7 @@ def find_schema(catalog: Catalog, name: str) -> Id | None:
     return schema.id if schema else None
 
 
+@_by_search_path
 def creation_schema(catalog: Catalog) -> str | None:
     """The first schema of the search path that exists; where none has been seen, the first is taken to."""
     path = [name for name in search_path(catalog) if name != "$user" or find_schema(catalog, name)]
@@ -56,27 +77,32 @@ def creation_schema(catalog: Catalog) -> str | None:
     return next(existing, path[0] if path else None)
 
 
-def _schemas(catalog: Catalog, name: Name, temporary: bool) -> list[Id]:
+@_by_search_path
+def _schemas(catalog: Catalog, qualifier: Name, temporary: bool) -> list[Id]:
     """Where to look. The temporary schema is never searched for a function or operator."""
-    if len(name) > 1:
-        names = [name[-2]]
-    else:
+    names = list(qualifier[-1:])
+    if not qualifier:
         listed = search_path(catalog)
         implied = [schema for schema in (TEMPORARY, o.PG_CATALOG) if schema not in listed]
         names = [schema for schema in (*implied, *listed) if temporary or schema != TEMPORARY]
     return [found for schema in names if (found := find_schema(catalog, schema))]
 
 
+@_by_search_path
+def _relation_schemas(catalog: Catalog, qualifier: Name) -> list[Id]:
+    is_in_doubt = not qualifier and isinstance(setting(catalog, "search_path"), Unknown)
+    return [] if is_in_doubt else _schemas(catalog, qualifier, True)
+
+
 def find_relation(catalog: Catalog, name: Name) -> o.Relation | None:
-    for schema in _schemas(catalog, name, temporary=True):
+    for schema in _relation_schemas(catalog, name[:-1]):
         if relation := catalog.named(o.Relation, schema, name[-1]):
-            doubt = setting(catalog, "search_path") if len(name) == 1 else None
-            return relation if doubt is None or isinstance(doubt, str) else None
+            return relation
     return None
 
 
 def find_type(catalog: Catalog, name: Name) -> o.Type | None:
-    for schema in _schemas(catalog, name, temporary=True):
+    for schema in _schemas(catalog, name[:-1], True):
         if schema == o.PG_CATALOG and (builtin := catalog.builtins.type(name[-1])):
             return builtin
         relation = catalog.named(o.Relation, schema, name[-1])
@@ -107,7 +133,7 @@ def _overloads(
     catalog: Catalog, kind: type[Overloaded], name: Name, builtins: Callable[[str], Iterable[Overloaded]]
 ) -> list[list[Overloaded]]:
     found = []
-    for schema in _schemas(catalog, name, temporary=False):
+    for schema in _schemas(catalog, name[:-1], False):
         own = catalog.all(kind, schema, name[-1])
         found.append(list(builtins(name[-1])) + own if schema == o.PG_CATALOG else own)
     return found

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Convert, Id, walk
@@ -21,6 +20,7 @@ from pgmulti.syntax import expressions as e
 from pgmulti.syntax import plpgsql
 from pgmulti.syntax.parser import Parsed, Unparsed, parse
 from pgmulti.syntax.walk import find_all
+from pgmulti_rules.tuples import NamedTuple
 
 # Built-in and contrib functions that run SQL which they are given or put together.
 _RUN_SQL = (

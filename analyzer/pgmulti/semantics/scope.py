@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from pgmulti.catalog.bound import Argument, Bound, Id, Variable
 from pgmulti.catalog.objects import Relation
 from pgmulti.syntax.expressions import Alias, Name
+from pgmulti_rules.tuples import NamedTuple
 
 Columns = tuple[tuple[str, Bound], ...] | None
 

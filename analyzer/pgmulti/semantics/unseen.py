@@ -1,5 +1,7 @@
 """Saying what has not been seen, and how to supply it."""
 
+from __future__ import annotations
+
 import re
 
 from pgmulti.catalog import objects as o

@@ -1,5 +1,7 @@
 """The text of a routine's body or a DO block, placed in the file that holds it."""
 
+from __future__ import annotations
+
 import io
 import re
 from collections.abc import Iterator

@@ -1,10 +1,11 @@
 """psql's own state, and how it reads the arguments of its meta-commands."""
 
+from __future__ import annotations
+
 import itertools
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.encodings import codec_for
@@ -12,6 +13,7 @@ from pgmulti.source.lexer import tokens
 from pgmulti.source.live import Live
 from pgmulti.source.placeholders import expand_variable
 from pgmulti.source.remarks import Remarks
+from pgmulti_rules.tuples import NamedTuple
 
 _PART = r""":['"]\w+['"]|:\{\?\w+\}|:\w+|'(?:[^'\\]|\\.|'')*+'|"[^"]*"|`[^`]*`|[^\s'"`:\\]++|:"""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}

@@ -1,5 +1,7 @@
 """psql's `\\if` blocks."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from pgmulti.source.events import MaybeEnd, MaybeStart

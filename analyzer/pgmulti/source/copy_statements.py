@@ -1,12 +1,15 @@
 """Where a COPY takes its rows from, and what psql makes of `\\copy`."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pgmulti.source.lexer import Token, tokens
 from pgmulti.source.placeholders import fill
 from pgmulti.source.statement import Edit, Statement
+from pgmulti_rules.tuples import NamedTuple
 
 
 class Endpoint(NamedTuple):

@@ -1,5 +1,7 @@
 """Client encodings, and the text that could not be decoded."""
 
+from __future__ import annotations
+
 import codecs
 import re
 

@@ -1,9 +1,10 @@
 """What reading a script gives, besides statements."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
+from pgmulti_rules.tuples import NamedTuple
 
 
 class Unreadable(NamedTuple):

@@ -1,12 +1,14 @@
 """The scripts that a path stands for, in the order in which they run."""
 
+from __future__ import annotations
+
 import os
-from typing import NamedTuple
 
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import STDIN
 from pgmulti.source.layouts import flyway, liquibase, numbered, sqitch
 from pgmulti.source.layouts.common import History, is_sql, natural_key
+from pgmulti_rules.tuples import NamedTuple
 
 # Each layout sees the files that those before it have not claimed.
 _LAYOUTS = (sqitch.histories, liquibase.histories, flyway.histories, numbered.histories)

@@ -1,8 +1,12 @@
 """A forgiving SQL lexer, for text that the parser cannot take: scripts, templates and broken statements."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, cast
+from typing import Literal, cast
+
+from pgmulti_rules.tuples import NamedTuple
 
 Kind = Literal["word", "quoted", "string", "number", "comment", "symbol"]
 LETTER = r"[^\x00-@\[-^`{-\x7f]"
@@ -41,7 +45,7 @@ def fold_case(word: str) -> str:
 
 
 def clip_name(name: str, limit: int = _MAX_NAME_BYTES) -> str:
-    return name.encode(errors="replace")[:limit].decode(errors="ignore")
+    return name[:limit] if name.isascii() else name.encode(errors="replace")[:limit].decode(errors="ignore")
 
 
 def block_comment_end(text: str, start: int) -> int | None:

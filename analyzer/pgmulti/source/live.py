@@ -1,9 +1,11 @@
 """What passes between the reader of a script and a caller that really runs it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import NamedTuple
 
 from pgmulti.source.statement import Statement
+from pgmulti_rules.tuples import NamedTuple
 
 
 class MetaCommand(NamedTuple):

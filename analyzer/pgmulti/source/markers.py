@@ -1,5 +1,7 @@
 """The comments by which pg_dump, goose, dbmate, sql-migrate and Liquibase divide a file."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 
@@ -8,7 +10,7 @@ from pgmulti.source.splitter import Piece, Splitter
 from pgmulti.source.statement import Statement
 
 _HALF = r"(?i)--\s*(?:\+goose\s+|\+migrate\s+|migrate:)(up|down)\b"
-_GOOSE = re.compile(rf"{_HALF}|--\s*\+(?:goose|migrate)\s+Statement")
+_GOOSE = rf"{_HALF}|--\s*\+(?:goose|migrate)\s+Statement"
 _LIQUIBASE = r"(?i)--\s*(changeset\s+.*:|preconditions\s+\w+:|ignoreLines:|property\s+name|include(?:All)?\s+\w+:)"
 
 
@@ -17,6 +19,7 @@ class Sections:
 
     def __init__(self, splitter: Splitter, variables: dict[str, str]) -> None:
         self.skipping = False
+        self.is_liquibase = False
         self._splitter = splitter
         self._variables = variables
         self._conditional = False
@@ -27,10 +30,10 @@ class Sections:
         if comment.hidden or comment.before.strip("\ufeff \t"):
             return False
         if re.match(r"(?i)--\s*liquibase\s+formatted", comment.text):
-            self._splitter.marker = re.compile(_LIQUIBASE)
+            self.is_liquibase, self._splitter.marker = True, _LIQUIBASE
         elif comment.text.startswith(("-- Dumped by pg_dump", "-- PostgreSQL database dump complete")):
             self._splitter.in_dump = "Dumped" in comment.text
-        return bool(self._splitter.marker and self._splitter.marker.match(comment.text))
+        return bool(self._splitter.marker and re.match(self._splitter.marker, comment.text))
 
     def enter(self, marker: Statement) -> Iterator[MaybeStart | MaybeEnd | Unfollowable]:
         text = marker.text[2:].strip().lower()

@@ -1,5 +1,7 @@
 """Fills placeholders and psql variables. One without a value becomes a quoted name, so that the rest still parses."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Mapping
 
@@ -14,7 +16,9 @@ _NAME = rf"{LETTER}(?:{LETTER}|\d)*+"
 _VARIABLE = rf""":(?:(?P<bare>{_NAME})|'(?P<literal>{_NAME})'|"(?P<identifier>{_NAME})"|\{{\?(?P<test>{_NAME})\}})"""
 # The rest are operators: `@?`, `?|`, `?&`, `?-` and `?#`.
 _BIND = r"%\((?P<name>\w+)\)s|%s\b|(?<![@?#~^!&])\?\d*(?![&#]|-\||\|(?!\|\s*')|-\s*[A-Za-z(])"
-_NO_PARAMETERS = re.compile(r"""(?:[^'"$:?%/-]++|::|-(?!-)|/(?!\*)|'[^'\\]*+'|"[^"]*+")*+""")
+_NO_PARAMETERS = (
+    r"""(?:[^'"$:?%/-]++|::|--.*+|-|/(?!\*)|'[^'\\]*+'|"[^"]*+"|(?<=[\s(])(\$[A-Za-z_]*\$)(?:[^$]++|(?!\1)\$)*+\1)*+"""
+)
 _BEFORE_A_VALUE = (
     "select values where and or not when then else case in is like ilike between limit offset default from into "
     "to by on having returning using set interval table copy zone exists only join update distinct escape first next"
@@ -91,7 +95,8 @@ def expand_variable(text: str, variables: Mapping[str, str]) -> str | None:
 
 def _may_have_parameters(text: str) -> bool:
     """Spares the lexer most statements, and the rows of a dump."""
-    return not _NO_PARAMETERS.fullmatch(text) and re.search(r"[?%]|(?<!:):(?!:)", text) is not None
+    has_signs = "?" in text or "%" in text or ":" in text.replace("::", "")
+    return has_signs and not re.fullmatch(_NO_PARAMETERS, text)
 
 
 def _expects_value(previous: Token | None) -> bool:

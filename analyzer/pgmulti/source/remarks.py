@@ -1,12 +1,14 @@
 """Comments addressed to pgmulti, each with the statement that follows it."""
 
+from __future__ import annotations
+
 import itertools
 import re
-from typing import NamedTuple
 
 from pgmulti.source.lexer import tokens
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
+from pgmulti_rules.tuples import NamedTuple
 
 # Without its colon a directive is kept whole, and so is reported as malformed.
 _ADDRESS = r"(?is)(?:--|/\*)[\s*]*(?:pgmulti\s*:\s*|(?=pgmulti\s+ignore[\w-]*\s*\[))(.*?)\s*(?:\*/)?"
@@ -23,8 +25,12 @@ class Remarks:
         self.found: list[Remark] = []
         self._waiting: list[int] = []
 
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._waiting)
+
     def comment(self, comment: Statement) -> None:
-        if addressed := re.fullmatch(_ADDRESS, comment.text):
+        if "pgmulti" in comment.text.lower() and (addressed := re.fullmatch(_ADDRESS, comment.text)):
             self._waiting.append(len(self.found))
             self.found.append(Remark(addressed[1], comment.location()))
 

@@ -1,5 +1,7 @@
 """Reads a script as psql would, without running anything: variables, includes, conditions, inline data."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import re
@@ -18,6 +20,7 @@ from pgmulti.source.lexer import tokens
 from pgmulti.source.live import Live, MetaCommand
 from pgmulti.source.markers import Sections
 from pgmulti.source.placeholders import fill
+from pgmulti.source.plain import plain_statements
 from pgmulti.source.remarks import Remarks
 from pgmulti.source.splitter import Piece, Splitter
 from pgmulti.source.statement import Edit, Statement
@@ -70,7 +73,14 @@ class _Script:
         yield from self._conditions.close()
 
     def _pieces(self) -> Iterator[Event]:
-        for piece in self._splitter:
+        pieces = iter(self._splitter)
+        while True:
+            if self._is_idle():
+                for statement in plain_statements(self._splitter.window, self._path):
+                    self._last = statement
+                    yield statement
+            if (piece := next(pieces, None)) is None:
+                return
             statement = Statement(self._path, piece.line, without_faults(piece.before), piece.text, hidden=piece.hidden)
             if (fault := first_fault(piece.text)) is not None:
                 statement = statement._replace(text=without_faults(piece.text))
@@ -91,6 +101,12 @@ class _Script:
                     return
             elif not self._conditions.skipping:
                 yield from self._sql(statement, piece)
+
+    def _is_idle(self) -> bool:
+        """Whether a plain statement would just be sent."""
+        is_skipping = self._sections.skipping or self._conditions.skipping
+        is_pending = self._unsent or self._unsent_varies or self._client.remarks.is_waiting
+        return self._splitter.is_ordinary and not (is_skipping or is_pending or self._sections.is_liquibase)
 
     def _follow_client(self) -> None:
         self._splitter.backslash_quotes = self._client.backslash_quotes

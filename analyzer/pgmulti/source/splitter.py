@@ -1,20 +1,22 @@
 """Cuts a script into statements, meta-commands and comments as psql does, a chunk at a time."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, TextIO
+from typing import Literal, TextIO
 
 from pgmulti.source.lexer import DOLLAR_TAG, ESCAPE_STRING, PLAIN_STRING, block_comment_end, tokens
-from pgmulti.source.window import Window
+from pgmulti.source.window import LONGEST_BEFORE, Window
+from pgmulti_rules.tuples import NamedTuple
 
 Kind = Literal["sql", "meta", "comment"]
 
 _BLANKS = " \t\n\r\f\v"
-_LONGEST_BEFORE = 500
 _SPACE = re.compile(r"[ \t\n\r\f\v\ufeff]*+")
 # All that needs no second look: it stops at each semicolon, comment, backslash and dollar sign.
 _PLAIN = re.compile(r"""(?:[^;'"$\\/-]++|'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*))*+""")
-_MAY_NEST = re.compile(r"(?i)\b(?:rule|atomic)\b")
+_MAY_NEST = r"(?i)\b(?:rule|atomic)\b"
 # A meta-command ends at the line's end or the next backslash; a few take the whole line.
 _META = (
     r"\\[;\\]|\\(?i:copy\b|!|[es][fv]\b|h(?:elp)?\b).*+|\\\w++[ \t]++\|.*+"
@@ -42,14 +44,14 @@ class Piece(NamedTuple):
 class Splitter:
     """The reader may change the attributes between pieces.
 
-    A `marker` is a comment line at which a migration tool cuts the file, with or without a semicolon before it.
+    `marker` matches a comment line at which a migration tool cuts the file, with or without a semicolon before it.
     """
 
     def __init__(self, stream: TextIO) -> None:
         self.window = Window(stream)
         self.backslash_quotes = False
         self.delimiter: re.Pattern[str] | None = None
-        self.marker: re.Pattern[str] | None = None
+        self.marker = ""
         self.in_dump = False
         self.data_cut_short = False
         self._data_blocks_due = 0
@@ -72,6 +74,11 @@ class Splitter:
                 end, complete = self._statement_end(start)
                 is_open = not complete
                 yield self._take("sql", end, complete)
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether the next statement ends at a semicolon, with no data before it."""
+        return not (self.delimiter or self._data_blocks_due)
 
     def skip_copy_data(self) -> int | None:
         """Pass over the inline data of the COPY just read, and count its lines. None where there is none to count."""
@@ -127,7 +134,7 @@ class Splitter:
             character = text[position : position + 1]
             if character == ";":
                 end = position = position + 1
-                if nesting is None and text[start] in "cC" and _MAY_NEST.search(text, start, end):
+                if nesting is None and text[start] in "cC" and _may_nest(text[start:end]):
                     nesting = _Nesting(start)
                 if nesting is None or not nesting.is_open(text, end):
                     return end, True
@@ -148,7 +155,7 @@ class Splitter:
 
     def _is_marker(self, start: int) -> bool:
         text = self.window.text
-        is_marker = self.marker is not None and self.marker.match(text, start) is not None
+        is_marker = bool(self.marker and re.compile(self.marker).match(text, start))
         return is_marker and not text[text.rfind("\n", 0, start) + 1 : start].strip()
 
     def _delimiter_between(self, start: int, end: int) -> int | None:
@@ -184,13 +191,17 @@ class Splitter:
 
     def _take(self, kind: Kind, end: int, complete: bool = False) -> Piece:
         window = self.window
-        # Copying the start of a long line for each statement on it would take quadratic time and memory.
         indent = window.position - window.line_start
-        hidden = indent if indent > _LONGEST_BEFORE else 0
+        hidden = indent if indent > LONGEST_BEFORE else 0
         before = window.text[window.line_start + hidden : window.position]
         piece = Piece(kind, window.line, before, window.text[window.position : end].rstrip(_BLANKS), hidden, complete)
         window.advance(end)
         return piece
+
+
+def _may_nest(text: str) -> bool:
+    lowered = text.lower()
+    return ("rule" in lowered or "atomic" in lowered) and re.search(_MAY_NEST, text) is not None
 
 
 def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:

@@ -1,10 +1,12 @@
 """A statement, and the way from an offset in what the server receives to a place in the user's file."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from pgmulti.source.lexer import tokens
 from pgmulti_rules.facts import Location
+from pgmulti_rules.tuples import NamedTuple
 
 
 class Edit(NamedTuple):
@@ -47,7 +49,7 @@ class Statement(NamedTuple):
     def holes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(edit.hole for edit in self.edits if edit.hole))
 
-    def edited(self, edits: Iterable[Edit]) -> "Statement":
+    def edited(self, edits: Iterable[Edit]) -> Statement:
         return self._replace(edits=tuple(sorted((*self.edits, *edits))))
 
     def text_index(self, sql_index: int) -> int:
@@ -61,7 +63,7 @@ class Statement(NamedTuple):
             shift += edit.end - edit.start - len(edit.replacement)
         return sql_index + shift
 
-    def part(self, start: int, end: int) -> "Statement":
+    def part(self, start: int, end: int) -> Statement:
         """`text[start:end]` as a statement of its own."""
         line, line_start = self._line_at(start)
         before = self.text[line_start:start] if line_start else self.before + self.text[:start]
@@ -70,7 +72,7 @@ class Statement(NamedTuple):
         hidden = 0 if line_start else self.hidden
         return self._replace(line=line, before=before, text=self.text[start:end], edits=edits, hidden=hidden)
 
-    def joined(self, rest: "Statement") -> "Statement":
+    def joined(self, rest: Statement) -> Statement:
         """One statement that a meta-command interrupts; the gap keeps every place true."""
         end = self.location()
         lines = rest.line - end.end_line
@@ -81,6 +83,9 @@ class Statement(NamedTuple):
         """The place of `text[start:end]`."""
         if self.built_at:
             return self.built_at
+        if end is None and not (start or self.hidden or "\n" in self.text):
+            column = len(self.before) + 1
+            return Location(self.path, self.line, column, self.line, column + len(self.text), self.before + self.text)
         end = len(self.text) if end is None else end
         line, line_start = self._line_at(start)
         end_line, end_line_start = self._line_at(end)

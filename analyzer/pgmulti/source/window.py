@@ -1,10 +1,14 @@
 """The part of a script that is in memory: whole lines, from the current one on."""
 
+from __future__ import annotations
+
 import contextlib
 import re
 from typing import IO
 
 CHUNK = 1 << 18
+# Copying the start of a long line for each statement on it would take quadratic time and memory.
+LONGEST_BEFORE = 500
 _END_OF_DATA = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
 
 

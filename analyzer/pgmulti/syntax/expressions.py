@@ -1,6 +1,10 @@
 """Nodes for expressions and queries. `at` is a byte offset into the statement's SQL."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+from pgmulti_rules.tuples import NamedTuple
 
 Name = tuple[str, ...]
 Expression: TypeAlias = "Constant | ColumnRef | Param | Call | Operation | Cast | Form | SubLink"
@@ -87,8 +91,8 @@ class Form(NamedTuple):
 
 class SubLink(NamedTuple):
     kind: Literal["exists", "scalar", "array", "compare"]
-    query: "Query"
-    tested: "Expression | None" = None
+    query: Query
+    tested: Expression | None = None
 
 
 class Output(NamedTuple):
@@ -115,7 +119,7 @@ class FunctionRef(NamedTuple):
 
 
 class SubqueryRef(NamedTuple):
-    query: "Query"
+    query: Query
     alias: Alias
 
 
@@ -124,7 +128,7 @@ class Join(NamedTuple):
 
     left: FromItem
     right: FromItem
-    condition: "Expression | None"
+    condition: Expression | None
     using: tuple[str, ...] | None
     alias: Alias
     outer: bool
@@ -132,7 +136,7 @@ class Join(NamedTuple):
 
 class CommonTable(NamedTuple):
     alias: Alias
-    body: "Query | Modify"
+    body: Query | Modify
     recursive: bool
 
 
@@ -144,12 +148,12 @@ class Query(NamedTuple):
 
     outputs: tuple[Output, ...] = ()
     sources: tuple[FromItem, ...] = ()
-    where: "Expression | None" = None
+    where: Expression | None = None
     clauses: tuple[Expression, ...] = ()
     keywords: frozenset[str] = frozenset()
-    limit: "Expression | None" = None
+    limit: Expression | None = None
     rows: tuple[tuple[Expression, ...], ...] = ()
-    arms: tuple["Query", ...] = ()
+    arms: tuple[Query, ...] = ()
     common_tables: tuple[CommonTable, ...] = ()
 
 

@@ -1,12 +1,23 @@
 """Quoting a name only where the server would."""
 
-import re
+from __future__ import annotations
 
-from pglast import keywords
+import functools
 
 from pgmulti.source.placeholders import quote_name
+from pgmulti.syntax.libpg_query import GrammarError, parse_to_json
 
 
+@functools.lru_cache(maxsize=4096)
 def quote_identifier(name: str) -> str:
-    reserved = name in keywords.RESERVED_KEYWORDS or name in keywords.TYPE_FUNC_NAME_KEYWORDS
-    return quote_name(name) if reserved or not re.fullmatch(r"[a-z_][a-z0-9_]*", name) else name
+    is_lower_case = name.isascii() and name.isidentifier() and name == name.lower()
+    return name if is_lower_case and not _is_reserved(name) else quote_name(name)
+
+
+def _is_reserved(word: str) -> bool:
+    """The grammar itself says whether the word can name a table."""
+    try:
+        parse_to_json(f"TRUNCATE {word}")
+    except GrammarError:
+        return True
+    return False

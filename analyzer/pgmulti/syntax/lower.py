@@ -1,5 +1,7 @@
 """Every statement type of the grammar is lowered, declared irrelevant, or left unmodelled, which taints."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 from pgmulti.source.conditions import parse_boolean

@@ -1,5 +1,7 @@
 """Raw DDL about routines, types and other objects, and session statements, to nodes."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from pgmulti.source.placeholders import quote_name

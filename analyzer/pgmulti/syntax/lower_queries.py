@@ -1,5 +1,7 @@
 """Raw expressions and queries to nodes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal
 
@@ -53,7 +55,7 @@ def expression(node: Raw) -> Expression:
     return lower(fields) if lower else Form("other", tuple(_nested(fields)), tag)
 
 
-def optional(node: Raw | None) -> "Expression | None":
+def optional(node: Raw | None) -> Expression | None:
     return expression(node) if node else None
 
 

@@ -1,5 +1,7 @@
 """Raw DDL about relations, and what hangs on them, to nodes."""
 
+from __future__ import annotations
+
 from typing import Any, Literal
 
 from pgmulti.syntax import raw

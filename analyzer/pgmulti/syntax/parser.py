@@ -1,23 +1,26 @@
 """One statement's text to its node, or to the reason why there is none."""
 
+from __future__ import annotations
+
+import functools
 import itertools
-import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
-
-from pglast.parser import ParseError, parse_sql_json
 
 from pgmulti.source.lexer import tokens
 from pgmulti.source.statement import Edit, Statement
+from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
 from pgmulti.syntax.lower import lower
+from pgmulti.syntax.shapes import shaped_insert
 from pgmulti.syntax.statements import Irrelevant, Node
 from pgmulti_rules.facts import Location
+from pgmulti_rules.tuples import NamedTuple
 
 _STARTS_A_STATEMENT = (
     r"(?i)\n[ \t]*((?:(?:alter|drop)\s+(?:table|trigger|function|domain)|call|commit|copy|create"
     r"|(?:insert|merge)\s+into|refresh)\b)"
 )
+_LONGEST_KEPT = 1000
 # Words that the newest grammar reserves, with the first version that does.
 _RESERVED_SINCE = {"system_user": 16}
 _FUNCTION_NAMES_UNTIL = {
@@ -29,11 +32,15 @@ _FUNCTION_NAMES_UNTIL = {
 
 
 class Parsed(NamedTuple):
-    """`statement` has the edits that it took to parse. Without `has_calls`, no function is called by name."""
+    """`statement` has the edits that it took to parse. Without `has_calls`, no function is called by name.
+
+    A node that `is_shape` stands for every statement that differs from this one only in its literals.
+    """
 
     statement: Statement
     node: Node
     has_calls: bool = False
+    is_shape: bool = False
 
 
 class Unparsed(NamedTuple):
@@ -45,19 +52,27 @@ class Unparsed(NamedTuple):
     too_deep: bool = False
 
 
+def parse_in_script(statement: Statement, server: int) -> list[Parsed | Unparsed]:
+    """As `parse`, for a statement whose values nothing reads."""
+    if statement.text[0] in "Ii" and not statement.edits and (node := shaped_insert(statement.text)):
+        return [Parsed(statement, node, False, True)]
+    return _parse_all(statement, server)
+
+
 def parse(statement: Statement, server: int) -> Iterator[Parsed | Unparsed]:
     """Usually one result; more where a variable holds several statements, or a semicolon is missing."""
-    pending = [statement]
-    while pending:
-        statement = pending.pop()
-        results = _parse_with_repairs(statement, server)
-        if not isinstance(results, Unparsed):
-            yield from results
-        elif cut := _next_statement(results):
-            yield _as_meant(results._replace(statement=statement.part(0, len(statement.text[:cut].rstrip()))))
-            pending.append(statement.part(cut, len(statement.text)))
-        else:
-            yield _as_meant(results)
+    return iter(_parse_all(statement, server))
+
+
+def _parse_all(statement: Statement, server: int) -> list[Parsed | Unparsed]:
+    found: list[Parsed | Unparsed] = []
+    while isinstance(results := _parse_with_repairs(statement, server), Unparsed):
+        cut = _next_statement(results)
+        if not cut:
+            return [*found, _as_meant(results)]
+        found.append(_as_meant(results._replace(statement=statement.part(0, len(statement.text[:cut].rstrip())))))
+        statement = statement.part(cut, len(statement.text))
+    return [*found, *results]
 
 
 def _may_be_a_hole(failure: Unparsed) -> bool:
@@ -79,18 +94,29 @@ def _as_meant(failure: Unparsed) -> Unparsed:
     return failure._replace(statement=statement.edited(edits), message=failure.message + hint)
 
 
+def _lowered(sql: str) -> tuple[list[Node], bool]:
+    """The nodes, and whether they call a function by name."""
+    tree = parse_to_json(sql)
+    nodes = [lower(element["stmt"]) for element in decode(tree).get("stmts", ())]
+    return nodes or [Irrelevant("empty")], b'"FuncCall"' in tree
+
+
+# A history says the same things again: BEGIN, a function's new edition, an upgrade script that joins others.
+_recently_lowered = functools.lru_cache(maxsize=8192)(_lowered)
+
+
 def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed] | Unparsed:
     first_failure = None
     tried: set[Edit] = set()
     while True:
         try:
-            tree = parse_sql_json(statement.sql)
-            nodes = [lower(element["stmt"]) for element in json.loads(tree).get("stmts", ())]
-            return [Parsed(statement, node, '"FuncCall"' in tree) for node in nodes or [Irrelevant("empty")]]
+            sql = statement.sql
+            nodes, has_calls = _recently_lowered(sql) if len(sql) < _LONGEST_KEPT else _lowered(sql)
+            return [Parsed(statement, node, has_calls) for node in nodes]
         except RecursionError:
             return Unparsed(statement, "the statement is nested too deeply to analyze", statement.location(), True)
-        except ParseError as error:
-            message, index = error.args
+        except GrammarError as error:
+            message, index = error.message, error.index
             failed_at = len(statement.text) if index is None else statement.text_index(index)
             first_failure = first_failure or _failure(statement, message, failed_at)
             repaired = _respell_hole(statement, failed_at, tried) or _as_older_grammar(statement, failed_at, server)

@@ -1,5 +1,7 @@
 """Raw statements about publications to nodes."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from pgmulti.syntax import raw

@@ -1,5 +1,7 @@
 """Reading libpg_query's JSON, which leaves out zero, false and empty values."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,6 +9,7 @@ from pgmulti.syntax.expressions import Alias, Name, TableRef, TypeName
 from pgmulti.syntax.statements import Options
 
 Raw = dict[str, Any]
+_NO_ALIAS = Alias()
 
 
 def unwrap(node: Raw) -> tuple[str, Raw]:
@@ -15,7 +18,7 @@ def unwrap(node: Raw) -> tuple[str, Raw]:
 
 
 def each(nodes: Iterable[Raw] | None, tag: str) -> list[Raw]:
-    return [node[tag] for node in nodes or () if tag in node]
+    return [node[tag] for node in nodes if tag in node] if nodes else []
 
 
 def items(node: Raw) -> list[Raw]:
@@ -23,7 +26,11 @@ def items(node: Raw) -> list[Raw]:
 
 
 def names(nodes: Iterable[Raw] | None) -> Name:
-    return tuple(node["String"].get("sval", "") for node in nodes or () if "String" in node)
+    found: Name = ()
+    for node in nodes or ():
+        if "String" in node:
+            found += (node["String"].get("sval", ""),)
+    return found
 
 
 def relation_name(fields: Raw) -> Name:
@@ -32,7 +39,7 @@ def relation_name(fields: Raw) -> Name:
 
 def alias(fields: Raw) -> Alias:
     given = fields.get("alias")
-    return Alias(given["aliasname"], names(given.get("colnames"))) if given else Alias()
+    return Alias(given["aliasname"], names(given.get("colnames"))) if given else _NO_ALIAS
 
 
 def table_ref(fields: Raw) -> TableRef:
@@ -40,14 +47,18 @@ def table_ref(fields: Raw) -> TableRef:
 
 
 def type_name(fields: Raw) -> TypeName:
-    modifiers = (text(modifier) for modifier in fields.get("typmods", ()))
     return TypeName(
         names(fields["names"]),
-        tuple(int(value) if value.removeprefix("-").isdecimal() else value for value in modifiers),
+        tuple(map(_modifier, fields["typmods"])) if "typmods" in fields else (),
         "arrayBounds" in fields,
         "pct_type" in fields,
         fields.get("location", 0),
     )
+
+
+def _modifier(node: Raw) -> int | str:
+    value = text(node)
+    return int(value) if value.removeprefix("-").isdecimal() else value
 
 
 def text(node: Raw | None) -> str:
@@ -78,6 +89,8 @@ def definitions(nodes: Iterable[Raw] | None) -> Raw:
 
 
 def options(nodes: Iterable[Raw] | None, reset: bool = False) -> Options:
+    if not nodes:
+        return ()
     return tuple(
         (element["defname"], None if reset or element["defaction"] == "DEFELEM_DROP" else text(element.get("arg")))
         for element in each(nodes, "DefElem")

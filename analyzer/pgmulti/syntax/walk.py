@@ -1,5 +1,7 @@
 """Finding nodes of one kind inside another."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import TypeVar
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Bound, BoundQuery, Variable
@@ -11,6 +10,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.settings import setting
 from pgmulti.syntax.expressions import Modify
 from pgmulti_rules.facts import Unknown
+from pgmulti_rules.tuples import NamedTuple
 
 
 class Route(NamedTuple):

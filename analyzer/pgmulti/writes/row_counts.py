@@ -1,5 +1,7 @@
 """How many rows a statement inserts, where its text says so."""
 
+from __future__ import annotations
+
 import re
 
 from pgmulti.catalog.store import Catalog

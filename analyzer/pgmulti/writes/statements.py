@@ -1,5 +1,7 @@
 """The writes that one executed statement makes."""
 
+from __future__ import annotations
+
 import functools
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -23,6 +25,8 @@ from pgmulti.writes.row_counts import RowCounter, copied_rows
 from pgmulti.writes.safety import PerRow, Safety
 from pgmulti_rules import facts
 from pgmulti_rules.facts import Unknown, Write
+
+_WRITING = frozenset({s.Copy, Modify, Query, s.CreateAs, s.Refresh})
 
 
 def into(
@@ -61,6 +65,10 @@ def audit(catalog: Catalog, table: o.Relation) -> Write:
     """A COPY that omits every column with a default."""
     # It gives all the other columns, so none is left NULL.
     return into(catalog, "copy", table, ())._replace(supplied=None)
+
+
+def may_write(step: Executed) -> bool:
+    return bool(step.rewrites) or type(step.node) in _WRITING
 
 
 def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:

@@ -1,5 +1,7 @@
 """Facts about the tables that a write reaches."""
 
+from __future__ import annotations
+
 import functools
 import re
 from collections.abc import Collection, Iterator

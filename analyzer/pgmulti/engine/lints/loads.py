@@ -1,8 +1,9 @@
 """Lints on how a file loads rows: `wal-minimal-sync`, `disabled-trigger-blocks` and `insert-could-copy`."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
@@ -18,6 +19,7 @@ from pgmulti.syntax.keywords import quote_identifier
 from pgmulti.writes.statements import into
 from pgmulti_rules.facts import Location, Trigger, Write
 from pgmulti_rules.profile import Profile
+from pgmulti_rules.tuples import NamedTuple
 
 _MANY_ROWS = 100
 _BLOCK = 8192

@@ -1,9 +1,10 @@
 """`lost-multi-insert`: the net effect of a file on which tables batch."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
@@ -17,6 +18,7 @@ from pgmulti.writes.tables import is_loadable, leaves
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
 from pgmulti_rules.registry import Severity
+from pgmulti_rules.tuples import NamedTuple
 
 RULE = "lost-multi-insert"
 _NAMES_SHOWN = 5

@@ -1,8 +1,9 @@
 """`table-rewrite`: real rewrites of tables that were there before the file."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
@@ -15,6 +16,7 @@ from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti_rules.facts import Location, Write
+from pgmulti_rules.tuples import NamedTuple
 
 _STILL_LOCKS = "each ALTER still takes that lock"
 

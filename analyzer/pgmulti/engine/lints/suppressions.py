@@ -1,5 +1,7 @@
 """`-- pgmulti: ignore[rule, ...] reason` and `ignore-file[...]`."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 

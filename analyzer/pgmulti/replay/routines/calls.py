@@ -62,9 +62,7 @@ class Routines(Machine):
                     with contextlib.nullcontext() if row.certain else self.maybe(parsed.statement):
                         for text in list(row.fields.values()) or [self.holes.new()]:
                             self.run_dynamic(text or "", parsed.statement)
-            elif isinstance(
-                parsed.node, s.Do | s.CallProcedure | s.CreateTable | s.Execute
-            ) or self._sets_off_something(parsed):
+            elif self._sets_off_something(parsed):
                 self.run_parsed(parsed, {})
             else:
                 self.executor.execute(parsed)
@@ -72,8 +70,8 @@ class Routines(Machine):
             self.executor.give_up(not_analyzed("the routine, which runs too long,", parsed.statement.location()), None)
 
     def _sets_off_something(self, parsed: Parsed) -> bool:
-        if not (parsed.has_calls and isinstance(parsed.node, e.Query | e.Modify | s.CreateAs)):
-            return False
+        if not isinstance(parsed.node, e.Query | e.Modify | s.CreateAs):
+            return isinstance(parsed.node, s.Do | s.CallProcedure | s.CreateTable | s.Execute)
         return any(map(self.acts, find_all(e.Call, parsed.node))) or any(self._unseen_for_effect(parsed.node))
 
     def run_parsed(self, parsed: Parsed, variables: Mapping[str, Value]) -> list[Record]:

@@ -1,0 +1,115 @@
+"""Judges the writes of one script as it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from pgmulti.catalog.store import Catalog
+from pgmulti.engine import findings
+from pgmulti.engine.cost import Costs
+from pgmulti.engine.judge import Judgement, judge
+from pgmulti.engine.lints.loads import Loads
+from pgmulti.engine.lints.rewrites import Rewrites
+from pgmulti.engine.results import Diagnostic, Reason, Write, changed
+from pgmulti.replay.draft import Problem
+from pgmulti.replay.steps import Executed, Step
+from pgmulti.syntax.parser import Unparsed
+from pgmulti.writes.statements import may_write, salvaged_writes, writes_of
+from pgmulti_rules import facts
+from pgmulti_rules.facts import Location
+from pgmulti_rules.profile import Profile
+from pgmulti_rules.tuples import NamedTuple
+
+OnWrite = Callable[[Write], object]
+_MOST_SHAPES = 4096
+
+
+class _Outcome(NamedTuple):
+    """With `cites_itself`, a reason points at the statement, as it does for a table that has not been seen."""
+
+    facts: facts.Write
+    judgement: Judgement
+    write: Write
+    diagnostics: tuple[Diagnostic, ...]
+    cites_itself: bool
+
+
+class ScriptCheck:
+    """`slow_copies` are the targets of the COPYs that do not batch, or may not."""
+
+    def __init__(self, catalog: Catalog, profile: Profile, costs: Costs, on_write: OnWrite) -> None:
+        self.slow_copies: set[str] = set()
+        self._catalog = catalog
+        self._profile = profile
+        self._costs = costs
+        self._on_write = on_write
+        self._found: dict[tuple[Diagnostic, Location], None] = {}
+        self._rewrites = Rewrites(catalog)
+        self._loads = Loads(catalog, profile)
+        # By the identity of a shape's node, which the step beside the outcomes keeps alive.
+        self._shapes: dict[int, tuple[Executed, list[_Outcome]]] = {}
+        self._revision = -1
+
+    def diagnostics(self) -> Iterator[tuple[Diagnostic, Location]]:
+        """Each finding once, with the place of the script's own statement that led to it."""
+        yield from self._found
+        yield from self._rewrites.diagnostics()
+        yield from self._loads.diagnostics()
+
+    def observe(self, step: Step) -> None:
+        catalog = self._catalog
+        if isinstance(step, Executed):
+            if step.is_shape:
+                self._repeat(step)
+            elif may_write(step):
+                self._first_time(step, writes_of(catalog, step))
+        elif isinstance(step, Problem):
+            self._found[findings.of_problem(step), catalog.author.location() if catalog.author else step.at] = None
+        else:
+            self._first_time(step, salvaged_writes(catalog, step))
+
+    def _first_time(self, step: Executed | Unparsed, writes: Iterator[facts.Write]) -> list[_Outcome]:
+        profile, author, outcomes = self._profile, self._catalog.author, []
+        for write in writes:
+            at = step.statement.location()
+            judgement, wal = judge(write, profile), self._costs.of_write(write)
+            diagnostics = tuple(findings.of_judgement(judgement, write.operation, at, profile.name, wal))
+            cites_itself = any(reason.origin == at for reason in judgement.table.reasons)
+            outcome = _Outcome(
+                write, judgement, judgement.as_write(write.operation, at, wal), diagnostics, cites_itself
+            )
+            outcomes.append(outcome)
+            anchor = author.location() if author and author is not step.statement else at
+            self._on_write(outcome.write)
+            self._found.update(dict.fromkeys((diagnostic, anchor) for diagnostic in diagnostics))
+            if write.operation == "copy" and outcome.write.verdict != "multi":
+                self.slow_copies.add(outcome.write.target)
+            if isinstance(step, Executed) and write.operation == "rewrite":
+                self._rewrites.see(step, write, anchor)
+            elif isinstance(step, Executed):
+                self._loads.see(step, write, judgement, anchor)
+        return outcomes
+
+    def _repeat(self, step: Executed) -> None:
+        """While the catalog stays as it is, statements of one shape differ only in their places."""
+        if self._revision != self._catalog.revision or len(self._shapes) > _MOST_SHAPES:
+            self._revision, self._shapes = self._catalog.revision, {}
+        known = self._shapes.get(id(step.node))
+        if known is None:
+            self._shapes[id(step.node)] = step, self._first_time(step, writes_of(self._catalog, step))
+            return
+        at = step.statement.location()
+        for given, judgement, write, diagnostics, cites_itself in known[1]:
+            if cites_itself:
+                self._on_write(changed(write, location=at, reasons=_moved(write.reasons, write.location, at)))
+            else:
+                self._on_write(changed(write, location=at))
+            for each in diagnostics:
+                causes = _moved(each.causes, write.location, at) if cites_itself else each.causes
+                self._found[changed(each, location=at, causes=causes), at] = None
+            if not given.single_row:
+                self._loads.see(step, given, judgement, at)
+
+
+def _moved(reasons: tuple[Reason, ...], old: Location, new: Location) -> tuple[Reason, ...]:
+    return tuple([changed(reason, origin=new) if reason.origin == old else reason for reason in reasons])

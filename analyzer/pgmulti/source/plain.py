@@ -1,0 +1,36 @@
+"""The quick way through a script, for statements that give psql, a template and a migration tool nothing to do."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from pgmulti.source.encodings import first_fault
+from pgmulti.source.statement import Statement
+from pgmulti.source.window import LONGEST_BEFORE, Window
+
+# Whatever is not matched here takes the long way, so each exclusion may be wider than it needs to be.
+_COMMENT = r"--[ \t]*+(?![+*]|(?i:migrate:|liquibase|dumped|postgresql|pgmulti))(?:[!-~][^\n\0]*+)?\n"
+_CHANGES_READING = r"(?i:copy|set|reset|create\s++(?:or|rule|function|procedure|--))"
+_PART = r"""[^;'"$\\/:?%{\0-]++|'[^'\\{\0]*+'|"[^"{\0]*+"|::|-(?!-)|/(?!\*)"""
+_PLAIN = re.compile(rf"(?a)(?:[ \t\n]++|{_COMMENT})*+(?!{_CHANGES_READING})([A-Za-z](?:{_PART}|{_COMMENT})*+;)")
+
+
+def plain_statements(window: Window, path: str) -> Iterator[Statement]:
+    """Those that come next in the text at hand. The window moves past them once the last has been taken."""
+    text, end, line, counted = window.text, window.position, window.line, window.position
+    line_start, is_ascii = window.line_start, text.isascii()
+    while found := _PLAIN.match(text, end):
+        start, written = found.start(1), found[1]
+        if "pgmulti" in written or not (is_ascii or first_fault(found[0]) is None):
+            break
+        if newlines := text.count("\n", counted, start):
+            line += newlines
+            line_start = text.rfind("\n", counted, start) + 1
+        if start != line_start and (
+            start - line_start > LONGEST_BEFORE or first_fault(text[line_start:start]) is not None
+        ):
+            break
+        counted, end = start, found.end()
+        yield Statement(path, line, text[line_start:start], written)
+    window.advance(end)
