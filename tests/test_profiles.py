@@ -83,6 +83,11 @@ def test_a_fault_names_the_file_and_the_key(text: str, start: str, tmp_path: Pat
     assert refusal("check", "-", "--profile", "bad.toml", cwd=tmp_path).startswith(f"bad.toml: {start}")
 
 
+def test_a_number_needs_no_quotes(tmp_path: Path) -> None:
+    (tmp_path / "mine.toml").write_text('extends = "pg18"\napply.interleaved-inserts = {basis = "stated", alone = 7}')
+    assert "interleaved-inserts (stated, alone = 7)" in run("profiles", "mine.toml", cwd=tmp_path).stdout
+
+
 def test_a_missing_or_binary_file(tmp_path: Path) -> None:
     assert refusal("profiles", "mine.toml", cwd=tmp_path) == "mine.toml: No such file or directory"
     (tmp_path / "mine.toml").write_bytes(b"\xff\xfe\x00")

@@ -136,7 +136,9 @@ def _gate(key: str, rule: Rule, entry: Any) -> Gate:
 
 def _parameter(key: str, value: Any, valid: tuple[str, ...]) -> str:
     if valid:
-        return str(_choice(key, valid[0] if value is None else value, valid))
+        # A number such as `alone` needs no quotes.
+        text = str(value) if type(value) is int else value
+        return str(_choice(key, valid[0] if text is None else text, valid))
     if not isinstance(value or [], list):
         raise ProfileError(f'{key}: expected a list of names, such as ["columnar"]')
     return ",".join(map(str, value or []))
