@@ -25,6 +25,13 @@ def test_each_column_is_what_check_says() -> None:
         assert [verdict for verdict in column if verdict != "none"] == verdicts(MIGRATIONS, LOAD, "--profile", name)
 
 
+def test_reasons_and_hazards_are_those_of_check() -> None:
+    rows = report("compare", "-", "--profile", "buffered-v1", sql=SQL)["statements"]
+    writes = report("check", "-", "--profile", "buffered-v1", sql=SQL)["writes"]
+    for key in ("reasons", "hazards"):
+        assert [row["profiles"]["buffered-v1"][key] for row in rows] == [write[key] for write in writes]
+
+
 def test_totals_blockers_and_differences_from_stdin() -> None:
     compared = report("compare", "-", *THREE, "--only-differences", sql=SQL)
     [row] = compared["statements"]

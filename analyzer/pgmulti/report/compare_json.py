@@ -3,20 +3,8 @@
 from collections.abc import Iterable
 
 from pgmulti.engine.compare_results import COUNTS, Cell, Comparison, Row
-from pgmulti.engine.results import Reason
 from pgmulti.report.input_errors import error_json
-from pgmulti.report.json_format import Json, dumps, place_json
-
-
-def _reason(reason: Reason) -> Json:
-    return {
-        "rule": reason.rule,
-        "message": reason.message,
-        "advice": reason.advice,
-        "basis": reason.basis,
-        "necessity": reason.necessity,
-        "origin": place_json(reason.origin) if reason.origin else None,
-    }
+from pgmulti.report.json_format import Json, dumps, hazard_json, place_json, reason_json
 
 
 def cell_json(cell: Cell) -> Json:
@@ -25,9 +13,9 @@ def cell_json(cell: Cell) -> Json:
         "verdict": cell.verdict,
         "basis": cell.writes[0].basis if cell.writes else None,
         "assumed_gates": cell.assumed_gates,
-        "reasons": list(map(_reason, cell.reasons)),
+        "reasons": list(map(reason_json, cell.reasons)),
         "partitions": [{"target": target, "verdict": verdict} for target, verdict in partitions],
-        "hazards": [{"rule": hazard.rule, "message": hazard.message, "basis": hazard.basis} for hazard in cell.hazards],
+        "hazards": list(map(hazard_json, cell.hazards)),
         "errors": [{"rule": error.rule, "message": error.message} for error in cell.errors],
     }
 

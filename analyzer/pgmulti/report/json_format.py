@@ -17,7 +17,7 @@ def place_json(location: Location) -> Json:
     return {"path": location.path, "line": location.line, "column": location.column}
 
 
-def _reason(reason: Reason) -> Json:
+def reason_json(reason: Reason) -> Json:
     return {
         "rule": reason.rule,
         "message": reason.message,
@@ -29,7 +29,7 @@ def _reason(reason: Reason) -> Json:
     }
 
 
-def _hazard(hazard: Hazard) -> Json:
+def hazard_json(hazard: Hazard) -> Json:
     origin = place_json(hazard.origin) if hazard.origin else None
     return {"rule": hazard.rule, "message": hazard.message, "basis": hazard.basis, "origin": origin}
 
@@ -49,13 +49,13 @@ def _wal(wal: Wal) -> Json:
 
 
 def _verdict(judged: Table | Write) -> Json:
-    return {"target": judged.target, "verdict": judged.verdict, "reasons": list(map(_reason, judged.reasons))}
+    return {"target": judged.target, "verdict": judged.verdict, "reasons": list(map(reason_json, judged.reasons))}
 
 
 def _table(judged: Table | Write) -> Json:
     return _verdict(judged) | {
         "partitions": list(map(_verdict, judged.partitions)),
-        "hazards": list(map(_hazard, judged.hazards)),
+        "hazards": list(map(hazard_json, judged.hazards)),
         "wal": _wal(judged.wal) if judged.wal else None,
     }
 
@@ -83,20 +83,21 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
         "advice": diagnostic.advice or "; ".join(dict.fromkeys(cause.advice for cause in diagnostic.causes)),
         "sql": diagnostic.sql or " ".join(dict.fromkeys(cause.sql for cause in diagnostic.causes if cause.sql)) or None,
         "tables": list(diagnostic.tables),
-        "causes": list(map(_reason, diagnostic.causes)),
+        "causes": list(map(reason_json, diagnostic.causes)),
     }
 
 
-def _lines(fields: Mapping[str, Iterator[str] | str]) -> Iterator[str]:
-    """One entry of each list a line: readable, easy to grep, and never all in memory."""
+def _lines(fields: Mapping[str, Any]) -> Iterator[str]:
+    """One entry of each list a line: readable, easy to grep, and never all in memory. An iterator's are encoded."""
     line = f'{{\n "format_version": {FORMAT_VERSION}'
     for key, content in fields.items():
         yield f"{line},"
-        if isinstance(content, str):
-            line = f' "{key}": {content}'
-        elif entry := next(content, None):
+        entries = map(json.dumps, content) if isinstance(content, list) else content
+        if not isinstance(entries, Iterator):
+            line = f' "{key}": {json.dumps(content)}'
+        elif entry := next(entries, None):
             yield f' "{key}": ['
-            for following in content:
+            for following in entries:
                 yield f"  {entry},"
                 entry = following
             yield f"  {entry}"
@@ -107,18 +108,14 @@ def _lines(fields: Mapping[str, Iterator[str] | str]) -> Iterator[str]:
 
 
 def dumps(document: Json) -> str:
-    fields = {
-        key: map(json.dumps, content) if isinstance(content, list) else json.dumps(content)
-        for key, content in document.items()
-    }
-    return "\n".join(_lines(fields)) + "\n"
+    return "\n".join(_lines(document)) + "\n"
 
 
-def render(report: Report, of_tables: bool) -> str:
-    return "\n".join(render_lines(report, of_tables)) + "\n"
+def report_json(report: Report, of_tables: bool) -> Json:
+    """For `dumps`, once: its lists are encoded as they are read."""
+    judged = {"tables": map(json.dumps, map(_table, report.tables))} if of_tables else {"writes": _writes(report)}
+    return {"profile": report.profile, **judged, "diagnostics": map(json.dumps, map(_diagnostic, report.diagnostics))}
 
 
 def render_lines(report: Report, of_tables: bool) -> Iterator[str]:
-    key, judged = ("tables", map(json.dumps, map(_table, report.tables))) if of_tables else ("writes", _writes(report))
-    diagnostics = map(json.dumps, map(_diagnostic, report.diagnostics))
-    return _lines({"profile": json.dumps(report.profile), key: judged, "diagnostics": diagnostics})
+    return _lines(report_json(report, of_tables))

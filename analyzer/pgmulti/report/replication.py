@@ -1,6 +1,5 @@
 """The report of `replication`, as text and as JSON."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 
@@ -33,7 +32,7 @@ def _run_json(judged: JudgedRun) -> json_format.Json:
 
 
 def render_json(result: Replication) -> str:
-    document = json.loads(json_format.render(result.report, False))
+    document = json_format.report_json(result.report, of_tables=False)
     return json_format.dumps(
         document
         | {
