@@ -132,5 +132,5 @@ def test_a_reader_that_stops_early_is_no_error(tmp_path: Path) -> None:
 
 def test_valid_sql_loads_no_slow_library() -> None:
     imported = run("check", MIGRATIONS, LOAD, PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "pglast" in imported
+    assert "pgmulti.syntax.parser" in imported
     assert "sqlglot" not in imported and "psycopg" not in imported

@@ -40,10 +40,11 @@ class Profile(NamedTuple):
     cautions: Mapping[Operation, tuple[Gate, ...]]
 
 
-def profile_names() -> list[str]:
+@functools.cache
+def profile_names() -> tuple[str, ...]:
     """The built-in profiles: releases first, then patches."""
     names = (file.removesuffix(".toml") for file in os.listdir(_FOLDER) if file.endswith(".toml"))
-    return sorted(names, key=lambda name: (not name[2:].isdigit(), name))
+    return tuple(sorted(names, key=lambda name: (not name[2:].isdigit(), name)))
 
 
 def load_profile(name: str) -> Profile:

@@ -7,10 +7,11 @@ an extension's object has the extension's name and a colon in front.
 from __future__ import annotations
 
 import functools
-import json
 import os
 from collections.abc import Callable, Iterator
 from typing import Any
+
+import jiter
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Const, Id, Stored, Value
@@ -33,7 +34,7 @@ _TYPE_KINDS: dict[str, Any] = {
 @functools.cache
 def _read(name: str) -> dict[str, dict[str, list[str]]]:
     with open(os.path.join(FOLDER, f"{name}.json"), "rb") as file:
-        return dict(json.load(file))
+        return dict(jiter.from_json(file.read(), cache_mode="none"))
 
 
 class Package:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from pgmulti.catalog import objects as o
@@ -16,24 +17,32 @@ def _ids(ids: Iterable[Id]) -> set[Id]:
     return {used.removesuffix("[]") for used in ids if used[:1] == o.USER_MARK}
 
 
-def part_of(subject: o.Object) -> set[Id]:
-    """What takes the object with it when dropped, even without CASCADE."""
+def _wholes(subject: o.Object) -> list[Id]:
     ids = [getattr(subject, "extension", "")]
     match subject:
-        case o.Trigger() | o.RewriteRule() | o.Policy():
-            ids.append(subject.owner)
         case o.Relation():
             ids += (subject.owned_by, *(subject.parents if subject.is_partition else ()))
+        case o.Trigger() | o.RewriteRule() | o.Policy():
+            ids.append(subject.owner)
         case o.Type(kind="multirange"):
             ids.append(subject.base)
         case o.Function(definition=None):
             ids.append(subject.result)
-    return _ids(ids)
+    return ids
+
+
+def part_of(subject: o.Object) -> set[Id]:
+    """What takes the object with it when dropped, even without CASCADE."""
+    return _ids(_wholes(subject))
 
 
 def cannot_outlive(subject: o.Object) -> set[Id]:
     """What takes the whole object with it under CASCADE."""
-    ids = {subject.owner, *part_of(subject)}
+    return _ids(_supports(subject))
+
+
+def _supports(subject: o.Object) -> set[Id]:
+    ids = {subject.owner, *_wholes(subject)}
     match subject:
         case o.Relation():
             ids |= {*subject.parents, subject.server, subject.of_type, subject.access_method, *subject.query_uses}
@@ -60,12 +69,16 @@ def cannot_outlive(subject: o.Object) -> set[Id]:
             ids.add(subject.wrapper)
         case o.EventTrigger():
             ids.add(subject.function)
-    return _ids(ids)
+    return ids
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
 
 
 def uses(subject: o.Object) -> set[Id]:
-    """Everything that the object or one of its columns or constraints depends on."""
-    ids: set[Id] = set()
+    """Everything that the object or one of its columns or constraints depends on, and the words of an SQL body."""
+    ids = _supports(subject)
     if isinstance(subject, o.Relation):
         for column in subject.columns:
             ids.add(column.type)
@@ -74,4 +87,7 @@ def uses(subject: o.Object) -> set[Id]:
     if isinstance(subject, (o.Relation, o.Type)):
         for constraint in subject.constraints:
             ids |= constraint.uses
-    return _ids(ids) | cannot_outlive(subject)
+    found = _ids(ids)
+    if isinstance(subject, o.Function) and subject.definition and subject.definition.body.language == "sql":
+        found |= words(subject.definition.body.text)
+    return found

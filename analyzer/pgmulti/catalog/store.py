@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.builtins import builtins_of
-from pgmulti.catalog.dependencies import uses
+from pgmulti.catalog.dependencies import uses, words
 from pgmulti.source.statement import Statement
 
 Kind = TypeVar("Kind", bound=o.Object)
@@ -27,12 +27,16 @@ def _keys(subject: o.Object) -> list[_Key]:
     keys: list[_Key] = [(kind,), (kind, subject.owner), (kind, subject.owner, subject.name)]
     if isinstance(subject, o.Relation):
         keys += [("child of", parent) for parent in subject.parents]
+    elif kind is o.Function:
+        keys.append(("called", subject.name))
+    elif isinstance(subject, o.Trigger):
+        keys += [("transition table", subject.function, name) for name in subject.transition_tables]
     return keys
 
 
 def _has_same_keys(old: o.Object, new: o.Object) -> bool:
     is_moved = isinstance(old, o.Relation) and isinstance(new, o.Relation) and old.parents != new.parents
-    return old.name == new.name and old.owner == new.owner and not is_moved
+    return old.name == new.name and old.owner == new.owner and not is_moved and type(old) is not o.Trigger
 
 
 class Catalog:
@@ -151,16 +155,21 @@ class Catalog:
         return self._objects[min(ids)] if ids else None  # type: ignore[return-value]
 
     def users(self, object_id: Id) -> list[o.Object]:
-        while self._changed_users:
-            user = self._changed_users.pop()
-            before, now = self._uses.pop(user, set()), uses(self._objects[user]) if user in self._objects else set()
-            if now:
-                self._uses[user] = now
-            if now != before:
-                self._reindex(
-                    user, [("uses", each) for each in before - now], [("uses", each) for each in now - before]
-                )
+        self._index_uses()
         return self._indexed(("uses", object_id))
+
+    def bodies_naming(self, name: str) -> list[o.Function]:
+        """At least the SQL functions that have the name in a quoted body, which is bound only when it is used."""
+        self._index_uses()
+        return self._indexed(("uses", min(words(name), default="")))
+
+    def functions_called(self, name: str) -> list[o.Function]:
+        """In any schema."""
+        return self._indexed(("called", name))
+
+    def is_transition_table(self, function_id: Id, name: str) -> bool:
+        """Whether a trigger that calls the function has one of this name."""
+        return ("transition table", function_id, name) in self._index
 
     def children(self, relation: o.Relation) -> list[o.Relation]:
         return self._indexed(("child of", relation.id))
@@ -185,9 +194,19 @@ class Catalog:
         schema = self.get(o.Schema, subject.owner)
         return f"{schema.name}.{subject.name}" if schema else subject.name
 
+    def _index_uses(self) -> None:
+        while self._changed_users:
+            user = self._changed_users.pop()
+            subject = self._objects.get(user)
+            before, now = self._uses.pop(user, set()), uses(subject) if subject else set()
+            if now:
+                self._uses[user] = now
+            if now != before:
+                self._reindex(user, [("uses", x) for x in before - now], [("uses", x) for x in now - before])
+
     def _indexed(self, key: _Key) -> list[Any]:
         ids = self._index.get(key)
-        return [self._objects[object_id] for object_id in sorted(ids)] if ids else []
+        return list(map(self._objects.__getitem__, sorted(ids))) if ids else []
 
     def _replace(self, object_id: Id, new: o.Object | None) -> o.Object | None:
         old = self._objects.pop(object_id, None)
@@ -202,7 +221,8 @@ class Catalog:
             self.operator_memo.clear()
         elif kind in (o.Operator, o.Cast, o.Type):
             self.operator_memo.clear()
-        self._changed_users.add(object_id)
+        if kind is not o.Setting:
+            self._changed_users.add(object_id)
         self.revision += 1
         return old
 

@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
+import gc
+import importlib
 import os
 import sys
 from collections.abc import Sequence
 
-from pgmulti.cli import analyze, compare, coverage, describe, lsp, replication, snapshot, verify
 from pgmulti.cli.options import Parser, Version
 from pgmulti.cli.streams import guard_streams
 from pgmulti.report.terminal import printable
 from pgmulti.source.errors import InputError
 
 _INTERRUPTED = 130
+_MODULES = ("analyze", "compare", "coverage", "describe", "lsp", "replication", "snapshot", "verify")
+# Most of what a run builds stays to its end, so looking for garbage as often as Python would finds little.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
-def _parser() -> Parser:
+def _parser(command: str) -> Parser:
     parser = Parser(
         prog="pgmulti", description="Says whether PostgreSQL batches each write (multi-insert), and why not."
     )
     parser.add_argument("--version", action=Version, nargs=0, help="print the version")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (analyze, compare, coverage, describe, lsp, replication, snapshot, verify):
-        module.register(commands)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True, prog=parser.prog)
+    for module in _MODULES[:1] if command in ("check", "tables") else _MODULES:
+        importlib.import_module(f"{__name__}.{module}").register(commands)
     return parser
 
 
@@ -32,9 +36,12 @@ def _fail(message: str) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        arguments = sys.argv[1:]
     guard_streams()
     try:
-        options = _parser().parse_command_line(sys.argv[1:] if arguments is None else arguments)
+        options = _parser("".join(arguments[:1])).parse_command_line(arguments)
         status: int = options.run(options)
         sys.stdout.flush()
     except InputError as error:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import os
 import sys
 
 from pgmulti.cli.ci_formats import CI_FORMATS, write_for_ci
 from pgmulti.cli.options import Commands, add_input_options
-from pgmulti.cli.progress import shown_progress
 from pgmulti.cli.project import add_project_options, analyze, configure
 from pgmulti.cli.streams import write_lines
+from pgmulti.engine.analysis import Progress
 from pgmulti.report import text
 from pgmulti.report.terminal import Paint, wants_colour
+from pgmulti.source.files import STDIN
 
 _SEVERITIES = ("error", "warning", "note")
 _EXIT_STATUS = "exit status: 0 clean, 1 findings (see --fail-on), 2 could not run"
@@ -50,11 +53,20 @@ def register(commands: Commands) -> None:
         parser.set_defaults(run=_run, hook=False, of_tables=name == "tables")
 
 
+def _shown_progress(paths: list[str]) -> contextlib.AbstractContextManager[Progress | None]:
+    is_being_typed = STDIN in paths and os.isatty(0)
+    if is_being_typed or not sys.stderr.isatty():
+        return contextlib.nullcontext()
+    from pgmulti.cli.status_line import status_line
+
+    return status_line()
+
+
 def _run(options: argparse.Namespace) -> int:
     configuration = configure(options)
     tally = text.Tally()
     lists_writes = options.all or options.format == "json"
-    with shown_progress(options.paths) as progress:
+    with _shown_progress(options.paths) as progress:
         if options.hook:
             from pgmulti.cli.hook import analyze_commit
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from pathlib import Path
 
 from pgmulti.cli.streams import write_commands
 from pgmulti.engine.results import Report
@@ -13,6 +12,8 @@ CI_FORMATS = ("sarif", "github", "gitlab")
 
 def _repository_root() -> str:
     """The services look for a path there, in whichever folder the job runs."""
+    from pathlib import Path
+
     here = Path.cwd()
     return str(next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here))
 

@@ -13,10 +13,21 @@ from pgmulti.source.errors import InputError
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 
 
+class _UnsizedFormatter(argparse.HelpFormatter):
+    """argparse makes a formatter for each option, and imports much to ask the terminal's width. Only help needs it."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, width=80)
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation that works today could become ambiguous with tomorrow's option.
-        super().__init__(**options, allow_abbrev=False)
+        super().__init__(**options, allow_abbrev=False, formatter_class=_UnsizedFormatter)
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.HelpFormatter
+        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")

@@ -8,12 +8,14 @@ from typing import get_args
 from pgmulti.engine import results
 from pgmulti.engine.results import Reason, Verdict
 from pgmulti_rules.catalogue import RULES
-from pgmulti_rules.facts import HARMLESS, Blocker, Location, Table, Unknown, Write
+from pgmulti_rules.facts import HARMLESS, Blocker, Evidence, Location, Necessity, Table, Unknown, Write
 from pgmulti_rules.profile import Basis, Gate, Profile
 from pgmulti_rules.statements import NO_PATH
 from pgmulti_rules.tuples import NamedTuple
 
 _BASES: tuple[str, ...] = get_args(Basis)  # The firmest first.
+# What a gate says, or without one, a doubt about the write itself.
+Answer = tuple[Gate | None, Evidence]
 
 
 class Finding(NamedTuple):
@@ -59,28 +61,29 @@ def doubt_finding(unknown: Unknown) -> Finding:
     )
 
 
-def _findings(gate: Gate, write: Write, table: Table) -> Iterator[Finding]:
+def _finding(write: Write, gate: Gate | None, evidence: Evidence) -> Finding:
+    if isinstance(evidence, Unknown):
+        return doubt_finding(evidence)
+    assert gate
+    necessity: Necessity | None = None
+    if evidence.code:
+        necessity = "cautious" if evidence.code == HARMLESS else write.necessity(evidence.code)
+    reason = Reason(
+        rule=gate.rule.id,
+        message=evidence.message,
+        advice=evidence.advice or gate.rule.advice,
+        basis=gate.basis,
+        origin=evidence.at,
+        label=evidence.label,
+        sql=evidence.sql,
+        necessity=necessity,
+    )
+    return Finding(reason, evidence.write_label)
+
+
+def _ask(gate: Gate, write: Write, table: Table) -> list[Answer]:
     assert gate.rule.check
-    for evidence in gate.rule.check(write, table, gate.parameters):
-        if isinstance(evidence, Blocker):
-            advice = evidence.advice or gate.rule.advice
-            reason = Reason(
-                rule=gate.rule.id,
-                message=evidence.message,
-                advice=advice,
-                basis=gate.basis,
-                origin=evidence.at,
-                label=evidence.label,
-                sql=evidence.sql,
-                necessity="cautious"
-                if evidence.code == HARMLESS
-                else write.necessity(evidence.code)
-                if evidence.code
-                else None,
-            )
-            yield Finding(reason, evidence.write_label)
-        else:
-            yield doubt_finding(evidence)
+    return [(gate, evidence) for evidence in gate.rule.check(write, table, gate.parameters)]
 
 
 def _applies(gate: Gate, table: Table) -> bool:
@@ -88,7 +91,8 @@ def _applies(gate: Gate, table: Table) -> bool:
 
 
 def _unique(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(dict.fromkeys(findings))
+    found = tuple(findings)
+    return tuple(dict.fromkeys(found)) if len(found) > 1 else found
 
 
 def _reasons(findings: Iterable[Finding]) -> tuple[Reason, ...]:
@@ -101,24 +105,32 @@ def _combined(verdicts: set[Verdict]) -> Verdict:
     return "unknown" if "unknown" in verdicts else verdicts.pop()
 
 
-def judge(write: Write, profile: Profile) -> Judgement:
-    """A known blocker beats unknown, and unknown beats eligible."""
+def leaf_verdicts(write: Write, profile: Profile) -> Iterator[tuple[Table, Verdict, list[Answer]]]:
+    """With the answers that decide each. A known blocker beats unknown, and unknown beats eligible.
+
+    A partitioned table is judged as the partition that it would get if it has none, or may have more.
+    """
     gates = profile.gates[write.operation]
-    of_target = [list(_findings(gate, write, write.target)) if gate.rule.scope == "target" else None for gate in gates]
-    # A partitioned table without partitions is judged as the partition that it would get.
-    leaves = write.leaves or (write.target,)
+    of_target = [_ask(gate, write, write.target) if gate.rule.scope == "target" else None for gate in gates]
+    for leaf in write.leaves if write.leaves and not write.more_leaves else (*write.leaves, write.target):
+        found: list[Answer] = []
+        for gate, shared in zip(gates, of_target, strict=True):
+            if _applies(gate, leaf):
+                found += _ask(gate, write, leaf) if shared is None else shared
+        if write.more_leaves and leaf is write.target:
+            found.append((None, write.more_leaves))
+        blockers = [answer for answer in found if isinstance(answer[1], Blocker)]
+        if write.doubt:
+            yield leaf, "unknown", [(None, write.doubt), *blockers]
+        else:
+            yield leaf, "single" if blockers else "unknown" if found else "multi", blockers or found
+
+
+def judge(write: Write, profile: Profile) -> Judgement:
+    gates, leaves = profile.gates[write.operation], write.leaves or (write.target,)
     judged: list[tuple[results.Table, tuple[Finding, ...]]] = []
-    for leaf in (*leaves, write.target) if write.leaves and write.more_leaves else leaves:
-        found = [
-            finding
-            for gate, shared in zip(gates, of_target, strict=True)
-            if _applies(gate, leaf)
-            for finding in (_findings(gate, write, leaf) if shared is None else shared)
-        ]
-        found += [doubt_finding(write.more_leaves)] if write.more_leaves and leaf is write.target else []
-        blockers = [finding for finding in found if finding.blocks]
-        verdict: Verdict = "unknown" if write.doubt else "single" if blockers else "unknown" if found else "multi"
-        kept = _unique([doubt_finding(write.doubt), *blockers] if write.doubt else blockers or found)
+    for leaf, verdict, answers in leaf_verdicts(write, profile):
+        kept = _unique(_finding(write, *answer) for answer in answers)
         judged.append((results.Table(target=leaf.name, verdict=verdict, reasons=_reasons(kept), origin=leaf.at), kept))
     hopeless = [any(finding.reason.rule == NO_PATH for finding in kept) for _, kept in judged]
     batched = [leaf for leaf, (result, _) in zip(leaves, judged, strict=False) if result.verdict == "multi"]
@@ -146,4 +158,4 @@ def _cautions(write: Write, batched: list[Table], profile: Profile) -> Iterator[
     """A wrapper that batches runs no local constraint and takes no patched path."""
     if any(leaf.kind != "foreign" for leaf in batched):
         for caution in profile.cautions[write.operation]:
-            yield from _findings(caution, write, write.target)
+            yield from (_finding(write, *answer) for answer in _ask(caution, write, write.target))

@@ -157,7 +157,10 @@ def visible_functions(catalog: Catalog, name: Name) -> list[o.Function]:
 
 
 def visible_operators(catalog: Catalog, name: Name) -> list[o.Operator]:
-    return _visible(_overloads(catalog, o.Operator, name, catalog.builtins.operators))
+    if name not in catalog.operator_memo:
+        catalog.operator_memo[name] = _visible(_overloads(catalog, o.Operator, name, catalog.builtins.operators))
+    operators: list[o.Operator] = catalog.operator_memo[name]
+    return operators
 
 
 def find_cast(catalog: Catalog, source: Id, target: Id) -> o.Cast | None:

@@ -29,7 +29,11 @@ class Binder:
     def __init__(self, catalog: Catalog, statement: Statement) -> None:
         self._catalog = catalog
         self._statement = statement
-        self._expressions = ExpressionBinder(catalog, statement, self.query)
+
+    @property
+    def _expressions(self) -> ExpressionBinder:
+        """Not kept, since the cycle would hold the statement until the garbage collector runs."""
+        return ExpressionBinder(self._catalog, self._statement, self.query)
 
     def expression(self, node: e.Expression, scope: Scope = NO_SCOPE) -> Bound:
         return self._expressions.bind(node, scope)

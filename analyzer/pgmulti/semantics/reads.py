@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Convert, Id, walk
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics import names
-from pgmulti.semantics.bodies import parse_sql_body
 from pgmulti.semantics.overloads import function_candidates
 from pgmulti.semantics.types import domains
-from pgmulti.source.bodies import body_text
 from pgmulti.source.lexer import split_names
-from pgmulti.source.statement import Statement
 from pgmulti.syntax import expressions as e
-from pgmulti.syntax import plpgsql
-from pgmulti.syntax.parser import Parsed, Unparsed, parse
-from pgmulti.syntax.walk import find_all
+from pgmulti.syntax.parser import Parsed, Unparsed
 from pgmulti_rules.tuples import NamedTuple
+
+if TYPE_CHECKING:
+    from pgmulti.semantics.mentions import Mentions
 
 # Built-in and contrib functions that run SQL which they are given or put together.
 _RUN_SQL = (
@@ -115,75 +113,39 @@ class ReadAnalysis:
             or definition.body.language == "internal"
         ):
             return Reads(complete=not function.name.startswith(_RUN_SQL))
-        if definition.statements is not None:
-            return self._of_statements(function, [Parsed(origin.statement, node) for node in definition.statements])
-        if definition.body.language == "sql":
-            return self._of_statements(function, list(parse_sql_body(definition.body, origin, self._catalog.server)))
-        if definition.body.language != "plpgsql":
-            return Reads(complete=False)
-        try:
-            block = plpgsql.parse_plpgsql(body_text(origin.statement, definition.body.at, definition.body.text))
-        except plpgsql.PlpgsqlError:
-            return Reads(complete=False)
-        texts, complete = self._texts(block)
-        found = self._of_statements(
-            function, [result for text in texts for result in parse(text, self._catalog.server)]
-        )
-        return found._replace(complete=found.complete and complete)
+        from pgmulti.semantics import mentions
 
-    def _texts(self, block: plpgsql.Block) -> tuple[list[Statement], bool]:
-        """The SQL in a body, with that of each EXECUTE of a constant; and whether that is all."""
-        texts = list(plpgsql.fragments(block))
-        complete = True
-        for run in (run for run in find_all(plpgsql.Run, block) if run.dynamic_at):
-            match next(parse(run.sql, self._catalog.server)):
-                case Parsed(node=e.Query(outputs=(e.Output(value=e.Constant("string", text)),))):
-                    texts.append(Statement(run.sql.path, run.sql.line, "", text))
-                case _:
-                    complete = False
-        return texts, complete
+        if definition.statements is None:
+            return self._resolved(function, mentions.in_body(definition.body, origin, self._catalog.server))
+        statements: list[Parsed | Unparsed] = [Parsed(origin.statement, node) for node in definition.statements]
+        return self._resolved(function, mentions.in_statements(statements))
 
-    def _of_statements(self, function: o.Function, statements: list[Parsed | Unparsed]) -> Reads:
-        catalog = self._catalog
-        nodes = tuple(statement.node for statement in statements if isinstance(statement, Parsed))
-        complete = len(nodes) == len(statements)
+    def _resolved(self, function: o.Function, found: Mentions) -> Reads:
+        catalog, complete = self._catalog, found.complete
         path = split_names(dict(function.settings).get("search_path", ""))
-        own = {table.alias.name for table in find_all(e.CommonTable, nodes)}
-        own |= {name for t in catalog.all(o.Trigger) if t.function == function.id for name in t.transition_tables}
 
         def spellings(name: e.Name) -> list[e.Name]:
             return [*((schema, *name) for schema in path if len(name) == 1), name]
 
         relations, functions = set(), set()
-        changed = {modify.table: modify for modify in find_all(e.Modify, nodes)}
-        for table in find_all(e.TableRef, nodes):
-            if table.name[0] in own or table.name[0].startswith(("pg_", "information_schema")):
+        for table, commands in found.tables:
+            if table[0].startswith(("pg_", "information_schema")) or catalog.is_transition_table(function.id, table[0]):
                 continue
-            relation = next(filter(None, (names.find_relation(catalog, name) for name in spellings(table.name))), None)
+            relation = next(filter(None, (names.find_relation(catalog, name) for name in spellings(table))), None)
             complete &= relation is not None
             relations |= {relation.id} if relation else set()
-            if relation and table in changed:
-                commands = (
-                    {"insert", "update", "delete"} if changed[table].command == "merge" else {changed[table].command}
-                )
+            if relation and commands:
                 functions |= {t.id for t in catalog.all(o.Trigger, relation.id) if t.events & commands}
-        for call in find_all(e.Call, nodes):
-            found = next(
-                filter(None, (function_candidates(catalog, call._replace(name=n)) for n in spellings(call.name))), []
-            )
-            functions |= {candidate.function.id for candidate in found}
+        for call in found.calls:
+            choices = (function_candidates(catalog, call._replace(name=name)) for name in spellings(call.name))
+            candidates = next(filter(None, choices), [])
+            functions |= {candidate.function.id for candidate in candidates}
             complete &= bool(
-                found or call.aggregate or names.find_type(catalog, call.name) or call.name[0] == o.PG_CATALOG
+                candidates or call.aggregate or names.find_type(catalog, call.name) or call.name[0] == o.PG_CATALOG
             )
-        for operation in find_all(e.Operation, nodes):
-            functions |= {
-                op.function for op in names.visible_operators(catalog, operation.name) if o.is_user_object(op.id)
-            }
-        locks = any(
-            re.search(r"(?i)\bfor\s+(no\s+key\s+|key\s+)?(update|share)\b", each.statement.sql) for each in statements
-        )
-        only_reads = not changed and not locks and all(isinstance(node, e.Query) for node in nodes)
-        return Reads(frozenset(relations), frozenset(functions), complete, only_reads)
+        for operator in found.operators:
+            functions |= {op.function for op in names.visible_operators(catalog, operator) if o.is_user_object(op.id)}
+        return Reads(frozenset(relations), frozenset(functions), complete, found.only_reads)
 
 
 def _of_bound(nodes: tuple[Bound | BoundQuery, ...]) -> Reads:

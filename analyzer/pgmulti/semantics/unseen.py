@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply
 from pgmulti.catalog.builtins import builtins_of, extensions_with
 from pgmulti.catalog.store import Catalog
@@ -46,7 +45,7 @@ def unseen_function(catalog: Catalog, node: Apply) -> Unknown:
         advice = f"it comes with the extension {extensions[0]}: pass that CREATE EXTENSION with --schema"
     elif later and not catalog.builtins.functions(bare):
         advice = f"it is built in from PostgreSQL {later[0]}: check --profile, or {advice}"
-    if any(function.name == bare for function in catalog.all(o.Function)):
+    if catalog.functions_called(bare):
         advice = "one of that name exists, with other arguments or outside the search path: check --set search_path="
     return Unknown(
         "unknown-function", f"{kind} {node.name}({', '.join(types)}) has not been seen", advice, locate(node.at)

@@ -6,12 +6,8 @@ import os
 
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import STDIN
-from pgmulti.source.layouts import flyway, liquibase, numbered, sqitch
 from pgmulti.source.layouts.common import History, is_sql, natural_key
-from pgmulti_rules.tuples import NamedTuple
 
-# Each layout sees the files that those before it have not claimed.
-_LAYOUTS = (sqitch.histories, liquibase.histories, flyway.histories, numbered.histories)
 _NOT_SOURCES = ("node_modules", "__pycache__")
 
 
@@ -27,10 +23,13 @@ def list_scripts(path: str) -> Listing:
         raise InputError(f"{path}: no such file or folder")
     if path == STDIN or not os.path.isdir(path):
         return Listing([path])
+    from pgmulti.source.layouts import flyway, liquibase, numbered, sqitch
+
     folder = os.path.realpath(path)
     files = _files_in(folder)
     histories: list[History] = []
-    for layout in _LAYOUTS:
+    # Each layout sees the files that those before it have not claimed.
+    for layout in (sqitch.histories, liquibase.histories, flyway.histories, numbered.histories):
         found = list(layout(folder, files))
         claimed = {file for history in found for file in history.claimed}
         files = [file for file in files if file not in claimed]

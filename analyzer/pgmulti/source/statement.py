@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import re
 from collections.abc import Iterable
 
 from pgmulti.source.lexer import tokens
 from pgmulti_rules.facts import Location
 from pgmulti_rules.tuples import NamedTuple
+
+_SIMPLE_NAME = re.compile(r"[a-z_][a-z0-9_]*+(?:\.[a-z_][a-z0-9_]*+)?(?=[ \n,;)])")
 
 
 class Edit(NamedTuple):
@@ -123,12 +127,20 @@ def character_index(sql: str, byte_offset: int) -> int:
     return byte_offset if sql.isascii() else len(sql.encode()[:byte_offset].decode(errors="ignore"))
 
 
+def contains(outer: Location, inner: Location) -> bool:
+    start, end = (outer.line, outer.column), (outer.end_line, outer.end_column)
+    return outer.path == inner.path and start <= (inner.line, inner.column) < end
+
+
+@functools.lru_cache(maxsize=1024)
 def locate(origin: Origin | None) -> Location | None:
     return origin.location() if origin else None
 
 
 def _term_end(text: str, start: int) -> int:
     """The end of the dotted name, call or operator that begins at `start`."""
+    if simple := _SIMPLE_NAME.match(text, start):
+        return simple.end()
     end, depth, previous = start, 0, ""
     for token in tokens(text, start):
         joined = token.start == end and (token.text in "(." or previous == "." or _in_operator(previous, token.text))

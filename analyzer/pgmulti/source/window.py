@@ -9,6 +9,7 @@ from typing import IO
 CHUNK = 1 << 18
 # Copying the start of a long line for each statement on it would take quadratic time and memory.
 LONGEST_BEFORE = 500
+_LONGEST_END_OF_DATA = 1000
 _END_OF_DATA = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
 
 
@@ -85,26 +86,25 @@ class Window:
 
     def _find_end_ahead(self, or_stay: bool) -> re.Match[str] | None:
         """What may have to be read again waits in a temporary file, since a pipe cannot be rewound."""
-        import tempfile
-
-        line = self.line + self.text.count("\n", self.position)
+        line, spill, before = self.line + self.text.count("\n", self.position), None, "\n"
         with contextlib.ExitStack() as stack:
-            spill = stack.enter_context(
-                tempfile.SpooledTemporaryFile(16 * CHUNK, "w+", encoding="utf-8", errors="surrogatepass")
-            )
-            while chunk := self._lines(CHUNK):
-                if _END_OF_DATA.search("\n" + chunk):
-                    self.text, self.position, self.line, self.line_start = "\n" + self._decoded(chunk), 0, line - 1, 0
+            # One row may be longer than memory allows, so a chunk need not end with its line.
+            while chunk := self._stream.read(CHUNK) + self._stream.readline(CHUNK + _LONGEST_END_OF_DATA):
+                if "\\." in chunk and _END_OF_DATA.search(before + chunk):
+                    chunk += "" if chunk.endswith("\n") else self._stream.readline()
+                    self.text, self.position, self.line_start = before + self._decoded(chunk), 0, 0
+                    self.line = line - len(before)
                     return _END_OF_DATA.search(self.text)
-                line += chunk.count("\n")
+                line, before = line + chunk.count("\n"), "\n" * chunk.endswith("\n")
                 if or_stay:
+                    spill = spill or stack.enter_context(_temporary_file())
                     spill.write(chunk)
-            if or_stay:
+            if not or_stay:
+                self.text, self.position, self.line, self.line_start = "", 0, line, 0
+            elif spill:
                 spill.seek(0)
                 self._stream = self._spill = spill
                 stack.pop_all()
-            else:
-                self.text, self.position, self.line, self.line_start = "", 0, line, 0
         return None
 
     def _lines(self, size: int) -> str:
@@ -114,3 +114,9 @@ class Window:
         if self.codec == "utf-8":
             return chunk
         return chunk.encode(errors="surrogateescape").decode(self.codec, "surrogateescape")
+
+
+def _temporary_file() -> IO[str]:
+    import tempfile
+
+    return tempfile.SpooledTemporaryFile(16 * CHUNK, "w+", encoding="utf-8", errors="surrogatepass")

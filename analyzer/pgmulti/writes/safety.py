@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Collection, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Bound, BoundQuery, Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import sql_name, type_sql_name
-from pgmulti.semantics.reads import ReadAnalysis
 from pgmulti.semantics.types import domains
 from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Necessity, Reader
+
+if TYPE_CHECKING:
+    from pgmulti.semantics.reads import ReadAnalysis
 
 # What runs for each row, described, and its expression.
 PerRow = tuple[str, "Bound | BoundQuery"]
@@ -24,10 +27,12 @@ class Safety:
     def __init__(self, catalog: Catalog, table: o.Relation) -> None:
         self._catalog = catalog
         self._table = table
-        self.necessity = functools.cache(self._necessity)
+        self._necessities: dict[Id, Necessity] = {}
 
     @functools.cached_property
     def _analysis(self) -> ReadAnalysis:
+        from pgmulti.semantics.reads import ReadAnalysis
+
         return ReadAnalysis(self._catalog)
 
     @functools.cached_property
@@ -43,9 +48,12 @@ class Safety:
             pending += self._catalog.relation(parent).parents
         return found
 
-    def _necessity(self, code: Id) -> Necessity:
-        reads = self._analysis.of(code)
-        return "needed" if reads.relations & self._showing_the_rows else "cautious" if reads.complete else "unknown"
+    def necessity(self, code: Id) -> Necessity:
+        if code not in self._necessities:
+            reads = self._analysis.of(code)
+            is_needed = reads.relations & self._showing_the_rows
+            self._necessities[code] = "needed" if is_needed else "cautious" if reads.complete else "unknown"
+        return self._necessities[code]
 
     def stable_signature(self, code: Id) -> str:
         """Only for a function that changes nothing, calls nothing volatile, and does not read this table."""

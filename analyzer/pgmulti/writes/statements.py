@@ -35,9 +35,13 @@ def into(
     table: o.Relation,
     supplied: Collection[str] | None = None,
     per_row: Callable[[], Iterable[PerRow]] = tuple,
+    partitions: list[o.Relation] | None = None,
 ) -> Write:
-    """`supplied` are the columns given a value, None for all. `per_row` is what the statement itself evaluates."""
-    leaves, more = tables.leaves(catalog, table)
+    """`supplied` are the columns given a value, None for all. `per_row` is what the statement itself evaluates.
+
+    With `partitions`, the other leaves are left out.
+    """
+    leaves, more = tables.leaves(catalog, table) if partitions is None else (partitions, None)
     safety = Safety(catalog, table)
     return Write(
         operation,
@@ -61,10 +65,10 @@ def _from_query(catalog: Catalog, write: Write, query: BoundQuery) -> Write:
     )
 
 
-def audit(catalog: Catalog, table: o.Relation) -> Write:
+def audit(catalog: Catalog, table: o.Relation, partitions: list[o.Relation] | None = None) -> Write:
     """A COPY that omits every column with a default."""
     # It gives all the other columns, so none is left NULL.
-    return into(catalog, "copy", table, ())._replace(supplied=None)
+    return into(catalog, "copy", table, (), partitions=partitions)._replace(supplied=None)
 
 
 def may_write(step: Executed) -> bool:
@@ -140,8 +144,16 @@ def _changes(catalog: Catalog, step: Executed, node: Query | Modify, whole: Quer
     if isinstance(node, Query):
         return
     table = find_relation(catalog, node.table.name)
+    if not (node.inserts or (table and (table.kind == "view" or catalog.all(o.RewriteRule, table.id)))):
+        return
     visible = node if node is whole else node._replace(common_tables=_before(whole, node) + node.common_tables)
-    bind = functools.cache(lambda: Binder(catalog, step.definition).query(visible._replace(returning=())))
+    bound: list[BoundQuery] = []
+
+    def bind() -> BoundQuery:
+        if not bound:
+            bound.append(Binder(catalog, step.definition).query(visible._replace(returning=())))
+        return bound[0]
+
     if node.command == "insert" and _gives_no_rows(catalog, node.query, lambda: bind().inner[-1]):
         return
     route = Route(node, table, ".".join(node.table.name), supplied_columns(node, table, _width(node.query)))

@@ -2,53 +2,42 @@
 
 from __future__ import annotations
 
+import bisect
+import collections
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine.cost import relation_wal
-from pgmulti.engine.judge import judge
-from pgmulti.engine.results import Diagnostic, Reason, Table
-from pgmulti.source.statement import Statement
+from pgmulti.engine.judge import judge, leaf_verdicts
+from pgmulti.engine.lints.reach import reached_relations
+from pgmulti.engine.results import Diagnostic, Reason, Table, changed
+from pgmulti.source.statement import Statement, contains
 from pgmulti.writes.statements import audit
 from pgmulti.writes.tables import is_loadable, leaves
-from pgmulti_rules.facts import Location
+from pgmulti_rules.facts import Blocker, Location
 from pgmulti_rules.profile import Profile
 from pgmulti_rules.registry import Severity
 from pgmulti_rules.tuples import NamedTuple
 
 RULE = "lost-multi-insert"
 _NAMES_SHOWN = 5
-# A change to one of these can reach a table that the statement does not name.
-_INDIRECT = (o.Function, o.Type, o.Operator, o.Cast, o.Server, o.Schema)
 
 
 class _State(NamedTuple):
-    """A table's audit, with the verdict of each leaf by its id."""
+    """A table's audit: the verdict of each leaf by its id, and the rule and the place of each reason."""
 
-    table: Table
     leaves: dict[Id, str]
-
-    def blocked(self) -> set[Id]:
-        return {leaf for leaf, verdict in self.leaves.items() if verdict == "single"}
-
-    def blockers(self) -> set[tuple[str, Location | None]]:
-        return {(reason.rule, reason.origin) for reason in self.table.reasons}
+    blocked: set[Id]
+    reasons: set[tuple[str, Location | None]]
 
 
 class _Loss(NamedTuple):
     relation: o.Relation
-    now: _State
+    now: Table
     before: _State | None
-    culprit: Statement | None
-
-
-def contains(outer: Location, inner: Location) -> bool:
-    start, end = (outer.line, outer.column), (outer.end_line, outer.end_column)
-    return outer.path == inner.path and start <= (inner.line, inner.column) < end
 
 
 def is_bulk_loaded(name: str, patterns: Iterable[str]) -> bool:
@@ -64,32 +53,32 @@ class LostBatching:
 
     def since(self, mark: int) -> Iterator[tuple[Diagnostic, Location]]:
         """Each finding, with the place of the file's statement that is behind it."""
-        changes = self._catalog.changes_since(mark)
+        catalog, changes = self._catalog, self._catalog.changes_since(mark)
         audited = ((table, self._state(table)) for table in self._affected(changes))
-        blocked = {table.id: (table, state) for table, state in audited if state.blocked()}
+        blocked = {table.id: (table, state) for table, state in audited if state.blocked}
         new = {after.id for before, after in changes if after and not before}
         holders = {(old.owner, old.name): old.id for old, _ in changes if isinstance(old, o.Relation)}
         replacements = {
             key for key, (table, _) in blocked.items() if holders.get((table.owner, table.name), key) != key
         }
         born = (blocked.keys() & new) - replacements
+        befores = self._states_at(mark, [table for key, (table, _) in blocked.items() if key not in born])
+        kinds = {key: kind for key, before in befores.items() if (kind := _kind(blocked[key][1], before))}
+        culprits = self._culprits(mark, [blocked[key] for key in kinds], replacements)
+        places = {key: culprit.location() for key in kinds if (culprit := culprits.get(key))}
+        authors = catalog.authors_since(mark) if born else {}
+        for key in sorted(born):
+            table, state = blocked[key]
+            if at := _birthplace([author for each in self._parts(table) for author in authors.get(each, ())], state):
+                places[key], kinds[key] = at, "unknown" if table.kind == "unseen" else "born"
         groups: dict[tuple[Location, str], list[_Loss]] = {}
-        for loss in self._losses(mark, [pair for key, pair in blocked.items() if key not in born], replacements):
-            if loss.culprit and (kind := _kind(loss)):
-                groups.setdefault((loss.culprit.location(), kind), []).append(loss)
-        authors = self._catalog.authors_since(mark) if born else {}
-        for table, state in (blocked[key] for key in sorted(born)):
-            causes = [reason.origin for reason in state.table.reasons if reason.origin]
-            places = [author.location() for each in self._parts(table) for author in authors.get(each, ())]
-            at = next((place for place in places for cause in causes if contains(place, cause)), None)
-            if at or places:
-                kind = "unknown" if table.kind == "unseen" else "born"
-                groups.setdefault((at or places[0], kind), []).append(_Loss(table, state, None, None))
+        for key, at in places.items():
+            table = blocked[key][0]
+            loss = _Loss(table, judge(audit(catalog, table), self._profile).table, befores.get(key))
+            groups.setdefault((at, kinds[key]), []).append(loss)
         for (at, kind), losses in groups.items():
             for is_bulk in (True, False):
-                chosen = [
-                    loss for loss in losses if is_bulk_loaded(loss.now.table.target, self._bulk_loaded) == is_bulk
-                ]
+                chosen = [loss for loss in losses if is_bulk_loaded(loss.now.target, self._bulk_loaded) == is_bulk]
                 if chosen:
                     yield self._diagnostic(at, kind, chosen, is_bulk), at
 
@@ -99,59 +88,81 @@ class LostBatching:
 
     def _affected(self, changes: list[tuple[o.Object | None, o.Object | None]]) -> list[o.Relation]:
         catalog = self._catalog
-        subjects = [subject for pair in changes for subject in pair if subject]
-        ids = {subject.owner if isinstance(subject, o.Trigger) else subject.id for subject in subjects}
-        if any(isinstance(subject, _INDIRECT) for subject in subjects):
-            # A body in quotes is bound late, so any function may now call any other.
-            shared: list[o.Object] = [*catalog.all(o.Function), *catalog.all(o.Type), *catalog.all(o.Server)]
-            ids |= {user.id for subject in shared for user in catalog.users(subject.id)}
-        relations = filter(None, (catalog.get(o.Relation, each) for each in sorted(ids)))
-        roots = {root.id: root for relation in relations for root in list(catalog.partition_ancestry(relation))[-1:]}
+        # A new schema is empty, so no name means anything else for it.
+        subjects = (each for old, new in changes for each in (old, new) if each and (old or type(new) is not o.Schema))
+        reached: dict[Id, list[o.Relation]] = {}
+        for each in sorted(reached_relations(catalog, subjects)):
+            if relation := catalog.get(o.Relation, each):
+                *_, root = catalog.partition_ancestry(relation)
+                reached.setdefault(root.id, []).append(relation)
+        roots = {key: catalog.relation(key) for key, members in reached.items() if self._may_lose(key, members)}
         # A table that is attached gets its parent's triggers, and may still be loaded by its own name.
         for before, after in changes:
             if isinstance(before, o.Relation) and isinstance(after, o.Relation) and before.parents != after.parents:
                 roots[after.id] = after
         return [root for root in roots.values() if root.is_partition or is_loadable(catalog, root)]
 
-    def _state(self, table: o.Relation) -> _State:
-        judged = judge(audit(self._catalog, table), self._profile).table
-        ids = [leaf.id for leaf in leaves(self._catalog, table)[0]] or [table.id]
-        return _State(
-            judged, {each: part.verdict for each, part in zip(ids, judged.partitions or (judged,), strict=True)}
-        )
+    def _may_lose(self, root_id: Id, members: list[o.Relation]) -> bool:
+        """Where only leaves have changed, one must be blocked on its own account. This spares looking at the rest."""
+        if any(member.id == root_id or member.kind == "partitioned" for member in members):
+            return True
+        root = self._catalog.relation(root_id)
+        return bool(self._state(root, members).blocked) and not self._state(root, []).blocked
 
-    def _losses(self, mark: int, blocked: list[tuple[o.Relation, _State]], replacements: set[Id]) -> list[_Loss]:
+    def _state(self, table: o.Relation, partitions: list[o.Relation] | None = None) -> _State:
+        write = audit(self._catalog, table, partitions)._replace(stable_signature=lambda code: "")
+        ids = [leaf.id for leaf in (leaves(self._catalog, table)[0] if partitions is None else partitions)]
+        judged = list(leaf_verdicts(write, self._profile))
+        verdicts: dict[Id, str] = {
+            key: verdict for key, (_, verdict, _) in zip(ids or [table.id], judged, strict=False)
+        }
+        reasons = {
+            (gate.rule.id if gate and isinstance(evidence, Blocker) else getattr(evidence, "rule", ""), evidence.at)
+            for _, _, answers in judged
+            for gate, evidence in answers
+        }
+        return _State(verdicts, {key for key, verdict in verdicts.items() if verdict == "single"}, reasons)
+
+    def _earlier(self, table: o.Relation) -> _State | None:
+        """A table that took over another's name is that table, to those who load it."""
+        found = self._catalog.named(o.Relation, table.owner, table.name) or self._catalog.get(o.Relation, table.id)
+        return self._state(found) if found else None
+
+    def _states_at(self, mark: int, tables: list[o.Relation]) -> dict[Id, _State | None]:
+        if not tables:
+            return {}
+        with self._catalog.rewinding(mark) as statements:
+            collections.deque(statements, maxlen=0)
+            return {table.id: self._earlier(table) for table in tables}
+
+    def _culprits(
+        self, mark: int, blocked: list[tuple[o.Relation, _State]], replacements: set[Id]
+    ) -> dict[Id, Statement | None]:
         """Go back through the file. The culprit is the last statement before which today's blockers held less."""
-        if not blocked:
-            return []
         catalog = self._catalog
-        parts = {table.id: set(self._parts(table)) for table, _ in blocked}
+        by_part: dict[Id, list[int]] = {}
+        for position, (table, _) in enumerate(blocked):
+            for part in self._parts(table):
+                by_part.setdefault(part, []).append(position)
         culprits: dict[Id, Statement | None] = {}
-
-        def earlier(table: o.Relation) -> _State | None:
-            """A table that took over another's name is that table, to those who load it."""
-            found = catalog.named(o.Relation, table.owner, table.name) or catalog.get(o.Relation, table.id)
-            return self._state(found) if found else None
-
         with catalog.rewinding(mark) as statements:
-            for author, touched in statements:
-                is_indirect = any(isinstance(subject, _INDIRECT) for subject in touched)
-                ids = {each for subject in touched for each in (subject.id, subject.owner)}
-                for table, now in blocked:
-                    if table.id not in culprits and (is_indirect or ids & parts[table.id]):
-                        state = earlier(table)
+            while len(culprits) < len(blocked) and (step := next(statements, None)):
+                author, touched = step
+                ids = reached_relations(catalog, touched) | {subject.owner for subject in touched}
+                for table, now in (blocked[position] for each in ids for position in by_part.get(each, ())):
+                    if table.id not in culprits:
+                        state = self._earlier(table)
                         takes_name = table.id in replacements and not catalog.named(o.Relation, table.owner, table.name)
-                        is_as_now = state and now.blocked() <= state.blocked() and now.blockers() & state.blockers()
-                        if takes_name or not is_as_now:
+                        if takes_name or not (state and now.blocked <= state.blocked and now.reasons & state.reasons):
                             culprits[table.id] = author
-            return [_Loss(table, now, earlier(table), culprits.get(table.id)) for table, now in blocked]
+        return culprits
 
     def _diagnostic(self, at: Location, kind: str, losses: list[_Loss], is_bulk: bool) -> Diagnostic:
-        names = [loss.now.table.target for loss in losses]
+        names = [loss.now.target for loss in losses]
         listed = ", ".join(names[:_NAMES_SHOWN]) + (
             f" and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
         )
-        partly = "some partitions of " if all(loss.now.table.verdict == "mixed" for loss in losses) else ""
+        partly = "some partitions of " if all(loss.now.verdict == "mixed" for loss in losses) else ""
         title = {
             "lost": f"this takes {partly}{listed} off the batched COPY path",
             "born": f"COPY into {partly}the new table {listed} will go row by row",
@@ -176,32 +187,37 @@ class LostBatching:
         )
 
 
-def _kind(loss: _Loss) -> str:
+def _birthplace(authors: list[Statement], state: _State) -> Location | None:
+    """The first statement that has one of the causes in it, or else the first of all."""
+    causes = sorted(origin for _, origin in state.reasons if origin)
+    for place in (author.location() for author in authors):
+        position = bisect.bisect_left(causes, place[:3])
+        if position < len(causes) and contains(place, causes[position]):
+            return place
+    return authors[0].location() if authors else None
+
+
+def _kind(now: _State, before: _State | None) -> str:
     """Empty where nothing that batched, or may have, is blocked now."""
-    if loss.before is None:
+    if before is None:
         return "born"
-    newly = loss.now.blocked() - loss.before.blocked()
+    newly = now.blocked - before.blocked
     # A leaf that was not there is measured against the table as it was.
-    previous = {
-        verdict
-        for leaf in newly
-        for verdict in ([loss.before.leaves[leaf]] if leaf in loss.before.leaves else loss.before.leaves.values())
-    }
+    previous = {before.leaves[leaf] for leaf in newly if leaf in before.leaves}
+    if not newly <= before.leaves.keys():
+        previous.update(before.leaves.values())
     return "lost" if "multi" in previous else "unknown" if "unknown" in previous else ""
 
 
 def _causes(loss: _Loss, name_table: bool) -> Iterator[Reason]:
-    old = loss.before.blockers() if loss.before else set()
+    old = loss.before.reasons if loss.before else set()
     blockers = [
-        reason
-        for part in loss.now.table.partitions or (loss.now.table,)
-        if part.verdict == "single"
-        for reason in part.reasons
+        reason for part in loss.now.partitions or (loss.now,) if part.verdict == "single" for reason in part.reasons
     ]
-    name = loss.now.table.target
+    name = loss.now.target
     for reason in dict.fromkeys([reason for reason in blockers if (reason.rule, reason.origin) not in old] or blockers):
         yield (
-            replace(reason, message=f"in {name}, {reason.message}")
+            changed(reason, message=f"in {name}, {reason.message}")
             if name_table and name not in reason.message
             else reason
         )

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from pgmulti.engine.findings import of_problem
-from pgmulti.engine.lints.lost_batching import contains
 from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.draft import Problem
 from pgmulti.source.remarks import Remark
+from pgmulti.source.statement import contains
 from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.facts import Location
 
@@ -35,17 +35,25 @@ def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], remarks: Iterable
                     Problem("invalid-suppression", f'there is no rule "{rule}"', remark.at, _nearest(rule))
                 )
 
+    # Line 0 stands for the whole file.
+    by_line: dict[tuple[str, str, int], list[tuple[Remark, bool, str]]] = {}
+    for remark, whole_file, rule in unused:
+        covers = remark.covers
+        for line in [0] if whole_file else range(covers.line, covers.end_line + 1) if covers else ():
+            by_line.setdefault((rule, remark.at.path, line), []).append((remark, whole_file, rule))
+
     def is_silenced(diagnostic: Diagnostic, anchor: Location) -> bool:
         covering = [
             (remark, whole_file, rule)
-            for remark, whole_file, rule in unused
-            if rule == diagnostic.rule
-            and any(_covers(remark, whole_file, place) for place in (diagnostic.location, anchor))
+            for place in (diagnostic.location, anchor)
+            for line in (0, place.line)
+            for remark, whole_file, rule in by_line.get((diagnostic.rule, place.path, line), ())
+            if whole_file or (remark.covers and contains(remark.covers, place))
         ]
         unused.update(dict.fromkeys(covering, False))
         return bool(covering)
 
-    yield from (diagnostic for diagnostic, anchor in found if not is_silenced(diagnostic, anchor))
+    yield from (diagnostic for diagnostic, anchor in found if not (by_line and is_silenced(diagnostic, anchor)))
     for (remark, whole_file, rule), is_unused in list(unused.items()):
         if is_unused and rule != _UNUSED:
             message = f"there is no {rule} finding {'in this file' if whole_file else 'on the next statement'}"
@@ -54,10 +62,6 @@ def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], remarks: Iterable
             diagnostic = of_problem(Problem(_UNUSED, message, remark.at))
             if not is_silenced(diagnostic, remark.covers or remark.at):
                 yield diagnostic
-
-
-def _covers(remark: Remark, whole_file: bool, place: Location) -> bool:
-    return remark.at.path == place.path if whole_file else remark.covers is not None and contains(remark.covers, place)
 
 
 def _nearest(rule: str) -> str:

@@ -48,6 +48,11 @@ def _block(body: s.Body, outer: Statement) -> Block | None:
         return None
 
 
+@functools.lru_cache(maxsize=512)
+def _names_in(text: str) -> set[str]:
+    return {token.name for token in tokens(text)}
+
+
 class Routines(Machine):
     def __init__(self, executor: Executor) -> None:
         super().__init__(executor)
@@ -161,8 +166,7 @@ class Routines(Machine):
         text = definition.body.text or function.origin.statement.sql.partition(")")[2]
         if definition.body.language in ("c", "internal") or re.search(_MAY_ACT, text):
             return definition.body.language not in ("c", "internal")
-        names = {token.name for token in tokens(text)}
-        return any(self._acts(other, seen) for other in self.catalog.all(o.Function) if other.name in names)
+        return any(self._acts(other, seen) for name in _names_in(text) for other in self.catalog.functions_called(name))
 
     def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value:
         self.spend()

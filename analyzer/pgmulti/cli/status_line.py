@@ -1,4 +1,4 @@
-"""A status line on stderr during a long run, if that is a terminal."""
+"""A status line on stderr during a long run."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import TextIO
 
 from pgmulti.report.terminal import display_width, printable
-from pgmulti.source.files import STDIN
 
 _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1
@@ -64,12 +63,8 @@ class _StatusLine(io.StringIO):
 
 
 @contextlib.contextmanager
-def shown_progress(paths: Sequence[str]) -> Iterator[Callable[[int, int, str], None] | None]:
-    """Gives the API's `progress` argument. The line is gone when the block ends, however it ends."""
-    is_being_typed = STDIN in paths and os.isatty(0)
-    if is_being_typed or not sys.stderr.isatty():
-        yield None
-        return
+def status_line() -> Iterator[Callable[[int, int, str], None]]:
+    """The line is gone when the block ends, however it ends."""
     line, finished = _StatusLine(sys.stderr), threading.Event()
 
     # A thread, since the analysis reports only between files, and one file may take minutes.

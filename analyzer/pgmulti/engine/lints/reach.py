@@ -1,0 +1,41 @@
+"""Which relations a change to the catalog can take off the batched path."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Id
+from pgmulti.catalog.store import Catalog
+
+# A change to one of these can reach a table that the statement does not name.
+_INDIRECT = (o.Function, o.Type, o.Operator, o.Cast, o.Server, o.Schema)
+
+
+def reached_relations(catalog: Catalog, changed: Iterable[o.Object]) -> set[Id]:
+    """What a trigger's function does decides nothing, so only defaults, domains and servers lead to a table."""
+    reached: set[Id] = set()
+    pending: list[o.Object] = []
+    for subject in changed:
+        if isinstance(subject, _INDIRECT):
+            pending.append(subject)
+        elif isinstance(subject, (o.Relation, o.Trigger)):
+            reached.add(subject.owner if isinstance(subject, o.Trigger) else subject.id)
+    seen: set[tuple[Id, str]] = set()
+    has_all_functions = False
+    while pending:
+        subject = pending.pop()
+        if (subject.id, subject.name) in seen:
+            continue
+        seen.add((subject.id, subject.name))
+        if isinstance(subject, (o.Operator, o.Cast, o.Schema)) and not has_all_functions:
+            # A body in quotes is bound late, and may use these without a word for them.
+            pending += catalog.all(o.Function)
+            has_all_functions = True
+        for user in () if isinstance(subject, o.Schema) else catalog.users(subject.id):
+            if isinstance(user, o.Relation):
+                reached.add(user.id)
+            elif isinstance(user, _INDIRECT):
+                pending.append(user)
+        pending += catalog.bodies_naming(subject.name)
+    return reached
