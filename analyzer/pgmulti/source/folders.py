@@ -7,6 +7,7 @@ import os
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import STDIN
 from pgmulti.source.layouts.common import History, is_sql, natural_key
+from pgmulti_rules.tuples import NamedTuple
 
 _NOT_SOURCES = ("node_modules", "__pycache__")
 
