@@ -36,9 +36,15 @@ def _fail(message: str) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if arguments is None:
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-        arguments = sys.argv[1:]
+    if arguments is not None:
+        return _run(arguments)
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    status = _run(sys.argv[1:])
+    gc.freeze()  # The process ends here, and need not search its memory first.
+    return status
+
+
+def _run(arguments: Sequence[str]) -> int:
     guard_streams()
     try:
         options = _parser("".join(arguments[:1])).parse_command_line(arguments)

@@ -11,8 +11,9 @@ from pgmulti.cli.options import Parser, tell
 from pgmulti.engine.analysis import Progress, audit_files, check_files, profile_for
 from pgmulti.engine.configuration import Configuration, find_configuration, load_configuration
 from pgmulti.engine.cost import check_sizes
+from pgmulti.engine.frozen import changed
 from pgmulti.engine.inputs import Files, list_files
-from pgmulti.engine.results import Report, changed
+from pgmulti.engine.results import Report
 from pgmulti.engine.run import Options
 from pgmulti.engine.script_check import OnWrite
 from pgmulti.engine.selection import Selection, configured_history, configured_schema, select

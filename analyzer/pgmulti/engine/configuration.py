@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from pgmulti.engine.results import Diagnostic, changed
+from pgmulti.engine.frozen import changed
+from pgmulti.engine.results import Diagnostic
 from pgmulti.source.files import STDIN, Source, open_text
 from pgmulti.source.layouts.common import ancestors
 from pgmulti_rules.registry import Severity

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # pg_dumpall names the version only after all the roles.
 _HEAD_LENGTH = 1 << 18
+_START_LENGTH = 1 << 12
 
 Input = str | os.PathLike[str] | Source
 Inputs = Input | Iterable[Input]
@@ -69,12 +70,12 @@ def _held(source: Source) -> Source:
             raise InputError(f"{source.path}: the input is truncated or damaged: {error}") from None
 
 
-def _head(source: Source) -> str:
+def _head(source: Source, length: int = _HEAD_LENGTH) -> str:
     if not _can_be_read_twice(source):
         return ""
     with open_text(source) as stream:
         try:
-            return stream.read(_HEAD_LENGTH)
+            return stream.read(length)
         except Exception:  # The reader reports a damaged file, with its place.
             return ""
 
@@ -82,12 +83,14 @@ def _head(source: Source) -> str:
 def _is_json(source: Source) -> bool:
     """A template may start with a brace too, but not with one before a quote."""
     named_so = source.path.lower().endswith((".json", ".json.gz"))
-    return named_so or re.match(r'\s*(?:\{\s*["}]|\[\s*[]{"\d])', _head(source)) is not None
+    start = _head(source, _START_LENGTH).lstrip()
+    return named_so or (start.startswith(("{", "[")) and re.match(r'\{\s*["}]|\[\s*[]{"\d]', start) is not None)
 
 
 def _named_version(source: Source) -> int | None:
     if not _is_json(source):
-        found = re.search(r"(?m)^-- Dumped from database version (\d{1,4})", _head(source))
+        _, is_dump, version = f"\n{_head(source)}".partition("\n-- Dumped from database version ")
+        found = re.match(r"\d{1,4}", version) if is_dump else None
         return int(found[1]) if found else None
     # A tool that sorts keys moves the version to the end.
     found = re.search(r'"server_version"\s*:\s*(\d{1,9})\s*,', _head(source))

@@ -1,8 +1,8 @@
 """What an analysis returns. These classes are public: fields may be added, never removed or changed."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
+from pgmulti.engine.frozen import Frozen
 from pgmulti_rules.facts import Location, Necessity
 from pgmulti_rules.registry import Severity
 
@@ -10,8 +10,7 @@ Verdict = Literal["multi", "single", "mixed", "unknown"]
 Widths = Literal["types", "statistics", "assumed", "given"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reason:
+class Reason(Frozen):
     """A blocker, or the cause of an `unknown`. `origin` is where it was written, and `label` says what stands there."""
 
     rule: str
@@ -25,8 +24,7 @@ class Reason:
     sql: str = ""  # Lifts the blocker; `advice` says what else it changes.
 
 
-@dataclass(frozen=True, kw_only=True)
-class Hazard:
+class Hazard(Frozen):
     """A way in which batching changes what the write does."""
 
     rule: str
@@ -35,8 +33,7 @@ class Hazard:
     origin: Location | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Wal:
+class Wal(Frozen):
     """The heap's WAL on each path, whichever the write takes. Indexes and full-page images are left out.
 
     The figures per row are those of a long load. The totals are for just `rows` rows, and None without them.
@@ -54,8 +51,7 @@ class Wal:
     multi_bytes: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Table:
+class Table(Frozen):
     """The verdict for one table or partition. `reasons` has its partitions' too."""
 
     target: str
@@ -67,7 +63,7 @@ class Table:
     wal: Wal | None = None
 
 
-class _Placed:
+class _Placed(Frozen):
     location: Location
 
     @property
@@ -87,7 +83,6 @@ class _Placed:
         return self.location.end_line
 
 
-@dataclass(frozen=True, kw_only=True)
 class Write(_Placed):
     """`never_batches` says that the profile has no multi-insert path for this write, whatever the table is like."""
 
@@ -105,7 +100,6 @@ class Write(_Placed):
     wal: Wal | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Diagnostic(_Placed):
     """`label` says what stands at `location`; `causes` point to the other places that matter."""
 
@@ -130,21 +124,10 @@ class Diagnostic(_Placed):
         return f"{self.title}: {'; '.join(shown)}" if shown else self.title
 
 
-@dataclass(frozen=True, kw_only=True)
-class Report:
+class Report(Frozen):
     """`check` fills `writes`, and `tables` fills `tables`."""
 
     profile: str
     writes: tuple[Write, ...] = ()
     tables: tuple[Table, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
-
-
-Result = TypeVar("Result", Reason, Table, Write, Diagnostic, Report)
-
-
-def changed(result: Result, /, **fields: object) -> Result:
-    """dataclasses.replace at a tenth of the cost, for the results that a dump repeats."""
-    copy = object.__new__(type(result))
-    object.__setattr__(copy, "__dict__", result.__dict__ | fields)
-    return copy

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping
 from pgmulti.catalog import objects as o
 from pgmulti.engine import findings
 from pgmulti.engine.cost import Costs
+from pgmulti.engine.frozen import changed
 from pgmulti.engine.inputs import Files, run_source, starting_state
 from pgmulti.engine.judge import judge
 from pgmulti.engine.lints.lost_batching import LostBatching
 from pgmulti.engine.lints.suppressions import unsuppressed
-from pgmulti.engine.results import Diagnostic, Table, Write, changed
+from pgmulti.engine.results import Diagnostic, Table, Write
 from pgmulti.engine.script_check import OnWrite, ScriptCheck
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Observer

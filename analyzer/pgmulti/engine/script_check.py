@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
 from pgmulti.engine.cost import Costs
+from pgmulti.engine.frozen import changed
 from pgmulti.engine.judge import Judgement, judge
 from pgmulti.engine.lints.loads import Loads
 from pgmulti.engine.lints.rewrites import Rewrites
-from pgmulti.engine.results import Diagnostic, Reason, Write, changed
+from pgmulti.engine.results import Diagnostic, Reason, Write
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
 from pgmulti.syntax.parser import Unparsed

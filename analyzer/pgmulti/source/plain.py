@@ -10,17 +10,22 @@ from pgmulti.source.statement import Statement
 from pgmulti.source.window import LONGEST_BEFORE, Window
 
 # Whatever is not matched here takes the long way, so each exclusion may be wider than it needs to be.
-_COMMENT = r"--[ \t]*+(?![+*]|(?i:migrate:|liquibase|dumped|postgresql|pgmulti))(?:[!-~][^\n\0]*+)?\n"
-_CHANGES_READING = r"(?i:copy|set|reset|create\s++(?:or|rule|function|procedure|--))"
-_PART = r"""[^;'"$\\/:?%{\0-]++|'[^'\\{\0]*+'|"[^"{\0]*+"|::|-(?!-)|/(?!\*)"""
-_PLAIN = re.compile(rf"(?a)(?:[ \t\n]++|{_COMMENT})*+(?!{_CHANGES_READING})([A-Za-z](?:{_PART}|{_COMMENT})*+;)")
+_COMMENT = r"--[ \t]*+(?![+*]|(?i:migra|liqui|dumped|postgres|pgmulti))(?:[!-~][^\n\0]*+)?\n"
+_PART = r"""[^;'"$\\/:?%{\0-]++|'[^'\\{\0]*+'|"[^"{\0]*+"|::|-(?!-)|/(?!\*)|--(?![ \t]*+(?i:\+|migra))[ \t!-~]*+\n"""
+_CHANGES_READING = r"(?i:copy|set|reset|create\s++(?:or|rule|func|proc|--))"
+_PLAIN = rf"(?a)(?:[ \t\n]++|{_COMMENT})*+(?!{_CHANGES_READING})([A-Za-z](?:{_PART})*+;)"
+# Less than this is read sooner than the pattern is compiled.
+_WORTHWHILE_LENGTH = 2000
 
 
 def plain_statements(window: Window, path: str) -> Iterator[Statement]:
     """Those that come next in the text at hand. The window moves past them once the last has been taken."""
+    if len(window.text) < _WORTHWHILE_LENGTH:
+        return
     text, end, line, counted = window.text, window.position, window.line, window.position
     line_start, is_ascii = window.line_start, text.isascii()
-    while found := _PLAIN.match(text, end):
+    match = re.compile(_PLAIN).match
+    while found := match(text, end):
         start, written = found.start(1), found[1]
         if "pgmulti" in written or not (is_ascii or first_fault(found[0]) is None):
             break

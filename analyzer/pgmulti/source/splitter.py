@@ -13,7 +13,7 @@ from pgmulti_rules.tuples import NamedTuple
 Kind = Literal["sql", "meta", "comment"]
 
 _BLANKS = " \t\n\r\f\v"
-_SPACE = re.compile(r"[ \t\n\r\f\v\ufeff]*+")
+_SPACE = re.compile(r"(?:[ \t\n\r\f\v]++|\ufeff)*+")
 # All that needs no second look: it stops at each semicolon, comment, backslash and dollar sign.
 _PLAIN = re.compile(r"""(?:[^;'"$\\/-]++|'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*))*+""")
 _MAY_NEST = r"(?i)\b(?:rule|atomic)\b"

@@ -11,9 +11,10 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine.cost import relation_wal
+from pgmulti.engine.frozen import changed
 from pgmulti.engine.judge import judge, leaf_verdicts
 from pgmulti.engine.lints.reach import reached_relations
-from pgmulti.engine.results import Diagnostic, Reason, Table, changed
+from pgmulti.engine.results import Diagnostic, Reason, Table
 from pgmulti.source.statement import Statement, contains
 from pgmulti.writes.statements import audit
 from pgmulti.writes.tables import is_loadable, leaves
