@@ -158,19 +158,23 @@ def walk(node: Bound | BoundQuery | None) -> Iterator[Bound | BoundQuery]:
 def references(*nodes: Bound | BoundQuery | None) -> frozenset[Id]:
     """The objects and columns that the nodes certainly depend on."""
     found: set[Id] = set()
-    for node in (inner for outer in nodes for inner in walk(outer)):
-        match node:
-            case Const():
-                found |= {node.type, node.refers}
-            case Variable():
-                found.add(node.column)
-            case Apply(functions=(function,)):
-                found |= {function, node.operator}
-            case Convert():
-                found.add(node.type)
-            case BoundQuery():
+    pending = list(nodes)
+    while pending:
+        node = pending.pop()
+        if type(node) is Const:
+            found.update((node.type.removesuffix("[]"), node.refers))
+        elif type(node) is Variable:
+            found.add(node.column)
+        elif node is not None:
+            if type(node) is Apply and len(node.functions) == 1:
+                found.update((node.functions[0], node.operator))
+            elif type(node) is Convert:
+                found.add(node.type.removesuffix("[]"))
+            elif type(node) is BoundQuery:
                 found.update(node.relations)
-    return frozenset(reference.removesuffix("[]") for reference in found if reference)
+            pending += parts(node)
+    found.discard("")
+    return frozenset(found)
 
 
 class Stored(NamedTuple):

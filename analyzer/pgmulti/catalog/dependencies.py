@@ -14,7 +14,7 @@ def _stored(*expressions: Stored | None) -> set[Id]:
 
 
 def _ids(ids: Iterable[Id]) -> set[Id]:
-    return {used.removesuffix("[]") for used in ids if used[:1] == o.USER_MARK}
+    return {used.removesuffix("[]") for used in ids if o.USER_MARK in used}
 
 
 def _wholes(subject: o.Object) -> list[Id]:

@@ -25,7 +25,7 @@ Options = tuple[tuple[str, str], ...]
 
 
 def is_user_object(object_id: Id) -> bool:
-    return object_id.startswith(USER_MARK)
+    return object_id[:1] == USER_MARK
 
 
 class Database(NamedTuple):

@@ -18,6 +18,8 @@ Kind = TypeVar("Kind", bound=o.Object)
 _Key = tuple[object, ...]
 
 
+_DROPPED_ON_COMMIT = ("dropped on commit",)
+_LOCAL_SETTINGS = (o.Setting, "local")
 # Names are looked up by these settings, and other settings change far more often.
 _PATH_SETTINGS = ("database", "search_path", "role", "session_authorization")
 
@@ -27,16 +29,13 @@ def _keys(subject: o.Object) -> list[_Key]:
     keys: list[_Key] = [(kind,), (kind, subject.owner), (kind, subject.owner, subject.name)]
     if isinstance(subject, o.Relation):
         keys += [("child of", parent) for parent in subject.parents]
+        if subject.drop_on_commit:
+            keys.append(_DROPPED_ON_COMMIT)
     elif kind is o.Function:
         keys.append(("called", subject.name))
     elif isinstance(subject, o.Trigger):
         keys += [("transition table", subject.function, name) for name in subject.transition_tables]
     return keys
-
-
-def _has_same_keys(old: o.Object, new: o.Object) -> bool:
-    is_moved = isinstance(old, o.Relation) and isinstance(new, o.Relation) and old.parents != new.parents
-    return old.name == new.name and old.owner == new.owner and not is_moved and type(old) is not o.Trigger
 
 
 class Catalog:
@@ -55,7 +54,7 @@ class Catalog:
         # Who uses whom is only worked out when somebody asks.
         self._uses: dict[Id, set[Id]] = {}
         self._changed_users: set[Id] = set()
-        # For what others derive, each emptied when that may change: by the search path, and by operators and types.
+        # For what others derive, each emptied when that may change: by the search path, and by operators and casts.
         self.path_memo: dict[object, Any] = {}
         self.operator_memo: dict[object, Any] = {}
 
@@ -148,14 +147,16 @@ class Catalog:
 
     def all(self, kind: Class[Kind], *owner_and_name: str) -> list[Kind]:
         """The objects of a kind, oldest first: all, or those of an owner, or those of an owner with a name."""
-        return self._indexed((kind, *owner_and_name))
+        key = (kind, *owner_and_name)
+        return self._indexed(key) if key in self._index else []
 
     def named(self, kind: Class[Kind], owner: Id, name: str) -> Kind | None:
         ids = self._index.get((kind, owner, name))
         return self._objects[min(ids)] if ids else None  # type: ignore[return-value]
 
     def users(self, object_id: Id) -> list[o.Object]:
-        self._index_uses()
+        if self._changed_users:
+            self._index_uses()
         return self._indexed(("uses", object_id))
 
     def bodies_naming(self, name: str) -> list[o.Function]:
@@ -171,11 +172,20 @@ class Catalog:
         """Whether a trigger that calls the function has one of this name."""
         return ("transition table", function_id, name) in self._index
 
+    def has_transient_objects(self) -> bool:
+        """Whether anything lasts only until the transaction ends."""
+        return _LOCAL_SETTINGS in self._index or _DROPPED_ON_COMMIT in self._index
+
+    def dropped_on_commit(self) -> list[o.Relation]:
+        return self._indexed(_DROPPED_ON_COMMIT)
+
     def children(self, relation: o.Relation) -> list[o.Relation]:
         return self._indexed(("child of", relation.id))
 
     def family(self, relation: o.Relation) -> list[o.Relation]:
         """The relation and its partitions or heirs at any depth, each once."""
+        if ("child of", relation.id) not in self._index:
+            return [relation]
         found, pending = {}, [relation]
         while pending:
             current = pending.pop()
@@ -209,21 +219,27 @@ class Catalog:
         return list(map(self._objects.__getitem__, sorted(ids))) if ids else []
 
     def _replace(self, object_id: Id, new: o.Object | None) -> o.Object | None:
-        old = self._objects.pop(object_id, None)
-        if new is not None:
+        old = self._objects.get(object_id)
+        self.revision += 1
+        if new is None:
+            self._objects.pop(object_id, None)
+        else:
             self._objects[object_id] = new
-        if not (old and new and _has_same_keys(old, new)):
-            self._reindex(object_id, _keys(old) if old else [], _keys(new) if new else [])
+        if type(old) is o.Relation and type(new) is o.Relation:
+            # By far the most common change, and it seldom moves the table in the index.
+            self._changed_users.add(object_id)
+            if old.name != new.name or old.owner != new.owner or old.parents != new.parents:
+                self._reindex(object_id, _keys(old), _keys(new))
+            return old
+        self._reindex(object_id, _keys(old) if old else [], _keys(new) if new else [])
         subject = new or old
-        kind = type(subject)
-        if kind is o.Schema or (isinstance(subject, o.Setting) and subject.name in _PATH_SETTINGS):
+        if type(subject) is not o.Setting:
+            self._changed_users.add(object_id)
+        if type(subject) is o.Schema or (type(subject) is o.Setting and subject.name in _PATH_SETTINGS):
             self.path_memo.clear()
             self.operator_memo.clear()
-        elif kind in (o.Operator, o.Cast, o.Type):
+        elif type(subject) in (o.Operator, o.Cast):
             self.operator_memo.clear()
-        if kind is not o.Setting:
-            self._changed_users.add(object_id)
-        self.revision += 1
         return old
 
     def _reindex(self, object_id: Id, stale: list[_Key], fresh: list[_Key]) -> None:

@@ -16,7 +16,7 @@ from pgmulti.source.errors import InputError
 _INTERRUPTED = 130
 _MODULES = ("analyze", "compare", "coverage", "describe", "lsp", "replication", "snapshot", "verify")
 # Most of what a run builds stays to its end, so looking for garbage as often as Python would finds little.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 600_000
 
 
 def _parser(command: str) -> Parser:

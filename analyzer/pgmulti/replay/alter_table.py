@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 from pgmulti.catalog import objects as o
 from pgmulti.replay import alter_columns, columns
 from pgmulti.replay.alter_columns import reached, record_rewrite
@@ -32,44 +35,35 @@ def alter_table(draft: Draft, node: s.AlterTable) -> None:
     table = draft.relation(node.name)
     changes = list(node.changes)
     for change in node.changes:
-        if isinstance(change, s.AddColumn) and not (change.if_not_exists and table.column(change.column.name)):
+        if type(change) is s.AddColumn and not (change.if_not_exists and table.column(change.column.name)):
             changes += change.column.constraints
-    for change in sorted(changes, key=_pass):
-        _apply(draft, draft.catalog.relation(table.id), change, node.only)
+    first, *rest = sorted(changes, key=_pass) if len(changes) > 1 else changes
+    _APPLY[type(first)](draft, table, first, node.only)
+    for change in rest:
+        _APPLY[type(change)](draft, draft.catalog.relation(table.id), change, node.only)
 
 
 def _may_rewrite(node: s.AlterTable) -> bool:
     return any(isinstance(change, s.AddColumn | s.SetStorage) or _pass(change) == 1 for change in node.changes)
 
 
-def _apply(draft: Draft, table: o.Relation, change: s.TableChange, only: bool) -> None:
-    match change:
-        case s.AddColumn():
-            alter_columns.add_column(draft, table, change, only)
-        case s.AlterColumn():
-            alter_columns.alter_column(draft, table, change, only)
-        case s.DropMember("column"):
-            alter_columns.drop_column(draft, table, change, only)
-        case s.DropMember():
-            _drop_constraint(draft, table, change, only)
-        case s.Constraint():
-            _add_constraint(draft, table, change, only)
-        case s.AlterConstraint(name, enforced):
-            constraints = (c._replace(enforced=enforced) if c.name == name else c for c in table.constraints)
-            draft.catalog.put(table._replace(constraints=tuple(constraints)))
-        case s.Link():
-            _link(draft, table, change)
-        case s.Enable():
-            _enable(draft, table, change)
-        case s.SetStorage():
-            _set_storage(draft, table, change)
-        case s.SetOptions(options, foreign=True):
-            draft.catalog.put(table._replace(foreign_options=merged(table.foreign_options, options)))
-        case s.SetOptions(options):
-            changed = table._replace(options=merged_reloptions(draft, table.options, options))
-            if len({dict(each.options).get("oids") == "true" for each in (table, changed)}) > 1:
-                record_rewrite(draft, table, "the oid column is added or dropped")
-            draft.catalog.put(changed)
+def _set_enforcement(draft: Draft, table: o.Relation, node: s.AlterConstraint, only: bool) -> None:
+    constraints = (c._replace(enforced=node.enforced) if c.name == node.name else c for c in table.constraints)
+    draft.catalog.put(table._replace(constraints=tuple(constraints)))
+
+
+def _set_options(draft: Draft, table: o.Relation, node: s.SetOptions, only: bool) -> None:
+    if node.foreign:
+        draft.catalog.put(table._replace(foreign_options=merged(table.foreign_options, node.options)))
+        return
+    changed = table._replace(options=merged_reloptions(draft, table.options, node.options))
+    if len({dict(each.options).get("oids") == "true" for each in (table, changed)}) > 1:
+        record_rewrite(draft, table, "the oid column is added or dropped")
+    draft.catalog.put(changed)
+
+
+def _drop_member(draft: Draft, table: o.Relation, node: s.DropMember, only: bool) -> None:
+    (alter_columns.drop_column if node.kind == "column" else _drop_constraint)(draft, table, node, only)
 
 
 def _add_constraint(draft: Draft, table: o.Relation, node: s.Constraint, only: bool) -> None:
@@ -86,7 +80,7 @@ def _drop_constraint(draft: Draft, table: o.Relation, node: s.DropMember, only: 
         draft.assumes |= not node.if_exists
         return
     for member in reached(draft, table, only or dropped.kind != "check"):
-        draft.catalog.put(member._replace(constraints=tuple(c for c in member.constraints if c.name != node.name)))
+        draft.catalog.put(member._replace(constraints=columns.without_constraint(member, node.name)))
     if node.cascade and dropped.kind in ("primary key", "unique"):
         for user in draft.catalog.users(table.id):
             if isinstance(user, o.Relation):
@@ -94,7 +88,7 @@ def _drop_constraint(draft: Draft, table: o.Relation, node: s.DropMember, only: 
                 draft.catalog.put(user._replace(constraints=tuple(kept)))
 
 
-def _link(draft: Draft, table: o.Relation, node: s.Link) -> None:
+def _link(draft: Draft, table: o.Relation, node: s.Link, only: bool) -> None:
     catalog = draft.catalog
     if node.action in ("of", "not of"):
         catalog.put(table._replace(of_type=draft.relation(node.other).id if node.other else ""))
@@ -119,7 +113,7 @@ def _link(draft: Draft, table: o.Relation, node: s.Link) -> None:
         catalog.put(child._replace(parents=(parent.id,), is_partition=True, columns=inherited))
 
 
-def _enable(draft: Draft, table: o.Relation, node: s.Enable) -> None:
+def _enable(draft: Draft, table: o.Relation, node: s.Enable, only: bool) -> None:
     members: list[o.Trigger] | list[o.RewriteRule] = (
         draft.catalog.all(o.Trigger, table.id) if node.kind == "trigger" else draft.catalog.all(o.RewriteRule, table.id)
     )
@@ -128,7 +122,7 @@ def _enable(draft: Draft, table: o.Relation, node: s.Enable) -> None:
             draft.catalog.put(member._replace(enabled=node.when))
 
 
-def _set_storage(draft: Draft, table: o.Relation, node: s.SetStorage) -> None:
+def _set_storage(draft: Draft, table: o.Relation, node: s.SetStorage, only: bool) -> None:
     if node.aspect == "row security":
         draft.catalog.put(table._replace(row_security=bool(node.value)))
         return
@@ -143,3 +137,16 @@ def _set_storage(draft: Draft, table: o.Relation, node: s.SetStorage) -> None:
     if table.kind != "partitioned":
         record_rewrite(draft, table, table.gap("storage") or (cause if is_change else None))
     draft.catalog.put(changed)
+
+
+_APPLY: dict[type, Callable[[Draft, o.Relation, Any, bool], None]] = {
+    s.AddColumn: alter_columns.add_column,
+    s.AlterColumn: alter_columns.alter_column,
+    s.DropMember: _drop_member,
+    s.Constraint: _add_constraint,
+    s.AlterConstraint: _set_enforcement,
+    s.Link: _link,
+    s.Enable: _enable,
+    s.SetStorage: _set_storage,
+    s.SetOptions: _set_options,
+}

@@ -7,14 +7,18 @@ from pgmulti.catalog import releases
 from pgmulti.catalog.bound import BoundQuery, Id, Stored, references
 from pgmulti.replay.columns import row_scope
 from pgmulti.replay.draft import Draft
-from pgmulti.semantics.names import find_relation, visible_functions
+from pgmulti.semantics.names import find_relation, functions_by_schema
 from pgmulti.semantics.settings import current_database
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Modify, Name
 
 
 def _without_arguments(draft: Draft, name: Name) -> Id:
-    return next((function.id for function in visible_functions(draft.catalog, name) if not function.parameters), "")
+    for functions in functions_by_schema(draft.catalog, name):
+        for function in functions:
+            if not function.parameters:
+                return function.id
+    return ""
 
 
 def _make_room(draft: Draft, taken: list[o.Trigger] | list[o.RewriteRule], what: str, replace: bool) -> None:
@@ -30,9 +34,13 @@ def create_trigger(draft: Draft, node: s.CreateTrigger) -> None:
     if cloned and node.timing == "BEFORE":
         draft.require(releases.BEFORE_TRIGGERS_ON_PARTITIONED, "a BEFORE ROW trigger on a partitioned table")
     for member in catalog.family(table) if cloned else [table]:
-        _make_room(draft, catalog.all(o.Trigger, member.id, node.name), "trigger", node.replace)
-    condition = draft.binder.condition(node.condition, row_scope(table, "new", "old")) if node.condition else None
-    uses = references(condition) | {column.id for column in table.columns if column.name in node.columns}
+        if taken := catalog.all(o.Trigger, member.id, node.name):
+            _make_room(draft, taken, "trigger", node.replace)
+    uses: frozenset[Id] = frozenset()
+    if node.condition:
+        uses = references(draft.binder.condition(node.condition, row_scope(table, "new", "old")))
+    if node.columns:
+        uses |= {column.id for column in table.columns if column.name in node.columns}
     function = _without_arguments(draft, node.function)
     catalog.put(
         o.Trigger(

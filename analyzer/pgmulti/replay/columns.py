@@ -10,8 +10,9 @@ from pgmulti.replay.naming import choose_name
 from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.folded import NEXTVAL
 from pgmulti.semantics.names import resolve_type
-from pgmulti.semantics.scope import Entry, Scope, column_variables
+from pgmulti.semantics.scope import NO_SCOPE, Entry, Scope, column_variables
 from pgmulti.source.placeholders import holes_in
+from pgmulti.source.statement import Origin
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import ColumnRef, Expression, Name
 from pgmulti_rules.facts import Unknown
@@ -21,7 +22,8 @@ _SERIALS = {
     **dict.fromkeys(("serial", "serial4"), "int4"),
     **dict.fromkeys(("bigserial", "serial8"), "int8"),
 }
-_LABELS = {"primary key": "pkey", "unique": "key", "foreign key": "fkey", "exclusion": "excl", "not null": "not_null"}
+_FORBID_NULL = ("not null", "primary key")
+_LABELS = {"check": "check", "primary key": "pkey", "unique": "key", "foreign key": "fkey", "exclusion": "excl"}
 
 
 def row_scope(table: o.Relation, *names: str) -> Scope:
@@ -32,6 +34,10 @@ def row_scope(table: o.Relation, *names: str) -> Scope:
 
 def new_column_id(draft: Draft, table: o.Relation) -> Id:
     return f"{table.id}.{draft.catalog.new_id()}"
+
+
+def is_not_null(definition: s.ColumnDefinition) -> bool:
+    return bool([constraint for constraint in definition.constraints if constraint.kind in _FORBID_NULL])
 
 
 def new_column(draft: Draft, table: o.Relation, definition: s.ColumnDefinition) -> o.Column:
@@ -47,7 +53,14 @@ def new_column(draft: Draft, table: o.Relation, definition: s.ColumnDefinition) 
     type_id, modifiers = (serial, ()) if serial else resolve_type(draft.catalog, definition.type)
     column_id, origin = new_column_id(draft, table), draft.at(definition.at)
     column = o.Column(
-        column_id, definition.name, type_id, modifiers, None, definition.generated, definition.identity, origin=origin
+        column_id,
+        definition.name,
+        type_id,
+        modifiers,
+        generated=definition.generated,
+        identity=definition.identity,
+        origin=origin,
+        not_null=is_not_null(definition),
     )
     if serial or definition.identity:
         sequence = own_sequence(draft, table, column, definition.sequence)
@@ -80,7 +93,7 @@ def stored_default(
 
 
 def with_default(draft: Draft, table: o.Relation, column: o.Column, node: Expression | None) -> o.Column:
-    scope = row_scope(table) if column.generated else Scope()
+    scope = row_scope(table) if column.generated else NO_SCOPE
     return column._replace(default=node and stored_default(draft, node, column.type, column.modifiers, scope))
 
 
@@ -101,42 +114,53 @@ def with_copied_constraints(table: o.Relation, source: o.Relation, constraints: 
 
 
 def with_constraint(draft: Draft, table: o.Relation, node: s.Constraint) -> o.Relation:
-    if node.kind in ("not null", "primary key"):
-        table = table._replace(
-            columns=tuple(c._replace(not_null=True) if c.name in node.columns else c for c in table.columns)
-        )
-    if node.kind == "not null" and not node.name:
-        return table
+    kind, name = node.kind, node.name
     check = Stored.of(draft.binder.condition(node.check, row_scope(table))) if node.check else None
-    covered = [
-        column for column in table.columns if (column.id in check.uses if check else column.name in node.columns)
-    ]
-    uses = {column.id for column in covered} | (check.uses if check else set())
-    referenced = draft.relation(node.references) if node.references else None
-    if referenced:
-        referenced = table if referenced.id == table.id else referenced
-        key = next((c.uses for c in referenced.constraints if c.kind == "primary key"), frozenset())
-        uses |= {referenced.id, *({c.id for c in referenced.columns if c.name in node.referenced_columns} or key)}
-    taken = table.constraint(node.name)
-    merges_with_inherited = taken and taken.kind == "check" and table.parents
-    if taken and not (taken.doubt or table.gap("constraints") or merges_with_inherited):
-        raise Rejected(f'constraint "{node.name}" of {table.name} already exists', "duplicate_object")
-    if node.kind == "check":
-        named_after = covered[0].name if len(covered) == 1 else ""
-    else:
-        named_after = "" if node.kind == "primary key" else "_".join(node.columns)
-    constraint = o.Constraint(
-        node.name or choose_name(table.name, named_after, _LABELS.get(node.kind, node.kind), table.constraint),
-        node.kind,
-        frozenset(uses),
-        check,
-        referenced.id if referenced else "",
-        node.deferrable,
-        node.enforced,
-        node.inheritable,
-        draft.at(node.at),
-    )
-    return table._replace(constraints=(*(c for c in table.constraints if c.name != constraint.name), constraint))
+    covered = [c for c in table.columns if c.id in check.uses] if check else _named(table, node.columns)
+    uses = set(check.uses) if check else set()
+    for column in covered:
+        uses.add(column.id)
+        if kind in _FORBID_NULL and not column.not_null:
+            table = table.with_column(column._replace(not_null=True))
+    if kind == "not null" and not name:
+        return table
+    references = ""
+    if node.references:
+        referenced = draft.relation(node.references)
+        references = referenced.id
+        uses.update(_key_of(table if references == table.id else referenced, node.referenced_columns))
+    others = table.constraints
+    if not name:
+        named_after = (covered[0].name if len(covered) == 1 else "") if check else "_".join(node.columns)
+        name = choose_name(table.name, "" if kind == "primary key" else named_after, _LABELS[kind], table.constraint)
+    elif taken := table.constraint(name):
+        merges_with_inherited = taken.kind == "check" and table.parents
+        if not (taken.doubt or table.gap("constraints") or merges_with_inherited):
+            raise Rejected(f'constraint "{name}" of {table.name} already exists', "duplicate_object")
+        others = without_constraint(table, name)
+    flags = node.deferrable, node.enforced, node.inheritable
+    constraint = o.Constraint(name, kind, frozenset(uses), check, references, *flags, Origin(draft.statement, node.at))
+    return table._replace(constraints=(*others, constraint))
+
+
+def without_constraint(table: o.Relation, name: str) -> tuple[o.Constraint, ...]:
+    return tuple([constraint for constraint in table.constraints if constraint.name != name])
+
+
+def _named(table: o.Relation, names: tuple[str, ...]) -> list[o.Column]:
+    return [column for column in table.columns if column.name in names] if table.columns else []
+
+
+def _key_of(table: o.Relation, names: tuple[str, ...]) -> list[Id]:
+    """What a foreign key to the table depends on: the table, and the columns named or else its primary key."""
+    ids = [table.id]
+    for column in table.columns:
+        if column.name in names:
+            ids.append(column.id)
+    for constraint in table.constraints if len(ids) == 1 else ():
+        if constraint.kind == "primary key":
+            return [table.id, *constraint.uses]
+    return ids
 
 
 def either_column(old: o.Column | None, new: o.Column, doubt: Unknown) -> o.Column:
@@ -144,17 +168,13 @@ def either_column(old: o.Column | None, new: o.Column, doubt: Unknown) -> o.Colu
     if old and (old.type, old.modifiers, old.generated) != (new.type, new.modifiers, new.generated):
         new = new._replace(doubt=doubt)
     defaults = (old.default if old else None, new.default)
-    is_doubtful_already = (
-        old is None
-        and new.default
-        and isinstance(new.default.expression, Either)
-        and _may_be_absent(new.default.expression)
-    )
+    is_doubtful_already = old is None and new.default and is_doubtful(new.default)
     if defaults[0] is defaults[1] or new.generated or is_doubtful_already:
         return new
     alternatives = tuple(default.expression if default else Const(new.type, None) for default in defaults)
     return new._replace(default=Stored.of(Either(new.type, alternatives, doubt)))
 
 
-def _may_be_absent(default: Either) -> bool:
-    return any(isinstance(alternative, Const) for alternative in default.arguments)
+def is_doubtful(default: Stored) -> bool:
+    """Whether the default may be a mere constant, or absent."""
+    return isinstance(default.expression, Either) and Const in map(type, default.expression.arguments)

@@ -111,8 +111,6 @@ def discard(draft: Draft, node: s.Discard) -> None:
 def end_transaction(draft: Draft) -> None:
     """SET LOCAL and ON COMMIT DROP last until here."""
     catalog = draft.catalog
-    clear_settings(catalog, "local")
-    if schema := find_schema(catalog, TEMPORARY):
-        drop_objects(
-            draft, [table.id for table in catalog.all(o.Relation, schema) if table.drop_on_commit], cascade=True
-        )
+    if catalog.has_transient_objects():
+        clear_settings(catalog, "local")
+        drop_objects(draft, [table.id for table in catalog.dropped_on_commit()], cascade=True)

@@ -7,7 +7,7 @@ from pgmulti.catalog.bound import Id
 from pgmulti.catalog.dependencies import cannot_outlive, part_of
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, Rejected
-from pgmulti.replay.lookup import find_objects
+from pgmulti.replay.lookup import MEMBERS, find_objects
 from pgmulti.syntax import statements as s
 
 
@@ -17,17 +17,21 @@ def drop(draft: Draft, node: s.Drop) -> None:
     for reference in node.objects:
         found = find_objects(draft, reference, missing_ok=node.if_exists)
         draft.assumes |= not found and not node.if_exists
-        doomed += [subject.id for subject in found if o.is_user_object(subject.id)]
-    drop_objects(draft, doomed, node.cascade or node.objects[0].kind == "database")
+        for subject in found:
+            if reference.kind in MEMBERS:  # Nothing can depend on a trigger, a rule or a policy.
+                draft.catalog.remove(subject.id)
+            elif o.is_user_object(subject.id):
+                doomed.append(subject.id)
+    if doomed:
+        drop_objects(draft, doomed, node.cascade or node.objects[0].kind == "database")
 
 
 def drop_objects(draft: Draft, ids: list[Id], cascade: bool) -> None:
     """`ids` are those of objects or of columns."""
     catalog = draft.catalog
     gone = _remove(catalog, ids, cascade)
-    if cascade:
-        return
-    for user in (user for each in gone for user in catalog.users(each)):
+    users = [] if cascade else [user for each in gone for user in catalog.users(each)]
+    for user in users:
         if (
             draft.is_certain(user)
             and not (isinstance(user, o.Relation) and user.gaps)
@@ -37,7 +41,8 @@ def drop_objects(draft: Draft, ids: list[Id], cascade: bool) -> None:
                 f"{_label(catalog, user)} depends on what is dropped; CASCADE would drop that too",
                 "dependent_objects_still_exist",
             )
-    _remove(catalog, gone, cascade=True)
+    if users:
+        _remove(catalog, gone, cascade=True)
 
 
 def _is_doubtful_use(user: o.Object, gone: list[Id]) -> bool:

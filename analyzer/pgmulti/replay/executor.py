@@ -37,23 +37,22 @@ class Executor:
         self.observer = observer
         self.prepared: dict[str, Parsed] = {}
         self.assumptions = 0
+        # Why the current statement may not run.
+        self.doubt: Unknown | None = None
         self._reloptions = reloptions
         self._regions: list[tuple[int, Unknown, int]] = []
         self._reports = 0
-
-    @property
-    def doubt(self) -> Unknown | None:
-        """Why the current statement may not run."""
-        return self._regions[-1][1] if self._regions else None
 
     def draft(self, statement: Statement) -> Draft:
         return Draft(self.catalog, statement, self._reloptions)
 
     def begin_maybe(self, doubt: Unknown) -> None:
         self._regions.append((self.catalog.mark(), doubt, self._reports))
+        self.doubt = doubt
 
     def end_maybe(self) -> None:
         mark, doubt, reports = self._regions.pop()
+        self.doubt = self._regions[-1][1] if self._regions else None
         # What was reported inside the region is nearer to the cause.
         if blur(self.catalog, mark, doubt) and reports == self._reports:
             self.report(doubt)
@@ -117,7 +116,7 @@ class Executor:
         if parsed.is_shape:
             self.observer(Executed(statement, node, statement, (), None, self.doubt, True))
             return
-        may_vary = "${" in statement.sql or is_path_open(self.catalog)
+        may_vary = "${" in (statement.sql if statement.edits else statement.text) or is_path_open(self.catalog)
         choices = readings(self.draft(statement), node) if may_vary else None
         if choices is None:
             self._execute(statement, node)

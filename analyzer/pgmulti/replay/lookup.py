@@ -28,9 +28,9 @@ IN_DATABASE: dict[str, type[o.Object]] = {
 def find_objects(draft: Draft, reference: ObjectRef, missing_ok: bool = True) -> Sequence[o.Object]:
     """Several only where DDL that may have run left two of one name."""
     catalog, kind, name = draft.catalog, reference.kind, reference.name
-    types = tuple(names.resolve_type(catalog, written)[0] for written in reference.types or ())
     if kind in MEMBERS:
         return _members(draft, reference, missing_ok)
+    types = tuple([names.resolve_type(catalog, written)[0] for written in reference.types or ()])
     if kind in IN_DATABASE:
         return catalog.all(IN_DATABASE[kind], current_database(catalog), name[-1])
     found: o.Object | None

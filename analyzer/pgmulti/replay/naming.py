@@ -12,7 +12,9 @@ _MAX_BYTES = 63
 
 def choose_name(table: str, columns: str, label: str, is_taken: Callable[[str], object]) -> str:
     """`table_columns_label`, with the longer part shortened until it fits, and a number where it is taken."""
-    labels = itertools.chain([label], (f"{label}{number}" for number in itertools.count(1)))
+    if not is_taken(first := _fitted(table, columns, label)):
+        return first
+    labels = (f"{label}{number}" for number in itertools.count(1))
     return next(name for name in (_fitted(table, columns, each) for each in labels) if not is_taken(name))
 
 

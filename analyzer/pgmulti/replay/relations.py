@@ -26,15 +26,16 @@ def _begin(draft: Draft, node: s.CreateTable, kind: o.RelationKind) -> o.Relatio
         return None
     draft.claim(existing, "relation", "duplicate_table")
     draft.claim(catalog.named(o.Type, home, node.name[-1]), "type")
+    is_temporary = home == find_schema(catalog, TEMPORARY)
     return o.Relation(
         catalog.new_id(),
         home,
         node.name[-1],
         kind,
         draft.at(node.at),
-        persistence="temporary" if home == find_schema(catalog, TEMPORARY) else node.persistence,
-        drop_on_commit=node.drop_on_commit,
-        options=merged_reloptions(draft, (), node.options),
+        persistence="temporary" if is_temporary else node.persistence,
+        drop_on_commit=node.drop_on_commit and is_temporary,
+        options=merged_reloptions(draft, (), node.options) if node.options else (),
         access_method=access_method(draft, node.access_method)
         if kind in ("table", "matview") or node.access_method
         else "",
@@ -49,7 +50,8 @@ def create_table(draft: Draft, node: s.CreateTable) -> None:
     if table is None:
         return
     parents = [draft.relation(name) for name in node.parents]
-    table = table._replace(parents=tuple(parent.id for parent in parents), is_partition=node.is_partition)
+    if parents:
+        table = table._replace(parents=tuple(parent.id for parent in parents), is_partition=node.is_partition)
     if node.server:
         table = table._replace(server=_server(draft, node.server), foreign_options=merged((), node.foreign_options))
     if node.is_partition and not node.access_method and parents[0].access_method:
@@ -59,20 +61,30 @@ def create_table(draft: Draft, node: s.CreateTable) -> None:
         table = table._replace(of_type=parents[-1].id)
     for parent in parents:
         table = _copy_columns(draft, table, parent, frozenset({"defaults", "generated", "constraints"}), inherited=True)
+    by_name = {column.name: column for column in table.columns}
+    defaults: list[s.ColumnDefinition] = []
+    of_columns: list[s.Constraint] = []
+    of_table: list[s.Constraint] = []
     for element in node.elements:
-        if isinstance(element, s.Like):
+        if isinstance(element, s.ColumnDefinition):
+            by_name[element.name] = _defined_column(draft, table, element, by_name.get(element.name))
+            of_columns += element.constraints
+            if element.default:
+                defaults.append(element)
+        elif isinstance(element, s.Like):
+            table = table._replace(columns=tuple(by_name.values()))
             table = _copy_columns(draft, table, draft.relation(element.table), element.including, inherited=False)
-        elif isinstance(element, s.ColumnDefinition):
-            table = _with_defined_column(draft, table, element)
+            by_name = {column.name: column for column in table.columns}
+        else:
+            of_table.append(element)
     # A default or a constraint may name the table itself.
-    draft.catalog.put(table)
-    definitions = [element for element in node.elements if isinstance(element, s.ColumnDefinition)]
-    for definition in definitions:
-        if definition.default and (column := table.column(definition.name)):
-            table = table.with_column(columns.with_default(draft, table, column, definition.default))
-    constraints = [constraint for definition in definitions for constraint in definition.constraints]
-    constraints += (element for element in node.elements if isinstance(element, s.Constraint))
-    for constraint in sorted(constraints, key=lambda constraint: constraint.kind == "foreign key"):
+    table = draft.catalog.put(table._replace(columns=tuple(by_name.values())))
+    for definition in defaults:
+        by_name[definition.name] = columns.with_default(draft, table, by_name[definition.name], definition.default)
+    if defaults:
+        table = table._replace(columns=tuple(by_name.values()))
+    named = [each for each in of_columns if each.name or each.kind != "not null"] + of_table
+    for constraint in sorted(named, key=lambda constraint: constraint.kind == "foreign key"):
         table = columns.with_constraint(draft, table, constraint)
     draft.created = draft.catalog.put(table)
 
@@ -85,37 +97,39 @@ def _server(draft: Draft, name: str) -> Id:
     return (found or catalog.put(o.Server(catalog.new_id(), database, name, "", (), None, doubt))).id
 
 
-def _with_defined_column(draft: Draft, table: o.Relation, definition: s.ColumnDefinition) -> o.Relation:
-    inherited = table.column(definition.name)
+def _defined_column(
+    draft: Draft, table: o.Relation, definition: s.ColumnDefinition, inherited: o.Column | None
+) -> o.Column:
     if definition.type is None:
-        if inherited is None:
-            inherited = o.Column(columns.new_column_id(draft, table), definition.name, "")
-        return table.with_column(inherited._replace(generated=definition.generated or inherited.generated))
+        column = inherited or o.Column(columns.new_column_id(draft, table), definition.name, "")
+        not_null = column.not_null or columns.is_not_null(definition)
+        return column._replace(generated=definition.generated or column.generated, not_null=not_null)
     column = columns.new_column(draft, table, definition)
-    if inherited:
-        column = column._replace(
-            default=column.default or inherited.default, generated=column.generated or inherited.generated
-        )
-        return table._replace(columns=tuple(column if other is inherited else other for other in table.columns))
-    return table.with_column(column)
+    if inherited is None:
+        return column
+    return column._replace(
+        default=column.default or inherited.default, generated=column.generated or inherited.generated
+    )
 
 
 def _copy_columns(
     draft: Draft, table: o.Relation, source: o.Relation, including: frozenset[str], inherited: bool
 ) -> o.Relation:
+    by_name = {column.name: column for column in table.columns}
     for original in source.columns:
-        column = table.column(original.name) or original._replace(
+        column = by_name.get(original.name) or original._replace(
             id=columns.new_column_id(draft, table), default=None, generated="", identity=False, is_local=not inherited
         )
         if original.identity and "identity" in including:
             column = column._replace(identity=True)
             columns.own_sequence(draft, table, column)
-        table = table.with_column(column)
+        by_name[original.name] = column
+    table = table._replace(columns=tuple(by_name.values()))
     for original in source.columns:
-        copy = table.column(original.name)
-        if copy and original.default and ("generated" if original.generated else "defaults") in including:
+        if original.default and ("generated" if original.generated else "defaults") in including:
             default = columns.copied_default(original.default, source, table)
-            table = table.with_column(copy._replace(default=default, generated=original.generated))
+            by_name[original.name] = by_name[original.name]._replace(default=default, generated=original.generated)
+    table = table._replace(columns=tuple(by_name.values()))
     kinds = {"check"} if "constraints" in including else set()
     kinds |= {"primary key", "unique", "exclusion"} if "indexes" in including else set()
     copied = [c for c in source.constraints if c.kind in kinds and (c.inheritable or not inherited)]

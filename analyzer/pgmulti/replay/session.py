@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _NOWHERE = Statement("", 1, "", "")
 _RUN_ROUTINES = frozenset({s.Do, s.CallProcedure, s.Execute})
-_EVALUATE_CALLS = frozenset({Query, Modify, s.CreateAs})
+_MAY_RUN_ROUTINES = _RUN_ROUTINES | {Query, Modify, s.CreateAs}
 
 
 class Cluster:
@@ -96,20 +96,26 @@ class _Session:
     def _statement(self, parsed: Parsed | Unparsed, executes_result: bool = False) -> None:
         executor, statement = self._executor, parsed.statement
         self._catalog.author = statement
-        if isinstance(parsed, Unparsed):
+        if type(parsed) is not Parsed:
+            assert isinstance(parsed, Unparsed)
             executor.refuse(parsed)
             self._failed()
             return
-        if isinstance(parsed.node, s.Transaction):
-            if parsed.node.action in ("rollback", "rollback to") and executor.doubt:
+        node = parsed.node
+        if type(node) is s.Transaction:
+            if node.action in ("rollback", "rollback to") and executor.doubt:
                 executor.give_up(executor.doubt, None)
             else:
-                self._transactions.run(executor.draft(statement), parsed.node)
+                self._transactions.run(executor.draft(statement), node)
             return
-        self._has_created |= isinstance(parsed.node, s.CreateTable)
+        if type(node) is s.CreateTable:
+            self._has_created = True
+            runs_routines = bool(self._catalog.all(EventTrigger))
+        else:
+            runs_routines = type(node) in (_MAY_RUN_ROUTINES if parsed.has_calls else _RUN_ROUTINES)
         mark = self._catalog.mark()
         try:
-            if executes_result or self._may_run_routines(parsed):
+            if runs_routines or executes_result:
                 self._routines.run(parsed, executes_result)
             else:
                 executor.execute(parsed)
@@ -124,12 +130,6 @@ class _Session:
             executor.refuse(
                 Unparsed(statement, "the statement is nested too deeply to analyze", statement.location(), True)
             )
-
-    def _may_run_routines(self, parsed: Parsed) -> bool:
-        kind = type(parsed.node)
-        if kind is s.CreateTable:
-            return bool(self._catalog.all(EventTrigger))
-        return kind in _RUN_ROUTINES or (parsed.has_calls and kind in _EVALUATE_CALLS)
 
     @functools.cached_property
     def _routines(self) -> Routines:

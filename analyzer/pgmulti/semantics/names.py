@@ -134,8 +134,11 @@ def _overloads(
 ) -> list[list[Overloaded]]:
     found = []
     for schema in _schemas(catalog, name[:-1], False):
-        own = catalog.all(kind, schema, name[-1])
-        found.append(list(builtins(name[-1])) + own if schema == o.PG_CATALOG else own)
+        here: list[Overloaded] = catalog.all(kind, schema, name[-1])
+        if schema == o.PG_CATALOG:
+            here[:0] = builtins(name[-1])
+        if here:
+            found.append(here)
     return found
 
 
@@ -145,6 +148,8 @@ def functions_by_schema(catalog: Catalog, name: Name) -> list[list[o.Function]]:
 
 def _visible(by_schema: list[list[Overloaded]]) -> list[Overloaded]:
     """An earlier schema hides a later one's overload with the same types."""
+    if len(by_schema) < 2 and (not by_schema or len(by_schema[0]) == 1):
+        return by_schema[0] if by_schema else []
     found: dict[tuple[Id, ...], Overloaded] = {}
     for overloads in by_schema:
         for overload in overloads:

@@ -10,6 +10,7 @@ from pgmulti.syntax import lower_queries as queries
 from pgmulti.syntax import lower_tables as tables
 from pgmulti.syntax import publications, raw
 from pgmulti.syntax import statements as s
+from pgmulti.syntax.lower_alter import alter_table
 from pgmulti.syntax.raw import Raw
 
 # IMPORT FOREIGN SCHEMA only creates tables, which stay unseen. The new members of ALTER EXTENSION UPDATE do too.
@@ -27,8 +28,8 @@ IRRELEVANT = frozenset(_IRRELEVANT_KINDS.split())
 
 
 def lower(node: Raw) -> s.Node:
-    tag, fields = raw.unwrap(node)
-    kind = tag.removesuffix("Stmt")
+    [(tag, fields)] = node.items()
+    kind = tag[: -len("Stmt")]
     if kind in LOWERED:
         return LOWERED[kind](fields)
     if tag in queries.RUNNABLE:
@@ -87,11 +88,7 @@ LOWERED: dict[str, Callable[[Raw], s.Node]] = {
     "Do": lambda f: s.Do(objects.body(f["args"], "plpgsql")),
     "Call": lambda f: s.CallProcedure(queries.call(f["funccall"])),
     "RefreshMatView": tables.refresh,
-    "Truncate": lambda f: s.Truncate(
-        tuple(map(raw.relation_name, raw.each(f["relations"], "RangeVar"))),
-        tuple(raw.relation_name(each) for each in raw.each(f["relations"], "RangeVar") if not each.get("inh")),
-        f.get("behavior") == "DROP_CASCADE",
-    ),
+    "Truncate": tables.truncate,
     "Create": tables.create_table,
     "CreateForeignTable": tables.create_foreign_table,
     "CompositeType": tables.create_composite,
@@ -100,7 +97,7 @@ LOWERED: dict[str, Callable[[Raw], s.Node]] = {
     "CreateSeq": tables.create_sequence,
     "Index": lambda f: s.CreateIndex(f.get("idxname", "")),
     "AlterSeq": tables.alter_sequence,
-    "AlterTable": tables.alter_table,
+    "AlterTable": alter_table,
     "CreateTrig": tables.create_trigger,
     "CreateEventTrig": lambda f: s.CreateEventTrigger(f["trigname"], raw.names(f["funcname"])),
     "Rule": tables.create_rule,

@@ -59,9 +59,8 @@ def _routine_ref(kind: s.ObjectKind, fields: Raw) -> s.ObjectRef:
 def drop(fields: Raw) -> s.Node:
     what, cascade = fields["removeType"].removeprefix("OBJECT_"), fields["behavior"] == "DROP_CASCADE"
     if what in _KINDS:
-        return s.Drop(
-            tuple(_object_ref(_KINDS[what], node) for node in fields["objects"]), "missing_ok" in fields, cascade
-        )
+        objects = [_object_ref(_KINDS[what], node) for node in fields["objects"]]
+        return s.Drop(tuple(objects), "missing_ok" in fields, cascade)
     if cascade and what in _UNTRACKED_DEPENDENCIES:
         return s.Unmodelled(f"DROP {what} ... CASCADE")
     return s.Irrelevant("DropStmt")

@@ -40,17 +40,11 @@ _CLAUSES = {
     "limitOffset": "offset",
     "limitCount": "limit",
 }
-_CONSTANT_KINDS: dict[str, Literal["number", "string", "boolean", "bits"]] = {
-    "sval": "string",
-    "ival": "number",
-    "fval": "number",
-    "boolval": "boolean",
-    "bsval": "bits",
-}
+_OF_A_PLAIN_CALL = frozenset({"funcname", "args", "funcformat", "location"})
 
 
 def expression(node: Raw) -> Expression:
-    tag, fields = raw.unwrap(node)
+    [(tag, fields)] = node.items()
     lower = _EXPRESSIONS.get(tag)
     return lower(fields) if lower else Form("other", tuple(_nested(fields)), tag)
 
@@ -60,7 +54,7 @@ def optional(node: Raw | None) -> Expression | None:
 
 
 def expressions(nodes: Iterable[Raw] | None) -> tuple[Expression, ...]:
-    return tuple([expression(node) for node in nodes or ()])
+    return tuple(map(expression, nodes)) if nodes else ()
 
 
 def _nested(value: Any) -> Iterator[Expression]:
@@ -78,20 +72,29 @@ def _nested(value: Any) -> Iterator[Expression]:
 
 
 def _constant(fields: Raw) -> Constant:
-    for key, kind in _CONSTANT_KINDS.items():
-        if key in fields:
-            return Constant(kind, raw.text({"A_Const": fields}), fields.get("location", 0))
-    return NULL
+    at = fields.get("location", 0)
+    if "sval" in fields:
+        return Constant("string", fields["sval"].get("sval", ""), at)
+    if "ival" in fields:
+        return Constant("number", str(fields["ival"].get("ival", 0)), at)
+    if "fval" in fields:
+        return Constant("number", fields["fval"]["fval"], at)
+    if "boolval" in fields:
+        return Constant("boolean", "true" if fields["boolval"].get("boolval") else "false", at)
+    return Constant("bits", fields["bsval"]["bsval"], at) if "bsval" in fields else NULL
 
 
 def call(fields: Raw) -> Call:
-    arguments = fields.get("args", [])
-    named = raw.each(arguments, "NamedArgExpr")
+    arguments = fields.get("args", ())
+    name, values, at = raw.names(fields["funcname"]), expressions(arguments), fields.get("location", 0)
+    is_named = arguments and "NamedArgExpr" in arguments[-1]
+    if fields.keys() <= _OF_A_PLAIN_CALL and not is_named:
+        return Call(name, values, at)
     return Call(
-        raw.names(fields["funcname"]),
-        expressions(arguments),
-        fields.get("location", 0),
-        tuple(argument["name"] for argument in named),
+        name,
+        values,
+        at,
+        tuple(argument["name"] for argument in raw.each(arguments, "NamedArgExpr")),
         "func_variadic" in fields,
         any(key.startswith("agg_") for key in fields),
         "over" in fields,
@@ -102,6 +105,8 @@ def call(fields: Raw) -> Call:
 def _operation(fields: Raw) -> Expression:
     kind, name, at = fields["kind"].removeprefix("AEXPR_"), raw.names(fields["name"]), fields.get("location", 0)
     operands = expressions([fields["lexpr"], *raw.items(fields["rexpr"])] if "lexpr" in fields else [fields["rexpr"]])
+    if kind == "OP":
+        return Operation(name, operands, at)
     if kind == "IN":
         return Form("in", operands, name[0])
     if "BETWEEN" in kind:
@@ -206,8 +211,12 @@ def _implied_name(value: Expression) -> str:
 
 
 def _outputs(nodes: Iterable[Raw] | None) -> tuple[Output, ...]:
-    values = ((target.get("name"), expression(target["val"])) for target in raw.each(nodes, "ResTarget"))
-    return tuple(Output(name or _implied_name(value) or "?column?", value) for name, value in values)
+    outputs = []
+    for node in nodes or ():
+        target = node["ResTarget"]
+        value = expression(target["val"])
+        outputs.append(Output(target.get("name") or _implied_name(value) or "?column?", value))
+    return tuple(outputs)
 
 
 def _declared(nodes: Iterable[Raw] | None) -> tuple[tuple[str, TypeName], ...]:
@@ -233,7 +242,9 @@ def _from_item(node: Raw) -> FromItem:
 
 
 def _common_tables(fields: Raw) -> tuple[CommonTable, ...]:
-    clause = fields.get("withClause", {})
+    if "withClause" not in fields:
+        return ()
+    clause = fields["withClause"]
     return tuple(
         CommonTable(
             Alias(table["ctename"], raw.names(table.get("aliascolnames"))),
@@ -255,15 +266,15 @@ def _arms(fields: Raw) -> tuple[Query, ...]:
 
 
 def query(fields: Raw) -> Query:
-    present = [key for key in _CLAUSES if key in fields]
+    present = () if _CLAUSES.keys().isdisjoint(fields) else [key for key in _CLAUSES if key in fields]
     return Query(
         _outputs(fields.get("targetList")),
         tuple(map(_from_item, fields.get("fromClause", ()))),
         optional(fields.get("whereClause")),
-        tuple(_nested([fields[key] for key in present])),
-        frozenset(_CLAUSES[key] for key in present),
+        tuple(_nested([fields[key] for key in present])) if present else (),
+        frozenset(map(_CLAUSES.__getitem__, present)),
         optional(fields.get("limitCount")),
-        tuple([expressions(raw.items(row)) for row in fields.get("valuesLists", ())]),
+        tuple(map(expressions, map(raw.items, fields["valuesLists"]))) if "valuesLists" in fields else (),
         _arms(fields) if "larg" in fields else (),
         _common_tables(fields),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, Literal
 
 from pgmulti.syntax import raw
@@ -24,27 +25,35 @@ _EVENTS = {"insert": 2, "delete": 3, "update": 4, "truncate": 5}
 _TIMINGS: dict[int, Literal["BEFORE", "AFTER", "INSTEAD OF"]] = {0: "AFTER", 2: "BEFORE", 64: "INSTEAD OF"}
 
 
+def constraint(fields: Raw, column: str = "") -> s.Constraint:
+    kind, get = fields["contype"], fields.get
+    if listed := get("keys") or get("fk_attrs"):
+        columns = raw.names(listed)
+    elif "exclusions" in fields:
+        columns = tuple(raw.items(pair)[0]["IndexElem"].get("name", "expr") for pair in fields["exclusions"])
+    else:
+        columns = (column,) if column else ()
+    return s.Constraint(
+        _CONSTRAINTS[kind],
+        get("conname") or get("indexname", ""),
+        columns,
+        expression(fields["raw_expr"]) if "raw_expr" in fields else None,
+        raw.relation_name(fields["pktable"]) if "pktable" in fields else (),
+        raw.names(fields["pk_attrs"]) if "pk_attrs" in fields else (),
+        "deferrable" in fields,
+        "is_enforced" in fields or kind not in ("CONSTR_CHECK", "CONSTR_FOREIGN"),
+        "is_no_inherit" not in fields,
+        get("location", 0),
+    )
+
+
 def constraints(nodes: list[Raw], column: str = "") -> tuple[s.Constraint, ...]:
+    """Of a column or a domain, where DEFERRABLE and the like are clauses of their own."""
     found: list[s.Constraint] = []
     for fields in nodes:
         kind = fields["contype"]
         if kind in _CONSTRAINTS:
-            excluded = (raw.items(pair)[0]["IndexElem"].get("name", "expr") for pair in fields.get("exclusions", ()))
-            columns = raw.names(fields.get("keys") or fields.get("fk_attrs")) or tuple(excluded)
-            found.append(
-                s.Constraint(
-                    _CONSTRAINTS[kind],
-                    fields.get("conname") or fields.get("indexname", ""),
-                    columns or ((column,) if column else ()),
-                    optional(fields.get("raw_expr")),
-                    raw.relation_name(fields["pktable"]) if "pktable" in fields else (),
-                    raw.names(fields.get("pk_attrs")),
-                    "deferrable" in fields,
-                    "is_enforced" in fields or kind not in ("CONSTR_CHECK", "CONSTR_FOREIGN"),
-                    "is_no_inherit" not in fields,
-                    fields.get("location", 0),
-                )
-            )
+            found.append(constraint(fields, column))
         elif found and kind in ("CONSTR_ATTR_DEFERRABLE", "CONSTR_ATTR_DEFERRED"):
             found[-1] = found[-1]._replace(deferrable=True)
         elif found and kind == "CONSTR_ATTR_NOT_ENFORCED":
@@ -52,33 +61,44 @@ def constraints(nodes: list[Raw], column: str = "") -> tuple[s.Constraint, ...]:
     return tuple(found)
 
 
-def _sequence_name(identity: Raw) -> tuple[str, ...]:
+def sequence_name(identity: Raw) -> tuple[str, ...]:
     name = raw.definitions(identity.get("options")).get("sequence_name")
     return raw.dotted(name) if name else ()
 
 
 def column_definition(fields: Raw) -> s.ColumnDefinition:
-    clauses = raw.each(fields.get("constraints"), "Constraint")
-    by_kind = {clause["contype"]: clause for clause in clauses}
-    generated = by_kind.get("CONSTR_GENERATED")
+    clauses: list[Raw] = []
+    default, identity = None, None
+    generated: Literal["", "stored", "virtual"] = ""
+    for node in fields.get("constraints", ()):
+        clause = node["Constraint"]
+        kind = clause["contype"]
+        if kind == "CONSTR_GENERATED":
+            default, generated = clause, "virtual" if clause["generated_kind"] == "v" else "stored"
+        elif kind == "CONSTR_DEFAULT" and not generated:
+            default = clause
+        elif kind == "CONSTR_IDENTITY":
+            identity = clause
+        else:
+            clauses.append(clause)
     return s.ColumnDefinition(
         fields["colname"],
         raw.type_name(fields["typeName"]) if "typeName" in fields else None,
-        optional((generated or by_kind.get("CONSTR_DEFAULT", {})).get("raw_expr")),
-        "" if not generated else "virtual" if generated["generated_kind"] == "v" else "stored",
-        "CONSTR_IDENTITY" in by_kind,
-        _sequence_name(by_kind.get("CONSTR_IDENTITY", {})),
-        constraints(clauses, fields["colname"]),
+        expression(default["raw_expr"]) if default else None,
+        generated,
+        identity is not None,
+        sequence_name(identity) if identity else (),
+        constraints(clauses, fields["colname"]) if clauses else (),
         fields.get("location", 0),
     )
 
 
 def _element(node: Raw) -> s.ColumnDefinition | s.Like | s.Constraint:
-    tag, fields = raw.unwrap(node)
+    [(tag, fields)] = node.items()
     if tag == "ColumnDef":
         return column_definition(fields)
     if tag == "Constraint":
-        return constraints([fields])[0]
+        return constraint(fields)
     including = frozenset(name for name, bit in _LIKE_OPTIONS.items() if fields.get("options", 0) >> bit & 1)
     return s.Like(raw.relation_name(fields["relation"]), including)
 
@@ -165,79 +185,25 @@ def alter_sequence(fields: Raw) -> s.Node:
     return s.AlterSequence(raw.relation_name(fields["sequence"]), owner)
 
 
-def _table_change(fields: Raw) -> s.TableChange | None:
-    action, name = fields["subtype"].removeprefix("AT_"), fields.get("name", "")
-    detail = raw.unwrap(fields["def"])[1] if "def" in fields else {}
-    if_exists, cascade = "missing_ok" in fields, fields.get("behavior") == "DROP_CASCADE"
-    if action.startswith(("Enable", "Disable")) and "RowSecurity" not in action:
-        when: Any = next((word for word in ("always", "replica") if word in action.lower()), "origin")
-        return s.Enable("rule" if "Rule" in action else "trigger", name, "never" if "Disable" in action else when)
-    match action:
-        case "AddColumn":
-            return s.AddColumn(column_definition(detail), if_exists)
-        case "AlterColumnType":
-            return s.AlterColumn("type", name, raw.type_name(detail["typeName"]), optional(detail.get("raw_default")))
-        case "ColumnDefault":
-            return s.AlterColumn("default", name, value=optional(fields.get("def")))
-        case "SetExpression":
-            return s.AlterColumn("expression", name, value=expression(fields["def"]))
-        case "SetNotNull":
-            return s.Constraint("not null", columns=(name,))
-        case "DropNotNull":
-            return s.AlterColumn("drop not null", name)
-        case "DropExpression":
-            return s.AlterColumn("drop expression", name)
-        case "AddIdentity":
-            return s.AlterColumn("add identity", name, sequence=_sequence_name(detail))
-        case "DropIdentity":
-            return s.AlterColumn("drop identity", name)
-        case "DropColumn" | "DropConstraint":
-            return s.DropMember("column" if action == "DropColumn" else "constraint", name, if_exists, cascade)
-        case "AddConstraint":
-            return constraints([detail])[0]
-        case "AlterConstraint" if "alterEnforceability" in detail:
-            return s.AlterConstraint(detail["conname"], "is_enforced" in detail)
-        case "AttachPartition" | "DetachPartition":
-            return s.Link("attach" if action == "AttachPartition" else "detach", raw.relation_name(detail["name"]))
-        case "AddInherit" | "DropInherit":
-            return s.Link("inherit" if action == "AddInherit" else "no inherit", raw.relation_name(detail))
-        case "AddOf" | "DropOf":
-            return s.Link("of" if action == "AddOf" else "not of", raw.names(detail.get("names")))
-        case "SetLogged" | "SetUnLogged":
-            return s.SetStorage("persistence", "permanent" if action == "SetLogged" else "unlogged")
-        case "SetAccessMethod":
-            return s.SetStorage("access method", name)
-        case "EnableRowSecurity" | "DisableRowSecurity":
-            return s.SetStorage("row security", "on" if action == "EnableRowSecurity" else "")
-        case "DropOids":
-            return s.SetOptions((("oids", None),), False)
-        case "SetRelOptions" | "ResetRelOptions" | "GenericOptions":
-            return s.SetOptions(raw.options(detail["items"], action == "ResetRelOptions"), action == "GenericOptions")
-    return None
-
-
-def alter_table(fields: Raw) -> s.Node:
-    changes = [_table_change(command) for command in raw.each(fields["cmds"], "AlterTableCmd")]
-    if fields["objtype"] in ("OBJECT_INDEX", "OBJECT_SEQUENCE") or not any(changes):
-        return s.Irrelevant("AlterTableStmt")
-    only = "inh" not in fields["relation"] and fields["objtype"] != "OBJECT_TYPE"
-    name = raw.relation_name(fields["relation"])
-    return s.AlterTable(name, tuple(filter(None, changes)), only, "missing_ok" in fields)
+@functools.cache
+def _events(bits: int) -> frozenset[str]:
+    return frozenset(event for event, bit in _EVENTS.items() if bits >> bit & 1)
 
 
 def create_trigger(fields: Raw) -> s.CreateTrigger:
+    transitions = raw.each(fields["transitionRels"], "TriggerTransition") if "transitionRels" in fields else ()
     return s.CreateTrigger(
         fields["trigname"],
         raw.relation_name(fields["relation"]),
         _TIMINGS[fields.get("timing", 0)],
-        frozenset(event for event, bit in _EVENTS.items() if fields["events"] >> bit & 1),
+        _events(fields["events"]),
         "row" in fields,
-        any("isNew" in table for table in raw.each(fields.get("transitionRels"), "TriggerTransition")),
+        any("isNew" in table for table in transitions) if transitions else False,
         raw.names(fields["funcname"]),
-        raw.names(fields.get("columns")),
-        optional(fields.get("whenClause")),
+        raw.names(fields["columns"]) if "columns" in fields else (),
+        expression(fields["whenClause"]) if "whenClause" in fields else None,
         "replace" in fields,
-        tuple(table["name"] for table in raw.each(fields.get("transitionRels"), "TriggerTransition")),
+        tuple(table["name"] for table in transitions) if transitions else (),
     )
 
 
@@ -271,3 +237,9 @@ def copy_from(fields: Raw) -> s.Copy:
 
 def refresh(fields: Raw) -> s.Refresh:
     return s.Refresh(raw.table_ref(fields["relation"]), "skipData" not in fields, "concurrent" in fields)
+
+
+def truncate(fields: Raw) -> s.Truncate:
+    tables = raw.each(fields["relations"], "RangeVar")
+    only = [raw.relation_name(table) for table in tables if "inh" not in table]
+    return s.Truncate(tuple(map(raw.relation_name, tables)), tuple(only), fields.get("behavior") == "DROP_CASCADE")

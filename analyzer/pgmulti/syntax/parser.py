@@ -20,7 +20,7 @@ _STARTS_A_STATEMENT = (
     r"(?i)\n[ \t]*((?:(?:alter|drop)\s+(?:table|trigger|function|domain)|call|commit|copy|create"
     r"|(?:insert|merge)\s+into|refresh)\b)"
 )
-_LONGEST_KEPT = 1000
+_LONGEST_KEPT = 2000
 # Words that the newest grammar reserves, with the first version that does.
 _RESERVED_SINCE = {"system_user": 16}
 _FUNCTION_NAMES_UNTIL = {
@@ -65,6 +65,10 @@ def parse(statement: Statement, server: int) -> Iterator[Parsed | Unparsed]:
 
 
 def _parse_all(statement: Statement, server: int) -> list[Parsed | Unparsed]:
+    try:
+        return _as_written(statement)
+    except (GrammarError, RecursionError):
+        pass
     found: list[Parsed | Unparsed] = []
     while isinstance(results := _parse_with_repairs(statement, server), Unparsed):
         cut = _next_statement(results)
@@ -96,23 +100,30 @@ def _as_meant(failure: Unparsed) -> Unparsed:
 
 def _lowered(sql: str) -> tuple[list[Node], bool]:
     """The nodes, and whether they call a function by name."""
-    tree = parse_to_json(sql)
-    nodes = [lower(element["stmt"]) for element in decode(tree).get("stmts", ())]
+    tree, nodes = parse_to_json(sql), []
+    for element in decode(tree).get("stmts", ()):
+        nodes.append(lower(element["stmt"]))
     return nodes or [Irrelevant("empty")], b'"FuncCall"' in tree
 
 
 # A history says the same things again: BEGIN, a function's new edition, an upgrade script that joins others.
-_recently_lowered = functools.lru_cache(maxsize=8192)(_lowered)
+_recently_lowered = functools.lru_cache(maxsize=16384)(_lowered)
 
 
-def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed] | Unparsed:
+def _as_written(statement: Statement) -> list[Parsed | Unparsed]:
+    sql = statement.sql if statement.edits else statement.text
+    nodes, has_calls = _recently_lowered(sql) if len(sql) < _LONGEST_KEPT else _lowered(sql)
+    if len(nodes) == 1:
+        return [Parsed(statement, nodes[0], has_calls)]
+    return [Parsed(statement, node, has_calls) for node in nodes]
+
+
+def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed | Unparsed] | Unparsed:
     first_failure = None
     tried: set[Edit] = set()
     while True:
         try:
-            sql = statement.sql
-            nodes, has_calls = _recently_lowered(sql) if len(sql) < _LONGEST_KEPT else _lowered(sql)
-            return [Parsed(statement, node, has_calls) for node in nodes]
+            return _as_written(statement)
         except RecursionError:
             return Unparsed(statement, "the statement is nested too deeply to analyze", statement.location(), True)
         except GrammarError as error:

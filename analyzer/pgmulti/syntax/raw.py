@@ -80,7 +80,7 @@ def text(node: Raw | None) -> str:
 
 def dotted(node: Raw) -> Name:
     """A name in any of the shapes that the grammar gives it."""
-    tag, fields = unwrap(node)
+    [(tag, fields)] = node.items()
     return names([node] if tag == "String" else fields.get("items") or fields.get("names") or fields.get("fields"))
 
 

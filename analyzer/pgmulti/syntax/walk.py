@@ -10,10 +10,13 @@ Found = TypeVar("Found")
 
 def find_all(kind: type[Found], node: object) -> Iterator[Found]:
     """Every `kind` in a tree of named tuples, outermost and leftmost first."""
-    pending = [node]
+    pending, found = [node], []
     while pending:
         current = pending.pop()
         if isinstance(current, kind):
-            yield current
+            found.append(current)
         if isinstance(current, tuple):
-            pending += [part for part in reversed(current) if isinstance(part, tuple)]
+            for part in reversed(current):
+                if part and isinstance(part, tuple):
+                    pending.append(part)
+    return iter(found)
