@@ -12,6 +12,8 @@ from pgmulti_rules.tuples import NamedTuple
 
 Id = str
 Modifiers = tuple[int | str, ...]
+# Among dependencies, it stands for every object that has not been seen.
+UNSEEN: Id = "#unseen"
 Bound: TypeAlias = "Const | Variable | Argument | Apply | Convert | Construct | Subquery | Either"
 
 
@@ -162,19 +164,24 @@ def references(*nodes: Bound | BoundQuery | None) -> frozenset[Id]:
     while pending:
         node = pending.pop()
         if type(node) is Const:
-            found.update((node.type.removesuffix("[]"), node.refers))
+            found.update((depended_on(node.type), node.refers or (UNSEEN if node.type == "regclass" else "")))
         elif type(node) is Variable:
             found.add(node.column)
         elif node is not None:
-            if type(node) is Apply and len(node.functions) == 1:
-                found.update((node.functions[0], node.operator))
+            if type(node) is Apply and len(node.functions) < 2:
+                found.update((node.functions[0], node.operator) if node.functions else (UNSEEN,))
             elif type(node) is Convert:
-                found.add(node.type.removesuffix("[]"))
+                found.add(depended_on(node.type))
             elif type(node) is BoundQuery:
                 found.update(node.relations)
             pending += parts(node)
     found.discard("")
     return frozenset(found)
+
+
+def depended_on(used: Id) -> Id:
+    """To use an array type is to depend on its element type."""
+    return UNSEEN if used[:1] == "?" else used.removesuffix("[]")
 
 
 class Stored(NamedTuple):

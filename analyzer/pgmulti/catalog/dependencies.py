@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import Id, Stored
+from pgmulti.catalog.bound import Id, Stored, depended_on
 
 
 def _stored(*expressions: Stored | None) -> set[Id]:
@@ -14,7 +14,7 @@ def _stored(*expressions: Stored | None) -> set[Id]:
 
 
 def _ids(ids: Iterable[Id]) -> set[Id]:
-    return {used.removesuffix("[]") for used in ids if o.USER_MARK in used}
+    return {depended_on(used) for used in ids if used[:1] in (o.USER_MARK, "?")}
 
 
 def _wholes(subject: o.Object) -> list[Id]:

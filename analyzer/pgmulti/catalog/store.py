@@ -27,6 +27,8 @@ _PATH_SETTINGS = ("database", "search_path", "role", "session_authorization")
 def _keys(subject: o.Object) -> list[_Key]:
     kind = type(subject)
     keys: list[_Key] = [(kind,), (kind, subject.owner), (kind, subject.owner, subject.name)]
+    if "${" in subject.name:
+        keys.append(("with hole", kind))
     if isinstance(subject, o.Relation):
         keys += [("child of", parent) for parent in subject.parents]
         if subject.drop_on_commit:
@@ -127,9 +129,11 @@ class Catalog:
         return found
 
     def function(self, function_id: Id) -> o.Function | None:
-        if o.is_user_object(function_id):
-            return self.get(o.Function, function_id)
-        return self.builtins.function(function_id)
+        """A built-in is stored only once the input has changed it."""
+        found = self._objects.get(function_id)
+        if found is None and not o.is_user_object(function_id):
+            return self.builtins.function(function_id)
+        return found if isinstance(found, o.Function) else None
 
     def type(self, type_id: Id) -> o.Type | None:
         if type_id.endswith("[]"):
@@ -163,6 +167,9 @@ class Catalog:
         """At least the SQL functions that have the name in a quoted body, which is bound only when it is used."""
         self._index_uses()
         return self._indexed(("uses", min(words(name), default="")))
+
+    def named_with_holes(self, kind: Class[Kind]) -> list[Kind]:
+        return self._indexed(("with hole", kind))
 
     def functions_called(self, name: str) -> list[o.Function]:
         """In any schema."""

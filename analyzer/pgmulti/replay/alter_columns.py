@@ -6,10 +6,15 @@ from pgmulti.catalog.bound import Convert, Stored, Variable
 from pgmulti.replay import columns
 from pgmulti.replay.draft import Draft, Rejected, Rewrite, absence_doubt
 from pgmulti.replay.drops import drop_objects
+from pgmulti.replay.taint import taint
 from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.names import resolve_type
 from pgmulti.semantics.rewrites import Cause, added_column_cause, type_change_cause
+from pgmulti.semantics.unseen import unfilled
+from pgmulti.source.placeholders import holes_in, may_be_same
 from pgmulti.syntax import statements as s
+from pgmulti.syntax.expressions import ColumnRef
+from pgmulti.syntax.walk import find_all
 
 
 def reached(draft: Draft, table: o.Relation, only: bool) -> list[o.Relation]:
@@ -29,6 +34,9 @@ def add_column(draft: Draft, table: o.Relation, node: s.AddColumn, only: bool) -
     catalog, definition = draft.catalog, node.column
     existing = table.column(definition.name)
     doubt = table.gap("columns") or (existing and absence_doubt(catalog, existing.id))
+    if node.if_not_exists and not existing:
+        namesakes = (each.name + definition.name for each in table.columns if may_be_same(each.name, definition.name))
+        doubt = doubt or next((unfilled(holes_in(both)[0], draft.statement.location()) for both in namesakes), None)
     if existing and not doubt:
         if node.if_not_exists:
             return
@@ -105,6 +113,10 @@ def _change_type(draft: Draft, table: o.Relation, old: o.Column, node: s.AlterCo
     source = draft.binder.expression(node.value, scope) if node.value else Variable(seen.type, seen.modifiers, old.id)
     transform = coerce(catalog, source, type_id, modifiers, "assignment", at)
     cause = type_change_cause(catalog, seen, new, transform, at)
+    # A placeholder in USING may stand for the column itself.
+    names = (name for each in find_all(ColumnRef, (node.value,)) for name in each.name)
+    if isinstance(cause, str) and (holes := holes_in("".join(name for name in names if not table.column(name)))):
+        cause = unfilled(holes[0], draft.statement.location())
     if old.generated != "virtual":
         record_rewrite(draft, table, doubt if doubt and (not node.value or not isinstance(cause, str)) else cause)
     if old.default and not old.generated:
@@ -117,6 +129,8 @@ def _change_type(draft: Draft, table: o.Relation, old: o.Column, node: s.AlterCo
 
 def drop_column(draft: Draft, table: o.Relation, node: s.DropMember, only: bool) -> None:
     if table.column(node.name) is None and (node.if_exists or table.gap("columns")):
+        if node.cascade and (doubt := table.gap("columns")):
+            taint(draft.catalog, [table], doubt)
         return
     catalog = draft.catalog
     doomed = {table.id: _existing_column(draft, table, node.name).id}

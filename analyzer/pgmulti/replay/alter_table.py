@@ -11,7 +11,10 @@ from pgmulti.replay.alter_columns import reached, record_rewrite
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.options import access_method, merged, merged_reloptions
 from pgmulti.semantics.names import find_relation
+from pgmulti.semantics.unseen import unfilled
+from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax import statements as s
+from pgmulti_rules.facts import Unknown
 
 
 def _pass(change: s.TableChange) -> int:
@@ -135,8 +138,19 @@ def _set_storage(draft: Draft, table: o.Relation, node: s.SetStorage, only: bool
         cause = "its access method changes"
     is_change = (changed.persistence, changed.access_method) != (table.persistence, table.access_method)
     if table.kind != "partitioned":
-        record_rewrite(draft, table, table.gap("storage") or (cause if is_change else None))
+        doubt = table.gap("storage") or (
+            _open_method(draft, table, changed) if node.aspect == "access method" else None
+        )
+        record_rewrite(draft, table, doubt or (cause if is_change else None))
     draft.catalog.put(changed)
+
+
+def _open_method(draft: Draft, old: o.Relation, new: o.Relation) -> Unknown | None:
+    """Why one of the two access methods is not known. A partition starts with its parent's."""
+    methods = filter(None, (draft.catalog.get(o.Handler, each.access_method) for each in (old, new)))
+    if holes := holes_in("".join(method.name for method in methods)):
+        return unfilled(holes[0], draft.statement.location(), "the access method")
+    return next((above.doubt for above in draft.catalog.partition_ancestry(old) if above.doubt), None)
 
 
 _APPLY: dict[type, Callable[[Draft, o.Relation, Any, bool], None]] = {

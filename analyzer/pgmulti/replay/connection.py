@@ -10,15 +10,20 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.replay.drops import drop_objects
 from pgmulti.semantics.names import TEMPORARY, find_schema, search_path
-from pgmulti.semantics.settings import clear_settings, current_database, put_setting
+from pgmulti.semantics.settings import SESSION_SETTINGS, clear_settings, current_database, put_setting
 from pgmulti.source.errors import InputError
 from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
 
-_OF_SESSIONS = ("timezone", "search_path", "default_table_access_method", "session_replication_role")
-SETTINGS = (*_OF_SESSIONS, "wal_level", "shared_buffers", "pglogical.batch_inserts", "pglogical.conflict_resolution")
-_TRACKED = (*_OF_SESSIONS, "role", "session_authorization")
+SETTINGS = (
+    *SESSION_SETTINGS,
+    "wal_level",
+    "shared_buffers",
+    "pglogical.batch_inserts",
+    "pglogical.conflict_resolution",
+)
+_TRACKED = (*SESSION_SETTINGS, "role", "session_authorization")
 
 
 def new_database(catalog: Catalog, name: str) -> o.Database:
@@ -81,7 +86,7 @@ def set_value(draft: Draft, node: s.Set, doubt: Unknown | None = None) -> None:
     """`doubt` stands in for a value that is computed and not known."""
     catalog = draft.catalog
     if not node.name:
-        for name in _OF_SESSIONS:
+        for name in SESSION_SETTINGS:
             set_value(draft, s.Set(name, None))
     elif node.name in _TRACKED and node.value != s.FROM_CURRENT:
         value = doubt if doubt and holes_in(node.value or "") else node.value

@@ -104,4 +104,5 @@ class Draft:
             return
         if self.is_certain(taken):
             raise Rejected(f'{what} "{taken.name}" already exists', condition)
+        self.assumes = True
         self.catalog.put(taken._replace(name=f"{taken.name} (replaced)", owner=""))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import Id
+from pgmulti.catalog.bound import Id, depended_on
 from pgmulti.catalog.dependencies import cannot_outlive, part_of
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, Rejected
@@ -92,4 +92,4 @@ def _strip(catalog: Catalog, user: o.Relation | o.Type, dropped: Id, cascade: bo
         stripped = (c._replace(default=None) if c.default and dropped in c.default.uses else c for c in columns)
         user = user._replace(columns=tuple(stripped))
     catalog.put(user)
-    return generated + [column.id for column in columns if column.type.removesuffix("[]") == dropped]
+    return generated + [column.id for column in columns if depended_on(column.type) == dropped]

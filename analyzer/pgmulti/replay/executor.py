@@ -7,14 +7,13 @@ from collections.abc import Iterator
 
 from pgmulti.catalog import releases
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay import taint
+from pgmulti.replay import taint, unreadable
 from pgmulti.replay.ddl import HANDLERS
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.steps import Executed, Observer
 from pgmulti.replay.storage import note_new_storage
-from pgmulti.replay.uncertainty import blur
-from pgmulti.replay.wildcards import readings
-from pgmulti.semantics.names import find_relation, is_path_open
+from pgmulti.replay.uncertainty import blur, drop_what_may_depend
+from pgmulti.replay.wildcards import may_vary, readings
 from pgmulti.semantics.unseen import unfilled
 from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Statement
@@ -39,6 +38,8 @@ class Executor:
         self.assumptions = 0
         # Why the current statement may not run.
         self.doubt: Unknown | None = None
+        # Why a transaction or a savepoint may have begun or ended unseen.
+        self.lost_control: Unknown | None = None
         self._reloptions = reloptions
         self._regions: list[tuple[int, Unknown, int]] = []
         self._reports = 0
@@ -84,7 +85,7 @@ class Executor:
         changed = (
             taint.taint_everything(self.catalog, doubt)
             if hint is None
-            else taint.taint_by_words(self.catalog, hint, doubt)
+            else unreadable.taint_by_words(self.catalog, hint, doubt)
         )
         if changed or hint is None:
             self.report(doubt)
@@ -96,6 +97,7 @@ class Executor:
             doubt = not_analyzed("the statement", statement.location())
         elif statement.built_at:
             self.give_up(not_analyzed("the dynamic SQL", statement.built_at), statement.sql)
+            unreadable.stand_in(self.draft(statement), not_analyzed("the dynamic SQL", statement.built_at))
             return
         elif statement.holes:
             doubt = unfilled(statement.holes[0], statement.location())
@@ -104,10 +106,10 @@ class Executor:
             self.observer(Problem("syntax-error", failure.message, failure.at))
             message = f"the statement at {statement.path}:{statement.line} does not parse"
             doubt = Unknown("not-analyzed", f"{message}: {failure.message}", "correct that statement", failure.at)
-        taint.taint_by_words(self.catalog, statement.sql, doubt)
-        # A stand-in lets later writes point here, instead of asking for DDL that was given.
-        if (name := taint.created_table(statement.sql)) and not find_relation(self.catalog, name):
-            self.catalog.put(self.draft(statement).relation(name)._replace(doubt=doubt))
+        unreadable.taint_by_words(self.catalog, statement.sql, doubt)
+        unreadable.stand_in(self.draft(statement), doubt)
+        if unreadable.controls_transaction(statement.sql):
+            self.lost_control = doubt
         self.observer(failure)
 
     def execute(self, parsed: Parsed) -> None:
@@ -116,8 +118,7 @@ class Executor:
         if parsed.is_shape:
             self.observer(Executed(statement, node, statement, (), None, self.doubt, True))
             return
-        may_vary = "${" in (statement.sql if statement.edits else statement.text) or is_path_open(self.catalog)
-        choices = readings(self.draft(statement), node) if may_vary else None
+        choices = readings(self.draft(statement), node) if may_vary(self.catalog, statement) else None
         if choices is None:
             self._execute(statement, node)
             if statement.built_at and statement.holes and _has_open_column(node):
@@ -127,16 +128,11 @@ class Executor:
         doubt = (
             unfilled(statement.holes[0], at)
             if statement.holes and not statement.built_at
-            else not_analyzed("the dynamic SQL" if statement.built_at else "the search path", at)
+            else not_analyzed("the dynamic SQL" if statement.built_at else "what is meant by a name", at)
         )
-        self.begin_maybe(doubt)
         for choice in choices:
-            mark = self.catalog.mark()
-            try:
+            with self.maybe(doubt):
                 self._execute(statement, choice)
-            except Rejected:
-                self.catalog.undo(mark)
-        self.end_maybe()
 
     def _execute(self, statement: Statement, node: s.Node) -> None:
         draft = Draft(self.catalog, statement, self._reloptions)
@@ -144,6 +140,8 @@ class Executor:
             draft.definition, node = self.resolved(statement, node)
         if type(node) in _OF_THE_SESSION and not self._follow_session(draft, node):
             return
+        if type(node) in (s.Drop, s.AlterTable):
+            drop_what_may_depend(draft, node)
         if handler := HANDLERS.get(type(node)):
             handler(draft, node)
         if self.catalog.server < releases.SYNCS_AT_COMMIT:

@@ -8,6 +8,7 @@ from pgmulti.replay.lookup import find_objects
 from pgmulti.replay.options import handler, merged
 from pgmulti.semantics.names import visible_functions
 from pgmulti.semantics.settings import current_database
+from pgmulti.source.placeholders import may_be_same
 from pgmulti.syntax import statements as s
 
 
@@ -61,7 +62,7 @@ def define_server(draft: Draft, node: s.DefineServer) -> None:
     catalog, database = draft.catalog, current_database(draft.catalog)
     existing = catalog.named(o.Server, database, node.name)
     # Only batch_size is kept: the other options may hold host names and passwords.
-    options = tuple(option for option in node.options if option[0] == "batch_size")
+    options = tuple(option for option in node.options if may_be_same(option[0], "batch_size"))
     if not node.wrapper:
         if existing and options:
             catalog.put(existing._replace(options=merged(existing.options, options), origin=draft.at()))

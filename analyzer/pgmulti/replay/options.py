@@ -6,14 +6,18 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.semantics.settings import current_database, setting
+from pgmulti.semantics.unseen import DYNAMIC
 from pgmulti.source.conditions import parse_boolean
+from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax.statements import Options
 
 _PATCH_OPTIONS = ("append_optimized",)
 
 
 def merged(current: o.Options, changes: Options) -> o.Options:
-    return tuple((name, value) for name, value in (dict(current) | dict(changes)).items() if value is not None)
+    """An option that a placeholder names is kept even when it is reset, since it may be any of the others."""
+    both = dict(current) | dict(changes)
+    return tuple((name, value or "") for name, value in both.items() if value is not None or holes_in(name))
 
 
 def merged_reloptions(draft: Draft, current: o.Options, changes: Options) -> o.Options:
@@ -22,7 +26,7 @@ def merged_reloptions(draft: Draft, current: o.Options, changes: Options) -> o.O
         if value is not None and name in _PATCH_OPTIONS and name not in draft.reloptions:
             message = f'unrecognized parameter "{name}": no released PostgreSQL has it'
             draft.problems.append(Problem("unrecognized-reloption", message, draft.statement.location()))
-        elif value is not None and name in _PATCH_OPTIONS and parse_boolean(value) is None:
+        elif value is not None and name in _PATCH_OPTIONS and parse_boolean(value) is None and not holes_in(value):
             raise Rejected(f'invalid value for boolean option "{name}": {value}', "invalid_parameter_value")
         else:
             accepted.append((name, value))
@@ -38,4 +42,6 @@ def handler(draft: Draft, name: str) -> o.Handler:
 def access_method(draft: Draft, name: str) -> Id:
     """Heap has the empty id. Without a name, it is the session's default."""
     chosen = name or setting(draft.catalog, "default_table_access_method") or "heap"
-    return "" if chosen == "heap" or not isinstance(chosen, str) else handler(draft, chosen).id
+    if not isinstance(chosen, str):
+        chosen = f"${{{DYNAMIC}default_table_access_method}}"
+    return "" if chosen == "heap" else handler(draft, chosen).id

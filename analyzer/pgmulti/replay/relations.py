@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import BoundQuery, Id, modifiers_of, references, walk
+from pgmulti.catalog.bound import UNSEEN, BoundQuery, Id, modifiers_of, references, walk
 from pgmulti.replay import columns
 from pgmulti.replay.draft import Draft, absence_doubt
 from pgmulti.replay.options import access_method, merged, merged_reloptions
+from pgmulti.replay.taint import taint
 from pgmulti.semantics.names import TEMPORARY, find_relation, find_schema
 from pgmulti.semantics.queries import output_type
 from pgmulti.semantics.settings import current_database, put_setting
@@ -20,9 +21,11 @@ def _begin(draft: Draft, node: s.CreateTable, kind: o.RelationKind) -> o.Relatio
     catalog = draft.catalog
     home = draft.home(node.name, node.persistence == "temporary")
     existing = catalog.named(o.Relation, home, node.name[-1])
-    if existing and node.if_not_exists and existing.kind != "unseen":
+    # A stand-in for a CREATE that could not be read is there all the same.
+    is_only_named = existing and existing.kind == "unseen" and existing.doubt and existing.doubt.rule == "unknown-table"
+    if existing and node.if_not_exists and not is_only_named:
         if doubt := absence_doubt(catalog, existing.id):
-            catalog.put(existing._replace(doubt=doubt))
+            taint(catalog, [existing], doubt)
         return None
     draft.claim(existing, "relation", "duplicate_table")
     draft.claim(catalog.named(o.Type, home, node.name[-1]), "type")
@@ -212,4 +215,4 @@ def alter_sequence(draft: Draft, node: s.AlterSequence) -> None:
 def _owning_column(draft: Draft, name: Name) -> Id:
     table = find_relation(draft.catalog, name[:-1]) if len(name) > 1 else None
     column = table and table.column(name[-1])
-    return column.id if column else ""
+    return column.id if column else UNSEEN if len(name) > 1 else ""

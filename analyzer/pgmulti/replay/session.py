@@ -13,6 +13,7 @@ from pgmulti.replay.draft import Problem, Rejected
 from pgmulti.replay.executor import Executor, not_analyzed
 from pgmulti.replay.steps import Observer
 from pgmulti.replay.transactions import Transactions
+from pgmulti.semantics.unseen import unfilled
 from pgmulti.source import events as e
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
@@ -81,7 +82,9 @@ class _Session:
             case e.Unreadable(message, at):
                 executor.observer(Problem("unreadable-input", message, at))
             case e.Unfollowable(message, at, text):
-                executor.give_up(not_analyzed(f"{message}: the SQL", at), text)
+                doubt = not_analyzed(f"{message}: the SQL", at)
+                executor.give_up(doubt, text)
+                executor.lost_control = executor.lost_control if text else doubt
             case e.Connect(database):
                 self._transactions.run(self._draft, s.Transaction("rollback"))
                 executor.prepared.clear()
@@ -103,10 +106,7 @@ class _Session:
             return
         node = parsed.node
         if type(node) is s.Transaction:
-            if node.action in ("rollback", "rollback to") and executor.doubt:
-                executor.give_up(executor.doubt, None)
-            else:
-                self._transactions.run(executor.draft(statement), node)
+            self._transaction(statement, node)
             return
         if type(node) is s.CreateTable:
             self._has_created = True
@@ -130,6 +130,15 @@ class _Session:
             executor.refuse(
                 Unparsed(statement, "the statement is nested too deeply to analyze", statement.location(), True)
             )
+
+    def _transaction(self, statement: Statement, node: s.Transaction) -> None:
+        executor, rolls_back = self._executor, node.action in ("rollback", "rollback to")
+        if executor.doubt or statement.holes:
+            executor.lost_control = executor.doubt or unfilled(statement.holes[0], statement.location())
+        if not (rolls_back and executor.doubt):
+            self._transactions.run(executor.draft(statement), node)
+        if rolls_back and executor.lost_control:
+            executor.give_up(executor.lost_control, None)
 
     @functools.cached_property
     def _routines(self) -> Routines:

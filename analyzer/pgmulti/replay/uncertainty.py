@@ -1,11 +1,19 @@
 """DDL that may or may not have run: the catalog keeps what holds either way, and doubts the rest."""
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import Id
+from pgmulti.catalog.bound import UNSEEN, Either
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.columns import either_column
-from pgmulti.replay.draft import set_absence_doubt
+from pgmulti.replay.draft import Draft, set_absence_doubt
+from pgmulti.replay.drops import drop_objects
+from pgmulti.replay.lookup import MEMBERS, find_objects
+from pgmulti.replay.taint import doubted_column, taint
+from pgmulti.semantics.names import has_vague_names, note_vague_name
+from pgmulti.source.lexer import tokens
+from pgmulti.source.placeholders import may_be_same
+from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
+
+_CONTAINERS = ("schema", "extension")
 
 
 def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
@@ -14,7 +22,11 @@ def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
     A new table stays as it was defined: were it not created, a later write to it would fail.
     """
     changes = catalog.changes_since(mark)
-    new_ids = {new.id for old, new in changes if new and not old}
+    created = {new.id: new for old, new in changes if isinstance(new, o.Relation) and not old}
+    # A write may reach a new partition through a parent that is there either way.
+    new_tables = {
+        key for key, table in created.items() if all(each.id in created for each in catalog.partition_ancestry(table))
+    }
     vacated = {
         (old.owner, old.name) for old, new in changes if isinstance(old, o.Relation) and not _same_name(old, new)
     }
@@ -24,25 +36,22 @@ def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
         assert subject
         if isinstance(subject, o.Setting):
             _blur_setting(catalog, subject, old, new, doubt)
-        elif subject.owner in new_ids and isinstance(subject, o.Trigger | o.RewriteRule | o.Policy):
+        elif subject.owner in new_tables:
             continue
         elif isinstance(subject, o.Relation):
-            blurred = (
-                _either_relation(catalog, old, new, doubt)
-                if isinstance(old, o.Relation) and isinstance(new, o.Relation)
-                else subject
-            )
-            if new and not _same_name(old, new) and (new.owner, new.name) in vacated:
-                blurred = blurred._replace(doubt=doubt)
+            blurred = subject
+            if isinstance(old, o.Relation) and new:
+                blurred = _either_relation(catalog, old, subject, doubt)
+            elif subject.kind == "foreign" and subject.is_partition and subject.id not in new_tables:
+                blurred = subject.with_gap("storage", doubt)
             if not _same_name(old, new):
                 set_absence_doubt(catalog, subject.id, doubt)
-            matters |= (blurred.gaps, blurred.doubt, _defaults(blurred)) != (
-                subject.gaps,
-                subject.doubt,
-                _defaults(subject),
-            )
+                note_vague_name(catalog)
+            matters |= _doubts(blurred) != _doubts(subject)
             if new or not catalog.named(o.Relation, subject.owner, subject.name):
                 catalog.put(blurred)
+            if new and not _same_name(old, new) and (new.owner, new.name) in vacated:
+                matters |= taint(catalog, [blurred], doubt)
         elif isinstance(subject, o.Trigger | o.RewriteRule | o.Policy):
             if not (old and new) or isinstance(subject, o.RewriteRule):
                 catalog.put(subject._replace(doubt=subject.doubt or doubt))
@@ -50,20 +59,61 @@ def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
         elif old and new and isinstance(new, o.Function | o.Type | o.Server) and _meaning(old) != _meaning(new):
             catalog.put(new._replace(doubt=doubt))
             matters = True
+        elif isinstance(subject, o.Schema) and old and new:
+            matters |= taint(catalog, catalog.all(o.Relation, subject.id), doubt)
         elif not (old and new):
-            catalog.put(subject)
+            # Without a cast, the server may still convert through text.
+            catalog.put(subject._replace(doubt=doubt) if isinstance(subject, o.Cast) else subject)
             set_absence_doubt(catalog, subject.id, doubt)
     return matters
+
+
+def drop_what_may_depend(draft: Draft, node: s.Node) -> None:
+    """Before a CASCADE that may reach an object that has not been seen: whatever uses such an object may go too."""
+    catalog = draft.catalog
+    for reference in _cascading(draft, node):
+        at = draft.statement.location()
+        triggers = catalog.all(o.Trigger) if reference.kind in ("function", *_CONTAINERS) else []
+        doomed = [each.id for each in triggers if not each.function and _may_call(each, reference)]
+        mark = catalog.mark()
+        drop_objects(draft, [UNSEEN, *doomed], cascade=True)
+        message = f"the CASCADE at {at.path}:{at.line} may reach objects that have not been seen"
+        blur(catalog, mark, Unknown("not-analyzed", message, "pass the DDL that is missing with --schema", at))
+
+
+def _cascading(draft: Draft, node: s.Node) -> list[s.ObjectRef]:
+    match node:
+        case s.Drop(references, if_exists, cascade=True):
+            return [reference for reference in references if _may_reach_unseen(draft, reference, if_exists)]
+        case s.AlterTable() if any(isinstance(change, s.DropMember) and change.cascade for change in node.changes):
+            table = s.ObjectRef("relation", node.name)
+            return [table] if _may_reach_unseen(draft, table, node.if_exists) else []
+    return []
+
+
+def _may_reach_unseen(draft: Draft, reference: s.ObjectRef, if_exists: bool) -> bool:
+    """An unseen object is older than the input's tables, so it cannot depend on them, unless SQL has been missed."""
+    if reference.kind in MEMBERS:
+        return False
+    found = find_objects(draft, reference)
+    if reference.kind != "relation":
+        return bool(found) or not (if_exists and reference.kind in _CONTAINERS)
+    return has_vague_names(draft.catalog) or not all(map(draft.is_certain, found)) if found else not if_exists
+
+
+def _may_call(trigger: o.Trigger, dropped: s.ObjectRef) -> bool:
+    """The name of a function that has not been seen is only in the trigger's text."""
+    names = (token.name for token in tokens(trigger.origin.statement.sql))
+    return dropped.kind != "function" or any(may_be_same(name, dropped.name[-1]) for name in names)
 
 
 def _same_name(old: o.Object | None, new: o.Object | None) -> bool:
     return old is not None and new is not None and (old.owner, old.name) == (new.owner, new.name)
 
 
-def _defaults(relation: o.Relation) -> list[Id]:
-    return [
-        column.id for column in relation.columns if column.default and getattr(column.default.expression, "doubt", None)
-    ]
+def _doubts(relation: o.Relation) -> object:
+    defaults = [each.id for each in relation.columns if each.default and isinstance(each.default.expression, Either)]
+    return relation.gaps, relation.doubt, defaults
 
 
 def _meaning(subject: o.Object) -> object:
@@ -72,7 +122,8 @@ def _meaning(subject: o.Object) -> object:
         case o.Function(definition=definition):
             body = definition and (definition.body.text, definition.statements)
             defaults = [parameter.default for parameter in subject.parameters]
-            return subject.volatility, subject.strict, subject.security_definer, subject.settings, body, defaults
+            traits = subject.volatility, subject.strict, subject.security_definer, subject.settings, subject.cost
+            return subject.owner, subject.name, traits, body, defaults
         case o.Type():
             return subject.default, subject.constraints
     return getattr(subject, "options", None)
@@ -90,10 +141,12 @@ def _either_relation(catalog: Catalog, old: o.Relation, new: o.Relation, doubt: 
     columns = []
     for column in (after | {key: kept for key, kept in before.items() if key not in after}).values():
         if column.id in before and column.id in after and before[column.id].name == column.name:
-            columns.append(either_column(before[column.id], column, doubt))
+            columns.append(doubted_column(catalog, before[column.id], column, doubt))
         else:
             set_absence_doubt(catalog, column.id, doubt)
-            columns.append(either_column(before.get(column.id) if column.id in after else None, column, doubt))
+            columns.append(
+                doubted_column(catalog, before.get(column.id) if column.id in after else None, column, doubt)
+            )
     certain = {c.name for c in old.constraints} & {c.name for c in new.constraints}
     constraints = {
         c.name: c if c.name in certain else c._replace(doubt=doubt) for c in old.constraints + new.constraints

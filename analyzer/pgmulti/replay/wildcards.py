@@ -7,9 +7,18 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.replay.lookup import IN_DATABASE, MEMBERS, find_objects
-from pgmulti.semantics.names import find_relation, is_path_open, search_path
-from pgmulti.semantics.settings import current_database
-from pgmulti.source.placeholders import holes_in, name_pattern
+from pgmulti.semantics.names import (
+    TEMPORARY,
+    find_relation,
+    find_type,
+    has_vague_names,
+    is_path_open,
+    note_vague_name,
+    search_path,
+)
+from pgmulti.semantics.settings import SESSION_SETTINGS, current_database
+from pgmulti.source.placeholders import holes_in, may_be_same
+from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Name
 
@@ -21,6 +30,13 @@ _IN_SCHEMA: dict[str, Any] = {
 }
 
 
+def may_vary(catalog: Catalog, statement: Statement) -> bool:
+    """Whether it is worth asking for the readings."""
+    if "${" in statement.sql:
+        note_vague_name(catalog)
+    return has_vague_names(catalog) or is_path_open(catalog)
+
+
 def readings(draft: Draft, node: s.Node) -> list[s.Node] | None:
     """The statements that the node may stand for; None where its names leave no choice."""
     found = list(_readings(draft, node))
@@ -30,7 +46,11 @@ def readings(draft: Draft, node: s.Node) -> list[s.Node] | None:
 def _readings(draft: Draft, node: s.Node) -> Iterator[s.Node]:
     match node:
         case s.CreateTrigger() | s.CreateRule() | s.DefinePolicy():
-            yield from (node._replace(table=name) for name in _names(draft, s.ObjectRef("relation", node.table)))
+            for name in _names(draft, s.ObjectRef("relation", node.table)):
+                table = find_relation(draft.catalog, name) if getattr(node, "replace", False) else None
+                kind = "trigger" if isinstance(node, s.CreateTrigger) else "rule"
+                for member in dict.fromkeys((node.name, *(_members(draft, table, kind, node.name) if table else ()))):
+                    yield node._replace(table=name, name=member)
         case s.AlterTable():
             for name in _names(draft, s.ObjectRef("relation", node.name)):
                 table = find_relation(draft.catalog, name)
@@ -42,7 +62,7 @@ def _readings(draft: Draft, node: s.Node) -> Iterator[s.Node]:
                         node._replace(name=name, changes=(change,)) for choices in options for change in choices
                     )
         case s.Drop():
-            references = [each for reference in node.objects for each in _references(draft, reference)]
+            references = [each for named in node.objects for each in _references(draft, named, node.cascade)]
             yield from (
                 [node] if references == list(node.objects) else (node._replace(objects=(each,)) for each in references)
             )
@@ -50,66 +70,94 @@ def _readings(draft: Draft, node: s.Node) -> Iterator[s.Node]:
             yield from (node._replace(object=each) for each in _references(draft, node.object))
         case s.AlterFunction():
             yield from (node._replace(function=each) for each in _references(draft, node.function))
+        case s.AlterDomain(action=action, constraint=s.Constraint(name=member) as constraint) if action != "add":
+            for each in _references(draft, s.ObjectRef("domain constraint", node.name, member)):
+                yield node._replace(name=each.name, constraint=constraint._replace(name=each.member))
         case s.AlterDomain():
             yield from (node._replace(name=name) for name in _names(draft, s.ObjectRef("type", node.name)))
-        case s.CreateFunction(replace=True):
+        case s.AlterSequence():
+            sequences = _names(draft, s.ObjectRef("relation", node.name), any_kind=True)
+            yield from (node._replace(name=name) for name in sequences)
+        case s.DefineServer(wrapper=""):
+            yield from (node._replace(name=name) for (name,) in _names(draft, s.ObjectRef("server", (node.name,))))
+        case s.Set(name) if holes_in(name):
+            yield from (node._replace(name=each) for each in SESSION_SETTINGS if may_be_same(name, each))
+        case s.CreateFunction(replace=True) if _is_open(draft.catalog, node.name):
             others = [name for name in _names(draft, s.ObjectRef("function", node.name, types=())) if name != node.name]
             yield from (node._replace(name=name) for name in (node.name, *others))
         case _:
             yield node
 
 
-def _names(draft: Draft, reference: s.ObjectRef) -> list[Name]:
-    """A name with a placeholder that was created under that very name means just that."""
+def _is_open(catalog: Catalog, name: Name) -> bool:
+    return any(map(holes_in, name)) or (len(name) == 1 and is_path_open(catalog))
+
+
+def _names(draft: Draft, reference: s.ObjectRef, any_kind: bool = False) -> list[Name]:
+    """A name that is found means just that, even with a hole in it. Any other may mean each object that fits."""
     catalog, name = draft.catalog, reference.name
-    in_any_schema = len(name) == 1 and is_path_open(catalog)
-    is_open = in_any_schema or any(map(holes_in, name))
-    if not is_open or find_objects(draft, reference._replace(kind="relation") if reference.member else reference):
+    owner = reference._replace(kind="relation") if reference.member and reference.kind not in _IN_SCHEMA else reference
+    found = find_objects(draft, owner)
+    if not name or any(getattr(subject, "kind", "") != "unseen" or holes_in(subject.name) for subject in found):
         return [name]
-    pattern = name_pattern(name[-1])
+    fitting: list[Name]
     if reference.kind in IN_DATABASE:
         owned = catalog.all(IN_DATABASE[reference.kind], current_database(catalog))
-        return [(subject.name,) for subject in owned if pattern.fullmatch(subject.name)]
-    kind = _IN_SCHEMA.get(reference.kind, o.Relation)
-    matches = (
-        (schema.name, subject.name)
-        for schema in _schemas(catalog, name, in_any_schema)
-        for subject in catalog.all(kind, schema.id)
-        if pattern.fullmatch(subject.name) and getattr(subject, "kind", "") not in ("sequence", "composite")
-    )
-    return list(dict.fromkeys(matches)) or [name]
+        fitting = [(subject.name,) for subject in owned if may_be_same(name[-1], subject.name)]
+    else:
+        kind = _IN_SCHEMA.get(reference.kind, o.Relation)
+        fitting = [
+            (schema.name, subject.name)
+            for schema in _schemas(catalog, name)
+            for subject in _fitting(catalog, kind, schema, name[-1])
+            if subject not in found and (any_kind or getattr(subject, "kind", "") not in ("sequence", "composite"))
+            if holes_in(schema.name + subject.name) or kind is o.Relation or _is_open(catalog, name)
+        ]
+    # A name without a hole may just as well mean an object that has not been seen.
+    may_be_unseen = not _is_open(catalog, name) and all(holes_in("".join(each)) for each in fitting)
+    return list(dict.fromkeys([name, *fitting] if may_be_unseen or not fitting else fitting))
 
 
-def _schemas(catalog: Catalog, name: Name, in_any_schema: bool) -> list[o.Schema]:
+def _fitting(catalog: Catalog, kind: type[o.Object], schema: o.Schema, name: str) -> list[o.Object]:
+    if holes_in(name):
+        candidates = catalog.all(kind, schema.id)
+    else:
+        candidates = catalog.all(kind, schema.id, name) + catalog.named_with_holes(kind)
+    return [subject for subject in candidates if subject.owner == schema.id and may_be_same(name, subject.name)]
+
+
+def _schemas(catalog: Catalog, name: Name) -> list[o.Schema]:
     schemas = catalog.all(o.Schema, current_database(catalog))
     if len(name) > 1:
-        return [schema for schema in schemas if name_pattern(name[-2]).fullmatch(schema.name)]
+        return [schema for schema in schemas if may_be_same(name[-2], schema.name)]
     # A placeholder at the start of a name may bring its own schema.
-    return (
-        schemas
-        if in_any_schema or name[0].startswith("${")
-        else [schema for schema in schemas if schema.name in search_path(catalog)]
-    )
+    if is_path_open(catalog) or name[0].startswith("${"):
+        return schemas
+    path = (TEMPORARY, *search_path(catalog))
+    return [schema for schema in schemas if any(may_be_same(entry, schema.name) for entry in path)]
 
 
-def _references(draft: Draft, reference: s.ObjectRef) -> Iterator[s.ObjectRef]:
-    for name in _names(draft, reference):
-        table = find_relation(draft.catalog, name) if holes_in(reference.member) else None
-        members = _members(draft, table, reference.kind, reference.member) if table else [reference.member]
+def _references(draft: Draft, reference: s.ObjectRef, any_kind: bool = False) -> Iterator[s.ObjectRef]:
+    find = find_type if reference.kind in _IN_SCHEMA else find_relation
+    for name in _names(draft, reference, any_kind):
+        owner = find(draft.catalog, name) if reference.member else None
+        members = _members(draft, owner, reference.kind, reference.member) if owner else [reference.member]
         yield from (reference._replace(name=name, member=member) for member in members)
 
 
-def _members(draft: Draft, table: o.Relation, kind: str, name: str) -> list[str]:
+def _members(draft: Draft, owner: o.Relation | o.Type, kind: str, name: str) -> list[str]:
+    """Either name may have the hole: the one that is asked for, or the one that a member was created with."""
     if kind in MEMBERS:
-        names = [member.name for member in draft.catalog.all(MEMBERS[kind], table.id)]
+        names = [member.name for member in draft.catalog.all(MEMBERS[kind], owner.id)]
     else:
-        names = [member.name for member in (table.columns if kind == "column" else table.constraints)]
-    return [name] if name in names else [each for each in names if name_pattern(name).fullmatch(each)]
+        names = [member.name for member in getattr(owner, "columns" if kind == "column" else "constraints")]
+    fitting = [name] if name in names else [each for each in names if may_be_same(name, each)]
+    return fitting if fitting or holes_in(name) else [name]
 
 
 def _changes(draft: Draft, table: o.Relation | None, change: s.TableChange) -> Iterator[s.TableChange]:
-    if table and isinstance(change, s.AlterColumn | s.DropMember) and holes_in(change.name):
-        kind = change.kind if isinstance(change, s.DropMember) else "column"
+    if table and isinstance(change, s.AlterColumn | s.DropMember | s.Enable) and change.name:
+        kind = "column" if isinstance(change, s.AlterColumn) else change.kind
         yield from (change._replace(name=name) for name in _members(draft, table, kind, change.name))
     elif isinstance(change, s.Link):
         yield from (change._replace(other=name) for name in _names(draft, s.ObjectRef("relation", change.other)))

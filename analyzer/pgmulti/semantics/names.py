@@ -9,9 +9,9 @@ from typing import TypeVar
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id, Modifiers
 from pgmulti.catalog.store import Catalog
-from pgmulti.semantics.settings import current_database, setting
+from pgmulti.semantics.settings import current_database, put_setting, setting
 from pgmulti.source.lexer import clip_name, fold_case, tokens
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import holes_in, may_be_same
 from pgmulti.syntax.expressions import Name, TypeName
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti_rules.facts import Unknown
@@ -95,10 +95,44 @@ def _relation_schemas(catalog: Catalog, qualifier: Name) -> list[Id]:
 
 
 def find_relation(catalog: Catalog, name: Name) -> o.Relation | None:
-    for schema in _relation_schemas(catalog, name[:-1]):
+    """None too where it is not known which of several is meant."""
+    schemas = _relation_schemas(catalog, name[:-1])
+    for schema in schemas:
         if relation := catalog.named(o.Relation, schema, name[-1]):
-            return relation
+            may_be_absent = catalog.find(f"maybe:{relation.id}")
+            if may_be_absent and any(catalog.named(o.Relation, each, name[-1]) for each in schemas if each != schema):
+                return None
+            return None if _may_be_hidden(catalog, o.Relation, name) else relation
     return None
+
+
+def note_vague_name(catalog: Catalog) -> None:
+    """From here on a name may mean another object than it seems to: one with a hole in its name, or an unseen one."""
+    if not has_vague_names(catalog):
+        put_setting(catalog, "names", "vague", "")
+
+
+def has_vague_names(catalog: Catalog) -> bool:
+    return catalog.find("names:vague") is not None
+
+
+@_by_search_path
+def _perhaps_on_path(catalog: Catalog) -> list[Id]:
+    """The schemas that the search path may name, by a placeholder in it or in the schema's own name."""
+    listed = search_path(catalog)
+    entries = [entry for entry in listed if entry != "$user" and (holes_in(entry) or not find_schema(catalog, entry))]
+    is_in_doubt = isinstance(setting(catalog, "search_path"), Unknown)
+    return [
+        schema.id
+        for schema in (catalog.all(o.Schema, current_database(catalog)) if entries or is_in_doubt else ())
+        if schema.name not in (*listed, TEMPORARY)
+        if is_in_doubt or any(may_be_same(entry, schema.name) for entry in entries)
+    ]
+
+
+def _may_be_hidden(catalog: Catalog, kind: type[o.Relation | o.Function | o.Operator], name: Name) -> bool:
+    others = _perhaps_on_path(catalog) if len(name) == 1 else None
+    return any(catalog.named(kind, schema, name[0]) for schema in others) if others else False
 
 
 def find_type(catalog: Catalog, name: Name) -> o.Type | None:
@@ -133,10 +167,11 @@ def _overloads(
     catalog: Catalog, kind: type[Overloaded], name: Name, builtins: Callable[[str], Iterable[Overloaded]]
 ) -> list[list[Overloaded]]:
     found = []
-    for schema in _schemas(catalog, name[:-1], False):
+    for schema in () if _may_be_hidden(catalog, kind, name) else _schemas(catalog, name[:-1], False):
         here: list[Overloaded] = catalog.all(kind, schema, name[-1])
         if schema == o.PG_CATALOG:
-            here[:0] = builtins(name[-1])
+            changed = {each.id for each in here}
+            here[:0] = [each for each in builtins(name[-1]) if each.id not in changed] if here else builtins(name[-1])
         if here:
             found.append(here)
     return found

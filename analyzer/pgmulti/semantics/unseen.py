@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
+from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply
 from pgmulti.catalog.builtins import builtins_of, extensions_with
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import type_label
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import holes_in, may_be_same
 from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Location, Unknown
 from pgmulti_rules.profile import SERVER_VERSIONS
@@ -29,6 +30,18 @@ def unseen_relation(name: str, at: Location | None) -> Unknown:
     if holes := holes_in(name):
         return unfilled(holes[0], at, f"the name {name}")
     return Unknown("unknown-table", f"table {name} has not been seen", at=at)
+
+
+def unread_function(catalog: Catalog, name: str) -> Unknown | None:
+    """Why there may be another function of this name than those in the catalog."""
+    found = catalog.get(o.Setting, f"unread:{name}")
+    return found.value if found and isinstance(found.value, Unknown) else None
+
+
+def open_option(options: o.Options, name: str, at: Location | None) -> Unknown | None:
+    """Why the option's value is not known: a placeholder stands for it, or may stand for its name."""
+    holes = (hole for key, value in options if may_be_same(key, name) for hole in holes_in(key + value))
+    return next((unfilled(hole, at, f"the option {name}") for hole in holes), None)
 
 
 def unseen_function(catalog: Catalog, node: Apply) -> Unknown:

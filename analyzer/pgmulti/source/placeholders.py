@@ -36,6 +36,11 @@ def name_pattern(name: str) -> re.Pattern[str]:
     return re.compile(".*".join(map(re.escape, re.split(_HOLE, name)[::2])), re.DOTALL)
 
 
+def may_be_same(one: str, other: str) -> bool:
+    """Whether two names are equal, or filling the holes in one of them could make them so."""
+    return one == other or any("${" in a and name_pattern(a).fullmatch(b) for a, b in ((one, other), (other, one)))
+
+
 def quote_literal(value: str) -> str:
     return "'" + value.replace("'", "''") + "'"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pgmulti.source.lexer import tokens
 from pgmulti.source.statement import Edit, Statement
@@ -21,6 +21,8 @@ _STARTS_A_STATEMENT = (
     r"|(?:insert|merge)\s+into|refresh)\b)"
 )
 _LONGEST_KEPT = 2000
+# Where the grammar wants a number, as in varchar(n), a placeholder is spelt as this plus its offset.
+_UNLIKELY_NUMBER = 1_987_000_000
 # Words that the newest grammar reserves, with the first version that does.
 _RESERVED_SINCE = {"system_user": 16}
 _FUNCTION_NAMES_UNTIL = {
@@ -98,9 +100,15 @@ def _as_meant(failure: Unparsed) -> Unparsed:
     return failure._replace(statement=statement.edited(edits), message=failure.message + hint)
 
 
-def _lowered(sql: str) -> tuple[list[Node], bool]:
+def _lowered(sql: str, numbered_holes: Sequence[Edit] = ()) -> tuple[list[Node], bool]:
     """The nodes, and whether they call a function by name."""
     tree, nodes = parse_to_json(sql), []
+    for edit in numbered_holes:
+        import json
+
+        # It becomes a string again, so that nothing takes it for a value.
+        number, hole = f'"ival":{{"ival":{edit.replacement}}}', json.dumps(f"${{{edit.hole}}}")
+        tree = tree.replace(number.encode(), f'"sval":{{"sval":{hole}}}'.encode())
     for element in decode(tree).get("stmts", ()):
         nodes.append(lower(element["stmt"]))
     return nodes or [Irrelevant("empty")], b'"FuncCall"' in tree
@@ -111,8 +119,11 @@ _recently_lowered = functools.lru_cache(maxsize=16384)(_lowered)
 
 
 def _as_written(statement: Statement) -> list[Parsed | Unparsed]:
-    sql = statement.sql if statement.edits else statement.text
-    nodes, has_calls = _recently_lowered(sql) if len(sql) < _LONGEST_KEPT else _lowered(sql)
+    if statement.edits or len(statement.text) > _LONGEST_KEPT:
+        numbered = [edit for edit in statement.edits if edit.hole and edit.replacement.isdigit()]
+        nodes, has_calls = _lowered(statement.sql, numbered)
+    else:
+        nodes, has_calls = _recently_lowered(statement.text)
     if len(nodes) == 1:
         return [Parsed(statement, nodes[0], has_calls)]
     return [Parsed(statement, node, has_calls) for node in nodes]
@@ -151,7 +162,8 @@ def _respell_hole(statement: Statement, failed_at: int, tried: set[Edit]) -> Sta
         return None
     tried.add(edit)
     hole = f"${{{edit.hole}}}"
-    forms = (edit._replace(replacement=form) for form in (f"'{hole}'", f'"{hole}"', "1", f"('{hole}')"))
+    number = str(_UNLIKELY_NUMBER + edit.start)
+    forms = (edit._replace(replacement=form) for form in (f"'{hole}'", f'"{hole}"', number, f"('{hole}')"))
     new = next((form for form in forms if form not in tried), None)
     return new and statement._replace(edits=tuple(new if other is edit else other for other in statement.edits))
 

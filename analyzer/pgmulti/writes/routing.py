@@ -8,6 +8,8 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Bound, BoundQuery, Variable
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.settings import setting
+from pgmulti.semantics.unseen import open_option
+from pgmulti.source.statement import locate
 from pgmulti.syntax.expressions import Modify
 from pgmulti_rules.facts import Unknown
 from pgmulti_rules.tuples import NamedTuple
@@ -103,7 +105,7 @@ def _through_view(catalog: Catalog, route: Route, view: o.Relation, seen: frozen
             added=tuple(added),
             checked_view=route.checked_view or (catalog.qualified(view) if checks else ""),
             cascades_check=route.cascades_check or option == "cascaded",
-            doubt=route.doubt or view.doubt,
+            doubt=route.doubt or view.doubt or open_option(view.options, "check_option", locate(view.origin)),
         ),
         seen,
     )

@@ -16,6 +16,7 @@ from pgmulti.semantics.names import creation_schema, find_relation
 from pgmulti.semantics.queries import Binder
 from pgmulti.semantics.settings import setting
 from pgmulti.semantics.unseen import unfilled, unseen_relation
+from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import CommonTable, Constant, Modify, Query
 from pgmulti.syntax.parser import Unparsed
@@ -113,6 +114,8 @@ def salvaged_writes(catalog: Catalog, failure: Unparsed) -> Iterator[Write]:
 def _unseen(catalog: Catalog, operation: facts.Operation, name: str, step: Executed) -> Write:
     path = setting(catalog, "search_path")
     doubt = path if isinstance(path, Unknown) and "." not in name else unseen_relation(name, step.statement.location())
+    if isinstance(path, str) and holes_in(path) and "." not in name and not holes_in(name):
+        doubt = unfilled(holes_in(path)[0], step.statement.location(), f"which table {name} is")
     qualified = name if "." in name else f"{creation_schema(catalog) or 'public'}.{name}"
     return Write(operation, facts.Table(qualified, qualified, "unseen"), doubt=doubt)
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply, Convert
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.conversions import has_constraints, unseen_type
 from pgmulti.semantics.names import sql_name
-from pgmulti.semantics.unseen import DYNAMIC
+from pgmulti.semantics.unseen import DYNAMIC, open_option, unfilled
 from pgmulti.semantics.volatility import planned_calls, stored_calls
 from pgmulti.source.conditions import parse_boolean
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import holes_in, may_be_same
 from pgmulti.source.statement import locate
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti_rules import facts
@@ -25,14 +25,15 @@ _POSTGRES_FDW = "postgres_fdw_handler"
 
 def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:
     option = dict(table.options).get("append_optimized", "off")
+    at = locate(table.origin)
     return facts.Table(
         catalog.qualified(table),
         sql_name(catalog, table),
         "table" if table.kind == "sequence" or table.kind == "composite" else table.kind,
-        locate(table.origin),
+        at,
         tuple(_triggers(catalog, table)),
         lambda: tuple(_internal_triggers(catalog, table)),
-        table.gap("storage") or bool(parse_boolean(option)),
+        table.gap("storage") or open_option(table.options, "append_optimized", at) or bool(parse_boolean(option)),
         _wrapper(catalog, table) if table.kind == "foreign" else None,
         table.gap("storage") or _access_method(catalog, table),
         len(table.columns),
@@ -50,7 +51,24 @@ def leaves(catalog: Catalog, table: o.Relation) -> tuple[list[o.Relation], Unkno
         return [], None
     family = catalog.family(table)
     gaps = (member.gap("children") for member in family if member.kind == "partitioned")
-    return [member for member in family if member.kind != "partitioned"], next(filter(None, gaps), None)
+    more = next(filter(None, gaps), None) or _stray_partition(catalog, family)
+    return [member for member in family if member.kind != "partitioned"], more
+
+
+def _strays(catalog: Catalog, tables: list[o.Relation]) -> Iterator[o.Relation]:
+    """The stand-ins, named by a placeholder, that may be one of the tables."""
+    for stray in catalog.named_with_holes(o.Relation):
+        if stray.kind == "unseen" and any(may_be_same(stray.name, table.name) for table in tables):
+            yield stray
+
+
+def _stray_partition(catalog: Catalog, family: list[o.Relation]) -> Unknown | None:
+    """A partition whose parent is named by a placeholder may be one more. Among plain tables that changes nothing."""
+    for parent in _strays(catalog, [each for each in family if each.kind == "partitioned"]):
+        others = catalog.family(parent)[1:]
+        if others and any(each.kind == "foreign" or catalog.all(o.Trigger, each.id) for each in family[1:] + others):
+            return parent.doubt
+    return None
 
 
 def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | Unknown]:
@@ -85,6 +103,10 @@ def _internal_triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.In
                 )
         if gap := holder.gap("constraints"):
             yield gap
+        for stray in _strays(catalog, [holder]):
+            referring = (user for user in catalog.users(stray.id) if isinstance(user, o.Relation))
+            if stray.doubt and any(c.references == stray.id for user in referring for c in user.constraints):
+                yield stray.doubt
 
 
 def _wrapper(catalog: Catalog, table: o.Relation) -> facts.Wrapper:
@@ -100,7 +122,9 @@ def _wrapper(catalog: Catalog, table: o.Relation) -> facts.Wrapper:
         int(digits[1]) if digits and is_postgres_fdw else None,
         bool(table.columns or table.gap("columns")),
         locate(table.origin if own else server.origin if inherited else None),
-        table.gap("storage") or (server.doubt if not (own and handler) else None),
+        table.gap("storage")
+        or open_option(table.foreign_options + (() if own else server.options), "batch_size", locate(table.origin))
+        or (server.doubt if not (own and handler) else None),
     )
 
 
@@ -124,6 +148,8 @@ def default_facts(
                 else facts.no_calls
             )
             given = supplied is None or column.name in supplied
+            if not given and (doubt := _may_be_supplied(column, supplied or ())):
+                calls, stored = functools.partial(_doubted, calls, doubt), functools.partial(_doubted, stored, doubt)
             found.append(
                 facts.Default(
                     column.name,
@@ -151,6 +177,15 @@ def default_facts(
             )
         )
     return tuple(found)
+
+
+def _may_be_supplied(column: o.Column, supplied: Collection[str]) -> Unknown | None:
+    holes = (hole for name in supplied for hole in holes_in(name + column.name) if may_be_same(name, column.name))
+    return next((unfilled(hole, locate(column.origin), f'whether "{column.name}" is supplied') for hole in holes), None)
+
+
+def _doubted(calls: Callable[[], tuple[facts.VolatileCall, ...]], doubt: Unknown) -> tuple[facts.VolatileCall, ...]:
+    return tuple(call._replace(doubt=call.doubt or doubt) for call in calls())
 
 
 def _nullable(catalog: Catalog, column: o.Column) -> bool:

@@ -37,6 +37,8 @@ _MAY_ACT = (
     r"(?i)\b(?:create|alter|drop|execute|insert|merge|copy|refresh|call|do|set_config)\b"
     r"|\bset\s+(?:local|search_path|time)"
 )
+_CALLEE = r'((?:[^\s(]+ \. )?(?:"[^"]+"|\w+|\$ \{ \w+ \})) \('
+_PERFORMED, _FOR_EFFECT = rf"(?i)\bperform {_CALLEE}", rf"(?i)\b(?:perform|select) {_CALLEE}"
 _LOOKUPS = ("to_regclass", "to_regtype", "to_regnamespace", "to_regproc", "to_regprocedure")
 
 
@@ -51,6 +53,12 @@ def _block(body: s.Body, outer: Statement) -> Block | None:
 @functools.lru_cache(maxsize=512)
 def _names_in(text: str) -> set[str]:
     return {token.name for token in tokens(text)}
+
+
+@functools.lru_cache(maxsize=512)
+def _without_comments(code: str) -> str:
+    """With one blank between tokens, however they were laid out."""
+    return " ".join(token.text for token in tokens(code))
 
 
 class Routines(Machine):
@@ -109,9 +117,7 @@ class Routines(Machine):
                 call for item in find_all(e.FunctionRef, node.sources) for call in item.calls
             ]
         for call in calls:
-            if isinstance(call, e.Call) and not (
-                visible_functions(self.catalog, call.name) or find_type(self.catalog, call.name)
-            ):
+            if isinstance(call, e.Call) and not self._has_meaning(call.name):
                 is_system = call.name[-1].startswith("pg_") or call.name[0] in (o.PG_CATALOG, "information_schema")
                 yield from () if is_system else (call,)
 
@@ -164,9 +170,17 @@ class Routines(Machine):
             return False
         seen.add(function.id)
         text = definition.body.text or function.origin.statement.sql.partition(")")[2]
-        if definition.body.language in ("c", "internal") or re.search(_MAY_ACT, text):
-            return definition.body.language not in ("c", "internal")
+        if definition.body.language in ("c", "internal"):
+            return False
+        code = _without_comments(text) if definition.body.language in ("sql", "plpgsql") else text
+        # A call whose result is thrown away is made for its effect, which is not known if the callee is not.
+        for_effect = re.findall(_FOR_EFFECT if function.result == "void" else _PERFORMED, code)
+        if re.search(_MAY_ACT, code) or any(not self._has_meaning(split_names(name)) for name in for_effect):
+            return True
         return any(self._acts(other, seen) for name in _names_in(text) for other in self.catalog.functions_called(name))
+
+    def _has_meaning(self, name: e.Name) -> bool:
+        return bool(visible_functions(self.catalog, name) or find_type(self.catalog, name))
 
     def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value:
         self.spend()
@@ -279,7 +293,8 @@ class Routines(Machine):
     def _give_up_on_body(self, body: s.Body, outer: Statement) -> None:
         """Without EXECUTE, PL/pgSQL can only change what it names."""
         doubt = not_analyzed(f"the {body.language} routine", outer.location())
-        is_dynamic = re.search(r"(?i)exec(?!ute\s+(?:function|procedure)\b)", body.text)
+        code = _without_comments(body.text) if body.language == "plpgsql" else body.text
+        is_dynamic = re.search(r"(?i)exec(?!ute\s+(?:function|procedure)\b)", code)
         if is_dynamic or (body.language != "plpgsql" and taint.may_change_schema(body.text)):
             self.executor.give_up(doubt, None)
         elif taint.may_change_schema(body.text):

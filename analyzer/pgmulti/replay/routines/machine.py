@@ -20,6 +20,7 @@ from pgmulti.source.statement import Statement
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.parser import Parsed, Unparsed, parse
+from pgmulti_rules.facts import Unknown
 
 _MOST_STEPS = 100_000
 
@@ -46,7 +47,8 @@ class Machine(abc.ABC):
         self._steps = 0
         self._handlers = 0
         self._possible_errors = 0
-        self._committed = 0
+        # The marks of the last certain commit and of a later one that may have run, with the doubt about each.
+        self._commits: list[tuple[int, Unknown | None]] = []
 
     @abc.abstractmethod
     def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value: ...
@@ -61,7 +63,7 @@ class Machine(abc.ABC):
         return self.selector.select(query, context)
 
     def restart(self) -> None:
-        self._steps, self._committed = 0, self.catalog.mark()
+        self._steps, self._commits = 0, [(self.catalog.mark(), self.executor.doubt)]
 
     def spend(self) -> None:
         self._steps += 1
@@ -99,12 +101,13 @@ class Machine(abc.ABC):
     def end_transaction(self, commits: bool, at: Statement) -> None:
         if commits:
             connection.end_transaction(self.executor.draft(at))
-        elif self.executor.doubt or self.is_catching:
-            self.executor.doubt_since(self._committed, not_analyzed("the ROLLBACK", at.location()))
+        elif self._commits[-1][1] is self.executor.doubt and not self.is_catching:
+            self.catalog.undo(self._commits[-1][0])
         else:
-            self.catalog.undo(self._committed)
-        if not self.executor.doubt:
-            self._committed = self.catalog.mark()
+            for mark, _ in reversed(self._commits):
+                self.executor.doubt_since(mark, not_analyzed("the ROLLBACK", at.location()))
+        earlier = self._commits[:1] if self.executor.doubt else []
+        self._commits = [*earlier, (self.catalog.mark(), self.executor.doubt)]
 
     def run_text(self, sql: Statement, variables: Mapping[str, Value]) -> list[Record]:
         rows = [Record({}, False)]

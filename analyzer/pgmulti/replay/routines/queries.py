@@ -8,7 +8,7 @@ from decimal import Decimal
 from pgmulti.replay.routines.expressions import Context, Evaluator, Host
 from pgmulti.replay.routines.system_views import NAME_COLUMNS
 from pgmulti.replay.routines.values import Record, Value, array, equal, is_open, truth
-from pgmulti.replay.taint import is_harmless
+from pgmulti.replay.unreadable import is_harmless
 from pgmulti.semantics.overloads import aggregates
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax.walk import find_all
