@@ -50,9 +50,9 @@ def create_function(draft: Draft, node: s.CreateFunction) -> None:
         definition=node,
         origin=draft.at(),
     )
-    existing = next(
-        (other for other in catalog.all(o.Function, home, function.name) if other.types == function.types), None
-    )
+    others = catalog.all(o.Function, home, function.name)
+    others += catalog.builtins.functions(function.name) if home == o.PG_CATALOG and node.replace else ()
+    existing = next((other for other in others if other.types == function.types), None)
     if existing and (node.replace or not draft.is_certain(existing)):
         function = function._replace(id=existing.id, extension=existing.extension)
     else:

@@ -23,12 +23,14 @@ from pgmulti.semantics.calls import bind_call, bind_operator
 from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.names import array_of, resolve_type
 from pgmulti.semantics.scope import Scope
-from pgmulti.semantics.types import base_type, common_type
+from pgmulti.semantics.types import anonymous_fields, base_type, common_type
 from pgmulti.semantics.unseen import DYNAMIC
 from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax import expressions as e
 
+# The kind of Construct for `ROW(a, b) < ROW(c, d)`, which the planner never folds.
+ROW_ORDER = "row order"
 _SESSION_TYPES = {
     "current_date": "date",
     "current_time": "timetz",
@@ -98,6 +100,9 @@ class ExpressionBinder:
         return found or Variable("")
 
     def _field(self, row: Bound, name: str) -> Bound:
+        if row.type == "record" and (fields := _fields_of(row)):
+            field = dict(zip(anonymous_fields(len(fields)), fields, strict=True)).get(name)
+            return Construct(field.type if field else "", "field", (row,), name)
         relation = self._catalog.get(o.Relation, base_type(self._catalog, row.type)[0])
         column = relation and relation.column(name)
         return Construct(column.type if column else "", "field", (row,), name)
@@ -107,7 +112,18 @@ class ExpressionBinder:
             other = operands[node.operands[0] == e.Constant("null", "")]
             return Construct("bool", "test", (other,), "IS_NOT_NULL")
         form = "call" if node.form == "plain" else node.form
-        return bind_operator(self._catalog, node.name, operands, self._at(node.at), form)
+        return self._operator(node.name, operands, self._at(node.at), form)
+
+    def _operator(self, name: e.Name, operands: tuple[Bound, ...], at: Origin, form: str = "call") -> Bound:
+        """Two ROWs are compared field by field."""
+        rows = [_fields_of(operand) if operand.type == "record" else () for operand in operands]
+        if form not in ("call", "distinct") or len(rows) != 2 or not rows[0] or len(rows[0]) != len(rows[1]):
+            return bind_operator(self._catalog, name, operands, at, form)
+        tests = tuple(bind_operator(self._catalog, name, pair, at, form) for pair in zip(*rows, strict=True))
+        kind = "or" if form == "distinct" else {"=": "and", "<>": "or"}.get(name[-1])
+        if kind or len(tests) == 1:
+            return Construct("bool", kind or "and", tests)
+        return Construct("bool", ROW_ORDER, tuple(operand for test in tests for operand in test.arguments if operand))
 
     def _cast(self, node: e.Cast, scope: Scope) -> Bound:
         target, modifiers = resolve_type(self._catalog, node.type)
@@ -178,8 +194,12 @@ class ExpressionBinder:
             array, form = Construct(array_of(common), "array", unified[1:]), "any" if operator == "=" else "all"
             tests.append(bind_operator(self._catalog, (operator,), (tested, array), self._at(-1), form))
             listed = tuple(varying)
-        tests += (bind_operator(self._catalog, (operator,), (tested, value), self._at(-1)) for value in listed)
+        tests += (self._operator((operator,), (tested, value), self._at(-1)) for value in listed)
         return tests[0] if len(tests) == 1 else Construct("bool", "or" if operator == "=" else "and", tuple(tests))
+
+
+def _fields_of(node: Bound) -> tuple[Bound, ...]:
+    return node.arguments if isinstance(node, Construct) and node.kind == "row" else ()
 
 
 def _constant(node: e.Constant) -> Const:

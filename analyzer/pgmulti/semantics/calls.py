@@ -12,7 +12,7 @@ from pgmulti.semantics import overloads
 from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.names import array_of, find_type
 from pgmulti.semantics.overloads import Candidate
-from pgmulti.semantics.types import base_type, category, is_polymorphic, pathway, polymorphic_types
+from pgmulti.semantics.types import base_type, is_polymorphic, is_row, pathway, polymorphic_types
 from pgmulti.source.statement import Origin
 from pgmulti.syntax.expressions import Call, Name
 
@@ -40,8 +40,7 @@ def _as_cast(catalog: Catalog, name: Name, argument: Bound, at: Origin) -> Bound
         return None
     is_literal = isinstance(argument, Const) and argument.type == o.UNKNOWN_LITERAL
     path = pathway(catalog, argument.type, target.id, "explicit")
-    is_row = argument.type == "record" or category(catalog, argument.type)[0] == "C"
-    if is_literal or path == "relabel" or (path == "text" and not is_row):
+    if is_literal or path == "relabel" or (path == "text" and not is_row(catalog, argument.type)):
         return coerce(catalog, argument, target.id, (), "explicit", at)
     return None
 

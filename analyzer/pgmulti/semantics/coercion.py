@@ -2,11 +2,11 @@
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import Apply, Bound, Const, Construct, Convert, Id, Modifiers, Variable, modifiers_of
+from pgmulti.catalog.bound import TESTED, Apply, Bound, Const, Construct, Convert, Id, Modifiers, Variable, modifiers_of
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.constants import read_literal
 from pgmulti.semantics.names import find_cast
-from pgmulti.semantics.types import base_type, is_known, is_polymorphic, pathway
+from pgmulti.semantics.types import base_type, category, is_known, is_polymorphic, pathway
 from pgmulti.source.statement import Origin
 
 
@@ -38,14 +38,19 @@ def _to_base(catalog: Catalog, node: Bound, target: Id, context: o.Context, at: 
         if isinstance(node, Const):
             return read_literal(catalog, node.value, target)
         return Convert(target, "text", node, at=at)
-    if "record" in (node.type, target) and isinstance(node, Construct):
+    if "record" in (node.type, target) and isinstance(node, Construct) and category(catalog, target)[0] != "S":
+        relation = catalog.get(o.Relation, target)
+        if node.kind == "row" and relation and len(relation.columns) == len(node.arguments):
+            pairs = zip(node.arguments, relation.columns, strict=True)
+            fields = (coerce(catalog, field, c.type, c.modifiers, context, at) for field, c in pairs)
+            node = node._replace(arguments=tuple(fields))
         return node._replace(type=target)
     path = pathway(catalog, node.type, target, context) if is_known(node.type) and is_known(target) else None
     if isinstance(path, o.Cast):
         function = catalog.function(path.function)
         return Apply(target, function.name if function else "", (path.function,), (node,), at, "cast")
     if path == "array":
-        element = Variable(base_type(catalog, node.type)[0][:-2])
+        element = Variable(base_type(catalog, node.type)[0][:-2], column=TESTED)
         return Convert(target, "array", node, each=coerce(catalog, element, target[:-2], (), context, at), at=at)
     return Convert(target, path or "unknown", node, at=at)
 

@@ -3,11 +3,11 @@
 import operator
 import re
 from collections.abc import Callable, Sequence
-from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, Decimal
+from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 from typing import Any
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import Const, Id, Value
+from pgmulti.catalog.bound import Const, Construct, Id, Modifiers, Value
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import find_relation
 from pgmulti.source.conditions import parse_boolean
@@ -29,9 +29,23 @@ _ON_ASCII: dict[str, Callable[..., Any]] = {
     "length": lambda text: Decimal(len(text)),
     "char_length": lambda text: Decimal(len(text)),
     "||": operator.add,
+    "strpos": lambda text, part: Decimal(text.find(part) + 1),
     "~~": lambda text, pattern: like(text, pattern),
     "!~~": lambda text, pattern: not like(text, pattern),
 }
+# A string can double with each function that is run.
+_LONGEST_TEXT = 10_000
+_FUNCTIONS_NEVER_NULL = """
+    ^ / % & | # << >> ~ !~ ~* !~* ~~* !~~* @> <@ && age ascii cardinality cbrt ceiling chr clock_timestamp concat
+    convert_to current_database currval date_trunc decode div encode exp gen_random_uuid hashtext initcap
+    json_build_array json_build_object jsonb_build_array jsonb_build_object lastval left ln log lpad ltrim make_date
+    make_interval make_time make_timestamp md5 mod nextval now num_nonnulls num_nulls octet_length pg_backend_pid pi
+    position pow power quote_ident quote_literal quote_nullable random random_normal regexp_replace repeat replace
+    reverse right rpad rtrim sha256 sign split_part sqrt statement_timestamp string_to_array substr timeofday timezone
+    to_hex to_json to_jsonb to_timestamp transaction_timestamp translate txid_current uuidv4 uuidv7 array_append
+    array_to_string format"""
+_NEVER_NULL = {*_EQUALITY, *_ORDER, *_ARITHMETIC, *_ROUNDING, *_ON_ASCII, *_FUNCTIONS_NEVER_NULL.split()}
+_GEOMETRY = ("point", "line", "lseg", "box", "path", "polygon", "circle")
 
 
 def number(text: str) -> Const:
@@ -82,38 +96,100 @@ def converted(catalog: Catalog, value: object, source: Id, target: Id) -> object
     if isinstance(value, Decimal):
         if target == "bool":
             return bool(value)
-        if source in _INTEGERS and target in _STRINGS:
-            return str(value)
-        if target in _NUMBERS and (value == value.to_integral_value() or target in ("numeric", "float8")):
-            return value
-    return value if value is Value.CONSTANT else Value.NOT_NULL
+        if source in _EXACT and target in _STRINGS and abs(value.adjusted()) < 30:
+            return format(value + 0 if value.is_zero() else value, "f")
+        if source in _NUMBERS and target in _NUMBERS:
+            return _as_number(value, source, target)
+    # A cast of jsonb's null gives NULL.
+    return (
+        Value.CONSTANT
+        if value is Value.CONSTANT or (source == "jsonb" and target in (*_NUMBERS, "bool"))
+        else Value.NOT_NULL
+    )
+
+
+def _as_number(value: Decimal, source: Id, target: Id) -> object:
+    if {source, target}.isdisjoint(("float4", "float8")):
+        return value.to_integral_value(ROUND_HALF_UP) if target in _INTEGERS else value
+    # Only what every floating-point type holds and prints exactly.
+    if abs(value) >= 1000 or value * 8 % 1:
+        is_short = "float4" not in (source, target) and len(value.as_tuple().digits) <= 15
+        if not is_short:
+            return Value.NOT_NULL
+    if target in _INTEGERS:
+        return value.to_integral_value(ROUND_HALF_EVEN)
+    return value.normalize() if target == "numeric" else value
+
+
+def with_length(value: object, type_id: Id, modifiers: Modifiers) -> object:
+    """A constant that is not NULL, after a type's modifier is applied."""
+    match value, type_id, modifiers:
+        case str(text), "varchar", (int(length),):
+            return text[:length]
+        case Decimal() as exact, "numeric", (int(), int(scale)) if abs(exact.adjusted()) + abs(scale) < 25:
+            return exact.quantize(Decimal(1).scaleb(-scale), ROUND_HALF_UP)
+    return Value.NOT_NULL
 
 
 def computed(name: str, function: o.Function, values: Sequence[object]) -> object:
-    """A built-in immutable function or operator, called `name` in the source, on constants that are not NULL."""
+    """A built-in function or operator, called `name` in the source, on constants."""
     kinds = {type(value) for value in values}
     # The order of strings depends on the collation.
     compare = _EQUALITY.get(name) or (None if str in kinds else _ORDER.get(name))
-    if compare and len(values) == 2 and kinds in ({Decimal}, {bool}, {str}) and "float4" not in function.types:
+    is_plain = set(function.types).isdisjoint(("float4", "bpchar"))
+    if compare and len(values) == 2 and kinds in ({Decimal}, {bool}, {str}) and is_plain:
         return compare(*values)
-    if kinds == {Decimal} and function.result in _EXACT and (result := _arithmetic(name, function, values)) is not None:
+    if kinds == {Decimal} and is_plain and (result := _arithmetic(name, function, values)) is not None:
         return result
-    if kinds == {str} and name in _ON_ASCII and all(str(value).isascii() for value in values):
-        return _ON_ASCII[name](*values)
-    never_null = name in (*_EQUALITY, *_ORDER, *_ARITHMETIC, *_ON_ASCII, "/", "%", "md5") and "range" not in function.id
-    return Value.NOT_NULL if never_null and Value.CONSTANT not in values else Value.CONSTANT
+    if kinds == {str} and name in _ON_ASCII and is_plain and len(function.types) == len(values):
+        texts = list(map(str, values))
+        if all(text.isascii() and len(text) < _LONGEST_TEXT for text in texts) and (
+            name != "length" or len(texts) == 1
+        ):
+            return _ON_ASCII[name](*values)
+    match name, values:
+        case "=" | "<>", [tuple(left), tuple(right)] if not any(isinstance(each, Value) for each in left + right):
+            return _EQUALITY[name](left, right)
+        case "cardinality", [tuple(elements)]:
+            return Decimal(len(elements))
+        case "array_length", [tuple(elements), Decimal() as dimension]:
+            return Decimal(len(elements)) if elements and dimension == 1 else None
+    return Value.NOT_NULL if is_never_null(name, function, values) else Value.CONSTANT
+
+
+def is_never_null(name: str, function: o.Function, values: Sequence[object]) -> bool:
+    if o.is_user_object(function.id) or any(type_id in _GEOMETRY or "range" in type_id for type_id in function.types):
+        return False
+    if not function.strict and name in ("concat", "quote_nullable", "num_nulls", "num_nonnulls", "array_append"):
+        return True
+    if Value.CONSTANT in values or None in values:
+        return False
+    if name in ("extract", "date_part"):
+        # Most fields of an infinite time are NULL.
+        return values[0] == "epoch"
+    return name in _NEVER_NULL or (name == "substring" and "text" not in function.types[1:])
 
 
 def _arithmetic(name: str, function: o.Function, values: Sequence[Any]) -> Decimal | None:
-    if any(abs(value.adjusted()) > 12 for value in values):
+    if function.result not in (*_EXACT, "float8") or any(_is_unwieldy(value, function.result) for value in values):
         return None
     if name in ("+", "-") and len(values) == 1:
         return Decimal(values[0] if name == "+" else -values[0])
     if name in _ROUNDING and len(values) == 1:
-        return Decimal(values[0].to_integral_value(_ROUNDING[name]))
+        is_float = function.result == "float8" and name == "round"
+        return Decimal(values[0].to_integral_value(ROUND_HALF_EVEN if is_float else _ROUNDING[name]))
+    if name == "&":
+        return Decimal(int(values[0]) & int(values[1]))
     if name in ("/", "%") and function.result in _INTEGERS and values[1]:
         return Decimal(values[0] // values[1] if name == "/" else values[0] % values[1])
     return _ARITHMETIC[name](*values) if name in _ARITHMETIC else None
+
+
+def _is_unwieldy(value: Decimal, type_id: Id) -> bool:
+    """Whether arithmetic here could round otherwise than the server's."""
+    if abs(value.adjusted()) > 12 or len(value.as_tuple().digits) > 13:
+        return True
+    return type_id == "float8" and bool(abs(value) > 100_000 or value * 8 % 1)
 
 
 def like(text: str, pattern: str) -> bool:
@@ -126,17 +202,38 @@ def like(text: str, pattern: str) -> bool:
     return fnmatch.fnmatchcase(text, re.sub(r"\\.|[%_*?[]", translate, pattern))
 
 
-def extreme(greatest: bool, values: Sequence[object]) -> object:
+def constructed(node: Construct, values: Sequence[object]) -> object:
+    """Syntax that is no call, on constants."""
+    match node.kind:
+        case "array":
+            # Only one dimension is followed.
+            return Value.NOT_NULL if any(each.type.endswith("[]") for each in node.arguments) else tuple(values)
+        case "minmax":
+            return _extreme(node.detail == "IS_GREATEST", values)
+        case "subscript" | "slice" | "field" if None in values:
+            return None
+        case "subscript":
+            return _element(*values)
+        case "row" | "slice" if node.kind == "row" or Value.CONSTANT not in values:
+            return Value.NOT_NULL
+        case "session" if node.detail != "current_schema":
+            return Value.NOT_NULL
+    return Value.CONSTANT
+
+
+def _extreme(greatest: bool, values: Sequence[object]) -> object:
     """GREATEST or LEAST, which pass over NULLs."""
     present = [value for value in values if value is not None]
-    numbers = [value for value in present if isinstance(value, Decimal)]
-    if len(numbers) == len(present):
-        return (max if greatest else min)(numbers, default=None)
+    if len(present) == 1:
+        return present[0]
+    ordered = [value for value in present if isinstance(value, Decimal | bool)]
+    if len(ordered) == len(present):
+        return (max if greatest else min)(ordered, default=None)
     return Value.CONSTANT if set(present) == {Value.CONSTANT} else Value.NOT_NULL
 
 
-def element(array: object, *subscripts: object) -> object:
+def _element(array: object, *subscripts: object) -> object:
     if isinstance(array, tuple) and len(subscripts) == 1 and isinstance(index := subscripts[0], Decimal):
-        found = array[int(index) - 1] if 1 <= index <= len(array) else None
-        return Value.CONSTANT if isinstance(found, tuple) else found
+        position = int(index.to_integral_value(ROUND_HALF_UP))
+        return array[position - 1] if 1 <= position <= len(array) else None
     return Value.CONSTANT

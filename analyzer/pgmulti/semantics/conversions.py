@@ -1,15 +1,20 @@
 """Folding a conversion, and telling whether it leaves a column's stored bytes as they are."""
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import Convert, Id, Modifiers, Value
+from pgmulti.catalog import releases
+from pgmulti.catalog.bound import Apply, Bound, Convert, Id, Modifiers, Value, walk
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics import constants
 from pgmulti.semantics.folded import Call, Folded, Passthrough, combined
 from pgmulti.semantics.names import type_label
-from pgmulti.semantics.types import domains, is_known
+from pgmulti.semantics.types import base_type, domains, is_known
 from pgmulti.source.statement import Origin, locate
 from pgmulti_rules.facts import Unknown
 
+# By the planner, when it estimates a cost.
+ASSUMED_ARRAY_LENGTH = 10
+# The types whose input and output functions are not named after them.
+_IO_STEMS = {"money": "cash", "polygon": "poly", "refcursor": "text"}
 _FULL_PRECISION = 6
 # The bits of an interval's fields, finest first: second, minute, hour, day, month, year.
 _INTERVAL_FIELDS = (12, 11, 10, 3, 1, 2)
@@ -33,36 +38,70 @@ def has_constraints(catalog: Catalog, type_id: Id) -> bool | Unknown:
     return next((domain.doubt for domain in chain if domain.doubt), False)
 
 
-def fold_conversion(catalog: Catalog, node: Convert, argument: Folded, each: Folded) -> Folded:
+def fold_conversion(catalog: Catalog, node: Convert, argument: Folded, each: Folded, is_run: bool) -> Folded:
+    """`each` converts one element of an array. What `is_run` gives a constant whatever the planner would do."""
     through = argument.passthrough
     source = node.argument.type
     if node.how == "relabel":
         value = argument.value
-        if argument.is_constant and value is not None and node.type == "bpchar":
+        if node.type == "bpchar" and argument.is_constant and value not in (None, Value.CONSTANT):
             value = Value.NOT_NULL
         return argument._replace(value=value, passthrough=through and through._replace(modifiers=node.modifiers))
     if node.how == "domain":
-        constrained = has_constraints(catalog, node.type)
-        if constrained is True:
-            return combined([argument])
-        doubt = (through and through.doubt) or constrained or None
-        return argument._replace(passthrough=through and through._replace(modifiers=(), doubt=doubt))
+        return argument if is_run else _to_domain(catalog, node, argument)
     if node.how == "length" and through and _keeps_length(node.type, through.modifiers, node.modifiers):
         return argument._replace(passthrough=through._replace(modifiers=node.modifiers))
-    calls = _io_calls(catalog, source, node) if node.how == "text" else each.calls
+    functions = io_functions(catalog, node) if node.how == "text" else []
+    calls = (*each.calls, *(Call(f.id, catalog.qualified(f), node.at) for f in functions if f.volatility == "volatile"))
     sides = (source, node.type)
     if node.how == "unknown" and all(map(is_known, sides)) and any(map(o.is_user_object, sides)):
         # Both types have been seen and the cast has not, so its function could be anything.
         calls = (Call("", "", node.at, doubt=_no_cast(catalog, node)),)
-    value = argument.value
-    if calls and value is not None:
-        value = Value.VARIES
-    elif argument.is_constant and value is not None:
-        value = constants.converted(catalog, value, source, node.type) if node.how == "text" else Value.NOT_NULL
-    result = combined([argument, Folded(calls=() if value is None else calls)], value, 2 if node.how == "text" else 1)
+    is_fixed = is_run or (not calls and all(f.volatility == "immutable" for f in functions))
+    if node.each and not is_run and not _is_fixed(catalog, node.each):
+        return combined([argument, Folded(calls=calls)], cost=each.cost * ASSUMED_ARRAY_LENGTH)
+    if argument.value is None or (argument.is_constant and is_fixed):
+        return combined([argument], _converted(catalog, node, argument.value))
+    cost = 2 if node.how == "text" else each.cost * ASSUMED_ARRAY_LENGTH if node.each else 1
+    result = combined([argument, Folded(calls=calls)], cost=cost)
+    if argument.may_be_null or (argument.may_be_constant and is_fixed):
+        result = result._replace(perhaps=Value.CONSTANT if argument.may_be_null else Value.NOT_NULL)
     if node.how == "unknown" and through:
         result = result._replace(passthrough=Passthrough(through.column, node.modifiers, doubt=_no_cast(catalog, node)))
     return result
+
+
+def _converted(catalog: Catalog, node: Convert, value: object) -> object:
+    if value is None or value is Value.CONSTANT:
+        return value
+    if node.how == "text":
+        return constants.converted(catalog, value, node.argument.type, node.type)
+    return constants.with_length(value, node.type, node.modifiers) if node.how == "length" else Value.NOT_NULL
+
+
+def _to_domain(catalog: Catalog, node: Convert, argument: Folded) -> Folded:
+    constrained = has_constraints(catalog, node.type)
+    if constrained is True:
+        return combined([argument], cost=1)
+    through = argument.passthrough
+    doubt = (through and through.doubt) or constrained or None
+    if catalog.server < releases.FOLDS_DOMAINS:
+        argument = combined([argument], cost=1)
+    fields = argument.fields if argument.is_constant else None
+    return argument._replace(passthrough=through and through._replace(modifiers=(), doubt=doubt), fields=fields)
+
+
+def _is_fixed(catalog: Catalog, each: Bound) -> bool:
+    """Whether the planner converts the elements of a constant array."""
+    functions: list[o.Function] = []
+    for node in walk(each):
+        if isinstance(node, Apply):
+            functions += filter(None, map(catalog.function, node.functions))
+        elif isinstance(node, Convert) and node.how == "text":
+            functions += io_functions(catalog, node)
+    to_domain = isinstance(each, Convert) and each.how == "domain"
+    is_checked = to_domain and (catalog.server < releases.FOLDS_DOMAINS or has_constraints(catalog, each.type) is True)
+    return not is_checked and all(function.volatility == "immutable" for function in functions)
 
 
 def _no_cast(catalog: Catalog, node: Convert) -> Unknown:
@@ -76,12 +115,24 @@ def _no_cast(catalog: Catalog, node: Convert) -> Unknown:
     )
 
 
-def _io_calls(catalog: Catalog, source: Id, node: Convert) -> tuple[Call, ...]:
+def io_functions(catalog: Catalog, node: Convert) -> list[o.Function]:
     """A conversion through text calls the source's output function and the target's input function."""
-    found, target = catalog.type(source), catalog.type(node.type)
-    ids = (*(found.io_functions[1:] if found else ()), *(target.io_functions[:1] if target else ()))
-    functions = (catalog.get(o.Function, function_id) for function_id in ids)
-    return tuple(Call(f.id, catalog.qualified(f), node.at) for f in functions if f and f.volatility == "volatile")
+    found = _io_function(catalog, node.argument.type, "out"), _io_function(catalog, node.type, "in")
+    return list(filter(None, found))
+
+
+def _io_function(catalog: Catalog, type_id: Id, direction: str) -> o.Function | None:
+    found = catalog.type(base_type(catalog, type_id)[0])
+    if found is None:
+        return None
+    if found.io_functions:
+        own = found.io_functions[1:] if direction == "out" else found.io_functions[:1]
+        return catalog.function(own[0]) if own else None
+    stem = {"base": _IO_STEMS.get(found.name, found.name), "pseudo": found.name, "composite": "record"}.get(
+        found.kind, found.kind
+    )
+    named = (f for name in (f"{stem}_{direction}", stem + direction) for f in catalog.builtins.functions(name))
+    return next(named, None)
 
 
 def _keeps_length(type_id: Id, old_modifiers: Modifiers, new_modifiers: Modifiers) -> bool:

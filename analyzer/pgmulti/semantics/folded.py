@@ -1,6 +1,8 @@
 """What is left of an expression after the planner has simplified it."""
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pgmulti.catalog.bound import Id, Modifiers, Value
@@ -8,6 +10,7 @@ from pgmulti.source.statement import Origin
 from pgmulti_rules.facts import Unknown
 
 NEXTVAL = "nextval(regclass)"
+UNKNOWN_CONSTANT = "a constant that only the server can work out"
 
 
 class Call(NamedTuple):
@@ -21,32 +24,58 @@ class Call(NamedTuple):
 
 
 class Passthrough(NamedTuple):
-    """The expression is this column's stored bytes; `in_utc` only if the time zone is UTC."""
+    """The expression is this column's stored bytes; `in_utc` only if the time zone is UTC.
+
+    Without a `column`, it may be any column's. A `negated` one needs another NOT to be so.
+    """
 
     column: Id
     modifiers: Modifiers
     in_utc: bool = False
     doubt: Unknown | None = None
+    negated: bool = False
+
+
+class Logic(NamedTuple):
+    """An OR for a `decisive` of True, an AND for False. `size` counts the terms at every depth."""
+
+    decisive: bool
+    terms: tuple[Folded, ...]
+    size: int
 
 
 class Folded(NamedTuple):
     """A summary in place of the simplified tree, whose size can double with each function that is inlined.
 
-    `cost` is in units of cpu_operator_cost.
+    `cost` is in units of cpu_operator_cost. What varies may `perhaps` be a constant all the same, where that depends
+    on one that is not known. `fields` are those of a ROW or an ARRAY. Only conditions have a `shape`, to compare by.
     """
 
     value: object = Value.VARIES
     calls: tuple[Call, ...] = ()
     cost: float = 0
     passthrough: Passthrough | None = None
+    perhaps: Value = Value.VARIES
+    fields: tuple[Folded, ...] | None = None
+    logic: Logic | None = None
+    shape: tuple[object, ...] = ()
 
     @property
     def is_constant(self) -> bool:
         return self.value is not Value.VARIES
 
     @property
+    def may_be_constant(self) -> bool:
+        return self.is_constant or self.perhaps is not Value.VARIES
+
+    @property
+    def may_be_null(self) -> bool:
+        """As a constant. A call of a function that has not been seen is taken not to be."""
+        return self.value is None or self.perhaps is Value.CONSTANT or (self.value is Value.CONSTANT and not self.calls)
+
+    @property
     def is_opaque(self) -> bool:
-        return self.value in (Value.CONSTANT, Value.NOT_NULL)
+        return self.value in (Value.CONSTANT, Value.NOT_NULL) or self.perhaps is not Value.VARIES
 
 
 def combined(parts: Iterable[Folded], value: object = Value.VARIES, cost: float = 0) -> Folded:
@@ -57,7 +86,20 @@ def combined(parts: Iterable[Folded], value: object = Value.VARIES, cost: float 
     return Folded(value, tuple(calls), cost if value is Value.VARIES else 0)
 
 
-def in_doubt(part: Folded, cause: str = "a constant that only the server can work out") -> Folded:
+def perhaps_folded(result: Folded, arguments: Sequence[Folded], to: Value = Value.CONSTANT) -> Folded:
+    """For a `result` that is a constant if all its arguments are."""
+    is_unsure = not result.is_constant and all(argument.may_be_constant for argument in arguments)
+    return result._replace(perhaps=to) if is_unsure else result
+
+
+def with_fields(whole: Folded, fields: Sequence[Folded], depth: int = 3) -> Folded:
+    """Only so deep, or the summary would grow as the tree does."""
+    if depth == 0:
+        return whole._replace(fields=None)
+    return whole._replace(fields=tuple(with_fields(f, f.fields, depth - 1) if f.fields else f for f in fields))
+
+
+def in_doubt(part: Folded, cause: str = UNKNOWN_CONSTANT) -> Folded:
     """The part, where the planner may have dropped it."""
 
     def doubt(call: Call) -> Unknown:

@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import Apply, Argument, Bound, Construct, Id, Subquery, walk
+from pgmulti.catalog.bound import Apply, Argument, Bound, Construct, Convert, Id, Subquery, walk
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.bodies import only_query
 from pgmulti.semantics.coercion import coerce
+from pgmulti.semantics.conversions import io_functions
 from pgmulti.semantics.folded import Folded
 from pgmulti.semantics.types import is_known, pathway
 from pgmulti.syntax.parser import Unparsed
 from pgmulti_rules.facts import Unknown
 
-_EXPENSIVE = 10
+EXPENSIVE = 10
 _STRICT_CONSTRUCTS = ("not", "collate", "field", "subscript", "slice", "session")
 
 
@@ -52,7 +53,7 @@ def inlinable(catalog: Catalog, function: o.Function, types: tuple[Id, ...], res
 def can_repeat(body: Inlinable, arguments: Sequence[Folded]) -> bool:
     """An argument that is used twice must be neither volatile nor expensive."""
     repeated = (arguments[position] for position, count in body.uses.items() if count > 1)
-    return not any(argument.calls or argument.cost > _EXPENSIVE for argument in repeated)
+    return not any(argument.calls or argument.cost > EXPENSIVE for argument in repeated)
 
 
 def _returns(catalog: Catalog, expression: Bound, result: Id) -> bool:
@@ -74,6 +75,9 @@ def _called(catalog: Catalog, expression: Bound) -> Iterator[o.Function]:
 
 def _volatilities(catalog: Catalog, expression: Bound) -> set[str]:
     found: set[str] = {function.volatility for function in _called(catalog, expression)}
+    for node in walk(expression):
+        if isinstance(node, Convert) and node.how == "text":
+            found.update(function.volatility for function in io_functions(catalog, node))
     reads_session = any(isinstance(node, Construct) and node.kind == "session" for node in walk(expression))
     return found | {"stable"} if reads_session else found
 

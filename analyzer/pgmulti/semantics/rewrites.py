@@ -28,7 +28,7 @@ def type_change_cause(catalog: Catalog, old: o.Column, new: o.Column, transform:
     labels = (type_label(catalog, column.type, column.modifiers) for column in (old, new))
     cause = 'column "{}" changes from {} to {}'.format(old.name, *labels)
     through = Folder(catalog).fold(transform).passthrough
-    if through is None or through.column != old.id:
+    if through is None or through.negated or through.column not in (old.id, ""):
         same_type = (old.type, old.modifiers) == (new.type, new.modifiers)
         return f'column "{old.name}" is recomputed by USING' if same_type else cause
     if through.doubt or not through.in_utc:

@@ -53,6 +53,14 @@ def category(catalog: Catalog, type_id: Id) -> tuple[str, bool]:
     return (found.category, found.preferred) if found else ("", False)
 
 
+def is_row(catalog: Catalog, type_id: Id) -> bool:
+    return type_id == "record" or category(catalog, type_id)[0] == "C"
+
+
+def anonymous_fields(count: int) -> list[str]:
+    return [f"f{position + 1}" for position in range(count)]
+
+
 def pathway(catalog: Catalog, source: Id, target: Id, context: o.Context) -> Pathway:
     source, target = base_type(catalog, source)[0], base_type(catalog, target)[0]
     if source == target:

@@ -1,0 +1,72 @@
+"""Keeps the folding of functions that call each other from taking exponential time."""
+
+from collections.abc import Callable, Hashable
+
+from pgmulti.catalog.bound import Value
+from pgmulti.semantics.folded import Folded
+from pgmulti.semantics.inlining import EXPENSIVE
+
+_MOST_WITH_VALUES = 250
+_MOST_IN_ONE_CALL = 4000
+
+
+class TooManyExpansions(Exception):
+    pass
+
+
+class Expansions:
+    """The bodies that have been folded, by their arguments, and those that are being folded."""
+
+    def __init__(self) -> None:
+        self._active: set[Hashable] = set()
+        self._reached: set[Hashable] = set()
+        # With each result, the bodies that it reached, and which of those were being folded already.
+        self._done: dict[Hashable, tuple[Folded | None, set[Hashable], set[Hashable]]] = {}
+        self._total = self._in_this_call = 0
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._active)
+
+    def once(
+        self,
+        body: Hashable,
+        arguments: tuple[Folded, ...],
+        fold: Callable[[tuple[Folded, ...]], Folded | None],
+        variant: Hashable = None,
+        recurs: bool = False,
+    ) -> Folded | None:
+        """None inside the same body, which the planner does not expand again; if it `recurs`, only in the same call."""
+        self._in_this_call = self._in_this_call + 1 if self._active else 0
+        if self._in_this_call > _MOST_IN_ONE_CALL:
+            raise TooManyExpansions
+        arguments = tuple(map(self._coarse, arguments))
+        # Python takes 1 and True, or 1.0 and 1.00, to be equal.
+        key = (body, variant, arguments, tuple(repr(argument.value) for argument in arguments))
+        entered = key if recurs else body
+        self._reached.add(entered)
+        if entered in self._active:
+            return None
+        if (known := self._done.get(key)) and known[1] & self._active == known[2]:
+            self._reached |= known[1]
+            return known[0]
+        self._total += 1
+        outer, self._reached = self._reached, set()
+        self._active.add(entered)
+        try:
+            result = fold(arguments)
+        finally:
+            self._active.remove(entered)
+            reached, self._reached = self._reached, outer
+        outer |= reached
+        self._done[key] = result, reached, reached & self._active
+        return result
+
+    def _coarse(self, argument: Folded) -> Folded:
+        """Arguments that differ in ways that cannot matter, or that it takes too long to follow, are made alike."""
+        if argument.cost > EXPENSIVE:
+            argument = argument._replace(cost=EXPENSIVE + 1)
+        if self._total <= _MOST_WITH_VALUES:
+            return argument
+        is_kept = argument.value is None or isinstance(argument.value, bool | Value)
+        return argument if is_kept else Folded(Value.NOT_NULL, argument.calls)
