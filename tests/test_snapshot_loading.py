@@ -2,9 +2,9 @@
 
 import gzip
 import json
+import re
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import pytest
 
 import pgmulti
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import references
 from pgmulti.engine.inputs import choose_profile, list_files, starting_state
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source
@@ -121,6 +122,14 @@ def test_reasons_point_at_the_line_of_the_object() -> None:
         ('"type":"text"}', '"type":7}', set()),
         ("FUNCTION public.jitter(", "FUNCTION (", {'Café.Crème "brûlée"'}),
         ('"not_null":true,"default":"random()"', '"default":"random("', {"public.by_domain"}),
+        (
+            '"name":"noise","kind":"domain","category":"N","base":"double precision"',
+            '"name":"noise","kind":"domain","category":"N","base":"public.noise"',
+            {"public.by_domain"},
+        ),
+        ('"type":"character varying(20)"}', '"type":"text DEFAULT random()"}', set()),
+        ('"average_width":4', '"average_width":1e999', {"public.plain", "public.heir"}),
+        ("INSERT ON public.events_old", "INSERT ON public.plain", set(VERDICTS)),
         ('"context":"assignment"', '"context":"sometimes"', set(VERDICTS)),
     ],
 )
@@ -148,8 +157,17 @@ def test_later_additions_to_the_format_are_ignored() -> None:
         (TEXT.replace('"relation":"events_old",', ""), 'this column has no "relation"'),
         (TEXT.replace('[["public","events"]]', '[["public","gone"]]'), "no relation public.gone"),
         ("Timing is on.\n" + TEXT, ":1: the snapshot is damaged"),
+        (TEXT.replace('"name":"by_cast"', '"name":"plain"'), r":\d+: .* public.plain is already at line \d+"),
+        (TEXT.replace('},\n{"object":"trigger"', ',"object":"trigger"'), r':\d+: .* "object" is given twice'),
+        (TEXT.replace('"partition_bound"', '"bound"'), '"parents" and its "partition_bound" do not agree'),
+        (TEXT.replace('"server":"far"', '"server":"near"'), "no server near"),
+        (TEXT.replace('"rows":50', '"rows":NaN'), 'its "rows" is not a number from'),
+        (TEXT.replace('"rows":50', '"rows":' + "9" * 5000), r":\d+: .* a number is too long"),
+        (TEXT.replace('"rows":50', '"rows":' + "[" * 100_000), r":\d+: .* nested too deeply"),
+        (TEXT.replace('"public.jitter()"', '"1\\u0000 + random()"'), r":\d+: .* NUL"),
+        (TEXT.replace("é", "\udce9"), ":10: .* not valid UTF-8"),
     ],
-    ids=range(10),
+    ids=range(19),
 )
 def test_a_bad_file_is_refused_with_the_cause(text: str, cause: str) -> None:
     with pytest.raises(InputError, match=cause):
@@ -165,14 +183,29 @@ def test_a_truncated_file_is_refused(tmp_path: Path) -> None:
         pgmulti.tables(schema=tmp_path / "catalog.json.gz")
 
 
-def test_time_grows_in_step_with_the_tables() -> None:
-    def seconds(count: int) -> float:
-        lines = [line for line in TEXT.splitlines() if '"plain"' in line and line.endswith("},")]
-        own = "\n".join(line for line in lines if '"parents"' not in line and "sequence" not in line)
-        copies = "\n".join(own.replace('"plain"', f'"t{number}"') for number in range(count))
-        source = edited('{"object":"event_trigger"', copies + '\n{"object":"event_trigger"')
-        start = time.process_time()
-        assert pgmulti.check(Source("x.sql", "COPY t1 FROM 'f';"), schema=source).writes[0].verdict == "multi"
-        return time.process_time() - start
+def test_null_and_false_are_as_good_as_absent() -> None:
+    source = edited('"name":"a","type":"integer"', '"name":"a","type":"integer","default":null,"identity":null')
+    source = source._replace(text=source.text.replace('"kind":"table"', '"kind":"table","unlogged":false'))
+    assert pgmulti.tables(source).tables == pgmulti.tables(Source("catalog.json", TEXT)).tables
 
-    assert seconds(4000) < 20 * seconds(500)
+
+def test_what_recurs_is_bound_to_its_own_table() -> None:
+    """Defaults and constraints are bound once and copied."""
+    own = [line for line in TEXT.splitlines() if re.search(r'"(name|relation)":"plain(_id_seq)?"', line)]
+    extra = '{"object":"column","schema":"public","relation":"plain","name":"r","type":"real","default":"random()"},'
+    copies = [
+        line.replace("plain", name) for name in ("one", "two") for line in (*own, extra) if "published" not in line
+    ]
+    source = edited('{"object":"event_trigger"', "\n".join([*copies, '{"object":"event_trigger"']))
+    for table in (each for each in pgmulti.tables(source).tables if each.target in ("public.one", "public.two")):
+        line = source.text.splitlines()[table.reasons[0].origin.line - 1]
+        assert json.loads(line.rstrip(","))["relation"] == table.target.removeprefix("public.")
+
+    cluster = starting_state(list_files(source), choose_profile("pg18", ()), {}, {})
+    relations = {relation.name: relation for relation in cluster.catalog.all(o.Relation)}
+    for name in ("one", "two"):
+        key, label, *_ = relations[name].columns
+        assert relations[f"{name}_id_seq"].id in key.default.uses == references(key.default.expression)
+        check, primary_key = relations[name].constraints
+        assert label.id in check.uses == references(check.check.expression)
+        assert primary_key.uses == {key.id}

@@ -5,7 +5,8 @@ signatures, and expressions last.
 """
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
@@ -14,17 +15,15 @@ from pgmulti.replay import snapshot_objects as objects
 from pgmulti.replay import snapshot_relations as relations
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.drops import drop_objects
-from pgmulti.replay.snapshot_context import Context
-from pgmulti.replay.snapshot_file import Entry, Snapshot
-from pgmulti.replay.snapshot_objects import Fields
+from pgmulti.replay.snapshot_context import Context, Misplaced
+from pgmulti.replay.snapshot_file import Entry, Snapshot, damaged
+from pgmulti.replay.snapshot_format import Fields
 from pgmulti.replay.steps import Observer
 from pgmulti.semantics.settings import clear_settings, current_database, put_setting
-from pgmulti.source.errors import InputError
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Unknown
 
-# Besides SQL that cannot be followed, a field that is missing or has the wrong type.
-_FAILURES = (Rejected, RecursionError, LookupError, TypeError, ValueError, AttributeError, AssertionError)
+Loaded = TypeVar("Loaded")
 
 
 def load_snapshot(catalog: Catalog, reloptions: tuple[str, ...], snapshot: Snapshot, observer: Observer) -> None:
@@ -32,7 +31,7 @@ def load_snapshot(catalog: Catalog, reloptions: tuple[str, ...], snapshot: Snaps
     _enter_database(draft, snapshot)
     # The server printed every name as seen from this path.
     put_setting(catalog, "local", "search_path", o.PG_CATALOG)
-    loader = _Loader(Context(catalog, reloptions), snapshot)
+    loader = _Loader(Context(catalog, reloptions, snapshot.path), snapshot)
     loader.load()
     loader.spread_doubts(observer)
     clear_settings(catalog, "local")
@@ -42,16 +41,19 @@ def _enter_database(draft: Draft, snapshot: Snapshot) -> None:
     """The snapshot replaces whatever earlier input put into the schemas that it has."""
     catalog = draft.catalog
     clear_settings(catalog, "server")
-    for fields, _ in snapshot.all("setting"):
+    for fields, line, fault in snapshot.all("setting") + snapshot.all("schema"):
+        if fault or (fields["object"] == "setting" and "value" not in fields):
+            raise damaged(snapshot.path, line, fault or 'this setting has no "value"')
+    for fields, *_ in snapshot.all("setting"):
         put_setting(catalog, "server", fields["name"], fields["value"])
     connection.start_session(draft, connection.home_database(catalog))
     connection.connect(draft, snapshot.database, created_here=False)
     database = current_database(catalog)
-    names = {fields["name"] for fields, _ in snapshot.all("schema")}
+    names = {fields["name"] for fields, *_ in snapshot.all("schema")}
     for schema in catalog.all(o.Schema, database):
         if schema.name in names or (schema.name == "public" and not catalog.users(schema.id)):
             drop_objects(draft, [schema.id], cascade=True)
-    for fields, _ in snapshot.all("schema"):
+    for fields, *_ in snapshot.all("schema"):
         catalog.put(o.Schema(catalog.new_id(), database, fields["name"]))
         if "is_user" in fields:
             put_setting(catalog, "server", "session_authorization", fields["name"])
@@ -61,7 +63,12 @@ class _Loader:
     def __init__(self, context: Context, snapshot: Snapshot) -> None:
         self._context = context
         self._snapshot = snapshot
-        self._failures: dict[int, tuple[Entry, str]] = {}
+        self._failures = {
+            id(entry): (entry, Rejected(entry.fault))
+            for entries in snapshot.entries.values()
+            for entry in entries
+            if entry.fault
+        }
 
     def load(self) -> None:
         self._each("extension", objects.extension)
@@ -73,7 +80,7 @@ class _Loader:
         self._each("relation", relations.name)
 
         self._each("type", objects.type_base)
-        self._parts(self._snapshot.all("column"), relations.column)
+        self._columns(self._snapshot.all("column"), relations.column)
         self._each("relation", relations.traits)
         self._each("function", objects.function_signature)
         self._each("operator", objects.operator)
@@ -82,8 +89,8 @@ class _Loader:
         self._each("domain_constraint", objects.domain_constraint)
         self._each("type", objects.type_details)
         self._each("function", objects.function_expressions)
-        self._parts((entry for entry in self._snapshot.all("column") if "default" in entry.fields), relations.default)
-        self._parts(self._snapshot.all("constraint"), relations.constraint)
+        self._columns((entry for entry in self._snapshot.all("column") if "default" in entry.fields), relations.default)
+        self._constraints()
         self._each("relation", relations.query)
         self._each("trigger", relations.trigger)
         self._each("rule", relations.rule)
@@ -93,47 +100,64 @@ class _Loader:
         self._each("published_table", objects.published_table)
 
     def _each(self, kind: str, load: Callable[[Context, Fields], None]) -> None:
-        context = self._context
         for entry in self._snapshot.all(kind):
-            context.entry, context.text = entry, ""
-            try:
-                load(context, entry.fields)
-            except _FAILURES as error:
-                self._fail(entry, error)
+            self._attempt(entry, load)
 
-    def _parts(self, entries: Iterable[Entry], load: Callable[[Context, Fields, o.Relation], o.Relation]) -> None:
-        """A relation is stored once per pass, not once per column."""
-        context = self._context
-        for _, group in itertools.groupby(entries, lambda entry: (entry.fields["schema"], entry.fields["relation"])):
-            table = None
+    def _columns(self, entries: Iterable[Entry], load: Callable[[Context, Fields, o.Relation], o.Column]) -> None:
+        for table, group in self._by_relation(entries):
+            columns = {column.name: column for column in table.columns}
             for entry in group:
-                context.entry, context.text = entry, ""
-                try:
-                    table = load(context, entry.fields, table or context.relation())
-                except _FAILURES as error:
-                    self._fail(entry, error)
-            if table:
-                context.catalog.put(table)
+                if column := self._attempt(entry, load, table):
+                    columns[column.name] = column
+            self._context.catalog.put(table._replace(columns=tuple(columns.values())))
 
-    def _fail(self, entry: Entry, error: Exception) -> None:
-        cause = str(error) if isinstance(error, Rejected) else f"it is malformed ({error!r})"
-        self._failures.setdefault(id(entry), (entry, cause))
+    def _constraints(self) -> None:
+        for table, group in self._by_relation(self._snapshot.all("constraint")):
+            for entry in group:
+                table = self._attempt(entry, relations.constraint, table) or table
+            self._context.catalog.put(table)
+
+    def _by_relation(self, entries: Iterable[Entry]) -> Iterator[tuple[o.Relation, list[Entry]]]:
+        """A relation is stored once per pass, not once per column."""
+        for _, run in itertools.groupby(entries, lambda entry: (entry.fields["schema"], entry.fields["relation"])):
+            group = list(run)
+            if table := self._attempt(group[0], lambda context, _: context.relation()):
+                yield table, group
+
+    def _attempt(self, entry: Entry, load: Callable[..., Loaded], *arguments: object) -> Loaded | None:
+        """An entry that fails leaves nothing half done."""
+        context = self._context
+        context.entry, context.text, mark = entry, "", context.catalog.mark()
+        try:
+            return load(context, entry.fields, *arguments)
+        except Rejected as error:
+            failure = error
+        except RecursionError:
+            failure = Rejected("it is nested too deeply")
+        except KeyError as error:
+            failure = Rejected(f'it has no "{error.args[0]}"')
+        context.catalog.undo(mark)
+        self._failures.setdefault(id(entry), (entry, failure))
+        return None
 
     def spread_doubts(self, observer: Observer) -> None:
-        context = self._context
-        for entry, cause in self._failures.values():
-            context.entry, kind, at = entry, entry.fields["object"], entry.at
+        context, has_doubted_all = self._context, False
+        for entry, failure in self._failures.values():
+            context.entry, kind = entry, entry.fields["object"]
+            at = context.location()
             if kind == "relation" and entry.fields.get("kind") not in ("view", "matview"):
                 # Nothing says which tables it is a partition of.
-                raise InputError(f"{at.path}:{at.line}: the snapshot is damaged: {cause}")
-            message = f"the {kind.replace('_', ' ')} at {at.path}:{at.line} cannot be loaded: {cause}"
+                raise damaged(at.path, at.line, str(failure))
+            message = f"the {kind.replace('_', ' ')} at {at.path}:{at.line} cannot be loaded: {failure}"
             doubt = Unknown("not-analyzed", message, "take the snapshot again, and check --profile", at)
-            _doubt(context, doubt)
+            if not has_doubted_all and (isinstance(failure, Misplaced) or not _doubt_own(context, doubt)):
+                has_doubted_all = True
+                taint.taint_everything(context.catalog, doubt)
             observer(Problem(doubt.rule, message, at, doubt.advice))
 
 
-def _doubt(context: Context, doubt: Unknown) -> None:
-    """Put in doubt what the current entry bears on."""
+def _doubt_own(context: Context, doubt: Unknown) -> bool:
+    """Put in doubt what the current entry bears on. False if that could be anything."""
     catalog, fields = context.catalog, context.entry.fields
     try:
         match fields["object"]:
@@ -142,9 +166,10 @@ def _doubt(context: Context, doubt: Unknown) -> None:
             case "type" | "domain_constraint":
                 catalog.put(context.named_type()._replace(doubt=doubt))
             case "function":
-                # Calls of it are unknown, unless they were bound to another overload.
-                taint.taint(catalog, [f for f in catalog.all(o.Function) if f.name == fields["name"]], doubt)
+                put_setting(catalog, "unread", fields["name"], doubt)
+                taint.taint(catalog, catalog.functions_called(fields["name"]), doubt)
             case _:
-                taint.taint_everything(catalog, doubt)
-    except Rejected:
-        taint.taint_everything(catalog, doubt)
+                return False
+    except Misplaced:
+        return False
+    return True

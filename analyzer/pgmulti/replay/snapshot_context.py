@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import Id, Modifiers
+from pgmulti.catalog.bound import Id, Modifiers, Stored
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.functions import function_id
@@ -14,8 +14,13 @@ from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Expression, TypeName
 from pgmulti.syntax.parser import Parsed, Unparsed, parse
+from pgmulti_rules.facts import Location
 
 Node = TypeVar("Node")
+
+
+class Misplaced(Rejected):
+    """It is not known what the entry belongs to."""
 
 
 class Context:
@@ -23,26 +28,33 @@ class Context:
 
     entry: Entry
 
-    def __init__(self, catalog: Catalog, reloptions: tuple[str, ...]) -> None:
+    def __init__(self, catalog: Catalog, reloptions: tuple[str, ...], path: str) -> None:
         self.catalog = catalog
         self.database = current_database(catalog)
         self.relations: dict[tuple[str, ...], Id] = {}
         self.text = ""
+        self._path = path
         self._reloptions = reloptions
-        # The same few types and defaults recur in every table.
+        # The same few types, defaults and constraints recur in every table. The last two are kept as first bound,
+        # with the sequence or the columns that they were bound to.
+        self.defaults: dict[object, tuple[Stored, Id]] = {}
+        self.constraints: dict[object, tuple[o.Constraint, list[Id]]] = {}
         self._parsed: dict[str, Parsed] = {}
         self._types: dict[str, tuple[Id, Modifiers]] = {}
 
+    def location(self) -> Location:
+        line = self.entry.line
+        return Location(self._path, line, 1, line, 1, "")
+
     def origin(self) -> Origin:
-        at = self.entry.at
-        return Origin(Statement(at.path, at.line, "", self.text, built_at=at))
+        return Origin(Statement(self._path, self.entry.line, "", self.text, built_at=self.location()))
 
     def draft(self) -> Draft:
         return Draft(self.catalog, self.origin().statement, self._reloptions)
 
     def parse(self, kind: type[Node], text: str) -> Node:
         if text not in self._parsed:
-            first, *more = parse(Statement("", 1, "", text, built_at=self.entry.at), self.catalog.server)
+            first, *more = parse(Statement("", 1, "", text, built_at=self.location()), self.catalog.server)
             if isinstance(first, Unparsed) or more:
                 raise Rejected(first.message if isinstance(first, Unparsed) else "it is several statements")
             self._parsed[text] = first
@@ -54,11 +66,15 @@ class Context:
 
     def expression(self, text: str) -> Expression:
         node = self.parse(s.AlterDomain, f"ALTER DOMAIN d SET DEFAULT {text}").default
-        assert node
+        if node is None:
+            raise Rejected("it has no expression")
         return node
 
     def type_name(self, text: str) -> TypeName:
-        return self.parse(s.CreateDomain, f"CREATE DOMAIN d AS {text}").base
+        node = self.parse(s.CreateDomain, f"CREATE DOMAIN d AS {text}")
+        if node.default or node.constraints:
+            raise Rejected("it has more than a name for a type")
+        return node.base
 
     def resolved_type(self, text: str) -> tuple[Id, Modifiers]:
         """Only for use once every type and relation has its name."""
@@ -84,14 +100,14 @@ class Context:
     def relation(self, *name: str) -> o.Relation:
         """By default the entry's own, or the one that it is a part of."""
         fields = self.entry.fields
-        name = name or (fields["schema"], fields.get("relation") or fields["name"])
+        name = name or (fields["schema"], fields["name" if fields["object"] == "relation" else "relation"])
         if name not in self.relations:
-            raise Rejected(f"the snapshot has no relation {'.'.join(name)}")
+            raise Misplaced(f"the snapshot has no relation {'.'.join(name)}")
         return self.catalog.relation(self.relations[name])
 
     def named_type(self) -> o.Type:
         """The entry's own type, or the domain that it is a part of."""
-        name = self.entry.fields.get("domain") or self.entry.fields["name"]
+        name = self.entry.fields["name" if self.entry.fields["object"] == "type" else "domain"]
         if found := self.catalog.named(o.Type, self.schema(), name):
             return found
-        raise Rejected(f"the snapshot has no type {name}")
+        raise Misplaced(f"the snapshot has no type {name}")

@@ -1,24 +1,16 @@
 """Loading the entries of a snapshot that belong to no relation."""
 
-from typing import Any, get_args
-
 from pgmulti.catalog import objects as o
 from pgmulti.replay import extensions, functions, publications, types
 from pgmulti.replay.columns import stored_default
+from pgmulti.replay.draft import Rejected
 from pgmulti.replay.options import handler
-from pgmulti.replay.snapshot_context import Context
-from pgmulti.replay.snapshot_defaults import bind_default
+from pgmulti.replay.snapshot_context import Context, Misplaced
+from pgmulti.replay.snapshot_expressions import bind_default
+from pgmulti.replay.snapshot_format import Fields
 from pgmulti.semantics.scope import Scope
 from pgmulti.source.placeholders import quote_name
 from pgmulti.syntax import statements as s
-
-Fields = dict[str, Any]
-
-
-def one_of(value: Any, allowed: Any) -> Any:
-    if value not in get_args(allowed):
-        raise ValueError(f'"{value}" is not known')
-    return value
 
 
 def extension(context: Context, fields: Fields) -> None:
@@ -37,7 +29,7 @@ def requirements(context: Context, fields: Fields) -> None:
 
 def wrapper_or_access_method(context: Context, fields: Fields) -> None:
     found = handler(context.draft(), fields["name"])
-    context.catalog.put(found._replace(function=str(fields.get("handler", "")), extension=context.extension()))
+    context.catalog.put(found._replace(function=fields.get("handler", ""), extension=context.extension()))
 
 
 def batch_size(fields: Fields) -> o.Options:
@@ -58,11 +50,11 @@ def type_name(context: Context, fields: Fields) -> None:
             context.catalog.new_id(),
             context.schema(),
             fields["name"],
-            one_of(fields["kind"], o.Type.__annotations__["kind"]),
-            str(fields["category"]),
+            fields["kind"],
+            fields["category"],
             "preferred" in fields,
             length=int(fields["length"]),
-            alignment=int(fields["alignment"]),
+            alignment=fields["alignment"],
             origin=context.origin(),
             extension=context.extension(),
         )
@@ -70,9 +62,14 @@ def type_name(context: Context, fields: Fields) -> None:
 
 
 def type_base(context: Context, fields: Fields) -> None:
-    if "base" in fields:
-        base, modifiers = context.resolved_type(fields["base"])
-        context.catalog.put(context.named_type()._replace(base=base, modifiers=modifiers))
+    if "base" in fields or fields["kind"] == "domain":
+        own, (base, modifiers) = context.named_type(), context.resolved_type(fields["base"])
+        below = context.catalog.type(base)
+        while below and below.id != own.id:
+            below = context.catalog.type(below.base) if below.base else None
+        if below:
+            raise Rejected("it is its own base")
+        context.catalog.put(own._replace(base=base, modifiers=modifiers))
 
 
 def domain_constraint(context: Context, fields: Fields) -> None:
@@ -80,8 +77,9 @@ def domain_constraint(context: Context, fields: Fields) -> None:
         constraint: s.Constraint | None = s.Constraint("not null")
     else:
         constraint = context.parse(s.AlterDomain, f"ALTER DOMAIN d ADD {fields['definition']}").constraint
-    assert constraint
-    name = (fields["schema"], fields["domain"])
+    if constraint is None:
+        raise Rejected("it defines something else")
+    name = (fields["schema"], context.named_type().name)
     types.alter_domain(context.draft(), s.AlterDomain(name, "add", constraint=constraint._replace(name=fields["name"])))
 
 
@@ -101,7 +99,10 @@ def type_details(context: Context, fields: Fields) -> None:
 
 def _function_node(context: Context, fields: Fields) -> s.CreateFunction:
     if "aggregate" not in fields:
-        return context.parse(s.CreateFunction, fields["definition"])
+        node = context.parse(s.CreateFunction, fields["definition"])
+        if node.name != (fields["schema"], fields["name"]):
+            raise Misplaced(f"it defines {'.'.join(node.name)}")
+        return node
     name = f"{quote_name(fields['schema'])}.{quote_name(fields['name'])}"
     text = f"CREATE AGGREGATE {name}({fields['arguments'] or '*'}) (stype = {fields['result']})"
     return context.parse(s.CreateFunction, text)
@@ -142,7 +143,7 @@ def cast(context: Context, fields: Fields) -> None:
         return
     source, target = map(context.type_name, sides)
     function = context.signature(fields["function"]) if "function" in fields else None
-    node = s.CreateCast(source, target, function, "through_text" in fields, one_of(fields["context"], o.Context))
+    node = s.CreateCast(source, target, function, "through_text" in fields, fields["context"])
     functions.create_cast(context.draft(), node)
     catalog.put(catalog.all(o.Cast, context.database, name)[0]._replace(extension=context.extension()))
 
