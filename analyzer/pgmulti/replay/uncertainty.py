@@ -1,7 +1,9 @@
 """DDL that may or may not have run: the catalog keeps what holds either way, and doubts the rest."""
 
+from collections.abc import Container, Iterable, Iterator
+
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import UNSEEN, Either
+from pgmulti.catalog.bound import UNSEEN, Either, Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, set_absence_doubt
 from pgmulti.replay.drops import drop_objects
@@ -9,7 +11,7 @@ from pgmulti.replay.lookup import MEMBERS, find_objects
 from pgmulti.replay.taint import doubted_column, taint
 from pgmulti.semantics.names import has_vague_names, note_vague_name
 from pgmulti.source.lexer import tokens
-from pgmulti.source.placeholders import may_be_same
+from pgmulti.source.placeholders import holes_in, may_be_same
 from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
 
@@ -42,8 +44,8 @@ def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
             blurred = subject
             if isinstance(old, o.Relation) and new:
                 blurred = _either_relation(catalog, old, subject, doubt)
-            elif subject.kind == "foreign" and subject.is_partition and subject.id not in new_tables:
-                blurred = subject.with_gap("storage", doubt)
+            else:
+                blurred = _perhaps_absent(subject, doubt, is_reached=subject.id not in new_tables, created=created)
             if not _same_name(old, new):
                 set_absence_doubt(catalog, subject.id, doubt)
                 note_vague_name(catalog)
@@ -53,7 +55,7 @@ def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
             if new and not _same_name(old, new) and (new.owner, new.name) in vacated:
                 matters |= taint(catalog, [blurred], doubt)
         elif isinstance(subject, o.Trigger | o.RewriteRule | o.Policy):
-            if not (old and new) or isinstance(subject, o.RewriteRule):
+            if not _same_name(old, new) or isinstance(subject, o.RewriteRule):
                 catalog.put(subject._replace(doubt=subject.doubt or doubt))
                 matters |= not isinstance(subject, o.Policy)
         elif old and new and isinstance(new, o.Function | o.Type | o.Server) and _meaning(old) != _meaning(new):
@@ -75,6 +77,8 @@ def drop_what_may_depend(draft: Draft, node: s.Node) -> None:
         at = draft.statement.location()
         triggers = catalog.all(o.Trigger) if reference.kind in ("function", *_CONTAINERS) else []
         doomed = [each.id for each in triggers if not each.function and _may_call(each, reference)]
+        if isinstance(node, s.AlterTable):
+            doomed += _triggers_on_open_columns(catalog, find_objects(draft, reference))
         mark = catalog.mark()
         drop_objects(draft, [UNSEEN, *doomed], cascade=True)
         message = f"the CASCADE at {at.path}:{at.line} may reach objects that have not been seen"
@@ -101,10 +105,29 @@ def _may_reach_unseen(draft: Draft, reference: s.ObjectRef, if_exists: bool) -> 
     return has_vague_names(draft.catalog) or not all(map(draft.is_certain, found)) if found else not if_exists
 
 
+def _triggers_on_open_columns(catalog: Catalog, tables: Iterable[o.Object]) -> Iterator[Id]:
+    """A placeholder, in the trigger or for a column, hides which columns the trigger names."""
+    for table in tables:
+        has_open_column = any(holes_in(column.name) for column in getattr(table, "columns", ()))
+        for trigger in catalog.all(o.Trigger, table.id):
+            if has_open_column or trigger.origin.statement.holes:
+                yield trigger.id
+
+
 def _may_call(trigger: o.Trigger, dropped: s.ObjectRef) -> bool:
     """The name of a function that has not been seen is only in the trigger's text."""
     names = (token.name for token in tokens(trigger.origin.statement.sql))
     return dropped.kind != "function" or any(may_be_same(name, dropped.name[-1]) for name in names)
+
+
+def _perhaps_absent(table: o.Relation, doubt: Unknown, is_reached: bool, created: Container[Id]) -> o.Relation:
+    """Only what it does to writes into other tables is in doubt. A partition `is_reached` through its parent."""
+    constraints = tuple(
+        each._replace(doubt=doubt) if each.references and each.references not in created else each
+        for each in table.constraints
+    )
+    table = table._replace(constraints=constraints)
+    return table.with_gap("storage", doubt) if table.kind == "foreign" and table.is_partition and is_reached else table
 
 
 def _same_name(old: o.Object | None, new: o.Object | None) -> bool:

@@ -8,7 +8,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, set_absence_doubt
 from pgmulti.replay.taint import Named, may_change_schema, named_objects, taint, taint_everything
 from pgmulti.semantics.names import creation_schema, note_vague_name
-from pgmulti.semantics.settings import SESSION_SETTINGS, put_setting
+from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
 from pgmulti.source.lexer import Token, tokens
 from pgmulti.source.placeholders import fill, holes_in, may_be_same
 from pgmulti.source.statement import Statement
@@ -47,7 +47,8 @@ def _statements(text: str) -> list[_Words]:
 
 def _first_name(names: list[str]) -> tuple[str, ...]:
     """The parts of the first dotted name."""
-    names = [name for name in names if name not in ("if", "not", "exists", "only", "on", "table")] + ["", ""]
+    names = [name for name in names if name not in ("if", "not", "exists", "only", "on", "table")]
+    names = [*itertools.dropwhile(lambda name: not _is_name(name), names), "", ""]
     end = 1
     while names[end : end + 1] == ["."]:
         end += 2
@@ -85,7 +86,8 @@ def stand_in(draft: Draft, doubt: Unknown) -> None:
         if catalog.named(o.Relation, home, name[-1]):
             return
         table = o.Relation(catalog.new_id(), home, name[-1], "unseen", draft.at(), doubt=doubt)
-        if words.kind == "table" and len(parents := _parents(catalog, words)) == 1:
+        parents = _parents(catalog, words)
+        if words.kind == "table" and len(parents) == 1:
             # What is not known of a partition does not bear on a write to its parent.
             kind: o.RelationKind = "partitioned" if words.after("partition", "by") else "table"
             table = table._replace(kind=kind, parents=(parents[0].id,), is_partition=True, doubt=None)
@@ -93,6 +95,9 @@ def stand_in(draft: Draft, doubt: Unknown) -> None:
             table = table.with_gap("columns", doubt).with_gap("constraints", doubt)
             if words.after("using") or len(words.after("with")) > len(words.after("values", "with")):
                 table = table.with_gap("storage", doubt)
+        elif len(parents) == 1:
+            server = catalog.put(o.Server(catalog.new_id(), current_database(catalog), "", "", (), None, doubt))
+            table = table._replace(kind="foreign", parents=(parents[0].id,), is_partition=True, server=server.id)
         elif draft.statement.built_at:
             return
         catalog.put(table)
@@ -141,7 +146,8 @@ def _taint_statement(catalog: Catalog, words: _Words, doubt: Unknown) -> bool:
     else:
         subjects = named_objects(catalog, [*names, *words.in_strings])
     # A later DROP goes by the new name or owner, and so misses the object.
-    if "cascade" in names or (verb == "alter" and kind != "table" and {"rename", "schema", "owned"} & set(names)):
+    moves = {"schema"} if kind == "table" else {"rename", "schema", "owned"}
+    if "cascade" in names or (verb == "alter" and moves & set(names)):
         subjects += list(_dependants(catalog, subjects))
     return taint(catalog, subjects, doubt) or changes_session
 
