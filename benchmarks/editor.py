@@ -11,25 +11,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-PROGRAM = str(Path(sys.executable).with_name("pgmulti"))
-
-
-def migration(n: int) -> str:
-    sql = f"""CREATE TABLE t{n} (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    name text NOT NULL,
-    amount numeric(12, 2),
-    created timestamptz DEFAULT {"clock_timestamp()" if n % 7 == 0 else "now()"}
-);
-CREATE INDEX ON t{n} (name);
-ALTER TABLE t{n // 2} ADD COLUMN c{n} int;
-INSERT INTO t{n} (name) VALUES ('a'), ('b');
-"""
-    if n % 5 == 0:
-        sql += f"""CREATE FUNCTION f{n}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NEW; END $$;
-CREATE TRIGGER g BEFORE INSERT ON t{n} FOR EACH ROW EXECUTE FUNCTION f{n}();
-"""
-    return sql
+from inputs import migration
+from measure import PGMULTI
 
 
 def edited(edit: int, last: int) -> str:
@@ -52,7 +35,7 @@ def short(edit: int) -> str:
 
 class Client:
     def __init__(self) -> None:
-        self.process = subprocess.Popen([PROGRAM, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.process = subprocess.Popen([PGMULTI, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def send(self, method: str, params: object, **rest: object) -> None:
         assert self.process.stdin
@@ -98,7 +81,7 @@ class Client:
 
 def cold_check(root: Path) -> float:
     start = time.perf_counter()
-    subprocess.run([PROGRAM, "check", "--fail-on", "never"], cwd=root, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([PGMULTI, "check", "--fail-on", "never"], cwd=root, stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - start
 
 

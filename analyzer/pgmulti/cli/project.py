@@ -60,8 +60,6 @@ def analyze(
     check_sizes(options.rows, options.row_bytes)
     start, selection = _inputs(options, configuration)
     files = selection.files
-    if options.of_tables:
-        files = files._replace(scripts=list_files(files.scripts, holds_pipes=True).scripts)
     settled = Options(
         profile=profile_for(configuration.profile, start, files),
         settings=configuration.settings,
@@ -105,7 +103,7 @@ def _inputs(options: argparse.Namespace, configuration: Configuration) -> tuple[
         start = configured_schema(configuration, _spelled)
         return start, select(configuration, start, options.paths, _spelled)
     # --schema says all that comes before the named files.
-    start = list_files(options.schema, holds_pipes=True)
+    start = list_files(options.schema)
     if options.paths or options.of_tables:
         return start, Selection(list_files(options.paths))
     return start, Selection(configured_history(configuration, start, _spelled))

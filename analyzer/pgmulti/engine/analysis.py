@@ -55,7 +55,7 @@ def check(
     is a diagnostic.
     """
     check_sizes(rows, row_bytes)
-    files, start = list_files(paths), list_files(schema, holds_pipes=True)
+    files, start = list_files(paths), list_files(schema)
     chosen = profile_for(profile, start, files)
     options = Options(chosen, settings or {}, variables or {}, single_transaction, tuple(bulk_loaded), rows, row_bytes)
     return check_files(files, start, options, isolate, progress)
@@ -110,7 +110,7 @@ def tables(
 ) -> Report:
     """Judge, for each table that the input leaves, a COPY that omits every column with a default."""
     check_sizes(rows, row_bytes)
-    files, start = list_files(paths, holds_pipes=True), list_files(schema, holds_pipes=True)
+    files, start = list_files(paths), list_files(schema)
     chosen = profile_for(profile, start, files)
     options = Options(chosen, settings or {}, variables or {}, single_transaction, (), rows, row_bytes)
     return audit_files(files, start, options, isolate, progress)

@@ -67,7 +67,7 @@ def _rereadable(paths: Iterable[str]) -> Iterator[Input]:
         if os.path.isdir(path):
             yield path
         else:
-            yield from list_files(path, holds_pipes=True).scripts
+            yield from list_files(path, read_twice=True).scripts
 
 
 def _start(error: Diagnostic) -> tuple[str, int, int]:

@@ -160,7 +160,7 @@ def coverage(
     isolate: bool,
     single_transaction: bool,
 ) -> Coverage:
-    files, schema_files = list_files(paths), list_files(schema, holds_pipes=True)
+    files, schema_files = list_files(paths), list_files(schema)
     chosen = choose_profile(profile, schema_files.scripts + files.scripts[:1])
     run = _Run(chosen, schema_files, settings, variables)
     run.read(files.scripts, isolate, single_transaction)

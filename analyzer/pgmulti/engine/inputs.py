@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Observer
 from pgmulti.source.errors import InputError
-from pgmulti.source.files import STDIN, Source, open_text, refuse_archive
+from pgmulti.source.files import Source, keep_whole, open_text, refuse_archive, source_at
 from pgmulti.source.folders import list_scripts
 from pgmulti.source.remarks import Remarks
 from pgmulti.source.script import read_script
@@ -36,18 +36,19 @@ class Files(NamedTuple):
     unread: list[str]
 
 
-def list_files(inputs: Inputs, holds_pipes: bool = False) -> Files:
-    """With `holds_pipes` a pipe is read into memory, so that a snapshot or a dump's version is recognised in it."""
+def list_files(inputs: Inputs, read_twice: bool = False) -> Files:
     files = Files([], [])
     for given in [inputs] if isinstance(inputs, str | os.PathLike | Source) else inputs:
         if isinstance(given, Source):
-            files.scripts.append(given)
+            files.scripts.append(source_at(given.path) if given.text is None and type(given) is Source else given)
         else:
             _refuse_archive_folder(os.fspath(given))
             listing = list_scripts(os.fspath(given))
-            files.scripts.extend(map(Source, listing.scripts))
+            files.scripts.extend(map(source_at, listing.scripts))
             files.unread.extend(listing.others)
-    return files._replace(scripts=list(map(_held, files.scripts))) if holds_pipes else files
+    for source in files.scripts if read_twice else ():
+        keep_whole(source)
+    return files
 
 
 def _refuse_archive_folder(path: str) -> None:
@@ -56,24 +57,8 @@ def _refuse_archive_folder(path: str) -> None:
             refuse_archive(path, file.read(8))
 
 
-def _can_be_read_twice(source: Source) -> bool:
-    return source.text is not None or (source.path != STDIN and os.path.isfile(source.path))
-
-
-def _held(source: Source) -> Source:
-    if _can_be_read_twice(source):
-        return source
-    with open_text(source) as stream:
-        try:
-            return source._replace(text=stream.read())
-        except Exception as error:  # gzip and zlib have no base class in common.
-            raise InputError(f"{source.path}: the input is truncated or damaged: {error}") from None
-
-
 def _head(source: Source, length: int = _HEAD_LENGTH) -> str:
-    if not _can_be_read_twice(source):
-        return ""
-    with open_text(source) as stream:
+    with open_text(source, start_only=True) as stream:
         try:
             return stream.read(length)
         except Exception:  # The reader reports a damaged file, with its place.
@@ -100,6 +85,7 @@ def _named_version(source: Source) -> int | None:
 def _read_snapshot(source: Source) -> Snapshot:
     from pgmulti.replay.snapshot_file import read_snapshot
 
+    keep_whole(source)
     return read_snapshot(source)
 
 

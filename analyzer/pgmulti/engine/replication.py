@@ -121,7 +121,7 @@ def replication(
 ) -> Replication:
     """`paths` run on the publisher, and `schema` is the subscriber's."""
     settings, variables = settings or {}, variables or {}
-    files, schema_files = list_files(paths), list_files(schema, holds_pipes=True)
+    files, schema_files = list_files(paths), list_files(schema)
     chosen = choose_profile(None if profile is None else os.fspath(profile), schema_files.scripts)
     options = _subscriber_settings(settings)
     subscriber = starting_state(schema_files, chosen, settings, variables).catalog

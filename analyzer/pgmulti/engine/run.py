@@ -18,6 +18,7 @@ from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Observer
 from pgmulti.source.files import Source
 from pgmulti.source.remarks import Remarks
+from pgmulti.syntax.limits import deep_stack
 from pgmulti.writes.statements import audit
 from pgmulti.writes.tables import is_loadable
 from pgmulti_rules.profile import Profile
@@ -61,6 +62,7 @@ class Run:
         diagnostics = self.check_each(source, writes.setdefault)
         return Checked(list(writes), diagnostics)
 
+    @deep_stack()
     def check_each(self, source: Source, on_write: OnWrite) -> list[Diagnostic]:
         """As `check`, but no write is kept. One in a loop or a routine is handed over each time that it runs."""
         mark, remarks = self.catalog.mark(), Remarks()
@@ -80,6 +82,7 @@ class Run:
             if is_loadable(self.catalog, relation):
                 yield self.audit_table(relation)
 
+    @deep_stack()
     def audit_table(self, relation: o.Relation) -> tuple[Table, list[Diagnostic]]:
         profile, write = self.options.profile, audit(self.catalog, relation)
         judgement, wal = judge(write, profile), self.costs.of_write(write)

@@ -76,6 +76,6 @@ def _identities(files: Files) -> set[str]:
 
 def _listed(configuration: Configuration, key: str, paths: Sequence[str], spell: Spelling) -> Files:
     try:
-        return list_files(map(spell, paths), holds_pipes=True)
+        return list_files(map(spell, paths))
     except InputError as error:
         raise InputError(f"{configuration.file}: {key}: {error}") from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterator
 
 from pgmulti.catalog import releases
@@ -19,10 +20,14 @@ from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import ColumnRef, Query, TypeName
+from pgmulti.syntax.limits import OVER_LIMIT_ADVICE
 from pgmulti.syntax.parser import Parsed, Unparsed
 from pgmulti.syntax.walk import find_all
 from pgmulti_rules.facts import Location, Unknown
 
+_LONGEST_READ_BY_WORDS = 500_000
+_ONLY_ROWS = r"(?i)(?:insert|update|delete|merge|select|values|with)\b"
+_MORE_DDL = r"(?i)\n\s*+(?:create|alter|drop)\s"
 _OF_THE_SESSION = frozenset({s.Prepare, s.Deallocate, s.Discard, s.Unmodelled, s.Execute, s.CreateAs})
 
 
@@ -92,8 +97,8 @@ class Executor:
 
     def refuse(self, failure: Unparsed) -> None:
         statement = failure.statement
-        if failure.too_deep:
-            self.observer(Problem("not-analyzed", failure.message, failure.at, "simplify the statement"))
+        if failure.is_over_limit:
+            self.observer(Problem("not-analyzed", failure.message, failure.at, OVER_LIMIT_ADVICE))
             doubt = not_analyzed("the statement", statement.location())
         elif statement.built_at:
             self.give_up(not_analyzed("the dynamic SQL", statement.built_at), statement.sql)
@@ -106,10 +111,13 @@ class Executor:
             self.observer(Problem("syntax-error", failure.message, failure.at))
             message = f"the statement at {statement.path}:{statement.line} does not parse"
             doubt = Unknown("not-analyzed", f"{message}: {failure.message}", "correct that statement", failure.at)
-        unreadable.taint_by_words(self.catalog, statement.sql, doubt)
-        unreadable.stand_in(self.draft(statement), doubt)
-        if unreadable.controls_transaction(statement.sql):
-            self.lost_control = doubt
+        if len(statement.text) < _LONGEST_READ_BY_WORDS:
+            unreadable.taint_by_words(self.catalog, statement.sql, doubt)
+            unreadable.stand_in(self.draft(statement), doubt)
+            if unreadable.controls_transaction(statement.sql):
+                self.lost_control = doubt
+        elif not re.match(_ONLY_ROWS, statement.text) or re.search(_MORE_DDL, statement.text):
+            taint.taint_everything(self.catalog, doubt)
         self.observer(failure)
 
     def execute(self, parsed: Parsed) -> None:

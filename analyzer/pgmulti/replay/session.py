@@ -18,7 +18,8 @@ from pgmulti.source import events as e
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Modify, Query
-from pgmulti.syntax.parser import Parsed, Unparsed, parse, parse_in_script
+from pgmulti.syntax.limits import deep_stack
+from pgmulti.syntax.parser import Parsed, Unparsed, over_limit, parse, parse_in_script
 from pgmulti_rules.profile import Profile
 
 if TYPE_CHECKING:
@@ -39,7 +40,8 @@ class Cluster:
         connection.start_cluster(Executor(self.catalog, (), lambda step: None).draft(_NOWHERE), settings)
 
     def run(self, script: Iterable[e.Event], observer: Observer, single_transaction: bool = False) -> None:
-        _Session(self, observer).run(script, single_transaction)
+        with deep_stack():
+            _Session(self, observer).run(script, single_transaction)
 
 
 class _Session:
@@ -125,11 +127,9 @@ class _Session:
                 message = f"the server would reject this: {error}"
                 executor.observer(Problem("rejected-statement", message, statement.location()))
                 self._failed()
-        except RecursionError:
+        except RecursionError as error:
             self._catalog.undo(mark)
-            executor.refuse(
-                Unparsed(statement, "the statement is nested too deeply to analyze", statement.location(), True)
-            )
+            executor.refuse(over_limit(statement, error))
 
     def _transaction(self, statement: Statement, node: s.Transaction) -> None:
         executor, rolls_back = self._executor, node.action in ("rollback", "rollback to")

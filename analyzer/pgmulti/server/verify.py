@@ -33,7 +33,7 @@ def verify(
     allow_outside: bool = False,
 ) -> Verification:
     """The arguments are the command line's options. Raises InputError where the run cannot go on."""
-    files, schema_files = list_files(paths, holds_pipes=True), list_files(schema, holds_pipes=True)
+    files, schema_files = list_files(paths, read_twice=True), list_files(schema, read_twice=True)
     given, variables = {name.lower(): value for name, value in (settings or {}).items()}, variables or {}
     for source in schema_files.scripts + files.scripts:
         _refuse_snapshot(source)

@@ -2,13 +2,18 @@
 
 import codecs
 import contextlib
+import functools
 import io
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from pgmulti.source.errors import InputError
+
+if TYPE_CHECKING:
+    from pgmulti.source.pipes import Pipe
 
 STDIN = "-"
 # Asked before any file is read, an included one too. An editor answers with the text that it has not saved.
@@ -26,18 +31,43 @@ class Source(NamedTuple):
     text: str | None = None
 
 
+class Piped(Source):
+    """Stdin, or another file that cannot be opened twice."""
+
+    @functools.cached_property
+    def pipe(self) -> "Pipe":
+        from pgmulti.source.pipes import Pipe
+
+        return Pipe(0 if self.path == STDIN else self.path)
+
+
+def source_at(path: str) -> Source:
+    return Source(path) if path != STDIN and os.path.isfile(path) else Piped(path)
+
+
+def keep_whole(source: Source) -> None:
+    """Lets the source be read again, at the price of holding it in memory if it is a pipe."""
+    if isinstance(source, Piped):
+        source.pipe.keep_all()
+
+
 @contextlib.contextmanager
-def open_text(source: Source) -> Iterator[TextIO]:
-    """Bytes that are not UTF-8 come through as surrogates, since the script may yet name its encoding."""
-    if source.text is None and (unsaved := UNSAVED.get()):
-        source = source._replace(text=unsaved(source.path))
-    if source.text is not None:
-        yield io.StringIO(source.text.removeprefix("\ufeff"), newline=None)
+def open_text(source: Source, start_only: bool = False) -> Iterator[TextIO]:
+    """Bytes that are not UTF-8 come through as surrogates, since the script may yet name its encoding.
+
+    With `start_only`, a pipe is not used up, and may seem to end after its first megabyte.
+    """
+    unsaved = UNSAVED.get()
+    text = unsaved(source.path) if source.text is None and unsaved else source.text
+    if text is not None:
+        yield io.StringIO(text.removeprefix("\ufeff"), newline=None)
         return
     with contextlib.ExitStack() as stack:
         try:
-            is_stdin = source.path == STDIN
-            binary: Any = stack.enter_context(open(0 if is_stdin else source.path, "rb", closefd=not is_stdin))
+            if isinstance(source, Piped):
+                binary: Any = stack.enter_context(source.pipe.reader(start_only))
+            else:
+                binary = stack.enter_context(open(source.path, "rb"))
             if binary.peek(2).startswith(b"\x1f\x8b"):
                 import gzip
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Literal, cast
+from typing import Literal
 
 from pgmulti_rules.tuples import NamedTuple
 
@@ -59,13 +59,17 @@ def block_comment_end(text: str, start: int) -> int | None:
 
 def tokens(text: str, position: int = 0) -> Iterator[Token]:
     """The tokens of `text` without its comments. An unmatched quote is a symbol."""
-    search = re.compile(_TOKEN).search
-    while found := search(text, position):
-        position = found.end()
-        if found[0] == "/*":
-            position = block_comment_end(text, found.start()) or len(text)
-        elif found.lastgroup != "comment":
-            yield Token(cast(Kind, found.lastgroup), found[0], found.start())
+    pattern = re.compile(_TOKEN)
+    while True:
+        for found in pattern.finditer(text, position):
+            kind = found.lastgroup
+            if kind != "comment":
+                yield tuple.__new__(Token, (kind, found[0], found.start()))
+            elif found[0] == "/*":
+                position = block_comment_end(text, found.start()) or len(text)
+                break
+        else:
+            return
 
 
 def split_names(text: str) -> tuple[str, ...]:

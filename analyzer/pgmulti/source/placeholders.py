@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from pgmulti.source.lexer import LETTER, WORD_CHARACTER, Token, fold_case, tokens
+from pgmulti.source.lexer import ESCAPE_STRING, LETTER, WORD_CHARACTER, Token, fold_case, tokens
 from pgmulti.source.statement import Edit, Statement
 
 _TEMPLATE = r"\$\{(?P<dollar>[\w.:-]+)\}|\{\{-?\s*+(?P<braces>[^{}\n]+?)\s*-?\}\}"
@@ -17,7 +17,8 @@ _VARIABLE = rf""":(?:(?P<bare>{_NAME})|'(?P<literal>{_NAME})'|"(?P<identifier>{_
 # The rest are operators: `@?`, `?|`, `?&`, `?-` and `?#`.
 _BIND = r"%\((?P<name>\w+)\)s|%s\b|(?<![@?#~^!&])\?\d*(?![&#]|-\||\|(?!\|\s*')|-\s*[A-Za-z(])"
 _NO_PARAMETERS = (
-    r"""(?:[^'"$:?%/-]++|::|--.*+|-|/(?!\*)|'[^'\\]*+'|"[^"]*+"|(?<=[\s(])(\$[A-Za-z_]*\$)(?:[^$]++|(?!\1)\$)*+\1)*+"""
+    rf"""(?:[^'"$:?%/-]++|::|--.*+|-|/(?!\*)|(?<=[\s(,][eE]){ESCAPE_STRING}|'[^'\\]*+'|"[^"]*+"|"""
+    r"(?<=[\s(])(\$[A-Za-z_]*\$)(?:[^$]++|(?!\1)\$)*+\1)*+"
 )
 _BEFORE_A_VALUE = (
     "select values where and or not when then else case in is like ilike between limit offset default from into "

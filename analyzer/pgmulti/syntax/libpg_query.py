@@ -13,6 +13,8 @@ from typing import Any
 
 import jiter
 
+from pgmulti.syntax import limits
+
 
 class GrammarError(Exception):
     """`index` counts characters, and is None at the end of the text."""
@@ -78,10 +80,14 @@ parse_to_json = directly() or through_pglast
 
 
 def decode(tree: bytes) -> Any:
+    if len(tree) > limits.MOST_TREE_BYTES:
+        raise limits.OverLimit("is too large")
     try:
         return jiter.from_json(tree)
     except ValueError:
         # jiter, at twice the speed, stops at 200 levels and at an escape that makes invalid UTF-8.
         import json
 
-        return json.loads(tree.decode(errors="replace"))
+        decoded = json.loads(tree.decode(errors="replace"))
+        limits.check_levels(decoded)
+        return decoded

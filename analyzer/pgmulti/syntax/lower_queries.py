@@ -28,7 +28,9 @@ from pgmulti.syntax.expressions import (
     SubqueryRef,
     TypeName,
 )
+from pgmulti.syntax.limits import OverLimit
 from pgmulti.syntax.raw import Raw
+from pgmulti.syntax.walk import find_all
 
 NULL = Constant("null", "")
 _CLAUSES = {
@@ -40,6 +42,7 @@ _CLAUSES = {
     "limitOffset": "offset",
     "limitCount": "limit",
 }
+_MOST_REPEATED_OPERATIONS = 2000
 _OF_A_PLAIN_CALL = frozenset({"funcname", "args", "funcformat", "location"})
 
 
@@ -111,6 +114,9 @@ def _operation(fields: Raw) -> Expression:
         return Form("in", operands, name[0])
     if "BETWEEN" in kind:
         tested, low, high = operands
+        # Each BETWEEN that is tested by another doubles the tree.
+        if len(list(find_all(Operation, tested))) > _MOST_REPEATED_OPERATIONS:
+            raise OverLimit
         ranges = [(low, high), (high, low)] if kind.endswith("SYM") else [(low, high)]
         tests = [
             Form("and", (Operation((">=",), (tested, a), at), Operation(("<=",), (tested, b), at))) for a, b in ranges

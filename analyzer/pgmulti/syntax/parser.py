@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from pgmulti.source.lexer import tokens
 from pgmulti.source.statement import Edit, Statement
 from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
+from pgmulti.syntax.limits import OverLimit, check_tokens
 from pgmulti.syntax.lower import lower
 from pgmulti.syntax.shapes import shaped_insert
 from pgmulti.syntax.statements import Irrelevant, Node
@@ -46,12 +47,12 @@ class Parsed(NamedTuple):
 
 
 class Unparsed(NamedTuple):
-    """`too_deep` is our limit; anything else is the grammar's refusal."""
+    """Unless it `is_over_limit`, which is our own doing, the grammar has refused it."""
 
     statement: Statement
     message: str
     at: Location
-    too_deep: bool = False
+    is_over_limit: bool = False
 
 
 def parse_in_script(statement: Statement, server: int) -> list[Parsed | Unparsed]:
@@ -69,8 +70,10 @@ def parse(statement: Statement, server: int) -> Iterator[Parsed | Unparsed]:
 def _parse_all(statement: Statement, server: int) -> list[Parsed | Unparsed]:
     try:
         return _as_written(statement)
-    except (GrammarError, RecursionError):
+    except GrammarError:
         pass
+    except (OverLimit, RecursionError) as error:
+        return [over_limit(statement, error)]
     found: list[Parsed | Unparsed] = []
     while isinstance(results := _parse_with_repairs(statement, server), Unparsed):
         cut = _next_statement(results)
@@ -120,6 +123,7 @@ _recently_lowered = functools.lru_cache(maxsize=16384)(_lowered)
 
 def _as_written(statement: Statement) -> list[Parsed | Unparsed]:
     if statement.edits or len(statement.text) > _LONGEST_KEPT:
+        check_tokens(statement.sql)
         numbered = [edit for edit in statement.edits if edit.hole and edit.replacement.isdigit()]
         nodes, has_calls = _lowered(statement.sql, numbered)
     else:
@@ -135,10 +139,12 @@ def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed | Unpa
     while True:
         try:
             return _as_written(statement)
-        except RecursionError:
-            return Unparsed(statement, "the statement is nested too deeply to analyze", statement.location(), True)
+        except (OverLimit, RecursionError) as error:
+            return over_limit(statement, error)
         except GrammarError as error:
             message, index = error.message, error.index
+            if "stack depth" in message or "memory exhausted" in message:
+                return over_limit(statement, OverLimit())
             failed_at = len(statement.text) if index is None else statement.text_index(index)
             first_failure = first_failure or _failure(statement, message, failed_at)
             repaired = _respell_hole(statement, failed_at, tried) or _as_older_grammar(statement, failed_at, server)
@@ -147,12 +153,17 @@ def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed | Unpa
             statement = repaired
 
 
+def over_limit(statement: Statement, error: Exception) -> Unparsed:
+    message = str(error if isinstance(error, OverLimit) else OverLimit())
+    return Unparsed(statement, message, statement.location(), is_over_limit=True)
+
+
 def _failure(statement: Statement, message: str, index: int) -> Unparsed:
     token = next(tokens(statement.text, index), None)
     at = statement.location(index, token.end if token else index)
     first_line = message.partition("\n")[0]
     shortened = first_line if len(first_line) <= 120 and first_line == message else first_line[:120] + '..."'
-    return Unparsed(statement, shortened, at, "stack depth" in message or "memory exhausted" in message)
+    return Unparsed(statement, shortened, at)
 
 
 def _respell_hole(statement: Statement, failed_at: int, tried: set[Edit]) -> Statement | None:
@@ -170,6 +181,8 @@ def _respell_hole(statement: Statement, failed_at: int, tried: set[Edit]) -> Sta
 
 def _as_older_grammar(statement: Statement, failed_at: int, server: int) -> Statement | None:
     """Respell what `server` takes and the newest grammar does not, up to a little past the error."""
+    if server >= max(_FUNCTION_NAMES_UNTIL.values()):
+        return None
     words = list(itertools.takewhile(lambda token: token.start < failed_at + 200, tokens(statement.text)))
     edits = []
     for previous, token, following in zip(words, words[1:], [*words[2:], None], strict=False):
@@ -190,7 +203,7 @@ def _as_older_grammar(statement: Statement, failed_at: int, server: int) -> Stat
 def _next_statement(failure: Unparsed) -> int | None:
     """Where the line of the error begins another statement, as it does after a missing semicolon."""
     statement = failure.statement
-    if failure.too_deep or statement.built_at or _may_be_a_hole(failure):
+    if failure.is_over_limit or statement.built_at or _may_be_a_hole(failure):
         return None
     lines_before = failure.at.line - statement.line
     newline = (

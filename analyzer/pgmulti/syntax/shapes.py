@@ -11,20 +11,23 @@ from collections.abc import Callable
 
 from pgmulti.syntax.expressions import Modify
 from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
+from pgmulti.syntax.limits import OverLimit
 from pgmulti.syntax.lower import lower
 
 _LITERAL = r"'[^']*+(?:''[^']*+)*+'|-?[0-9]++(?:\.[0-9]++)?(?:e[+-][0-9]++)?|true|false|TRUE|FALSE"
 _MASK = "''"
-_HEAD = r"""(?ai)insert\s+into(?:[^"'$;/-]|"[^"]*")*[\s)]"""
+_HEAD = r"""(?ai)insert\s+into(?:[^"'$;/\[-]++|"[^"]*+")*+(?<=[\s)])"""
 _ROW = r"(?ai)\s*+(?:''|null|default)(?:\s*+,\s*+(?:''|null|default))*+\s*+"
 _TAIL = r"(?ai)\s*+(?:on\s+conflict\s+do\s+nothing\s*+)?;?"
 _LONGEST_KEPT = 2000
+# More than this is left to the parser's own limits.
+_LONGEST_DISTINCT = 1_000_000
 
 
 def shaped_insert(sql: str) -> Modify | None:
     """The statement's node, with every literal an empty string. None unless it is such an INSERT, and valid."""
     head, keyword, rows = sql.partition("VALUES" if "VALUES" in sql else "values")
-    if not keyword:
+    if not keyword or len(head) > _LONGEST_DISTINCT:
         return None
     masked = _masker()(_MASK, rows)
     return _kept(head, masked) if len(masked) < _LONGEST_KEPT else _parsed(head, masked)
@@ -43,11 +46,11 @@ def _parsed(head: str, masked: str) -> Modify | None:
         return None
     rows = re.split(r"(?a)\)\s*+,\s*+\(", inside)
     distinct = list(dict.fromkeys(rows))
-    if not all(re.fullmatch(_ROW, row) for row in distinct):
+    if sum(map(len, distinct)) > _LONGEST_DISTINCT or not all(re.fullmatch(_ROW, row) for row in distinct):
         return None
     try:
         [statement] = decode(parse_to_json(f"{head}VALUES ({'),('.join(distinct)}){tail}"))["stmts"]
-    except GrammarError:
+    except (GrammarError, OverLimit, RecursionError):
         return None
     node = lower(statement["stmt"])
     if not (isinstance(node, Modify) and len(node.query.rows) == len(distinct) and not node.query.common_tables):

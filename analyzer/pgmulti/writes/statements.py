@@ -19,6 +19,7 @@ from pgmulti.semantics.unseen import unfilled, unseen_relation
 from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import CommonTable, Constant, Modify, Query
+from pgmulti.syntax.limits import OVER_LIMIT_ADVICE
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.writes import tables
 from pgmulti.writes.routing import Route, destinations, supplied_columns
@@ -106,7 +107,9 @@ def salvaged_writes(catalog: Catalog, failure: Unparsed) -> Iterator[Write]:
         doubt = Unknown(
             "not-analyzed", f"the statement cannot be read: {failure.message}", "correct the statement", failure.at
         )
-        if statement.holes:
+        if failure.is_over_limit:
+            doubt = doubt._replace(message=failure.message, advice=OVER_LIMIT_ADVICE)
+        elif statement.holes:
             doubt = unfilled(statement.holes[0], statement.location())
         yield from (write._replace(doubt=doubt) for write in writes_of(catalog, Executed(statement, node, statement)))
 

@@ -1,0 +1,54 @@
+"""How large a statement may be. Within these limits it takes under 1 GB and 15 seconds; see docs/limits.md."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+MOST_TOKENS = 2_000_000
+MOST_TREE_BYTES = 64 << 20
+# Levels of libpg_query's JSON: one for a UNION, two for an operator, six for a CASE.
+MOST_LEVELS = 3100
+# Analysis takes up to two frames for each level. An 8 MB stack holds this many, even if each passes through C.
+_MOST_FRAMES = 8000
+OVER_LIMIT_ADVICE = "split or simplify the statement"
+_TOKEN = r"""'[^']*+'|"[^"]*+"|--.*+|(\$\w*\$)(?:[^$]++|(?!\1)\$)*+\1|\w++|\S"""
+
+
+class OverLimit(Exception):
+    """The statement may be valid, but is not analyzed."""
+
+    def __init__(self, problem: str = "is nested too deeply") -> None:
+        super().__init__(f"the statement {problem} to analyze")
+
+
+def check_tokens(sql: str) -> None:
+    if len(sql) > MOST_TOKENS and re.subn(_TOKEN, "", sql, count=MOST_TOKENS + 1)[1] > MOST_TOKENS:
+        raise OverLimit("is too large")
+
+
+def check_levels(tree: object) -> None:
+    level: list[Any] = [tree]
+    for _ in range(MOST_LEVELS):
+        parts = (part for node in level for part in (node.values() if isinstance(node, dict) else node))
+        if not (level := [part for part in parts if isinstance(part, (dict, list))]):
+            return
+    raise OverLimit
+
+
+@contextlib.contextmanager
+def deep_stack() -> Iterator[None]:
+    """Room for a tree of MOST_LEVELS. Windows gives less stack, so there a shallower one is refused."""
+    before = sys.getrecursionlimit()
+    if os.name != "posix" or before >= _MOST_FRAMES:
+        yield
+        return
+    sys.setrecursionlimit(_MOST_FRAMES)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)
