@@ -22,7 +22,9 @@ def _wholes(subject: o.Object) -> list[Id]:
     match subject:
         case o.Relation():
             ids += (subject.owned_by, *(subject.parents if subject.is_partition else ()))
-        case o.Trigger() | o.RewriteRule() | o.Policy():
+        case o.Trigger():
+            ids += (subject.owner, subject.copy_of)
+        case o.RewriteRule() | o.Policy():
             ids.append(subject.owner)
         case o.Type(kind="multirange"):
             ids.append(subject.base)

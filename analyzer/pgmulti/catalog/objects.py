@@ -157,6 +157,8 @@ class Trigger(NamedTuple):
     transition_tables: tuple[str, ...] = ()
     enabled: str = "origin"
     doubt: Unknown | None = None
+    # Set on a copy that is stored after all, because its original has been replaced by a statement trigger.
+    copy_of: Id = ""
 
 
 class RewriteRule(NamedTuple):

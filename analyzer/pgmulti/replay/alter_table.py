@@ -101,6 +101,9 @@ def _link(draft: Draft, table: o.Relation, node: s.Link, only: bool) -> None:
     if node.action in ("detach", "no inherit"):
         if parent.id not in child.parents:
             return
+        for trigger in catalog.all(o.Trigger, child.id):
+            if trigger.copy_of:
+                catalog.remove(trigger.id)
         parents = tuple(each for each in child.parents if each != parent.id)
         still_inherited = {column.name for each in parents for column in catalog.relation(each).columns}
         own = tuple(c._replace(is_local=c.is_local or c.name not in still_inherited) for c in child.columns)

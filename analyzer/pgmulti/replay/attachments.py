@@ -33,6 +33,11 @@ def create_trigger(draft: Draft, node: s.CreateTrigger) -> None:
     cloned = table.kind == "partitioned" and node.per_row
     if cloned and node.timing == "BEFORE":
         draft.require(releases.BEFORE_TRIGGERS_ON_PARTITIONED, "a BEFORE ROW trigger on a partitioned table")
+    replaced = catalog.named(o.Trigger, table.id, node.name) if node.replace else None
+    if replaced and replaced.per_row and table.kind == "partitioned" and not node.per_row:
+        # The server replaces the partitions' copies only with another row trigger, so these go on firing.
+        for child in catalog.children(table):
+            catalog.put(replaced._replace(id=catalog.new_id(), owner=child.id, copy_of=replaced.id))
     for member in catalog.family(table) if cloned else [table]:
         if taken := catalog.all(o.Trigger, member.id, node.name):
             _make_room(draft, taken, "trigger", node.replace)
@@ -44,7 +49,7 @@ def create_trigger(draft: Draft, node: s.CreateTrigger) -> None:
     function = _without_arguments(draft, node.function)
     catalog.put(
         o.Trigger(
-            catalog.new_id(),
+            replaced.id if replaced else catalog.new_id(),
             table.id,
             node.name,
             node.timing,

@@ -18,7 +18,8 @@ def drop(draft: Draft, node: s.Drop) -> None:
         found = find_objects(draft, reference, missing_ok=node.if_exists)
         draft.assumes |= not found and not node.if_exists
         for subject in found:
-            if reference.kind in MEMBERS:  # Nothing can depend on a trigger, a rule or a policy.
+            # Nothing can depend on a rule or a policy, and on a trigger only the copies of one that it replaced.
+            if reference.kind in MEMBERS and getattr(subject, "per_row", True):
                 draft.catalog.remove(subject.id)
             elif o.is_user_object(subject.id):
                 doomed.append(subject.id)
