@@ -58,6 +58,7 @@ class Apply(NamedTuple):
     form: Literal["call", "cast", "any", "all", "distinct", "nullif", "aggregate"] = "call"
     operator: Id = ""
     clauses: tuple[Bound, ...] = ()
+    implicit: bool = False  # A cast that was not written.
 
 
 class Convert(NamedTuple):
@@ -69,6 +70,7 @@ class Convert(NamedTuple):
     modifiers: Modifiers = ()
     each: Bound | None = None
     at: Origin | None = None
+    implicit: bool = False
 
 
 class Construct(NamedTuple):
