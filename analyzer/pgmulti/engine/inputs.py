@@ -76,7 +76,7 @@ def _named_version(source: Source) -> int | None:
     if not _is_json(source):
         _, is_dump, version = f"\n{_head(source)}".partition("\n-- Dumped from database version ")
         found = re.match(r"\d{1,4}", version) if is_dump else None
-        return int(found[1]) if found else None
+        return int(found[0]) if found else None
     # A tool that sorts keys moves the version to the end.
     found = re.search(r'"server_version"\s*:\s*(\d{1,9})\s*,', _head(source))
     return (int(found[1]) if found else _read_snapshot(source).server_version) // 10000

@@ -72,6 +72,7 @@ def _stray_partition(catalog: Catalog, family: list[o.Relation]) -> Unknown | No
 
 
 def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | Unknown]:
+    attachment = None  # Why the table may not be below the holder after all.
     for holder in catalog.partition_ancestry(table):
         for trigger in catalog.all(o.Trigger, holder.id):
             if holder is table or trigger.per_row:
@@ -84,11 +85,12 @@ def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | U
                     trigger.has_new_table,
                     trigger.enabled != "never",
                     trigger.origin.location(),
-                    trigger.doubt,
+                    trigger.doubt or (None if holder is table else attachment),
                     trigger.id,
                     f"{quote_identifier(trigger.name)} ON {sql_name(catalog, holder)}",
                 )
         if gap := holder.gap("insert triggers"):
+            attachment = attachment or dict(holder.gaps).get("insert triggers")
             yield gap
 
 

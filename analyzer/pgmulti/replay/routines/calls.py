@@ -20,10 +20,11 @@ from pgmulti.semantics.bodies import parse_sql_body
 from pgmulti.semantics.names import find_type, visible_functions
 from pgmulti.semantics.overloads import Candidate, function_candidates
 from pgmulti.semantics.queries import Binder
-from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
+from pgmulti.semantics.unseen import unread_function
 from pgmulti.source.bodies import body_text
 from pgmulti.source.lexer import split_names, tokens
-from pgmulti.source.placeholders import holes_in, name_pattern
+from pgmulti.source.placeholders import holes_in, may_be_same, name_pattern
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
@@ -116,6 +117,10 @@ class Routines(Machine):
             calls += [output.value for output in node.outputs] + [
                 call for item in find_all(e.FunctionRef, node.sources) for call in item.calls
             ]
+        elif isinstance(node, e.Query):
+            # With rows to run over, only a name that we know to be hidden is suspect.
+            called = (output.value for output in node.outputs if isinstance(output.value, e.Call))
+            calls += (c for c in called if holes_in(c.name[-1]) or unread_function(self.catalog, c.name[-1]))
         for call in calls:
             if isinstance(call, e.Call) and not self._has_meaning(call.name):
                 is_system = call.name[-1].startswith("pg_") or call.name[0] in (o.PG_CATALOG, "information_schema")
@@ -202,6 +207,9 @@ class Routines(Machine):
         match name, arguments:
             case "set_config", [str(setting), str() | None as value, local]:
                 doubt = not_analyzed(f"the value of {setting}", context.statement.location())
+                for each in SESSION_SETTINGS if holes_in(setting) else ():
+                    if may_be_same(setting, each):
+                        put_setting(self.catalog, "local" if truth(local) else "session", each, doubt)
                 connection.set_value(
                     self.executor.draft(context.statement), s.Set(setting.lower(), value, bool(truth(local))), doubt
                 )
