@@ -348,3 +348,112 @@ COPY t (a, b) FROM stdin;
 1	1
 2	2
 \.
+
+-- case: planner-type-change-strips-an-implicit-cast
+-- observed: 10-18 multi
+CREATE TYPE e AS ENUM ('low');
+CREATE FUNCTION f(int) RETURNS e LANGUAGE plpgsql AS $$BEGIN RETURN 'low'; END$$;
+CREATE CAST (int AS e) WITH FUNCTION f(int) AS ASSIGNMENT;
+CREATE TABLE t (a int, b e DEFAULT 1);
+ALTER TABLE t ALTER b TYPE text;
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: planner-type-change-keeps-a-written-cast
+-- observed: 10-18 multi
+CREATE DOMAIN d AS int;
+CREATE TABLE t (a int, b d DEFAULT random()::d);
+ALTER TABLE t ALTER b TYPE bigint;
+DROP DOMAIN d CASCADE;
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: planner-computed-text-field-stays-in-its-row
+-- observed: 13-18 single
+CREATE TABLE t (a int, b text DEFAULT ((ROW(lower(current_setting('port')), random())).f1));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: planner-field-of-another-collation-stays-in-its-row
+-- observed: 10-18 single
+-- unknown: allowed
+CREATE TYPE pair AS (x text, y float8);
+CREATE TABLE t (a int, b text DEFAULT ((ROW('a' COLLATE "C", random())::pair).x));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: planner-strict-function-with-any
+-- observed: 10-17 multi, 18 single
+CREATE FUNCTION f(int[]) RETURNS bool STRICT LANGUAGE sql AS 'SELECT 1 = ANY ($1)';
+CREATE TABLE t (a int, b bool DEFAULT (f('{1}')));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: planner-scale-of-a-number-with-an-exponent
+-- observed: 10-18 multi
+CREATE TABLE t (a int, b float8 DEFAULT (CASE WHEN (1e2 * 1.5)::text = '150.0' THEN 1 ELSE random() END));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: planner-array-cast-through-text
+-- observed: 10 single, 11-18 multi
+CREATE TABLE t (a int, b float8 DEFAULT (CASE WHEN '{1}'::int[]::text[] IS NULL THEN random() END));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: planner-row-is-distinct-from-null
+-- observed: 10-18 single
+CREATE TABLE t (a int, b bool DEFAULT (ROW(NULL, random()) IS DISTINCT FROM NULL));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: planner-where-equal-after-folding
+-- observed: 12-18 multi
+CREATE TABLE t (a int);
+-- judged
+COPY t FROM stdin WHERE a > 0 OR (NOT a <= 1 - 1 AND random() < 2);
+1
+2
+3
+4
+\.

@@ -97,11 +97,14 @@ class Expressions:
         self._variables, self._volatile, self._subqueries = variables, volatile, subqueries
         self._functions = [each for each in scene.schema.functions if each.oid < below]
         self._operators = [each for each in scene.schema.operators if each.oid < below]
+        self._has_enum_cast = any(each.result.kind == "enum" for each in self._functions)
         self._made = []
 
     def assignable(self, kind, depth):
         """For a place that applies assignment casts, such as a default."""
-        if self._dice.chance(0.15):
+        if kind == "enum" and self._has_enum_cast and self._dice.chance(0.5):
+            kind = "int4"
+        elif self._dice.chance(0.15):
             kind = self._dice.weighted(COMMON) if kind in family("text") else self._dice.one(*family(kind))
         return self.loose(kind, depth)
 
@@ -215,7 +218,7 @@ class Expressions:
             return f"ROW({self.exact('int4', depth)}, {self.exact('text', depth)})"
         enums = [each for each in self._scene.schema.types if each.kind == "enum" and not each.is_domain]
         if kind == "enum" and len(enums) == 1 and self._dice.chance(0.6):
-            if any(function.result.kind == "enum" for function in self._functions):
+            if self._has_enum_cast:
                 value = self.exact("int4", depth)
             else:
                 value = f"CASE WHEN {self.exact('bool', depth)} THEN 'low' END"

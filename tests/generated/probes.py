@@ -46,7 +46,9 @@ def folding(scene):
 def conversion(scene):
     table = _plain_table(scene)
     name, column = scene.name(table), scene.unused("c", {each.name for each in table.columns})
-    yield Statement(f"ALTER TABLE {name} ADD {column} {any_type(scene, rare=0.8)[1]}", "rewrite")
+    kind, spelling = any_type(scene, rare=0.8)
+    default = scene.dice.maybe(f" {tables.default(scene, kind)}", 0.3)
+    yield Statement(f"ALTER TABLE {name} ADD {column} {spelling}{default}", "rewrite")
     for _ in range(2):
         now = next(each for each in scene.schema.tables if each.oid == table.oid)
         chosen = scene.dice.pick(each for each in now.columns if each.name == column)

@@ -1,5 +1,6 @@
 """The first major version with each behaviour that replay depends on. Each is checked on real servers."""
 
+CASTS_ELEMENTS_THROUGH_TEXT = 11
 FAST_DEFAULTS = 11
 FOLDS_ARRAY_OPERATORS = 11
 FOREIGN_COPY = 11
@@ -22,4 +23,6 @@ STANDARD_FUNCTION_BODIES = 14
 MERGE = 15
 COPY_DEFAULT_OPTION = 16
 SET_EXPRESSION = 17
+# Observed on 18.6; 17.10 takes ANY and ALL to be as strict as their operator.
+EMPTY_ARRAYS_ARE_NOT_STRICT = 18
 VIRTUAL_COLUMNS = 18

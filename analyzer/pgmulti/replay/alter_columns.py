@@ -2,12 +2,12 @@
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import Convert, Stored, Variable
+from pgmulti.catalog.bound import Stored, Variable
 from pgmulti.replay import columns
 from pgmulti.replay.draft import Draft, Rejected, Rewrite, absence_doubt
 from pgmulti.replay.drops import drop_objects
 from pgmulti.replay.taint import taint
-from pgmulti.semantics.coercion import coerce
+from pgmulti.semantics.coercion import coerce, without_implicit_casts
 from pgmulti.semantics.names import resolve_type
 from pgmulti.semantics.rewrites import Cause, added_column_cause, type_change_cause
 from pgmulti.semantics.unseen import unfilled
@@ -120,9 +120,7 @@ def _change_type(draft: Draft, table: o.Relation, old: o.Column, node: s.AlterCo
     if old.generated != "virtual":
         record_rewrite(draft, table, doubt if doubt and (not node.value or not isinstance(cause, str)) else cause)
     if old.default and not old.generated:
-        expression = old.default.expression
-        while isinstance(expression, Convert) and expression.type == old.type:
-            expression = expression.argument
+        expression = without_implicit_casts(old.default.expression)
         new = new._replace(default=Stored.of(coerce(catalog, expression, type_id, modifiers, "assignment", at)))
     return new
 

@@ -31,6 +31,8 @@ from pgmulti.syntax import expressions as e
 
 # The kind of Construct for `ROW(a, b) < ROW(c, d)`, which the planner never folds.
 ROW_ORDER = "row order"
+# The test for IS DISTINCT FROM NULL, which does not look into a row.
+WHOLE_IS_NOT_NULL = "WHOLE_IS_NOT_NULL"
 _SESSION_TYPES = {
     "current_date": "date",
     "current_time": "timetz",
@@ -110,7 +112,7 @@ class ExpressionBinder:
     def _operation(self, node: e.Operation, operands: tuple[Bound, ...]) -> Bound:
         if node.form == "distinct" and e.Constant("null", "") in node.operands:
             other = operands[node.operands[0] == e.Constant("null", "")]
-            return Construct("bool", "test", (other,), "IS_NOT_NULL")
+            return Construct("bool", "test", (other,), WHOLE_IS_NOT_NULL)
         form = "call" if node.form == "plain" else node.form
         return self._operator(node.name, operands, self._at(node.at), form)
 

@@ -7,7 +7,7 @@ from pgmulti.semantics.folded import UNKNOWN_CONSTANT, Folded, Logic, combined, 
 from pgmulti_rules.facts import Unknown
 
 _MOST_TERMS = 1000
-_NOT = "not"
+NOT = "not"
 
 
 def fold_boolean(arguments: Iterable[Folded], decisive: bool) -> Folded:
@@ -39,7 +39,7 @@ def fold_not(argument: Folded) -> Folded:
     through, shape = argument.passthrough, argument.shape
     return argument._replace(
         passthrough=through and through._replace(negated=not through.negated),
-        shape=shape and (shape[1:] if shape[0] == _NOT else (_NOT, *shape)),
+        shape=shape and (shape[1:] if shape[0] == NOT else (NOT, *shape)),
     )
 
 
@@ -128,6 +128,6 @@ def as_condition(folded: Folded) -> Folded:
     for arm, shape in zip(arms, shapes, strict=True):
         if () not in shape and all(shape <= other for other in shapes):
             # Two constants that are not known look alike.
-            is_sure = not any(Value.NOT_NULL in term for term in shape)
+            is_sure = not any(isinstance(field, Value) for term in shape for field in term)
             return arm if is_sure else combined([arm, *(in_doubt(other) for other in arms if other is not arm)])
     return result

@@ -22,7 +22,31 @@ def coerce(
     if not target or target == "any" or is_polymorphic(target):
         return node
     if isinstance(node, Construct) and node.kind == "collate":
-        node = node.arguments[0]
+        inner = coerce(catalog, node.arguments[0], target, modifiers, context, at)
+        return node._replace(type=target, arguments=(inner,))
+    converted = _converted(catalog, node, target, modifiers, context, at)
+    return converted if context == "explicit" else _as_implicit(converted, node)
+
+
+def _as_implicit(converted: Bound, original: Bound) -> Bound:
+    if converted is not original and isinstance(converted, Convert):
+        return converted._replace(argument=_as_implicit(converted.argument, original), implicit=True)
+    if converted is not original and isinstance(converted, Apply):
+        return converted._replace(implicit=True)
+    return converted
+
+
+def without_implicit_casts(node: Bound) -> Bound:
+    while isinstance(node, Convert | Apply) and node.implicit:
+        inner = node.argument if isinstance(node, Convert) else node.arguments[0]
+        assert inner
+        node = inner
+    return node
+
+
+def _converted(
+    catalog: Catalog, node: Bound, target: Id, modifiers: Modifiers, context: o.Context, at: Origin | None
+) -> Bound:
     if node.type == target:
         # An implicit conversion leaves a value of the right type alone, modifier and all.
         return node if context == "implicit" else _with_modifiers(catalog, node, modifiers)

@@ -63,7 +63,12 @@ def _decimal(text: str) -> object:
         value = Decimal(text)
     except ArithmeticError:
         return Value.NOT_NULL
-    return value if value.is_finite() else Value.NOT_NULL
+    return _written_out(value) if value.is_finite() else Value.NOT_NULL
+
+
+def _written_out(value: Decimal) -> Decimal:
+    """A numeric's scale is never negative: 1e2 is 100."""
+    return Decimal(format(value, "f")) if 0 < value.adjusted() < 30 else value
 
 
 def read_literal(catalog: Catalog, text: object, type_id: Id) -> Const:
@@ -118,7 +123,7 @@ def _as_number(value: Decimal, source: Id, target: Id) -> object:
             return Value.NOT_NULL
     if target in _INTEGERS:
         return value.to_integral_value(ROUND_HALF_EVEN)
-    return value.normalize() if target == "numeric" else value
+    return _written_out(value.normalize()) if target == "numeric" else value
 
 
 def with_length(value: object, type_id: Id, modifiers: Modifiers) -> object:

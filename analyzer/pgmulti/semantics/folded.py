@@ -10,6 +10,7 @@ from pgmulti.source.statement import Origin
 from pgmulti_rules.facts import Unknown
 
 NEXTVAL = "nextval(regclass)"
+Shape = tuple[object, ...]
 UNKNOWN_CONSTANT = "a constant that only the server can work out"
 
 
@@ -58,7 +59,7 @@ class Folded(NamedTuple):
     perhaps: Value = Value.VARIES
     fields: tuple[Folded, ...] | None = None
     logic: Logic | None = None
-    shape: tuple[object, ...] = ()
+    shape: Shape = ()
 
     @property
     def is_constant(self) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
@@ -26,14 +26,25 @@ from pgmulti.catalog.bound import (
 )
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics import branches, constants
-from pgmulti.semantics.binder import ROW_ORDER
+from pgmulti.semantics.binder import ROW_ORDER, WHOLE_IS_NOT_NULL
 from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.conversions import ASSUMED_ARRAY_LENGTH, fold_conversion
 from pgmulti.semantics.expansions import Expansions, TooManyExpansions
-from pgmulti.semantics.folded import Call, Folded, Passthrough, combined, in_doubt, one_of, perhaps_folded, with_fields
+from pgmulti.semantics.folded import (
+    Call,
+    Folded,
+    Passthrough,
+    Shape,
+    combined,
+    in_doubt,
+    one_of,
+    perhaps_folded,
+    with_fields,
+)
 from pgmulti.semantics.inlining import Inlinable, can_repeat, inlinable
+from pgmulti.semantics.names import find_cast
 from pgmulti.semantics.results import UNKNOWN_RESULT, only_value, returned
-from pgmulti.semantics.types import anonymous_fields, base_type, is_polymorphic, is_row
+from pgmulti.semantics.types import anonymous_fields, base_type, category, is_polymorphic, is_row
 from pgmulti.semantics.unseen import unseen_function, unseen_relation
 from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Unknown
@@ -82,9 +93,9 @@ class Folder:
     to it everything is a constant, though often one that is not known.
     """
 
-    def __init__(self, catalog: Catalog, with_shapes: bool = False, runs: bool = False) -> None:
+    def __init__(self, catalog: Catalog, shape_of: Callable[[Bound], Shape] | None = None, runs: bool = False) -> None:
         self._catalog = catalog
-        self._with_shapes = with_shapes
+        self._shape_of = shape_of
         self._runs = runs
         self._runner = self if runs else None
         self._expansions = Expansions()
@@ -127,13 +138,14 @@ class Folder:
             case Subquery():
                 folded = self._subquery(node, environment)
             case Variable() if node.column == TESTED:
-                return environment[TESTED]
+                return environment.get(TESTED, Folded())
             case _:
                 folded = Folded(passthrough=Passthrough(node.column, node.modifiers) if node.column else None)
         if self._runs:
             return Folded(folded.value, fields=folded.fields) if folded.is_constant else Folded(Value.CONSTANT)
-        if self._with_shapes and node.type == "bool" and environment is _TOP_LEVEL and not folded.shape:
-            return folded._replace(shape=_shape(node))
+        is_term = node.type == "bool" and environment is _TOP_LEVEL and not (folded.logic or folded.is_constant)
+        if self._shape_of and is_term and not folded.shape:
+            return folded._replace(shape=self._shape_of(node))
         return folded
 
     def _folds_since(self, release: int) -> bool:
@@ -172,24 +184,44 @@ class Folder:
                 return branches.fold_case(node.arguments[1:], lambda arm: self._fold(arm, inner), tested)
             case "coalesce":
                 return branches.fold_coalesce(arguments)
-            case "test" if is_row(self._catalog, node.arguments[0].type):
+            case "test" if node.detail != WHOLE_IS_NOT_NULL and is_row(self._catalog, node.arguments[0].type):
                 return branches.fold_row_test(node.detail, next(arguments), self._runs)
             case "test":
                 return branches.fold_test(node.detail, next(arguments))
             case "collate":
                 return next(arguments)
         folded = list(arguments)
-        if node.kind == "field" and (fields := folded[0].fields):
-            relation = self._catalog.get(o.Relation, base_type(self._catalog, node.arguments[0].type)[0])
-            names = [column.name for column in relation.columns] if relation else anonymous_fields(len(fields))
-            if field := dict(zip(names, fields, strict=False)).get(node.detail):
-                return field
+        if node.kind == "field" and (field := self._field(node, folded[0])):
+            return field
         result = combined(folded, cost=len(folded) / 2 if node.kind == ROW_ORDER else node.kind in _PRICED)
         if self._runs or self._catalog.server >= _FOLDED_SINCE.get(node.kind, math.inf):
             if all(part.is_constant for part in folded):
                 result = combined(folded, constants.constructed(node, [part.value for part in folded]))
             result = perhaps_folded(result, folded)
         return with_fields(result, folded) if node.kind in ("row", "array") else result
+
+    def _field(self, node: Construct, row: Folded) -> Folded | None:
+        """The planner takes a field out of a ROW only if it has the collation and modifier that the parser expected."""
+        written, fields = node.arguments[0], row.fields or ()
+        relation = self._catalog.get(o.Relation, base_type(self._catalog, written.type)[0])
+        names = [column.name for column in relation.columns] if relation else anonymous_fields(len(fields))
+        if node.detail not in names[: len(fields)]:
+            return None
+        position = names.index(node.detail)
+        field = fields[position]
+        source = written.arguments[position] if isinstance(written, Construct) and written.kind == "row" else None
+        element = base_type(self._catalog, node.type.removesuffix("[]"))[0]
+        has_collation = category(self._catalog, element)[0] == "S"
+        is_plain = not (has_collation or find_cast(self._catalog, element, element))
+        is_folded_whole = row.is_constant and self._folds_since(releases.FOLDS_ARRAY_OPERATORS)
+        if is_plain or is_folded_whole or isinstance(source, Const) or (not relation and isinstance(source, Variable)):
+            return field
+        if has_collation and not relation and isinstance(source, Apply | Convert):
+            # The parser has not given it a collation yet, and so expects none.
+            return None
+        others = in_doubt(row, "whether the planner takes a field out of its row")
+        perhaps = Value.CONSTANT if field.may_be_constant else Value.VARIES
+        return combined([field, others])._replace(perhaps=perhaps)
 
     def _apply(self, node: Apply, environment: Environment) -> Folded:
         function = self._catalog.function(node.functions[0]) if len(node.functions) == 1 else None
@@ -366,15 +398,6 @@ def _is_tested(node: Bound | None) -> bool:
 def _length(array: Folded) -> int:
     elements = array.value if isinstance(array.value, tuple) else array.fields
     return len(elements) if elements is not None else 0 if array.value is None else ASSUMED_ARRAY_LENGTH
-
-
-def _shape(node: Bound) -> tuple[object, ...]:
-    """Equal for expressions that differ only in where they were written."""
-    shape: list[object] = []
-    for part in walk(node):
-        shape += part if isinstance(part, Const) else (field for field in part if not isinstance(field, tuple))
-        shape += (len(parts(part)), getattr(part, "functions", ()), getattr(part, "modifiers", ()))
-    return tuple(shape)
 
 
 def _default(function: o.Function | None, position: int) -> Bound:

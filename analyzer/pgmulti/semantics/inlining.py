@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import Apply, Argument, Bound, Construct, Convert, Id, Subquery, walk
+from pgmulti.catalog.bound import Apply, Argument, Bound, Const, Construct, Convert, Id, Subquery, parts, walk
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.bodies import only_query
 from pgmulti.semantics.coercion import coerce
@@ -88,4 +88,9 @@ def _is_strict(catalog: Catalog, expression: Bound) -> bool:
             return False
         if isinstance(node, Apply) and node.form in ("distinct", "nullif"):
             return False
+        is_on_array = isinstance(node, Apply) and node.form in ("any", "all")
+        if is_on_array and catalog.server >= releases.EMPTY_ARRAYS_ARE_NOT_STRICT:
+            array = parts(node)[1]
+            if not (isinstance(array, Const) and array.value):
+                return False
     return all(function.strict for function in _called(catalog, expression))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Id, Modifiers
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import array_of, find_cast
@@ -69,8 +70,9 @@ def pathway(catalog: Catalog, source: Id, target: Id, context: o.Context) -> Pat
         if _STRENGTH[context] < _STRENGTH[cast.context]:
             return None
         return cast if cast.function else "text" if cast.through_text else "relabel"
-    if source.endswith("[]") and target.endswith("[]") and pathway(catalog, source[:-2], target[:-2], context):
-        return "array"
+    are_arrays = source.endswith("[]") and target.endswith("[]")
+    if are_arrays and (each := pathway(catalog, source[:-2], target[:-2], context)):
+        return "text" if each == "text" and catalog.server < releases.CASTS_ELEMENTS_THROUGH_TEXT else "array"
     to_string = context != "implicit" and category(catalog, target)[0] == "S"
     return "text" if to_string or (context == "explicit" and category(catalog, source)[0] == "S") else None
 

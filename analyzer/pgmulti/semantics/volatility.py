@@ -1,15 +1,18 @@
 """The volatile calls in an expression, a condition or a query, as facts."""
 
+import functools
 from collections.abc import Iterable, Iterator
 
-from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Either, Subquery, walk
-from pgmulti.catalog.objects import Relation
+from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Construct, Either, Subquery, parts, walk
+from pgmulti.catalog.objects import Relation, is_user_object
 from pgmulti.catalog.store import Catalog
-from pgmulti.semantics.branches import as_condition
-from pgmulti.semantics.folded import NEXTVAL, Call, Folded
+from pgmulti.semantics.branches import NOT, as_condition
+from pgmulti.semantics.folded import NEXTVAL, Call, Folded, Shape
 from pgmulti.semantics.folding import Folder, declared_calls
 from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Unknown, VolatileCall
+
+_NEGATORS = {"<=": ">", ">=": "<", "<>": "=", "!~": "~", "!~~": "~~"}
 
 
 def _as_facts(calls: Iterable[Call]) -> tuple[VolatileCall, ...]:
@@ -75,4 +78,21 @@ def condition_calls(catalog: Catalog, condition: Bound) -> tuple[VolatileCall, .
 
 
 def fold_condition(catalog: Catalog, condition: Bound) -> Folded:
-    return as_condition(Folder(catalog, with_shapes=True).fold(condition))
+    """Only under an OR are terms compared with each other."""
+    has_or = any(isinstance(node, Construct) and node.kind in ("or", "not") for node in walk(condition))
+    shape_of = functools.partial(_shape, Folder(catalog)) if has_or else None
+    return as_condition(Folder(catalog, shape_of).fold(condition))
+
+
+def _shape(folder: Folder, node: "Bound | BoundQuery | None") -> Shape:
+    """Equal for expressions that differ only in where they were written, and in how a constant or a NOT was."""
+    if node is None or isinstance(node, BoundQuery):
+        return (id(node),)
+    if (folded := folder.fold(node)).is_constant:
+        return (node.type, *(folded.value if isinstance(folded.value, tuple) else (folded.value,)), None)
+    inner = [field for part in parts(node) for field in _shape(folder, part)]
+    if isinstance(node, Apply) and node.form == "call" and node.operator and not is_user_object(node.operator):
+        opposite = _NEGATORS.get(node.name)
+        return (NOT, opposite, *inner, None) if opposite else (node.name, *inner, None)
+    own = (field for field in node if not isinstance(field, tuple | bool))
+    return (*own, getattr(node, "functions", ()), getattr(node, "modifiers", ()), *inner, None)
