@@ -16,7 +16,20 @@ from pgmulti.source.splitter import Splitter
 from pgmulti.source.statement import Statement
 from support.scripts import LOAD, check
 
-TERMS = ["1", "é", "a$b$", "';'", "'\\'", "'a'';\n'", "E'\\';'", '";\'"', "$$;\n'$$", "$a$ $$;\n\\.\n$a$", "2/1-1"]
+TERMS = [
+    "1",
+    "é",
+    "a$b$",
+    "';'",
+    "'\\'",
+    "'a'';\n'",
+    "E'\\';'::text",
+    '";\'"',
+    "$$;\n'$$",
+    "$a$ $$;\n\\.\n$a$",
+    "2/1-1",
+]
+TERMS += ["E'a'\n\n'\\';'::text"]
 GAPS = [" ", "\n", "\n\n\t", " -- ';\n", " /* ; /* ' */\n$$ */ "]
 DATA = ["'", "$$", "SELECT 1;", "\\\\.", "\\N", "/*", ""]
 FRAGMENTS = [*TERMS, *GAPS, *"';\"$\\:?\0", "/*", "\\g", "\\if :x\n", "\\else", "\\endif", "\\q", "${", "{{ x }}", "%s"]

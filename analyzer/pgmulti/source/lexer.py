@@ -11,9 +11,10 @@ from pgmulti_rules.tuples import NamedTuple
 Kind = Literal["word", "quoted", "string", "number", "comment", "symbol"]
 LETTER = r"[^\x00-@\[-^`{-\x7f]"
 WORD_CHARACTER = r"[^\x00-#%-/:-@\[-^`{-\x7f]"
-DOLLAR_TAG = rf"\$(?:{LETTER}(?:{LETTER}|\d)*+)?\$"
+DOLLAR_TAG = rf"\$(?:{LETTER}(?:{LETTER}|[0-9])*+)?\$"
 PLAIN_STRING = r"'(?:[^']++|'')*+'"
-ESCAPE_STRING = r"'(?:[^'\\]++|''|\\[\s\S])*+'"
+# A string goes on where only a line break stands between two quotes, and an E before the first part holds for all.
+ESCAPE_STRING = r"'(?:[^'\\]++|''|\\[\s\S]|'[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+)*+')*+'"
 _TOKEN = (
     rf"""(?P<string>[eE]{ESCAPE_STRING}|{PLAIN_STRING}|(?P<tag>{DOLLAR_TAG})[\s\S]*?(?P=tag))"""
     rf"""|(?P<word>{LETTER}(?:(?!\$\{{){WORD_CHARACTER})*+)|(?P<quoted>"(?:[^"]++|"")*+")|(?P<number>\d[\d.]*+)"""

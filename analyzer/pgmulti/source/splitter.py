@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, TextIO
 
-from pgmulti.source.lexer import DOLLAR_TAG, ESCAPE_STRING, PLAIN_STRING, block_comment_end, tokens
+from pgmulti.source.lexer import DOLLAR_TAG, ESCAPE_STRING, PLAIN_STRING, WORD_CHARACTER, block_comment_end, tokens
+from pgmulti.source.nesting import Nesting, may_nest
 from pgmulti.source.window import LONGEST_BEFORE, Window
 from pgmulti_rules.tuples import NamedTuple
 
@@ -15,8 +16,9 @@ Kind = Literal["sql", "meta", "comment"]
 _BLANKS = " \t\n\r\f\v"
 _SPACE = re.compile(r"(?:[ \t\n\r\f\v]++|\ufeff)*+")
 # All that needs no second look: it stops at each semicolon, comment, backslash and dollar sign.
-_PLAIN = re.compile(r"""(?:[^;'"$\\/-]++|'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*))*+""")
-_MAY_NEST = r"(?i)\b(?:rule|atomic)\b"
+_PLAIN = re.compile(r"""(?:[^;'"$\\/-]++|(?<![eE])'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*))*+""")
+_NO_WORD = f"(?<!{WORD_CHARACTER})"
+_ONLY_GAP = r"[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+)*+(?:\Z|')"
 # A meta-command ends at the line's end or the next backslash; a few take the whole line.
 _META = (
     r"\\[;\\]|\\(?i:copy\b|!|[es][fv]\b|h(?:elp)?\b).*+|\\\w++[ \t]++\|.*+"
@@ -125,7 +127,7 @@ class Splitter:
     def _statement_end(self, start: int) -> tuple[int, bool]:
         """Where its last token ends, and whether that completes it."""
         window, position, end = self.window, start, start
-        nesting: _Nesting | None = None
+        nesting: Nesting | None = None
         while True:
             text, previous = window.text, position
             position = _end_of(_PLAIN, text, position)
@@ -134,8 +136,8 @@ class Splitter:
             character = text[position : position + 1]
             if character == ";":
                 end = position = position + 1
-                if nesting is None and text[start] in "cC" and _may_nest(text[start:end]):
-                    nesting = _Nesting(start)
+                if nesting is None and text[start] in "cC" and may_nest(text[start:end]):
+                    nesting = Nesting(start)
                 if nesting is None or not nesting.is_open(text, end):
                     return end, True
                 continue
@@ -168,21 +170,23 @@ class Splitter:
         """Past the quoted text at `start`. A quote that never closes is passed alone, so that the rest is read."""
         window = self.window
         if window.text[start] == "'":
-            escapes = r"(?<!(?<![\w$])[uU]&)'" if self.backslash_quotes else r"(?<=(?<![\w$])[eE])'"
+            escapes = rf"(?<!{_NO_WORD}[uU]&)'" if self.backslash_quotes else rf"(?<={_NO_WORD}[eE])'"
             pattern = ESCAPE_STRING if re.compile(escapes).match(window.text, start) else PLAIN_STRING
         elif window.text[start] == '"':
             pattern = r'"[^"]*+"'
-        elif tag := re.compile(rf"(?<![\w$]){DOLLAR_TAG}|(?<=\b\d){DOLLAR_TAG}").match(window.text, start):
+        elif tag := re.compile(rf"(?:{_NO_WORD}|(?<={_NO_WORD}[0-9])){DOLLAR_TAG}").match(window.text, start):
             while (close := window.text.find(tag[0], tag.end())) < 0:
                 if not window.read_more():
                     return tag.end()
             return close + len(tag[0])
         else:
             return start + 1
-        while not (found := re.compile(pattern).match(window.text, start)):
-            if not window.read_more():
-                return start + 1
-        return found.end()
+        while True:
+            found = re.compile(pattern).match(window.text, start)
+            # An E string may go on after the end of the text at hand.
+            may_go_on = found and pattern is ESCAPE_STRING and re.compile(_ONLY_GAP).match(window.text, found.end())
+            if (found and not may_go_on) or not window.read_more():
+                return found.end() if found else start + 1
 
     def _comment_end(self, start: int) -> int | None:
         while (end := block_comment_end(self.window.text, start)) is None and self.window.read_more():
@@ -199,34 +203,6 @@ class Splitter:
         return piece
 
 
-def _may_nest(text: str) -> bool:
-    lowered = text.lower()
-    return ("rule" in lowered or "atomic" in lowered) and re.search(_MAY_NEST, text) is not None
-
-
 def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
     found = pattern.match(text, position)
     return found.end() if found else position
-
-
-class _Nesting:
-    """Says whether a semicolon is inside a rule's action list or a BEGIN ATOMIC body.
-
-    psql also reads on after any unclosed parenthesis, which would let one typo swallow the rest of the file.
-    """
-
-    def __init__(self, start: int) -> None:
-        self._read = start
-        self._kind = ""
-        self._depth = 0
-
-    def is_open(self, text: str, end: int) -> bool:
-        words = [token.text.lower() for token in tokens(text[self._read : end])]
-        self._read = end
-        self._kind = self._kind or next((word for word in words if word not in ("create", "or", "replace")), "")
-        if self._kind == "rule":
-            self._depth += words.count("(") - words.count(")")
-        elif self._kind in ("function", "procedure"):
-            self._depth += sum(words[at : at + 2] == ["begin", "atomic"] for at in range(len(words)))
-            self._depth -= words == ["end", ";"] or words[-3:] == ["atomic", "end", ";"]
-        return self._depth > 0

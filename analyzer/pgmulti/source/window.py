@@ -9,7 +9,6 @@ from typing import IO
 CHUNK = 1 << 18
 # Copying the start of a long line for each statement on it would take quadratic time and memory.
 LONGEST_BEFORE = 500
-_LONGEST_END_OF_DATA = 1000
 _END_OF_DATA = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
 
 
@@ -86,16 +85,13 @@ class Window:
 
     def _find_end_ahead(self, or_stay: bool) -> re.Match[str] | None:
         """What may have to be read again waits in a temporary file, since a pipe cannot be rewound."""
-        line, spill, before = self.line + self.text.count("\n", self.position), None, "\n"
+        line, spill = self.line + self.text.count("\n", self.position), None
         with contextlib.ExitStack() as stack:
-            # One row may be longer than memory allows, so a chunk need not end with its line.
-            while chunk := self._stream.read(CHUNK) + self._stream.readline(CHUNK + _LONGEST_END_OF_DATA):
-                if "\\." in chunk and _END_OF_DATA.search(before + chunk):
-                    chunk += "" if chunk.endswith("\n") else self._stream.readline()
-                    self.text, self.position, self.line_start = before + self._decoded(chunk), 0, 0
-                    self.line = line - len(before)
+            while chunk := self._lines(CHUNK):
+                if "\\." in chunk and _END_OF_DATA.search("\n" + chunk):
+                    self.text, self.position, self.line, self.line_start = "\n" + self._decoded(chunk), 0, line - 1, 0
                     return _END_OF_DATA.search(self.text)
-                line, before = line + chunk.count("\n"), "\n" * chunk.endswith("\n")
+                line += chunk.count("\n")
                 if or_stay:
                     spill = spill or stack.enter_context(_temporary_file())
                     spill.write(chunk)

@@ -11,7 +11,7 @@ from typing import Any
 
 MOST_TOKENS = 2_000_000
 MOST_TREE_BYTES = 64 << 20
-# Levels of libpg_query's JSON: one for a UNION, two for an operator, six for a CASE.
+# Levels of libpg_query's JSON: one for a UNION, two for an operator, five for a CASE.
 MOST_LEVELS = 3100
 # Analysis takes up to two frames for each level. An 8 MB stack holds this many, even if each passes through C.
 _MOST_FRAMES = 8000

@@ -1,0 +1,128 @@
+"""Each shortcut that buys speed gives just what the long way does."""
+
+import dataclasses
+import pickle
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pglast import keywords
+
+import pgmulti
+from pgmulti.source import plain
+from pgmulti.source.files import Source
+from pgmulti.source.remarks import Remarks
+from pgmulti.source.script import read_script
+from pgmulti.source.statement import Edit
+from pgmulti.syntax import libpg_query, parser
+from pgmulti.syntax.keywords import quote_identifier
+from pgmulti.syntax.shapes import shaped_insert
+
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
+SCHEMA = """CREATE TABLE t (a int, b text DEFAULT random(), c text) WITH (append_optimized = on);
+CREATE TABLE "VALUES (" (a int, b int, c int);
+CREATE VIEW v AS SELECT * FROM t;
+"""
+HEADS = ["INSERT INTO t", "insert into t (a, b, c)", 'INSERT INTO "VALUES ("', "INSERT INTO v", "INSERT INTO unseen"]
+HEADS += ["INSERT INTO t OVERRIDING SYSTEM VALUE", "INSERT INTO t SELECT 1, 2, 3 UNION", "INSERT INTO", "INSERT t"]
+LITERALS = ["1", "-2.50", "1e+20", "'a'", "'it''s'", "'),(;\n'", "'é\\'", "''", "true", "FALSE", "NULL", "DEFAULT"]
+NEAR_LITERALS = ["1 2", "1-2", "--1\n", "1.", "1.2.3", "1a", "'a' 'b'", "'a'1", "truex", "E'a'", "", "(1)", "f()", "٣"]
+NEAR_LITERALS += ["\xa01", "NULL NULL", "'a'\n'b'", "1::int", "1e+", "-", "$1"]
+TAILS = [";", " ;", " ON CONFLICT DO NOTHING;", " RETURNING a;", " ON CONFLICT;", ",;", ");", " (1);", " 1;"]
+BETWEEN = ["ALTER TABLE t ALTER b DROP DEFAULT;", "ALTER TABLE t ADD d int;", "SET search_path = other;", "BEGIN;"]
+
+
+def mostly(usual: list[str], odd: list[str]) -> st.SearchStrategy[str]:
+    return st.sampled_from(usual * (6 * len(odd) // len(usual) + 1) + odd)
+
+
+rows = st.lists(mostly(LITERALS, NEAR_LITERALS), min_size=3, max_size=3).map(lambda row: f"({', '.join(row)})")
+inserts = st.tuples(
+    mostly(HEADS[:1], HEADS),
+    mostly([" VALUES "], ["\nvalues", " VALUES\n\t", "VALUES "]),
+    st.lists(rows, min_size=1, max_size=3).map(", ".join),
+    mostly(TAILS[:1], TAILS),
+).map("".join)
+
+
+@SEEDED
+@given(inserts)
+def test_a_shape_hides_no_syntax_error(sql: str) -> None:
+    if node := shaped_insert(sql):
+        [statement] = libpg_query.decode(libpg_query.through_pglast(sql))["stmts"]
+        assert len(statement["stmt"]["InsertStmt"]["selectStmt"]["SelectStmt"]["valuesLists"]) == len(node.query.rows)
+
+
+@settings(SEEDED, max_examples=100)
+@given(st.lists(inserts | st.sampled_from(BETWEEN), max_size=4), st.sampled_from(["pg18", "append-optimized"]))
+def test_repeated_shapes_get_the_report_of_the_long_way(statements: list[str], profile: str) -> None:
+    twice = [each for statement in statements for each in (statement, statement)]
+    source = Source("dump.sql", SCHEMA + "\n".join(twice * 2))
+    quick = pgmulti.check(source, profile=profile)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(parser, "shaped_insert", lambda sql: None)
+        assert pgmulti.check(source, profile=profile) == quick
+
+
+def test_what_pg_dump_writes_has_one_shape() -> None:
+    first = shaped_insert("INSERT INTO public.t VALUES (1, 'a', true, NULL);")
+    assert first and first is shaped_insert("INSERT INTO public.t VALUES (-1.5e+20, 'it''s é', false, NULL);")
+
+
+PARTS = ["SELECT 1", "CREATE TABLE t (a int)", ";", ";", ";\n", ";\n", "\n", " ", "'a;'", "'", '"b;"', "::", ":v", "é"]
+PARTS += ["-- note; 'x\n", "--\n", "-- +goose Down\n", "-- +goose Up\n", "-- migrate:down\n", "/* ; */", "\0", "\udc80"]
+PARTS += ["-- pgmulti: ignore[x]\n", "--liquibase formatted sql\n", "--changeset a:1 dbms:mysql\n", "\ufeff", "--\xa0"]
+PARTS += ["\\if false\n", "\\endif\n", "\\g\n", "${x}", "{{ x }}", "$$;$$", "?", "%s", "E'\\';'", "'\\'", " " * 600]
+PARTS += ["COPY t FROM stdin;", "\n\\.\n", "CREATE RULE r (", ")", "SET standard_conforming_strings = off;", "-", "/"]
+PARTS += ["CREATE -- x\nFUNCTION f() BEGIN ATOMIC ", "END;", "-- Dumped by pg_dump\n"]
+
+
+@settings(SEEDED, max_examples=600)
+@given(st.lists(st.sampled_from(PARTS), max_size=30).map("".join))
+def test_plain_statements_are_read_as_the_splitter_reads_them(script: str) -> None:
+    def read(worthwhile: int) -> tuple[list, list]:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(plain, "_WORTHWHILE_LENGTH", worthwhile)
+            remarks = Remarks()
+            return list(read_script(Source("a.sql", f"SELECT 0;{script}"), {}, remarks=remarks)), remarks.found
+
+    assert read(0) == read(10**9)
+
+
+@pytest.mark.parametrize("sql", ["SELECT 'é', f(1)", "SELECT 'é' FROM FROM", "SELECT (", "SELECT 'a", ""])
+def test_the_c_interface_answers_as_pglast_does(sql: str) -> None:
+    def outcome(parse) -> object:
+        try:
+            return parse(sql)
+        except libpg_query.GrammarError as error:
+            return error.message, error.index
+
+    assert outcome(libpg_query.directly()) == outcome(libpg_query.through_pglast)
+
+
+def test_the_grammar_says_which_keywords_need_quotes() -> None:
+    reserved = keywords.RESERVED_KEYWORDS | keywords.TYPE_FUNC_NAME_KEYWORDS
+    words = reserved | keywords.COL_NAME_KEYWORDS | keywords.UNRESERVED_KEYWORDS
+    assert {word for word in words if quote_identifier(word) != word} == reserved
+
+
+def test_results_are_dataclasses_to_their_users() -> None:
+    [write] = pgmulti.check(Source("a.sql", f"{SCHEMA}COPY t (a) FROM stdin;")).writes
+    assert [field.name for field in dataclasses.fields(write)][:3] == ["location", "operation", "target"]
+    assert dataclasses.asdict(write)["reasons"][0]["rule"] == "volatile-default"
+    renamed = dataclasses.replace(write, target="other")
+    assert (type(renamed), renamed.target, renamed == write) == (pgmulti.Write, "other", False)
+    assert {pickle.loads(pickle.dumps(write)), dataclasses.replace(write)} == {write}
+    assert repr(pgmulti.Report(profile="x")) == "Report(profile='x', writes=(), tables=(), diagnostics=())"
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        write.target = "other"
+    with pytest.raises(TypeError, match="colour, profile"):
+        pgmulti.Report(colour="red")
+
+
+def test_our_named_tuples_behave_as_the_real_ones() -> None:
+    edit = Edit(1, 2, replacement="x")
+    assert (edit, edit._replace(hole="h").hole, edit._asdict()["end"]) == ((1, 2, "x", ""), "h", 2)
+    assert repr(pickle.loads(pickle.dumps(edit))) == "Edit(start=1, end=2, replacement='x', hole='')"
+    with pytest.raises(TypeError):
+        Edit(1)
