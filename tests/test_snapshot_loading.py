@@ -130,6 +130,7 @@ def test_reasons_point_at_the_line_of_the_object() -> None:
         ('"type":"character varying(20)"}', '"type":"text DEFAULT random()"}', set()),
         ('"average_width":4', '"average_width":1e999', {"public.plain", "public.heir"}),
         ("INSERT ON public.events_old", "INSERT ON public.plain", set(VERDICTS)),
+        ('"function":"public.mix(integer,integer)"', '"function":"public.noop()"', set(VERDICTS)),
         ('"context":"assignment"', '"context":"sometimes"', set(VERDICTS)),
     ],
 )

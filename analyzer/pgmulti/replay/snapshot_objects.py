@@ -129,6 +129,9 @@ def operator(context: Context, fields: Fields) -> None:
     operands = tuple(context.resolved_type(fields[side])[0] for side in ("left", "right") if side in fields)
     # Not looked up by the operands' types: the function's own may be others that those are binary coercible to.
     function = context.function(fields["function"])
+    found = context.catalog.function(function)
+    if not (found and operands and len(found.parameters) == len(operands)):
+        raise Rejected("its function takes another number of arguments")
     place = (context.catalog.new_id(), context.schema(), fields["name"])
     context.catalog.put(o.Operator(*place, operands, function, context.extension()))
 
