@@ -457,3 +457,19 @@ COPY t FROM stdin WHERE a > 0 OR (NOT a <= 1 - 1 AND random() < 2);
 3
 4
 \.
+
+-- case: planner-relabel-to-a-domain-keeps-the-length
+-- observed: 10-18 none
+CREATE DOMAIN d AS char(5);
+CREATE TABLE t (a varchar(5));
+INSERT INTO t VALUES ('a'), ('a');
+-- judged
+ALTER TABLE t ALTER a TYPE d;
+
+-- case: planner-relabel-to-a-longer-domain
+-- observed: 10-18 none
+CREATE DOMAIN d AS varbit(8);
+CREATE TABLE t (a bit(4));
+INSERT INTO t VALUES ('1010'), ('1010');
+-- judged
+ALTER TABLE t ALTER a TYPE d;

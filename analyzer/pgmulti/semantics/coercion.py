@@ -51,7 +51,11 @@ def _converted(
         # An implicit conversion leaves a value of the right type alone, modifier and all.
         return node if context == "implicit" else _with_modifiers(catalog, node, modifiers)
     base, base_modifiers = base_type(catalog, target, modifiers)
-    converted = _with_modifiers(catalog, _to_base(catalog, node, base, context, at), base_modifiers)
+    converted = _to_base(catalog, node, base, context, at)
+    if base != target and converted is not node and isinstance(converted, Convert) and converted.how == "relabel":
+        # On the way to a domain the server does not relabel, so the value keeps its modifier.
+        converted = converted._replace(modifiers=modifiers_of(node))
+    converted = _with_modifiers(catalog, converted, base_modifiers)
     return converted if base == target else Convert(target, "domain", converted, at=at)
 
 
