@@ -1,6 +1,7 @@
 """The splitter finds the same statements wherever a chunk ends, in bounded memory."""
 
 import io
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -29,7 +30,7 @@ TERMS = [
     "$a$ $$;\n\\.\n$a$",
     "2/1-1",
 ]
-TERMS += ["E'a'\n\n'\\';'::text"]
+TERMS += ["2/1-1", "E'a'\n\n'\\';'::text"]
 GAPS = [" ", "\n", "\n\n\t", " -- ';\n", " /* ; /* ' */\n$$ */ "]
 DATA = ["'", "$$", "SELECT 1;", "\\\\.", "\\N", "/*", ""]
 FRAGMENTS = [*TERMS, *GAPS, *"';\"$\\:?\0", "/*", "\\g", "\\if :x\n", "\\else", "\\endif", "\\q", "${", "{{ x }}", "%s"]
@@ -90,3 +91,8 @@ def test_inline_data_is_not_kept(tmp_path: Path, row: str) -> None:
     assert isinstance(copy, Statement) and isinstance(load, Statement)
     assert (copy.data_rows, load.line) == (rows, rows + 3)
     assert peak < 12_000_000
+
+
+def test_every_possessive_group_works_on_debian_12s_python() -> None:
+    files = Path(window.__file__).parents[1].rglob("*.py")
+    assert [file.name for file in files if re.search(r"(?<!\|\(\?!\))\)[*+]\+", file.read_text())] == []

@@ -40,11 +40,10 @@ class Profile(NamedTuple):
     cautions: Mapping[Operation, tuple[Gate, ...]]
 
 
-@functools.cache
-def profile_names() -> tuple[str, ...]:
+def profile_names() -> list[str]:
     """The built-in profiles: releases first, then patches."""
     names = (file.removesuffix(".toml") for file in os.listdir(_FOLDER) if file.endswith(".toml"))
-    return tuple(sorted(names, key=lambda name: (not name[2:].isdigit(), name)))
+    return sorted(names, key=lambda name: (not name[2:].isdigit(), name))
 
 
 def load_profile(name: str) -> Profile:
@@ -80,7 +79,7 @@ def _load(name: str, named_in: str, extending: tuple[str, ...]) -> Profile:
 def _find(name: str, named_in: str) -> str:
     """`named_in` is the file that extends this one, if any."""
     folder, place = os.path.dirname(named_in), named_in and f"{named_in}: extends: "
-    if name in profile_names():
+    if f"{name}.toml" in os.listdir(_FOLDER):
         return os.path.join(_FOLDER, f"{name}.toml")
     if name.endswith(".toml") or os.path.isfile(os.path.join(folder, name)):
         return os.path.join(folder, name)

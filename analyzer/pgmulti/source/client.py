@@ -15,7 +15,7 @@ from pgmulti.source.placeholders import expand_variable
 from pgmulti.source.remarks import Remarks
 from pgmulti_rules.tuples import NamedTuple
 
-_PART = r""":['"]\w+['"]|:\{\?\w+\}|:\w+|'(?:[^'\\]|\\.|'')*+'|"[^"]*"|`[^`]*`|[^\s'"`:\\]++|:"""
+_PART = r""":['"]\w+['"]|:\{\?\w+\}|:\w+|'(?:[^'\\]|\\.|''|(?!))*+'|"[^"]*"|`[^`]*`|[^\s'"`:\\]++|:"""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 _LEXING_SETTING = (
     r"(?i)(?:re)?set\s+(?:session\s+|local\s+)?(client_encoding|names|standard_conforming_strings)\b"
@@ -50,7 +50,7 @@ class Client:
 
     def command(self, line: str) -> Command:
         name, rest = re.findall(r"(?s)\\([\w+]+|.?)(.*)", line)[0]
-        words = [re.findall(_PART, word) for word in re.findall(f"(?:{_PART})++", rest)]
+        words = [re.findall(_PART, word) for word in re.findall(f"(?:{_PART}|(?!))++", rest)]
         values = [[self._value(part) for part in word] for word in words]
         known = all(value is not None for word in values for value in word)
         arguments = [

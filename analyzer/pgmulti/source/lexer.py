@@ -9,15 +9,17 @@ from typing import Literal
 from pgmulti_rules.tuples import NamedTuple
 
 Kind = Literal["word", "quoted", "string", "number", "comment", "symbol"]
+# Before Python 3.11.5, a possessive group loses its place when an attempt fails midway (CPython issue 106052).
+# A last branch of `(?!)` puts it back, so every such group in this package has one.
 LETTER = r"[^\x00-@\[-^`{-\x7f]"
 WORD_CHARACTER = r"[^\x00-#%-/:-@\[-^`{-\x7f]"
-DOLLAR_TAG = rf"\$(?:{LETTER}(?:{LETTER}|[0-9])*+)?\$"
-PLAIN_STRING = r"'(?:[^']++|'')*+'"
+DOLLAR_TAG = rf"\$(?:{LETTER}(?:{LETTER}|[0-9]|(?!))*+)?\$"
+PLAIN_STRING = r"'(?:[^']++|''|(?!))*+'"
 # A string goes on where only a line break stands between two quotes, and an E before the first part holds for all.
-ESCAPE_STRING = r"'(?:[^'\\]++|''|\\[\s\S]|'[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+)*+')*+'"
+ESCAPE_STRING = r"'(?:[^'\\]++|''|\\[\s\S]|'[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+|(?!))*+'|(?!))*+'"
 _TOKEN = (
     rf"""(?P<string>[eE]{ESCAPE_STRING}|{PLAIN_STRING}|(?P<tag>{DOLLAR_TAG})[\s\S]*?(?P=tag))"""
-    rf"""|(?P<word>{LETTER}(?:(?!\$\{{){WORD_CHARACTER})*+)|(?P<quoted>"(?:[^"]++|"")*+")|(?P<number>\d[\d.]*+)"""
+    rf"""|(?P<word>{LETTER}(?:(?!\$\{{){WORD_CHARACTER}|(?!))*+)|(?P<quoted>"(?:[^"]++|""|(?!))*+")|(?P<number>\d[\d.]*+)"""
     r"|(?P<comment>--.*+|/\*)|(?P<symbol>::|\S)"
 )
 _MAX_NAME_BYTES = 63

@@ -9,16 +9,16 @@ from pgmulti.source.lexer import ESCAPE_STRING, LETTER, WORD_CHARACTER, Token, f
 from pgmulti.source.statement import Edit, Statement
 
 _TEMPLATE = r"\$\{(?P<dollar>[\w.:-]+)\}|\{\{-?\s*+(?P<braces>[^{}\n]+?)\s*-?\}\}"
-_TEMPLATED_WORD = rf"(?:(?:(?!\$\{{){WORD_CHARACTER})*+(?:{_TEMPLATE}))++{WORD_CHARACTER}*+"
+_TEMPLATED_WORD = rf"(?:(?:(?!\$\{{){WORD_CHARACTER}|(?!))*+(?:{_TEMPLATE})|(?!))++{WORD_CHARACTER}*+"
 # A template inside a quoted name may have quotes of its own.
-_TEMPLATED_NAME = rf'"(?:{_TEMPLATE}|[^"]|"")*+"'
-_NAME = rf"{LETTER}(?:{LETTER}|\d)*+"
+_TEMPLATED_NAME = rf'"(?:{_TEMPLATE}|[^"]|""|(?!))*+"'
+_NAME = rf"{LETTER}(?:{LETTER}|\d|(?!))*+"
 _VARIABLE = rf""":(?:(?P<bare>{_NAME})|'(?P<literal>{_NAME})'|"(?P<identifier>{_NAME})"|\{{\?(?P<test>{_NAME})\}})"""
 # The rest are operators: `@?`, `?|`, `?&`, `?-` and `?#`.
 _BIND = r"%\((?P<name>\w+)\)s|%s\b|(?<![@?#~^!&])\?\d*(?![&#]|-\||\|(?!\|\s*')|-\s*[A-Za-z(])"
 _NO_PARAMETERS = (
     rf"""(?:[^'"$:?%/-]++|::|--.*+|-|/(?!\*)|(?<=[\s(,][eE]){ESCAPE_STRING}|'[^'\\]*+'|"[^"]*+"|"""
-    r"(?<=[\s(])(\$[A-Za-z_]*\$)(?:[^$]++|(?!\1)\$)*+\1)*+"
+    r"(?<=[\s(])(\$[A-Za-z_]*\$)(?:[^$]++|(?!\1)\$|(?!))*+\1|(?!))*+"
 )
 _BEFORE_A_VALUE = (
     "select values where and or not when then else case in is like ilike between limit offset default from into "

@@ -13,7 +13,7 @@ from pgmulti.source.window import LONGEST_BEFORE, Window
 _COMMENT = r"--[ \t]*+(?![+*]|(?i:migra|liqui|dumped|postgres|pgmulti))(?:[!-~][^\n\0]*+)?\n"
 _PART = r"""[^;'"$\\/:?%{\0-]++|'[^'\\{\0]*+'|"[^"{\0]*+"|::|-(?!-)|/(?!\*)|--(?![ \t]*+(?i:\+|migra))[ \t!-~]*+\n"""
 _CHANGES_READING = r"(?i:copy|set|reset|create\s++(?:or|rule|func|proc|--))"
-_PLAIN = rf"(?a)(?:[ \t\n]++|{_COMMENT})*+(?!{_CHANGES_READING})([A-Za-z](?:{_PART})*+;)"
+_PLAIN = rf"(?a)(?:[ \t\n]++|{_COMMENT}|(?!))*+(?!{_CHANGES_READING})([A-Za-z](?:{_PART}|(?!))*+;)"
 # Less than this is read sooner than the pattern is compiled.
 _WORTHWHILE_LENGTH = 2000
 

@@ -14,15 +14,15 @@ from pgmulti_rules.tuples import NamedTuple
 Kind = Literal["sql", "meta", "comment"]
 
 _BLANKS = " \t\n\r\f\v"
-_SPACE = re.compile(r"(?:[ \t\n\r\f\v]++|\ufeff)*+")
+_SPACE = re.compile(r"(?:[ \t\n\r\f\v]++|\ufeff|(?!))*+")
 # All that needs no second look: it stops at each semicolon, comment, backslash and dollar sign.
-_PLAIN = re.compile(r"""(?:[^;'"$\\/-]++|(?<![eE])'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*))*+""")
+_PLAIN = re.compile(r"""(?:[^;'"$\\/-]++|(?<![eE])'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*)|(?!))*+""")
 _NO_WORD = f"(?<!{WORD_CHARACTER})"
-_ONLY_GAP = r"[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+)*+(?:\Z|')"
+_ONLY_GAP = r"[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+|(?!))*+(?:\Z|')"
 # A meta-command ends at the line's end or the next backslash; a few take the whole line.
 _META = (
     r"\\[;\\]|\\(?i:copy\b|!|[es][fv]\b|h(?:elp)?\b).*+|\\\w++[ \t]++\|.*+"
-    r"""|\\.?(?:[^\n\\'"`]++|'(?:[^\n'\\]|\\.)*+'|"[^\n"]*+"|`[^\n`]*+`|['"`])*+(?:\\\\)?"""
+    r"""|\\.?(?:[^\n\\'"`]++|'(?:[^\n'\\]|\\.|(?!))*+'|"[^\n"]*+"|`[^\n`]*+`|['"`]|(?!))*+(?:\\\\)?"""
 )
 _LOOKS_LIKE_SQL = (
     r"\s*+(?:--|/\*|\\[a-z]|\$\{|\{\{|(?i:abort|alter|analyze|begin|call|checkpoint|close|cluster|comment|commit|copy"

@@ -16,7 +16,7 @@ MOST_LEVELS = 3100
 # Analysis takes up to two frames for each level. An 8 MB stack holds this many, even if each passes through C.
 _MOST_FRAMES = 8000
 OVER_LIMIT_ADVICE = "split or simplify the statement"
-_TOKEN = r"""'[^']*+'|"[^"]*+"|--.*+|(\$\w*\$)(?:[^$]++|(?!\1)\$)*+\1|\w++|\S"""
+_TOKEN = r"""'[^']*+'|"[^"]*+"|--.*+|(\$\w*\$)(?:[^$]++|(?!\1)\$|(?!))*+\1|\w++|\S"""
 
 
 class OverLimit(Exception):

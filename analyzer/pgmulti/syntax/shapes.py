@@ -14,10 +14,10 @@ from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
 from pgmulti.syntax.limits import OverLimit
 from pgmulti.syntax.lower import lower
 
-_LITERAL = r"'[^']*+(?:''[^']*+)*+'|-?[0-9]++(?:\.[0-9]++)?(?:e[+-][0-9]++)?|true|false|TRUE|FALSE"
+_LITERAL = r"'[^']*+(?:''[^']*+|(?!))*+'|-?[0-9]++(?:\.[0-9]++)?(?:e[+-][0-9]++)?|true|false|TRUE|FALSE"
 _MASK = "''"
-_HEAD = r"""(?ai)insert\s+into(?:[^"'$;/\[-]++|"[^"]*+")*+(?<=[\s)])"""
-_ROW = r"(?ai)\s*+(?:''|null|default)(?:\s*+,\s*+(?:''|null|default))*+\s*+"
+_HEAD = r"""(?ai)insert\s+into(?:[^"'$;/\[-]++|"[^"]*+"|(?!))*+(?<=[\s)])"""
+_ROW = r"(?ai)\s*+(?:''|null|default)(?:\s*+,\s*+(?:''|null|default)|(?!))*+\s*+"
 _TAIL = r"(?ai)\s*+(?:on\s+conflict\s+do\s+nothing\s*+)?;?"
 _LONGEST_KEPT = 2000
 # More than this is left to the parser's own limits.
