@@ -1,7 +1,9 @@
 """Each shortcut that buys speed gives just what the long way does."""
 
 import dataclasses
+import json
 import pickle
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +11,8 @@ from hypothesis import strategies as st
 from pglast import keywords
 
 import pgmulti
+from generate_profiles import parsed_profiles
+from pgmulti.catalog import builtins
 from pgmulti.source import plain
 from pgmulti.source.files import Source
 from pgmulti.source.remarks import Remarks
@@ -17,6 +21,7 @@ from pgmulti.source.statement import Edit
 from pgmulti.syntax import libpg_query, parser
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti.syntax.shapes import shaped_insert
+from pgmulti_rules.parsed_profiles import PARSED
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 SCHEMA = """CREATE TABLE t (a int, b text DEFAULT random(), c text) WITH (append_optimized = on);
@@ -126,3 +131,13 @@ def test_our_named_tuples_behave_as_the_real_ones() -> None:
     assert repr(pickle.loads(pickle.dumps(edit))) == "Edit(start=1, end=2, replacement='x', hole='')"
     with pytest.raises(TypeError):
         Edit(1)
+
+
+def test_the_parsed_profiles_are_current() -> None:
+    assert parsed_profiles() == PARSED, "run tests/generate_profiles.py"
+
+
+def test_a_built_in_is_found_by_its_line_as_in_the_whole_file() -> None:
+    for file in Path(builtins.FOLDER).iterdir():
+        for kind, names in json.loads(file.read_text()).items():
+            assert {name: builtins._rows(file.stem, kind, name) for name in names} == names

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
-import tomllib
+import zlib
 from collections.abc import Collection, Mapping
 from typing import Any, Literal, get_args
 
 from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.facts import Operation
+from pgmulti_rules.parsed_profiles import PARSED
 from pgmulti_rules.registry import Parameters, Rule
 from pgmulti_rules.tuples import NamedTuple
 
@@ -40,9 +41,14 @@ class Profile(NamedTuple):
     cautions: Mapping[Operation, tuple[Gate, ...]]
 
 
+@functools.cache
+def _files() -> list[str]:
+    return os.listdir(_FOLDER)
+
+
 def profile_names() -> list[str]:
     """The built-in profiles: releases first, then patches."""
-    names = (file.removesuffix(".toml") for file in os.listdir(_FOLDER) if file.endswith(".toml"))
+    names = (file.removesuffix(".toml") for file in _files() if file.endswith(".toml"))
     return sorted(names, key=lambda name: (not name[2:].isdigit(), name))
 
 
@@ -58,28 +64,38 @@ def _built_in(name: str) -> Profile:
 
 def _load(name: str, named_in: str, extending: tuple[str, ...]) -> Profile:
     path = _find(name, named_in)
-    if os.path.realpath(path) in extending:
+    real = os.path.realpath(path) if os.path.dirname(path) != _FOLDER else path
+    if real in extending:
         raise ProfileError(f"{path}: extends: the profile extends itself")
     try:
         with open(path, encoding="utf-8-sig") as file:
-            data = tomllib.loads(file.read())
+            data = _parse(file.read())
     except OSError as error:
         raise ProfileError(f"{path}: {error.strerror}") from error
     except ValueError as error:
         raise ProfileError(f"{path}: not valid TOML: {error}") from error
     base = None
     if "extends" in data:
-        base = _load(str(data["extends"]), path, (*extending, os.path.realpath(path)))
+        base = _load(str(data["extends"]), path, (*extending, real))
     try:
         return _build(os.path.basename(path).removesuffix(".toml"), data, base)
     except ProfileError as error:
         raise ProfileError(f"{path}: {error}") from None
 
 
+def _parse(text: str) -> dict[str, Any]:
+    """Importing tomllib costs a tenth of a small check, so the releases' files come parsed, under their checksums."""
+    if parsed := PARSED.get((len(text), zlib.crc32(text.encode()))):
+        return parsed
+    import tomllib
+
+    return tomllib.loads(text)
+
+
 def _find(name: str, named_in: str) -> str:
     """`named_in` is the file that extends this one, if any."""
     folder, place = os.path.dirname(named_in), named_in and f"{named_in}: extends: "
-    if f"{name}.toml" in os.listdir(_FOLDER):
+    if f"{name}.toml" in _files():
         return os.path.join(_FOLDER, f"{name}.toml")
     if name.endswith(".toml") or os.path.isfile(os.path.join(folder, name)):
         return os.path.join(folder, name)
@@ -101,18 +117,15 @@ def _build(name: str, data: dict[str, Any], base: Profile | None) -> Profile:
         elif base is None and operation not in data:
             raise ProfileError(f"{operation}: missing; a profile without `extends` lists every operation")
         entries[operation] = _gates(operation, data.get(operation, {}), inherited)
-    gates, cautions = (
-        {
-            operation: tuple(g for g in found if (g.rule.kind == "gate") == blocks)
-            for operation, found in entries.items()
-        }
-        for blocks in (True, False)
-    )
+    gates = {operation: tuple([g for g in found if g.rule.kind == "gate"]) for operation, found in entries.items()}
+    cautions = {operation: tuple([g for g in found if g.rule.kind != "gate"]) for operation, found in entries.items()}
     return Profile(name, str(data.get("description", "")), server, tuple(map(str, reloptions)), gates, cautions)
 
 
 def _gates(operation: str, entries: Any, inherited: tuple[Gate, ...]) -> tuple[Gate, ...]:
     """An entry replaces the inherited gates of its rule, and `false` removes them."""
+    if entries == {}:
+        return inherited
     _only_keys(operation, entries, _GATE_IDS)
     gates = [gate for gate in inherited if gate.rule.id not in entries]
     for rule_id, entry in entries.items():

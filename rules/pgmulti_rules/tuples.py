@@ -6,6 +6,8 @@ A module that uses it needs `from __future__ import annotations`. Public classes
 from __future__ import annotations
 
 import collections
+import functools
+import types
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -15,14 +17,19 @@ else:
     _WIDE = collections.namedtuple("_WIDE", [f"at{position}" for position in range(32)])
     _ACCESSORS = [getattr(_WIDE, field) for field in _WIDE._fields]
 
+    @functools.cache
+    def _constructor(length: int) -> types.CodeType:
+        names = "".join(f"{field}, " for field in _WIDE._fields[:length])
+        return eval(f"lambda _cls, {names}: _new(_cls, ({names}))").__code__
+
     class _Fields(tuple):
         __slots__ = ()
 
         def __new__(cls, *values: Any, **named: Any) -> Any:
-            """Compiling the constructor is most of what a named tuple costs, so that waits for its first use."""
-            names = ", ".join(cls._fields)
-            construct = eval(f"lambda _cls, {names}: _new(_cls, ({names}{',' * bool(names)}))", {"_new": tuple.__new__})
-            construct.__defaults__, construct.__qualname__ = tuple(cls._field_defaults.values()), cls.__name__
+            """Making the constructor is most of what a named tuple costs, so that waits for its first use."""
+            code = _constructor(len(cls._fields)).replace(co_varnames=("_cls", *cls._fields))
+            construct = types.FunctionType(code, {"_new": tuple.__new__}, None, tuple(cls._field_defaults.values()))
+            construct.__qualname__ = cls.__name__
             cls.__new__ = staticmethod(construct)
             return construct(cls, *values, **named)
 

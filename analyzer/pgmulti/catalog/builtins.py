@@ -32,9 +32,21 @@ _TYPE_KINDS: dict[str, Any] = {
 
 
 @functools.cache
-def _read(name: str) -> dict[str, dict[str, list[str]]]:
-    with open(os.path.join(FOLDER, f"{name}.json"), "rb") as file:
-        return dict(jiter.from_json(file.read(), cache_mode="none"))
+def _section(package: str, kind: str) -> bytes:
+    """A file has one name a line, so a run decodes only the few that it asks for."""
+    with open(os.path.join(FOLDER, f"{package}.json"), "rb") as file:
+        content = file.read()
+    start = content.find(f'\n"{kind}": {{'.encode())
+    return content[content.index(b"{", start) : content.index(b"\n}", start) + 2] if start >= 0 else b"{}"
+
+
+@functools.lru_cache(maxsize=4096)
+def _rows(package: str, kind: str, name: str) -> list[str]:
+    section, key = _section(package, kind), f'\n"{name}": '.encode(errors="replace")
+    start = section.find(key) if name.isascii() else -1
+    if start < 0:
+        return []
+    return list(jiter.from_json(section[start + len(key) : section.index(b"\n", start + len(key))].rstrip(b",")))
 
 
 class Package:
@@ -53,14 +65,16 @@ class Package:
         self.cast = functools.lru_cache(4096)(self._cast)
 
     def rows(self, kind: str, name: str) -> Iterator[list[str]]:
-        for row in _read(self._name).get(kind, {}).get(name, ()):
+        for row in _rows(self._name, kind, name):
             versions, *fields = row.split("|")
             first, _, last = versions.partition("-")
             if int(first) <= self._server <= int(last or first):
                 yield fields
 
     def names(self, kind: str) -> list[str]:
-        return [name for name in _read(self._name).get(kind, {}) if any(True for _ in self.rows(kind, name))]
+        return [
+            name for name in jiter.from_json(_section(self._name, kind)) if any(True for _ in self.rows(kind, name))
+        ]
 
     def _own_id(self, name: str) -> Id:
         return self._link(self._prefix + name)

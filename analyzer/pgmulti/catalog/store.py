@@ -30,12 +30,14 @@ def _keys(subject: o.Object) -> list[_Key]:
     if "${" in subject.name:
         keys.append(("with hole", kind))
     if isinstance(subject, o.Relation):
-        keys += [("child of", parent) for parent in subject.parents]
+        keys.append((kind, None, subject.name))
+        for parent in subject.parents:
+            keys.append(("child of", parent))
         if subject.drop_on_commit:
             keys.append(_DROPPED_ON_COMMIT)
     elif kind is o.Function:
-        keys.append(("called", subject.name))
-    elif isinstance(subject, o.Trigger):
+        keys.append((kind, None, subject.name))
+    elif isinstance(subject, o.Trigger) and subject.transition_tables:
         keys += [("transition table", subject.function, name) for name in subject.transition_tables]
     return keys
 
@@ -56,9 +58,9 @@ class Catalog:
         # Who uses whom is only worked out when somebody asks.
         self._uses: dict[Id, set[Id]] = {}
         self._changed_users: set[Id] = set()
-        # For what others derive, each emptied when that may change: by the search path, and by operators and casts.
+        # For what others derive, emptied when a schema, an operator or the search path changes, and when a cast does.
         self.path_memo: dict[object, Any] = {}
-        self.operator_memo: dict[object, Any] = {}
+        self.cast_memo: dict[object, Any] = {}
 
     def new_id(self) -> Id:
         """Ids sort in the order of creation."""
@@ -173,7 +175,11 @@ class Catalog:
 
     def functions_called(self, name: str) -> list[o.Function]:
         """In any schema."""
-        return self._indexed(("called", name))
+        return self._indexed((o.Function, None, name))
+
+    def has_namesakes(self, name: str) -> bool:
+        """Whether several schemas have a relation of this name."""
+        return len(self._index.get((o.Relation, None, name), ())) > 1
 
     def is_transition_table(self, function_id: Id, name: str) -> bool:
         """Whether a trigger that calls the function has one of this name."""
@@ -212,8 +218,8 @@ class Catalog:
         return f"{schema.name}.{subject.name}" if schema else subject.name
 
     def _index_uses(self) -> None:
-        while self._changed_users:
-            user = self._changed_users.pop()
+        changed, self._changed_users = self._changed_users, set()
+        for user in changed:
             subject = self._objects.get(user)
             before, now = self._uses.pop(user, set()), uses(subject) if subject else set()
             if now:
@@ -238,15 +244,15 @@ class Catalog:
             if old.name != new.name or old.owner != new.owner or old.parents != new.parents:
                 self._reindex(object_id, _keys(old), _keys(new))
             return old
-        self._reindex(object_id, _keys(old) if old else [], _keys(new) if new else [])
+        if not (old and new and type(new) is o.Setting):  # A setting's id has its scope and its name.
+            self._reindex(object_id, _keys(old) if old else [], _keys(new) if new else [])
         subject = new or old
         if type(subject) is not o.Setting:
             self._changed_users.add(object_id)
-        if type(subject) is o.Schema or (type(subject) is o.Setting and subject.name in _PATH_SETTINGS):
+        if type(subject) in (o.Schema, o.Operator) or (type(subject) is o.Setting and subject.name in _PATH_SETTINGS):
             self.path_memo.clear()
-            self.operator_memo.clear()
-        elif type(subject) in (o.Operator, o.Cast):
-            self.operator_memo.clear()
+        if type(subject) is o.Cast or (type(subject) is o.Setting and subject.name == "database"):
+            self.cast_memo.clear()
         return old
 
     def _reindex(self, object_id: Id, stale: list[_Key], fresh: list[_Key]) -> None:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
 from typing import Any
 
 from pgmulti.catalog import objects as o
-from pgmulti.replay import alter_table, attachments, connection, drops, extensions, functions, relations, renames, types
+from pgmulti.replay import connection, drops, relations
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.loads import validate_copy, validate_modify
-from pgmulti.replay.publications import define_publication, retire_publications
 from pgmulti.semantics.names import find_schema, search_path
 from pgmulti.semantics.settings import current_database, put_setting
 from pgmulti.source.placeholders import quote_name
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Modify
 
+Handler = Callable[[Draft, Any], None]
 # The server creates a schema's elements by kind, so that they may be written in any order.
 _ELEMENT_ORDER = (s.CreateSequence, s.CreateTable, s.CreateView, s.CreateTrigger)
 
@@ -41,35 +42,45 @@ def _pass_over(draft: Draft, node: s.Irrelevant) -> None:
     draft.assumes = node.what != "CommentStmt"
 
 
-HANDLERS: dict[type, Callable[[Draft, Any], None]] = {
+def _from(module: str, name: str) -> Handler:
+    """A handler whose module is loaded when it is first needed: a small file needs few."""
+
+    def load_and_run(draft: Draft, node: s.Node) -> None:
+        handler = HANDLERS[type(node)] = getattr(importlib.import_module(f"pgmulti.replay.{module}"), name)
+        handler(draft, node)
+
+    return load_and_run
+
+
+HANDLERS: dict[type, Handler] = {
     s.CreateTable: relations.create_table,
     s.CreateAs: relations.create_as,
     s.CreateView: relations.create_view,
     s.CreateSequence: relations.create_sequence,
     s.CreateIndex: relations.create_index,
     s.AlterSequence: relations.alter_sequence,
-    s.AlterTable: alter_table.alter_table,
-    s.CreateFunction: functions.create_function,
-    s.AlterFunction: functions.alter_function,
-    s.CreateOperator: functions.create_operator,
-    s.CreateCast: functions.create_cast,
-    s.CreateType: types.create_type,
-    s.CreateDomain: types.create_domain,
-    s.AlterDomain: types.alter_domain,
-    s.CreateTrigger: attachments.create_trigger,
-    s.CreateEventTrigger: attachments.create_event_trigger,
-    s.CreateRule: attachments.create_rule,
-    s.DefinePolicy: attachments.define_policy,
+    s.AlterTable: _from("alter_table", "alter_table"),
+    s.CreateFunction: _from("functions", "create_function"),
+    s.AlterFunction: _from("functions", "alter_function"),
+    s.CreateOperator: _from("functions", "create_operator"),
+    s.CreateCast: _from("functions", "create_cast"),
+    s.CreateType: _from("types", "create_type"),
+    s.CreateDomain: _from("types", "create_domain"),
+    s.AlterDomain: _from("types", "alter_domain"),
+    s.CreateTrigger: _from("attachments", "create_trigger"),
+    s.CreateEventTrigger: _from("attachments", "create_event_trigger"),
+    s.CreateRule: _from("attachments", "create_rule"),
+    s.DefinePolicy: _from("attachments", "define_policy"),
     s.CreateSchema: create_schema,
-    s.CreateExtension: extensions.create_extension,
-    s.ExtensionMember: extensions.extension_member,
-    s.DefineHandler: extensions.define_handler,
-    s.DefineServer: extensions.define_server,
-    s.DefinePublication: define_publication,
-    s.RetirePublications: retire_publications,
+    s.CreateExtension: _from("extensions", "create_extension"),
+    s.ExtensionMember: _from("extensions", "extension_member"),
+    s.DefineHandler: _from("extensions", "define_handler"),
+    s.DefineServer: _from("extensions", "define_server"),
+    s.DefinePublication: _from("publications", "define_publication"),
+    s.RetirePublications: _from("publications", "retire_publications"),
     s.CreateDatabase: connection.create_database,
     s.Drop: drops.drop,
-    s.Rename: renames.rename,
+    s.Rename: _from("renames", "rename"),
     s.Set: connection.set_value,
     s.SetDefault: connection.set_default,
     s.Discard: connection.discard,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id, depended_on
 from pgmulti.catalog.dependencies import cannot_outlive, part_of
@@ -27,10 +29,12 @@ def drop(draft: Draft, node: s.Drop) -> None:
         drop_objects(draft, doomed, node.cascade or node.objects[0].kind == "database")
 
 
-def drop_objects(draft: Draft, ids: list[Id], cascade: bool) -> None:
-    """`ids` are those of objects or of columns."""
+def drop_objects(
+    draft: Draft, ids: list[Id], cascade: bool, spares: Callable[[o.Object], bool] = lambda user: False
+) -> None:
+    """`ids` are those of objects or of columns. A table that `spares` picks keeps its columns and defaults."""
     catalog = draft.catalog
-    gone = _remove(catalog, ids, cascade)
+    gone = _remove(catalog, ids, cascade, spares)
     users = [] if cascade else [user for each in gone for user in catalog.users(each)]
     for user in users:
         if (
@@ -43,7 +47,7 @@ def drop_objects(draft: Draft, ids: list[Id], cascade: bool) -> None:
                 "dependent_objects_still_exist",
             )
     if users:
-        _remove(catalog, gone, cascade=True)
+        _remove(catalog, gone, True, spares)
 
 
 def _is_doubtful_use(user: o.Object, gone: list[Id]) -> bool:
@@ -57,7 +61,7 @@ def _label(catalog: Catalog, subject: o.Object) -> str:
     return f'"{subject.name}" on {catalog.qualified(table)}' if table else catalog.qualified(subject)
 
 
-def _remove(catalog: Catalog, ids: list[Id], cascade: bool) -> list[Id]:
+def _remove(catalog: Catalog, ids: list[Id], cascade: bool, spares: Callable[[o.Object], bool]) -> list[Id]:
     gone: dict[Id, None] = {}
     pending = list(ids)
     while pending:
@@ -76,7 +80,7 @@ def _remove(catalog: Catalog, ids: list[Id], cascade: bool) -> list[Id]:
         for user in catalog.users(current):
             if current in (cannot_outlive(user) if cascade else part_of(user)):
                 pending.append(user.id)
-            elif isinstance(user, o.Relation | o.Type):
+            elif isinstance(user, o.Relation | o.Type) and not spares(user):
                 pending += _strip(catalog, user, current, cascade)
     return list(gone)
 

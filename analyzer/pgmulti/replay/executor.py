@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from pgmulti.catalog import releases
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay import taint, unreadable
+from pgmulti.replay import taint
 from pgmulti.replay.ddl import HANDLERS
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.steps import Executed, Observer
 from pgmulti.replay.storage import note_new_storage
-from pgmulti.replay.uncertainty import blur, drop_what_may_depend
-from pgmulti.replay.wildcards import may_vary, readings
+from pgmulti.replay.uncertainty import blur, cascades, drop_what_may_depend
+from pgmulti.replay.wildcards import may_vary, note_names_with_holes, readings
 from pgmulti.semantics.unseen import unfilled
 from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Statement
@@ -87,6 +87,8 @@ class Executor:
 
     def give_up(self, doubt: Unknown, hint: str | None) -> None:
         """Taint what SQL like `hint` could have changed, or with None, everything."""
+        from pgmulti.replay import unreadable
+
         changed = (
             taint.taint_everything(self.catalog, doubt)
             if hint is None
@@ -96,13 +98,15 @@ class Executor:
             self.report(doubt)
 
     def refuse(self, failure: Unparsed) -> None:
+        from pgmulti.replay import unreadable
+
         statement = failure.statement
         if failure.is_over_limit:
             self.observer(Problem("not-analyzed", failure.message, failure.at, OVER_LIMIT_ADVICE))
             doubt = not_analyzed("the statement", statement.location())
         elif statement.built_at:
             self.give_up(not_analyzed("the dynamic SQL", statement.built_at), statement.sql)
-            unreadable.stand_in(self.draft(statement), not_analyzed("the dynamic SQL", statement.built_at))
+            self._stand_in(statement, not_analyzed("the dynamic SQL", statement.built_at))
             return
         elif statement.holes:
             doubt = unfilled(statement.holes[0], statement.location())
@@ -113,12 +117,19 @@ class Executor:
             doubt = Unknown("not-analyzed", f"{message}: {failure.message}", "correct that statement", failure.at)
         if len(statement.text) < _LONGEST_READ_BY_WORDS:
             unreadable.taint_by_words(self.catalog, statement.sql, doubt)
-            unreadable.stand_in(self.draft(statement), doubt)
+            self._stand_in(statement, doubt)
             if unreadable.controls_transaction(statement.sql):
                 self.lost_control = doubt
         elif not re.match(_ONLY_ROWS, statement.text) or re.search(_MORE_DDL, statement.text):
             taint.taint_everything(self.catalog, doubt)
         self.observer(failure)
+
+    def _stand_in(self, statement: Statement, doubt: Unknown) -> None:
+        from pgmulti.replay import unreadable
+
+        mark = self.catalog.mark()
+        unreadable.stand_in(self.draft(statement), doubt)
+        note_names_with_holes(self.catalog, mark)
 
     def execute(self, parsed: Parsed) -> None:
         """Raises Rejected, and leaves undoing to the caller."""
@@ -126,7 +137,15 @@ class Executor:
         if parsed.is_shape:
             self.observer(Executed(statement, node, statement, (), None, self.doubt, True))
             return
-        choices = readings(self.draft(statement), node) if may_vary(self.catalog, statement) else None
+        if not may_vary(self.catalog, statement, node):
+            self._execute(statement, node)
+            return
+        mark = self.catalog.mark()
+        self._execute_readings(statement, node)
+        note_names_with_holes(self.catalog, mark)
+
+    def _execute_readings(self, statement: Statement, node: s.Node) -> None:
+        choices = readings(self.draft(statement), node)
         if choices is None:
             self._execute(statement, node)
             if statement.built_at and statement.holes and _has_open_column(node):
@@ -148,7 +167,7 @@ class Executor:
             draft.definition, node = self.resolved(statement, node)
         if type(node) in _OF_THE_SESSION and not self._follow_session(draft, node):
             return
-        if type(node) in (s.Drop, s.AlterTable):
+        if cascades(node):
             drop_what_may_depend(draft, node)
         if handler := HANDLERS.get(type(node)):
             handler(draft, node)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.columns import either_column
+from pgmulti.replay.columns import either_column, is_doubtful
 from pgmulti.semantics.names import note_vague_name
 from pgmulti.semantics.settings import current_database
 from pgmulti.source.lexer import tokens
@@ -13,12 +13,14 @@ from pgmulti.source.placeholders import holes_in, name_pattern
 from pgmulti_rules.facts import Unknown
 
 Named = o.Relation | o.Function | o.Type | o.Server
-_CHANGES_SCHEMA = re.compile(r"(?i)\b(?:create|alter|drop)\b")
+_CHANGES_SCHEMA = r"(?i)\b(?:create|alter|drop)\b"
 
 
 def may_change_schema(code: str) -> bool:
     """A word in a comment changes nothing. One in a string may be executed."""
-    return bool(_CHANGES_SCHEMA.search(code) and any(_CHANGES_SCHEMA.search(token.text) for token in tokens(code)))
+    return bool(
+        re.search(_CHANGES_SCHEMA, code) and any(re.search(_CHANGES_SCHEMA, token.text) for token in tokens(code))
+    )
 
 
 def _user_objects(catalog: Catalog) -> Iterator[Named]:
@@ -55,8 +57,11 @@ def taint(catalog: Catalog, subjects: Iterable[Named], doubt: Unknown) -> bool:
             ]
             for certain in (each for each in attached if not each.doubt):
                 catalog.put(certain._replace(doubt=doubt))
-            columns = tuple(doubted_column(catalog, None, column, doubt) for column in member.columns)
-            catalog.put(member._replace(columns=columns, doubt=member.doubt or doubt))
+            if not is_tainted(catalog, member):
+                columns = [
+                    doubted_column(catalog, None, c, doubt) if _has_default(catalog, c) else c for c in member.columns
+                ]
+                catalog.put(member._replace(columns=tuple(columns), doubt=member.doubt or doubt))
         elif not member.doubt and not (isinstance(member, o.Type) and member.kind != "domain"):
             catalog.put(member._replace(doubt=doubt))
     return bool(members)
@@ -64,7 +69,30 @@ def taint(catalog: Catalog, subjects: Iterable[Named], doubt: Unknown) -> bool:
 
 def taint_everything(catalog: Catalog, doubt: Unknown) -> bool:
     note_vague_name(catalog)
-    return taint(catalog, list(_user_objects(catalog)), doubt)
+    subjects = list(_user_objects(catalog))
+    attached: list[o.Trigger | o.RewriteRule] = [*catalog.all(o.Trigger), *catalog.all(o.RewriteRule)]
+    with_certain = {each.owner for each in attached if not each.doubt}
+    # Most are in doubt already when this comes a second time.
+    taint(catalog, [each for each in subjects if each.id in with_certain or not is_tainted(catalog, each)], doubt)
+    return bool(subjects)
+
+
+def is_tainted(catalog: Catalog, subject: o.Object) -> bool:
+    """Whether it is in doubt, and each of its defaults is."""
+    if type(subject) is not o.Relation or not subject.doubt:
+        return bool(getattr(subject, "doubt", None))
+    for column in subject.columns:
+        if column.default:
+            if not (column.generated or is_doubtful(column.default)):
+                return False
+        elif column.type[:1] == o.USER_MARK and _has_default(catalog, column):
+            return False
+    return True
+
+
+def _has_default(catalog: Catalog, column: o.Column) -> bool:
+    domain = catalog.get(o.Type, column.type)
+    return bool(column.default or (domain and domain.default))
 
 
 def doubted_column(catalog: Catalog, old: o.Column | None, new: o.Column, doubt: Unknown) -> o.Column:

@@ -8,7 +8,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, set_absence_doubt
 from pgmulti.replay.drops import drop_objects
 from pgmulti.replay.lookup import MEMBERS, find_objects
-from pgmulti.replay.taint import doubted_column, taint
+from pgmulti.replay.taint import doubted_column, is_tainted, taint
 from pgmulti.semantics.names import has_vague_names, note_vague_name
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import holes_in, may_be_same
@@ -70,29 +70,35 @@ def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
     return matters
 
 
+def cascades(node: s.Node) -> bool:
+    if type(node) is s.AlterTable:
+        for change in node.changes:
+            if type(change) is s.DropMember and change.cascade:
+                return True
+    return type(node) is s.Drop and node.cascade
+
+
 def drop_what_may_depend(draft: Draft, node: s.Node) -> None:
     """Before a CASCADE that may reach an object that has not been seen: whatever uses such an object may go too."""
     catalog = draft.catalog
     for reference in _cascading(draft, node):
         at = draft.statement.location()
         triggers = catalog.all(o.Trigger) if reference.kind in ("function", *_CONTAINERS) else []
-        doomed = [each.id for each in triggers if not each.function and _may_call(each, reference)]
+        doomed = [each.id for each in triggers if not (each.function or each.doubt) and _may_call(each, reference)]
         if isinstance(node, s.AlterTable):
             doomed += _triggers_on_open_columns(catalog, find_objects(draft, reference))
         mark = catalog.mark()
-        drop_objects(draft, [UNSEEN, *doomed], cascade=True)
+        drop_objects(draft, [UNSEEN, *doomed], cascade=True, spares=lambda user: is_tainted(catalog, user))
         message = f"the CASCADE at {at.path}:{at.line} may reach objects that have not been seen"
         blur(catalog, mark, Unknown("not-analyzed", message, "pass the DDL that is missing with --schema", at))
 
 
 def _cascading(draft: Draft, node: s.Node) -> list[s.ObjectRef]:
-    match node:
-        case s.Drop(references, if_exists, cascade=True):
-            return [reference for reference in references if _may_reach_unseen(draft, reference, if_exists)]
-        case s.AlterTable() if any(isinstance(change, s.DropMember) and change.cascade for change in node.changes):
-            table = s.ObjectRef("relation", node.name)
-            return [table] if _may_reach_unseen(draft, table, node.if_exists) else []
-    return []
+    if isinstance(node, s.AlterTable):
+        table = s.ObjectRef("relation", node.name)
+        return [table] if _may_reach_unseen(draft, table, node.if_exists) else []
+    assert isinstance(node, s.Drop)
+    return [reference for reference in node.objects if _may_reach_unseen(draft, reference, node.if_exists)]
 
 
 def _may_reach_unseen(draft: Draft, reference: s.ObjectRef, if_exists: bool) -> bool:

@@ -16,7 +16,7 @@ from pgmulti.semantics.names import (
     note_vague_name,
     search_path,
 )
-from pgmulti.semantics.settings import SESSION_SETTINGS, current_database
+from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
 from pgmulti.source.placeholders import holes_in, may_be_same
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
@@ -28,13 +28,44 @@ _IN_SCHEMA: dict[str, Any] = {
     "domain constraint": o.Type,
     "operator": o.Operator,
 }
+_NAME_OBJECTS = frozenset(
+    {s.AlterTable, s.CreateTrigger, s.CreateRule, s.DefinePolicy, s.Drop, s.Rename}
+    | {s.AlterFunction, s.AlterDomain, s.AlterSequence, s.DefineServer, s.CreateFunction}
+)
+_HAS_HOLES = "names:holes"
 
 
-def may_vary(catalog: Catalog, statement: Statement) -> bool:
+def may_vary(catalog: Catalog, statement: Statement, node: s.Node) -> bool:
     """Whether it is worth asking for the readings."""
     if "${" in statement.sql:
         note_vague_name(catalog)
-    return has_vague_names(catalog) or is_path_open(catalog)
+        return True
+    if type(node) not in _NAME_OBJECTS:
+        return False
+    if is_path_open(catalog) or catalog.find(_HAS_HOLES):
+        return True
+    return has_vague_names(catalog) and any(map(catalog.has_namesakes, _relation_names(node)))
+
+
+def note_names_with_holes(catalog: Catalog, mark: int) -> None:
+    """Once an object or a member has a hole in its name, any later name may mean it."""
+    for _, new in () if catalog.find(_HAS_HOLES) else catalog.changes_since(mark):
+        if new and not isinstance(new, o.Setting):
+            named = (new, *getattr(new, "columns", ()), *getattr(new, "constraints", ()))
+            if any("${" in each.name for each in named):
+                put_setting(catalog, "names", "holes", "")
+
+
+def _relation_names(node: s.Node) -> list[str]:
+    if type(node) is s.AlterTable:
+        return [
+            node.name[-1],
+            *(change.other[-1] for change in node.changes if type(change) is s.Link and change.other),
+        ]
+    if type(node) is s.Drop:
+        return [each.name[-1] for each in node.objects if each.name]
+    name = node.object.name if type(node) is s.Rename else getattr(node, "table", None) or getattr(node, "name", ())
+    return list(name[-1:])
 
 
 def readings(draft: Draft, node: s.Node) -> list[s.Node] | None:

@@ -99,6 +99,8 @@ def find_relation(catalog: Catalog, name: Name) -> o.Relation | None:
     schemas = _relation_schemas(catalog, name[:-1])
     for schema in schemas:
         if relation := catalog.named(o.Relation, schema, name[-1]):
+            if len(name) > 1 or not catalog.has_namesakes(name[0]):
+                return relation
             may_be_absent = catalog.find(f"maybe:{relation.id}")
             if may_be_absent and any(catalog.named(o.Relation, each, name[-1]) for each in schemas if each != schema):
                 return None
@@ -196,11 +198,9 @@ def visible_functions(catalog: Catalog, name: Name) -> list[o.Function]:
     return _visible(functions_by_schema(catalog, name))
 
 
+@_by_search_path
 def visible_operators(catalog: Catalog, name: Name) -> list[o.Operator]:
-    if name not in catalog.operator_memo:
-        catalog.operator_memo[name] = _visible(_overloads(catalog, o.Operator, name, catalog.builtins.operators))
-    operators: list[o.Operator] = catalog.operator_memo[name]
-    return operators
+    return _visible(_overloads(catalog, o.Operator, name, catalog.builtins.operators))
 
 
 def find_cast(catalog: Catalog, source: Id, target: Id) -> o.Cast | None:

@@ -10,7 +10,7 @@ from pgmulti.source.lexer import tokens
 from pgmulti_rules.facts import Location
 from pgmulti_rules.tuples import NamedTuple
 
-_SIMPLE_NAME = re.compile(r"[a-z_][a-z0-9_]*+(?:\.[a-z_][a-z0-9_]*+)?(?=[ \n,;)])")
+_SIMPLE_NAME = r"[a-z_][a-z0-9_]*+(?:\.[a-z_][a-z0-9_]*+)?(?=[ \n,;)])"
 
 
 class Edit(NamedTuple):
@@ -139,7 +139,7 @@ def locate(origin: Origin | None) -> Location | None:
 
 def _term_end(text: str, start: int) -> int:
     """The end of the dotted name, call or operator that begins at `start`."""
-    if simple := _SIMPLE_NAME.match(text, start):
+    if simple := re.compile(_SIMPLE_NAME).match(text, start):
         return simple.end()
     end, depth, previous = start, 0, ""
     for token in tokens(text, start):

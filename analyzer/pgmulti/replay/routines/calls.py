@@ -189,7 +189,8 @@ class Routines(Machine):
 
     def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value:
         self.spend()
-        candidates = [c for c in function_candidates(self.catalog, node) if o.is_user_object(c.function.id)]
+        fitting = function_candidates(self.catalog, node) if self.catalog.functions_called(node.name[-1]) else []
+        candidates = [candidate for candidate in fitting if o.is_user_object(candidate.function.id)]
         if len(candidates) > 1 or (candidates and self.catalog.builtins.functions(node.name[-1])):
             bound = Binder(self.catalog, context.statement).expression(node)
             candidates = [c for c in candidates if isinstance(bound, Apply) and c.function.id in bound.functions]
