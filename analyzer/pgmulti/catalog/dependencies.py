@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from pgmulti.catalog import objects as o
@@ -74,12 +73,8 @@ def _supports(subject: o.Object) -> set[Id]:
     return ids
 
 
-def words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.lower()))
-
-
 def uses(subject: o.Object) -> set[Id]:
-    """Everything that the object or one of its columns or constraints depends on, and the words of an SQL body."""
+    """Everything that the object or one of its columns or constraints depends on."""
     ids = _supports(subject)
     if isinstance(subject, o.Relation):
         for column in subject.columns:
@@ -89,7 +84,4 @@ def uses(subject: o.Object) -> set[Id]:
     if isinstance(subject, (o.Relation, o.Type)):
         for constraint in subject.constraints:
             ids |= constraint.uses
-    found = _ids(ids)
-    if isinstance(subject, o.Function) and subject.definition and subject.definition.body.language == "sql":
-        found |= words(subject.definition.body.text)
-    return found
+    return _ids(ids)

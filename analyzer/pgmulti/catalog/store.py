@@ -5,41 +5,29 @@ from __future__ import annotations
 import contextlib
 import itertools
 from builtins import type as Class  # Inside Catalog, `type` is a method.
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.builtins import builtins_of
-from pgmulti.catalog.dependencies import uses, words
+from pgmulti.catalog.index import (
+    DROPPED_ON_COMMIT,
+    MAY_HAVE_OTHER_MEMBERS,
+    Key,
+    content_keys,
+    member_key,
+    name_keys,
+    words,
+)
 from pgmulti.source.statement import Statement
 
 Kind = TypeVar("Kind", bound=o.Object)
-_Key = tuple[object, ...]
 
 
-_DROPPED_ON_COMMIT = ("dropped on commit",)
 _LOCAL_SETTINGS = (o.Setting, "local")
 # Names are looked up by these settings, and other settings change far more often.
 _PATH_SETTINGS = ("database", "search_path", "role", "session_authorization")
-
-
-def _keys(subject: o.Object) -> list[_Key]:
-    kind = type(subject)
-    keys: list[_Key] = [(kind,), (kind, subject.owner), (kind, subject.owner, subject.name)]
-    if "${" in subject.name:
-        keys.append(("with hole", kind))
-    if isinstance(subject, o.Relation):
-        keys.append((kind, None, subject.name))
-        for parent in subject.parents:
-            keys.append(("child of", parent))
-        if subject.drop_on_commit:
-            keys.append(_DROPPED_ON_COMMIT)
-    elif kind is o.Function:
-        keys.append((kind, None, subject.name))
-    elif isinstance(subject, o.Trigger) and subject.transition_tables:
-        keys += [("transition table", subject.function, name) for name in subject.transition_tables]
-    return keys
 
 
 class Catalog:
@@ -50,14 +38,13 @@ class Catalog:
         self.builtins = builtins_of(server)
         self.revision = 0
         self._objects: dict[Id, o.Object] = {}
-        self._index: dict[_Key, set[Id]] = {}
+        self._index: dict[Key, set[Id]] = {}
         # The script's statement that is running, by which each change is signed.
         self.author: Statement | None = None
         self._log: list[tuple[Id, o.Object | None, Statement | None]] = []
         self._last_id = 0
-        # Who uses whom is only worked out when somebody asks.
-        self._uses: dict[Id, set[Id]] = {}
-        self._changed_users: set[Id] = set()
+        self._content_keys: dict[Id, set[Key]] = {}
+        self._stale: set[Id] = set()
         # For what others derive, emptied when a schema, an operator or the search path changes, and when a cast does.
         self.path_memo: dict[object, Any] = {}
         self.cast_memo: dict[object, Any] = {}
@@ -161,21 +148,28 @@ class Catalog:
         return self._objects[min(ids)] if ids else None  # type: ignore[return-value]
 
     def users(self, object_id: Id) -> list[o.Object]:
-        if self._changed_users:
-            self._index_uses()
-        return self._indexed(("uses", object_id))
+        return self._by_content(("uses", object_id))
 
     def bodies_naming(self, name: str) -> list[o.Function]:
         """At least the SQL functions that have the name in a quoted body, which is bound only when it is used."""
-        self._index_uses()
-        return self._indexed(("uses", min(words(name), default="")))
+        return self._by_content(("word", min(words(name), default="")))
+
+    def holders_of(self, member: str) -> list[o.Relation]:
+        """The relations that have a trigger or a constraint of this name, or may, each with its partitions."""
+        found = self._by_content(member_key(member)) + self._by_content(MAY_HAVE_OTHER_MEMBERS)
+        ids = {each.owner if isinstance(each, o.Trigger) else each.id for each in found}
+        holders = filter(None, (self.get(o.Relation, each) for each in sorted(ids)))
+        return list({each.id: each for holder in holders for each in self.family(holder)}.values())
 
     def named_with_holes(self, kind: Class[Kind]) -> list[Kind]:
         return self._indexed(("with hole", kind))
 
+    def anywhere(self, kind: Class[Kind], name: str) -> list[Kind]:
+        """The relations, functions or types of this name, in any schema."""
+        return self._indexed((kind, None, name))
+
     def functions_called(self, name: str) -> list[o.Function]:
-        """In any schema."""
-        return self._indexed((o.Function, None, name))
+        return self.anywhere(o.Function, name)
 
     def has_namesakes(self, name: str) -> bool:
         """Whether several schemas have a relation of this name."""
@@ -187,10 +181,10 @@ class Catalog:
 
     def has_transient_objects(self) -> bool:
         """Whether anything lasts only until the transaction ends."""
-        return _LOCAL_SETTINGS in self._index or _DROPPED_ON_COMMIT in self._index
+        return _LOCAL_SETTINGS in self._index or DROPPED_ON_COMMIT in self._index
 
     def dropped_on_commit(self) -> list[o.Relation]:
-        return self._indexed(_DROPPED_ON_COMMIT)
+        return self._indexed(DROPPED_ON_COMMIT)
 
     def children(self, relation: o.Relation) -> list[o.Relation]:
         return self._indexed(("child of", relation.id))
@@ -217,17 +211,18 @@ class Catalog:
         schema = self.get(o.Schema, subject.owner)
         return f"{schema.name}.{subject.name}" if schema else subject.name
 
-    def _index_uses(self) -> None:
-        changed, self._changed_users = self._changed_users, set()
-        for user in changed:
-            subject = self._objects.get(user)
-            before, now = self._uses.pop(user, set()), uses(subject) if subject else set()
-            if now:
-                self._uses[user] = now
-            if now != before:
-                self._reindex(user, [("uses", x) for x in before - now], [("uses", x) for x in now - before])
+    def _by_content(self, key: Key) -> list[Any]:
+        if self._stale:
+            stale, self._stale = self._stale, set()
+            for object_id in stale:
+                subject = self._objects.get(object_id)
+                before, now = self._content_keys.pop(object_id, set()), content_keys(subject) if subject else set()
+                if now:
+                    self._content_keys[object_id] = now
+                self._reindex(object_id, before - now, now - before)
+        return self._indexed(key)
 
-    def _indexed(self, key: _Key) -> list[Any]:
+    def _indexed(self, key: Key) -> list[Any]:
         ids = self._index.get(key)
         return list(map(self._objects.__getitem__, sorted(ids))) if ids else []
 
@@ -240,22 +235,22 @@ class Catalog:
             self._objects[object_id] = new
         if type(old) is o.Relation and type(new) is o.Relation:
             # By far the most common change, and it seldom moves the table in the index.
-            self._changed_users.add(object_id)
+            self._stale.add(object_id)
             if old.name != new.name or old.owner != new.owner or old.parents != new.parents:
-                self._reindex(object_id, _keys(old), _keys(new))
+                self._reindex(object_id, name_keys(old), name_keys(new))
             return old
         if not (old and new and type(new) is o.Setting):  # A setting's id has its scope and its name.
-            self._reindex(object_id, _keys(old) if old else [], _keys(new) if new else [])
+            self._reindex(object_id, name_keys(old) if old else [], name_keys(new) if new else [])
         subject = new or old
         if type(subject) is not o.Setting:
-            self._changed_users.add(object_id)
+            self._stale.add(object_id)
         if type(subject) in (o.Schema, o.Operator) or (type(subject) is o.Setting and subject.name in _PATH_SETTINGS):
             self.path_memo.clear()
         if type(subject) is o.Cast or (type(subject) is o.Setting and subject.name == "database"):
             self.cast_memo.clear()
         return old
 
-    def _reindex(self, object_id: Id, stale: list[_Key], fresh: list[_Key]) -> None:
+    def _reindex(self, object_id: Id, stale: Iterable[Key], fresh: Iterable[Key]) -> None:
         index = self._index
         for key in stale:
             if key in index:

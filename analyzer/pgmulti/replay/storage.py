@@ -28,11 +28,13 @@ def _truncated(catalog: Catalog, node: s.Truncate) -> set[Id]:
     for name in node.tables:
         if table := find_relation(catalog, name):
             ids |= {member.id for member in ([table] if name in node.only else catalog.family(table))}
-    while node.cascades:
-        referring = {t.id for t in catalog.all(o.Relation) if any(c.references in ids for c in t.constraints)}
-        if referring <= ids:
-            break
-        ids |= referring
+    pending = list(ids) if node.cascades else []
+    while pending:
+        emptied = pending.pop()
+        for user in catalog.users(emptied):
+            if user.id not in ids and any(c.references == emptied for c in getattr(user, "constraints", ())):
+                ids.add(user.id)
+                pending.append(user.id)
     return ids
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -41,7 +40,7 @@ class ReadAnalysis:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._direct = functools.cache(self._read_directly)
+        self._direct: dict[Id, Reads] = {}
 
     def of(self, *starts: Id) -> Reads:
         """All that the functions, triggers or views reach."""
@@ -51,7 +50,9 @@ class ReadAnalysis:
         while pending:
             if (current := pending.pop()) not in seen:
                 seen.add(current)
-                direct = self._direct(current)
+                if current not in self._direct:
+                    self._direct[current] = self._read_directly(current)
+                direct = self._direct[current]
                 relations |= direct.relations
                 pending += direct.functions | direct.relations
                 complete &= direct.complete

@@ -33,7 +33,7 @@ class _Seen(NamedTuple):
 
 
 class _Inserts(NamedTuple):
-    """The rows so far for one table and column list. `as_copy` says the saving, None if no COPY would batch."""
+    """The rows so far for one table and column list. `as_copy` says the saving, if there is one worth a note."""
 
     first: _Seen
     rows: int
@@ -62,7 +62,7 @@ class Loads:
     def diagnostics(self) -> Iterator[tuple[Diagnostic, Location]]:
         yield from self._found
         for (_, columns), (first, rows, as_copy) in self._inserts.items():
-            if rows >= _MANY_ROWS and as_copy is not None:
+            if as_copy is not None:
                 target = first.write.target
                 diagnostic = Diagnostic(
                     location=first.at,
@@ -122,8 +122,11 @@ class Loads:
         ):
             return
         columns = node.columns or tuple(column.name for column in table.columns[: len(node.query.rows[0])])
-        inserts = self._inserts.get((table.id, columns)) or _Inserts(seen, 0, self._as_copy(table, columns))
-        self._inserts[table.id, columns] = inserts._replace(rows=inserts.rows + len(node.query.rows))
+        first, before, as_copy = self._inserts.get((table.id, columns)) or (seen, 0, None)
+        rows = before + len(node.query.rows)
+        if before < _MANY_ROWS <= rows:
+            as_copy = self._as_copy(table, columns)
+        self._inserts[table.id, columns] = _Inserts(first, rows, as_copy)
 
     def _as_copy(self, table: o.Relation, columns: tuple[str, ...]) -> str | None:
         if judge(into(self._catalog, "copy", table, columns), self._profile).table.verdict != "multi":

@@ -6,7 +6,7 @@ import contextlib
 from decimal import Decimal
 
 from pgmulti.replay.routines.expressions import Context, Evaluator, Host
-from pgmulti.replay.routines.system_views import NAME_COLUMNS
+from pgmulti.replay.routines.system_views import MEMBER_COLUMNS, NAME_COLUMNS
 from pgmulti.replay.routines.values import Record, Value, array, equal, is_open, truth
 from pgmulti.replay.unreadable import is_harmless
 from pgmulti.semantics.overloads import aggregates
@@ -155,8 +155,9 @@ class Selector:
 
     def _view(self, item: e.TableRef, alias: str, conditions: list[e.Expression], context: Context) -> list[Record]:
         wanted = self._equalities(alias, conditions, context)
-        name = next((value for column in NAME_COLUMNS if isinstance(value := wanted.get(column), str)), "")
-        rows = self._host.views.rows(item.name, "" if is_open(name) else name)
+        names = {column: value for column, value in wanted.items() if isinstance(value, str) and not is_open(value)}
+        name = next((names[column] for column in NAME_COLUMNS if column in names), "")
+        rows = self._host.views.rows(item.name, name, names.get(MEMBER_COLUMNS.get(item.name[-1], ""), ""))
         if rows is None:
             self.data_reads += 1
             return [Record({}, False)]

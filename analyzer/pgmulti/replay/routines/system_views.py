@@ -48,6 +48,14 @@ _SPELLED_OUT = {
 INDEX_ENDINGS = ("_pkey", "_key", "_idx", "_excl")
 # The column of each view that holds the name asked for.
 NAME_COLUMNS = ("relname", "tablename", "table_name", "event_object_table", "typname", "proname", "routine_name")
+_INTERNAL_TRIGGER = "RI_ConstraintTrigger"
+# And of the views of triggers and constraints, the column that holds theirs.
+MEMBER_COLUMNS = {
+    "pg_trigger": "tgname",
+    "triggers": "trigger_name",
+    "pg_constraint": "conname",
+    "table_constraints": "constraint_name",
+}
 
 
 class SystemViews:
@@ -75,9 +83,12 @@ class SystemViews:
             "pg_indexes": lambda _: iter([Record({"indexdef": f"CREATE INDEX {holes.new()}"}, False)]),
         }
 
-    def rows(self, view: tuple[str, ...], name: str) -> list[Record] | None:
-        """None for anything that is not one of these views."""
+    def rows(self, view: tuple[str, ...], name: str, member: str = "") -> list[Record] | None:
+        """None for anything that is not one of these views. `member` is the trigger or constraint asked for."""
         provider = self._views.get(".".join(view).removeprefix("pg_catalog."))
+        if provider and member and not name and not member.startswith(_INTERNAL_TRIGGER):
+            names = dict.fromkeys(holder.name for holder in self._catalog.holders_of(member))
+            return [row for each in names for row in provider(each)]
         return list(provider(name)) if provider else None
 
     def oid(self, relation: o.Relation) -> Oid:
@@ -95,9 +106,11 @@ class SystemViews:
     def _in_schemas(
         self, kind: type[o.Relation | o.Type | o.Function], name: str
     ) -> Iterator[tuple[o.Schema, o.Object]]:
-        for schema in self._catalog.all(o.Schema, current_database(self._catalog)):
-            found = self._catalog.all(kind, schema.id, *([name] if name else []))
-            yield from ((schema, subject) for subject in found)
+        catalog, database = self._catalog, current_database(self._catalog)
+        subjects: list[o.Object] = [*catalog.anywhere(kind, name)] if name else [*catalog.all(kind)]
+        for subject in sorted(subjects, key=lambda subject: subject.owner):
+            if (schema := catalog.get(o.Schema, subject.owner)) and schema.owner == database:
+                yield schema, subject
 
     def _relations(self, name: str) -> Iterator[tuple[o.Relation, dict[str, Value], bool]]:
         for schema, relation in self._in_schemas(o.Relation, name):
@@ -172,7 +185,7 @@ class SystemViews:
             if relation.gap("insert triggers"):
                 yield Record(named, False)
             if not per_event and any(c.kind == "foreign key" for c in relation.constraints):
-                yield Record({**named, "tgisinternal": True, "tgname": f"RI_ConstraintTrigger{self._holes.new()}"})
+                yield Record({**named, "tgisinternal": True, "tgname": _INTERNAL_TRIGGER + self._holes.new()})
 
     def _constraints(self, name: str) -> Iterator[Record]:
         for relation, named, certain in self._relations(name):
