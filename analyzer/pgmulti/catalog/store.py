@@ -23,8 +23,6 @@ from pgmulti.catalog.index import (
 from pgmulti.source.statement import Statement
 
 Kind = TypeVar("Kind", bound=o.Object)
-
-
 _LOCAL_SETTINGS = (o.Setting, "local")
 # Names are looked up by these settings, and other settings change far more often.
 _PATH_SETTINGS = ("database", "search_path", "role", "session_authorization")
@@ -43,10 +41,12 @@ class Catalog:
         self.author: Statement | None = None
         self._log: list[tuple[Id, o.Object | None, Statement | None]] = []
         self._last_id = 0
+        # The content keys that are in the index, and the objects for which they are out of date.
         self._content_keys: dict[Id, set[Key]] = {}
         self._stale: set[Id] = set()
-        # For what others derive, emptied when a schema, an operator or the search path changes, and when a cast does.
+        # What others derive from the schemas, the operators and the search path. Emptied when one of these changes.
         self.path_memo: dict[object, Any] = {}
+        # Likewise for the casts.
         self.cast_memo: dict[object, Any] = {}
 
     def new_id(self) -> Id:
@@ -242,7 +242,9 @@ class Catalog:
         if not (old and new and type(new) is o.Setting):  # A setting's id has its scope and its name.
             self._reindex(object_id, name_keys(old) if old else [], name_keys(new) if new else [])
         subject = new or old
-        if type(subject) is not o.Setting:
+        if new is None and object_id not in self._content_keys:
+            self._stale.discard(object_id)
+        elif type(subject) is not o.Setting:
             self._stale.add(object_id)
         if type(subject) in (o.Schema, o.Operator) or (type(subject) is o.Setting and subject.name in _PATH_SETTINGS):
             self.path_memo.clear()

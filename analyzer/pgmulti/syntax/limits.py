@@ -1,4 +1,4 @@
-"""How large a statement may be. Within these limits it takes under 1 GB and 15 seconds; see docs/limits.md."""
+"""How large a statement may be. Within these limits it takes under 1 GB and 15 seconds; see docs/performance.md."""
 
 from __future__ import annotations
 

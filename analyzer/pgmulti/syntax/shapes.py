@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable
 
 from pgmulti.syntax.expressions import Modify
 from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
 from pgmulti.syntax.limits import OverLimit
 from pgmulti.syntax.lower import lower
 
-_LITERAL = r"'[^']*+(?:''[^']*+|(?!))*+'|-?[0-9]++(?:\.[0-9]++)?(?:e[+-][0-9]++)?|true|false|TRUE|FALSE"
+_LITERAL = r"''(?:'')*|-?0++(?:\.0++)?(?:e[+-]0++)?|true|false|TRUE|FALSE"
+_ZEROS = str.maketrans("123456789", "0" * 9)
 _MASK = "''"
 _HEAD = r"""(?ai)insert\s+into(?:[^"'$;/\[-]++|"[^"]*+"|(?!))*+(?<=[\s)])"""
 _ROW = r"(?ai)\s*+(?:''|null|default)(?:\s*+,\s*+(?:''|null|default)|(?!))*+\s*+"
@@ -27,15 +27,21 @@ _LONGEST_DISTINCT = 1_000_000
 def shaped_insert(sql: str) -> Modify | None:
     """The statement's node, with every literal an empty string. None unless it is such an INSERT, and valid."""
     head, keyword, rows = sql.partition("VALUES" if "VALUES" in sql else "values")
-    if not keyword or len(head) > _LONGEST_DISTINCT:
+    parts = rows.split("'")
+    if not keyword or len(parts) % 2 == 0 or len(head) > _LONGEST_KEPT * 10:
         return None
-    masked = _masker()(_MASK, rows)
-    return _kept(head, masked) if len(masked) < _LONGEST_KEPT else _parsed(head, masked)
+    # String methods are far quicker than a pattern, and already make most of a dump's statements alike.
+    outline = _MASK.join(parts[::2]).translate(_ZEROS)
+    return _kept_by_outline(head, outline) if len(outline) < _LONGEST_KEPT else _parsed(head, _masked(outline))
 
 
-@functools.cache
-def _masker() -> Callable[[str, str], str]:
-    return re.compile(_LITERAL).sub
+def _masked(outline: str) -> str:
+    return re.sub(_LITERAL, _MASK, outline)
+
+
+@functools.lru_cache(maxsize=4096)
+def _kept_by_outline(head: str, outline: str) -> Modify | None:
+    return _kept(head, _masked(outline))
 
 
 def _parsed(head: str, masked: str) -> Modify | None:
