@@ -6,7 +6,7 @@ import pickle
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pglast import keywords
 
@@ -22,8 +22,8 @@ from pgmulti.syntax import libpg_query, parser
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti.syntax.shapes import shaped_insert
 from pgmulti_rules.parsed_profiles import PARSED
+from support.seeded import seeded
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 SCHEMA = """CREATE TABLE t (a int, b text DEFAULT random(), c text) WITH (append_optimized = on);
 CREATE TABLE "VALUES (" (a int, b int, c int);
 CREATE VIEW v AS SELECT * FROM t;
@@ -31,8 +31,9 @@ CREATE VIEW v AS SELECT * FROM t;
 HEADS = ["INSERT INTO t", "insert into t (a, b, c)", 'INSERT INTO "VALUES ("', "INSERT INTO v", "INSERT INTO unseen"]
 HEADS += ["INSERT INTO t OVERRIDING SYSTEM VALUE", "INSERT INTO t SELECT 1, 2, 3 UNION", "INSERT INTO", "INSERT t"]
 LITERALS = ["1", "-2.50", "1e+20", "'a'", "'it''s'", "'),(;\n'", "'é\\'", "''", "true", "FALSE", "NULL", "DEFAULT"]
+LITERALS += ["B'01'"]
 NEAR_LITERALS = ["1 2", "1-2", "--1\n", "1.", "1.2.3", "1a", "'a' 'b'", "'a'1", "truex", "E'a'", "", "(1)", "f()", "٣"]
-NEAR_LITERALS += ["\xa01", "NULL NULL", "'a'\n'b'", "1::int", "1e+", "-", "$1"]
+NEAR_LITERALS += ["\xa01", "NULL NULL", "'a'\n'b'", "1::int", "1e+", "-", "$1", "B'0''1'", "aB'1'"]
 TAILS = [";", " ;", " ON CONFLICT DO NOTHING;", " RETURNING a;", " ON CONFLICT;", ",;", ");", " (1);", " 1;"]
 BETWEEN = ["ALTER TABLE t ALTER b DROP DEFAULT;", "ALTER TABLE t ADD d int;", "SET search_path = other;", "BEGIN;"]
 
@@ -50,7 +51,7 @@ inserts = st.tuples(
 ).map("".join)
 
 
-@SEEDED
+@seeded(300)
 @given(inserts)
 def test_a_shape_hides_no_syntax_error(sql: str) -> None:
     if node := shaped_insert(sql):
@@ -58,7 +59,7 @@ def test_a_shape_hides_no_syntax_error(sql: str) -> None:
         assert len(statement["stmt"]["InsertStmt"]["selectStmt"]["SelectStmt"]["valuesLists"]) == len(node.query.rows)
 
 
-@settings(SEEDED, max_examples=100)
+@seeded(100)
 @given(st.lists(inserts | st.sampled_from(BETWEEN), max_size=4), st.sampled_from(["pg18", "append-optimized"]))
 def test_repeated_shapes_get_the_report_of_the_long_way(statements: list[str], profile: str) -> None:
     twice = [each for statement in statements for each in (statement, statement)]
@@ -82,7 +83,7 @@ PARTS += ["COPY t FROM stdin;", "\n\\.\n", "CREATE RULE r (", ")", "SET standard
 PARTS += ["CREATE -- x\nFUNCTION f() BEGIN ATOMIC ", "END;", "-- Dumped by pg_dump\n"]
 
 
-@settings(SEEDED, max_examples=600)
+@seeded(600)
 @given(st.lists(st.sampled_from(PARTS), max_size=30).map("".join))
 def test_plain_statements_are_read_as_the_splitter_reads_them(script: str) -> None:
     def read(worthwhile: int) -> tuple[list, list]:

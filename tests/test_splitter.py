@@ -6,7 +6,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from pgmulti.source import window
@@ -16,6 +16,7 @@ from pgmulti.source.script import read_script
 from pgmulti.source.splitter import Splitter
 from pgmulti.source.statement import Statement
 from support.scripts import LOAD, check
+from support.seeded import seeded
 
 TERMS = [
     "1",
@@ -35,7 +36,6 @@ GAPS = [" ", "\n", "\n\n\t", " -- ';\n", " /* ; /* ' */\n$$ */ "]
 DATA = ["'", "$$", "SELECT 1;", "\\\\.", "\\N", "/*", ""]
 FRAGMENTS = [*TERMS, *GAPS, *"';\"$\\:?\0", "/*", "\\g", "\\if :x\n", "\\else", "\\endif", "\\q", "${", "{{ x }}", "%s"]
 FRAGMENTS += ["COPY t FROM stdin;", "\n\\.\n", "CREATE RULE (", "CREATE FUNCTION BEGIN ATOMIC", "END;", "INSERT INTO "]
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
 gaps = st.sampled_from(GAPS)
 selects = st.lists(st.tuples(gaps, st.sampled_from(TERMS)).map("".join), max_size=4).map(
@@ -52,7 +52,7 @@ def read(script: str, chunk: int) -> list[Event]:
         return list(read_script(Source("load.sql", script), {}))
 
 
-@SEEDED
+@seeded(150)
 @given(st.lists(st.tuples(gaps, selects | copies), max_size=8), st.integers(1, 40))
 def test_statements_come_back_with_their_places(parts: list[tuple[str, tuple[str, str]]], chunk: int) -> None:
     script, expected = "", []
@@ -65,7 +65,7 @@ def test_statements_come_back_with_their_places(parts: list[tuple[str, tuple[str
     assert [(each.text, each.line, each.location().column, each.data_rows) for each in found] == expected
 
 
-@SEEDED
+@seeded(150)
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=25).map("".join), st.integers(1, 20))
 def test_broken_text_reads_the_same_in_any_chunks(script: str, chunk: int) -> None:
     assert read(script, chunk) == read(script, 10_000)

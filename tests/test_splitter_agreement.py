@@ -3,7 +3,7 @@
 import io
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from pglast import parser
 
@@ -12,8 +12,8 @@ from pgmulti.source.script import read_script
 from pgmulti.source.splitter import Splitter
 from pgmulti.source.statement import Statement
 from support.scripts import check
+from support.seeded import seeded
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 TRAPS = [*";'\"$\\()\né ", "--", "/*", "*/", "$$", "$a$", "end", "\\.", ":a"]
 
 text = st.lists(st.sampled_from(TRAPS), max_size=5).map("".join)
@@ -69,7 +69,7 @@ def tokens_of(sql: str) -> list[str]:
     return found[:-1] if found[-1:] == [";"] else found
 
 
-@SEEDED
+@seeded(200)
 @given(st.lists(st.tuples(gaps, statements(), st.sampled_from([";", ";;", ";\n"])).map("".join), max_size=3))
 def test_valid_sql_is_split_as_libpg_query_splits_it(parts: list[str]) -> None:
     script = "".join(parts)
@@ -84,7 +84,7 @@ def test_valid_sql_is_split_as_libpg_query_splits_it(parts: list[str]) -> None:
 noise = st.lists(st.sampled_from([*TRAPS, "E'", "\\g", "create rule ", "begin atomic "]) | st.characters(), max_size=40)
 
 
-@SEEDED
+@seeded(200)
 @given(noise.map("".join))
 def test_any_text_is_split_without_losing_or_moving_a_character(script: str) -> None:
     def visible(text: str) -> str:

@@ -248,7 +248,7 @@ class Catalog:
             self._stale.add(object_id)
         if type(subject) in (o.Schema, o.Operator) or (type(subject) is o.Setting and subject.name in _PATH_SETTINGS):
             self.path_memo.clear()
-        if type(subject) is o.Cast or (type(subject) is o.Setting and subject.name == "database"):
+        if type(subject) is o.Cast or (type(subject) is o.Setting and subject.name == "database" and old != new):
             self.cast_memo.clear()
         return old
 

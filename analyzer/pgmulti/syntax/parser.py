@@ -118,11 +118,12 @@ def _lowered(sql: str, numbered_holes: Sequence[Edit] = ()) -> tuple[list[Node],
 
 
 # A history says the same things again: BEGIN, a function's new edition, an upgrade script that joins others.
-_recently_lowered = functools.lru_cache(maxsize=16384)(_lowered)
+_recently_lowered = functools.lru_cache(maxsize=8192)(_lowered)
 
 
 def _as_written(statement: Statement) -> list[Parsed | Unparsed]:
-    if statement.edits or len(statement.text) > _LONGEST_KEPT:
+    # A dump's INSERTs never come again, and would fill the memory with their rows.
+    if statement.edits or len(statement.text) > _LONGEST_KEPT or statement.text.startswith("INSERT"):
         check_tokens(statement.sql)
         numbered = [edit for edit in statement.edits if edit.hole and edit.replacement.isdigit()]
         nodes, has_calls = _lowered(statement.sql, numbered)

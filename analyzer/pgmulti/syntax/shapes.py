@@ -13,7 +13,7 @@ from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
 from pgmulti.syntax.limits import OverLimit
 from pgmulti.syntax.lower import lower
 
-_LITERAL = r"''(?:'')*|-?0++(?:\.0++)?(?:e[+-]0++)?|true|false|TRUE|FALSE"
+_LITERAL = r"''(?:'')*|B''|-?0++(?:\.0++)?(?:e[+-]0++)?|true|false|TRUE|FALSE"
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _MASK = "''"
 _HEAD = r"""(?ai)insert\s+into(?:[^"'$;/\[-]++|"[^"]*+"|(?!))*+(?<=[\s)])"""
