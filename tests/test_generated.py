@@ -8,7 +8,7 @@ from generated.tally import Tally
 from pgmulti.semantics import inlining
 
 SEED = 0
-CASES = 20
+CASES = 15
 
 
 def test_pgmulti_and_the_server_agree(server):

@@ -56,7 +56,7 @@ def play(session, plan):
     return _run(session, history.statements(scene, plan), scene.simpler)
 
 
-def reduced(session, case, is_wanted=lambda case: case.faults):
+def reduced(session, case):
     """Goes on where Hypothesis stops, below whole steps: drops statements, and simplifies expressions."""
 
     def variants(statement):
@@ -69,7 +69,7 @@ def reduced(session, case, is_wanted=lambda case: case.faults):
         for replacement in replacements:
             with suppress(TransactionLost):
                 smaller = _run(session, statements[:position] + replacement + statements[position + 1 :], case.simpler)
-                if is_wanted(smaller):
+                if smaller.faults:
                     return smaller
         return None
 
