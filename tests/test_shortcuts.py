@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from pglast import keywords
 
 import pgmulti
+import pgmulti_rules
 from generate_profiles import parsed_profiles
 from pgmulti.catalog import builtins
 from pgmulti.source import plain
@@ -142,3 +143,10 @@ def test_a_built_in_is_found_by_its_line_as_in_the_whole_file() -> None:
     for file in Path(builtins.FOLDER).iterdir():
         for kind, names in json.loads(file.read_text()).items():
             assert {name: builtins._rows(file.stem, kind, name) for name in names} == names
+
+
+def test_modules_with_our_named_tuples_postpone_their_annotations() -> None:
+    """From Python 3.14, a class body has no `__annotations__` otherwise."""
+    files = [file for package in (pgmulti, pgmulti_rules) for file in Path(package.__file__).parent.rglob("*.py")]
+    users = {file: text for file in files if "pgmulti_rules.tuples import" in (text := file.read_text())}
+    assert users and [file for file, text in users.items() if "from __future__ import annotations" not in text] == []

@@ -4,6 +4,8 @@
 than it says, or gone.
 """
 
+from __future__ import annotations
+
 from typing import Literal
 
 from pgmulti.catalog.bound import BoundQuery, Id, Modifiers, Stored
@@ -130,10 +132,10 @@ class Relation(NamedTuple):
             return self.doubt
         return next((cause for other, cause in self.gaps if other == aspect), None)
 
-    def with_gap(self, aspect: Aspect, cause: Unknown) -> "Relation":
+    def with_gap(self, aspect: Aspect, cause: Unknown) -> Relation:
         return self if self.gap(aspect) else self._replace(gaps=(*self.gaps, (aspect, cause)))
 
-    def with_column(self, column: Column) -> "Relation":
+    def with_column(self, column: Column) -> Relation:
         columns = [*self.columns, column]
         for position, other in enumerate(self.columns):
             if other.id == column.id:

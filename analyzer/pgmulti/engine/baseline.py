@@ -1,15 +1,17 @@
 """A file of accepted findings. Every format that was ever written must stay readable."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pgmulti.engine.atomic import write_atomically
 from pgmulti.engine.fingerprints import fingerprints, portable_path
 from pgmulti.engine.results import Diagnostic
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source, open_text
+from pgmulti_rules.tuples import NamedTuple
 
 FORMAT = 1
 _VERSION = "pgmulti_baseline"

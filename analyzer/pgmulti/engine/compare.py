@@ -1,9 +1,11 @@
 """The same input under several profiles, lined up by statement."""
 
+from __future__ import annotations
+
 import bisect
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pgmulti.engine.analysis import check
 from pgmulti.engine.compare_results import Cell, Comparison, Row
@@ -12,6 +14,7 @@ from pgmulti.engine.inputs import Input, choose_profile, list_files
 from pgmulti.engine.results import Diagnostic, Write
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import profile_names
+from pgmulti_rules.tuples import NamedTuple
 
 
 class _Key(NamedTuple):

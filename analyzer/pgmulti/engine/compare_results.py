@@ -1,12 +1,15 @@
 """A comparison, and its totals."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from pgmulti.engine.results import Diagnostic, Hazard, Reason, Write
 from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.facts import Location, Operation
+from pgmulti_rules.tuples import NamedTuple
 
 VERDICTS = ("multi", "mixed", "single", "unknown", "none")
 COUNTS = (*VERDICTS, "assumed", "hazards")

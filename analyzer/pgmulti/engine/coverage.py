@@ -1,7 +1,9 @@
 """Which of a profile's gates some scripts put to the test."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pgmulti.engine import findings
 from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files, run_source, starting_state
@@ -16,6 +18,7 @@ from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.coverage_cases import candidates
 from pgmulti_rules.facts import Location, Operation
 from pgmulti_rules.profile import Gate, Profile
+from pgmulti_rules.tuples import NamedTuple
 
 Status = Literal["alone", "beside", "never"]
 _REPLICATED = ("table-sync", "apply")

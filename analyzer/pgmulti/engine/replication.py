@@ -1,8 +1,9 @@
 """What a subscriber does with the tables and the changes of a publisher's script."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
@@ -24,6 +25,7 @@ from pgmulti_rules import facts
 from pgmulti_rules.facts import Location, Run, Subscriber
 from pgmulti_rules.profile import Profile
 from pgmulti_rules.replication import INTERLEAVED, batched_rows, with_rows_alone
+from pgmulti_rules.tuples import NamedTuple
 
 _RESOLUTIONS = ("error", "apply_remote", "keep_local", "last_update_wins", "first_update_wins")
 

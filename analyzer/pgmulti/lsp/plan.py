@@ -1,8 +1,9 @@
 """What runs before an open file, and under which options."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pgmulti.engine.analysis import profile_for
 from pgmulti.engine.baseline import Baseline, missing_baseline, read_baseline
@@ -16,6 +17,7 @@ from pgmulti.source.files import Source
 from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, ancestors, is_sql, is_within, natural_key
 from pgmulti.source.layouts.numbered import IN_OWN_FOLDER
 from pgmulti_rules.profile import Profile
+from pgmulti_rules.tuples import NamedTuple
 
 # Without a configuration, the folder may be anything: a home, or the root of the disk.
 _MOST_ENTRIES = 20_000
@@ -35,7 +37,7 @@ class Plan(NamedTuple):
     baseline: Baseline | None
     is_judged: bool
 
-    def under(self, profile: Profile) -> "Plan":
+    def under(self, profile: Profile) -> Plan:
         return self._replace(options=self.options._replace(profile=profile))
 
 

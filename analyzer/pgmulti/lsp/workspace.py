@@ -1,9 +1,10 @@
 """The engine's side of the server. One thread uses it, and it knows nothing of the protocol."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
 
 from pgmulti.engine.findings import of_problem
 from pgmulti.engine.results import Diagnostic, Write
@@ -17,6 +18,7 @@ from pgmulti.replay.draft import Problem
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source, open_text
 from pgmulti_rules.profile import Profile
+from pgmulti_rules.tuples import NamedTuple
 
 
 class Analysis(NamedTuple):

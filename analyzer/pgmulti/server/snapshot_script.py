@@ -1,7 +1,10 @@
 """The statements that take a snapshot. The server writes the whole file, so psql and psycopg give the same bytes."""
 
+from __future__ import annotations
+
 import os
-from typing import NamedTuple
+
+from pgmulti_rules.tuples import NamedTuple
 
 # What the catalogs gained, by the name that snapshot.sql uses: the first version, the SQL from then on, and before.
 _BY_VERSION = {

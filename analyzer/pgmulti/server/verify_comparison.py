@@ -1,12 +1,14 @@
 """Sets what the analyzer says of one statement beside the insert records that it wrote."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from pgmulti.engine.results import Table, Verdict
 from pgmulti.engine.verify_results import Comparison, Inserts, Outcome
 from pgmulti.server.wal import Connection
 from pgmulti_rules.facts import Location
+from pgmulti_rules.tuples import NamedTuple
 
 # Objects with lower ids come with the server.
 FIRST_USER_ID = 16384

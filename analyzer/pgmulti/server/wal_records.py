@@ -1,11 +1,13 @@
 """Finds the heap insert records in raw WAL. The layout is that of access/xlogrecord.h and access/heapam_xlog.h."""
 
+from __future__ import annotations
+
 import struct
 from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
 
 from pgmulti.engine.verify_results import Inserts
+from pgmulti_rules.tuples import NamedTuple
 
 _RECORD_HEADER = 24
 _SHORT_PAGE_HEADER, _LONG_PAGE_HEADER = 20, 36

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from pgmulti.source.bodies import sql_part
 from pgmulti.source.lexer import Token, tokens
 from pgmulti.source.statement import Edit, Statement
 from pgmulti.syntax.walk import find_all
+from pgmulti_rules.tuples import NamedTuple
 
 Command: TypeAlias = "Block | Assign | If | Loop | Run | Raise | Jump | EndTransaction"
 

@@ -1,7 +1,8 @@
 """What the publications send of a table."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
@@ -9,6 +10,7 @@ from pgmulti.semantics.settings import current_database
 from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Location, Unknown
+from pgmulti_rules.tuples import NamedTuple
 
 _ACTIONS = "insert, update, delete, truncate"
 

@@ -1,9 +1,10 @@
 """The changes that a publisher's script sends, in the order of its statements."""
 
+from __future__ import annotations
+
 import itertools
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
@@ -18,6 +19,7 @@ from pgmulti.writes.routing import Route, destinations
 from pgmulti.writes.row_counts import RowCounter, copied_rows
 from pgmulti.writes.tables import leaves
 from pgmulti_rules.facts import Location, Unknown
+from pgmulti_rules.tuples import NamedTuple
 
 _SCOPE = "sent"
 _TRANSACTION = "local:sending transaction"

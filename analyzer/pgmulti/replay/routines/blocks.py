@@ -6,7 +6,6 @@ import contextlib
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import NamedTuple
 
 from pgmulti.replay.draft import Rejected
 from pgmulti.replay.routines.machine import Machine
@@ -15,6 +14,7 @@ from pgmulti.replay.routines.values import Record, Value, array, truth
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import plpgsql as p
 from pgmulti.syntax.walk import find_all
+from pgmulti_rules.tuples import NamedTuple
 
 _SQLSTATES = {
     "42P07": "duplicate_table",

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from decimal import Decimal
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from pgmulti.catalog.objects import Type
 from pgmulti.catalog.store import Catalog
@@ -31,6 +31,7 @@ from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax.parser import Parsed, parse
+from pgmulti_rules.tuples import NamedTuple
 
 
 class Context(NamedTuple):

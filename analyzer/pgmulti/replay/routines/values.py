@@ -4,15 +4,17 @@ One that is not known is a string holding a hole such as `${dynamic.7}`, so that
 still leave the rest of that SQL readable.
 """
 
+from __future__ import annotations
+
 import re
 from decimal import Decimal
-from typing import NamedTuple
 
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.unseen import DYNAMIC
 from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.placeholders import fill, holes_in, name_pattern
 from pgmulti.source.statement import Statement
+from pgmulti_rules.tuples import NamedTuple
 
 _MOST_READINGS = 256
 Value = object  # None, bool, Decimal, str, a list for an array, an Oid or a Record
