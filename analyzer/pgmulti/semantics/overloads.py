@@ -56,6 +56,17 @@ def exact(candidates: list[Candidate], actual: tuple[Id, ...]) -> list[Candidate
 
 
 def choose_operator(catalog: Catalog, name: Name, actual: tuple[Id, ...]) -> list[Candidate]:
+    """Kept where no user's function or type has a part in it, since `=` alone has some sixty candidates."""
+    key = (actual, *[operator.id for operator in visible_operators(catalog, name)])
+    chosen: list[Candidate] | None = catalog.cast_memo.get(key)
+    if chosen is None:
+        chosen = _choose_operator(catalog, name, actual)
+        if not any(map(o.is_user_object, (*actual, *(candidate.function.id for candidate in chosen)))):
+            catalog.cast_memo[key] = chosen
+    return chosen
+
+
+def _choose_operator(catalog: Catalog, name: Name, actual: tuple[Id, ...]) -> list[Candidate]:
     operators = [operator for operator in visible_operators(catalog, name) if len(operator.types) == len(actual)]
     wanted = [actual]
     if len(actual) == 2 and actual.count(o.UNKNOWN_LITERAL) == 1:

@@ -113,6 +113,8 @@ def common_type(catalog: Catalog, types: Sequence[Id]) -> Id:
 def polymorphic_types(catalog: Catalog, actual: Sequence[Id], declared: Sequence[Id]) -> dict[Id, Id] | None:
     """What each polymorphic type stands for in a call, as far as is known; None where the arguments do not fit."""
     resolved: dict[Id, Id] = {}
+    if _SHAPES.keys().isdisjoint(declared):
+        return resolved
     for compatible in (False, True):
         family = {name: shape for name, shape in _SHAPES.items() if name.startswith("anycompatible") == compatible}
         pairs = [(given, wanted) for given, wanted in zip(actual, declared, strict=True) if wanted in family]
