@@ -101,3 +101,28 @@ def test_a_placeholder_does_not_excuse_an_error_before_it() -> None:
     assert errors(check("INSERT INTO crate VALEUS (%s)")) == [(1, "syntax-error")]
     report = check("SELECT f(1)\nCOPY crate FROM ${file};")
     assert (verdicts(report), errors(report)) == ([(2, "crate", "multi")], [(2, "syntax-error")])
+
+
+NOISY = "CREATE TABLE noisy (n int, r float8 DEFAULT random());"
+TENANT = "CREATE SCHEMA tenant; CREATE TABLE tenant.crate (r float8 DEFAULT random(), n int);"
+
+
+@pytest.mark.parametrize(
+    ("script", "value", "verdict"),
+    [
+        (NOISY + "COPY noisy (${x}) FROM 'f'", "n, r", "multi"),
+        (TENANT + "SET search_path = ${x}, public; COPY crate (n) FROM 'f'", "tenant", "single"),
+        ("ALTER TABLE crate ALTER label TYPE varchar(${x})", "10", "single"),
+        ("ALTER TABLE crate ALTER label TYPE varchar(${x})", "30", None),
+        ("ALTER TABLE crate ALTER label TYPE text USING ${x}", "label", None),
+        ("ALTER TABLE crate SET ACCESS METHOD ${x}", "heap", None),
+        ("ALTER TABLE crate ADD IF NOT EXISTS ${x} serial", "n", None),
+        ("CREATE TABLE t (${x} int); ALTER TABLE t ALTER n TYPE bigint", "n", "single"),
+        ("CREATE TABLE t (n int) WITH (${x}); INSERT INTO t SELECT 1", "append_optimized", "multi"),
+        ("CREATE TABLE t (n int) WITH (append_optimized = ${x}); INSERT INTO t SELECT 1", "on", "multi"),
+    ],
+)
+def test_a_placeholder_that_decides_the_verdict(script: str, value: str, verdict: str | None) -> None:
+    unfilled, filled = (check(script, profile="append-optimized", variables=each) for each in ({}, {"x": value}))
+    assert ([write.verdict for write in unfilled.writes], errors(unfilled)) == (["unknown"], [])
+    assert [write.verdict for write in filled.writes] == ([verdict] if verdict else [])

@@ -138,3 +138,19 @@ def test_a_search_path_from_data_may_be_any_schema(setting):
         f"DO $$DECLARE s text := (SELECT name FROM names); BEGIN {setting}; {TRIGGER.format('crate')}; END$$;"
     )
     assert verdicts(tables) == {"crate": "unknown", "tenant.crate": "unknown"}
+
+
+@pytest.mark.parametrize("language", ["plpgsql", "sql"])
+def test_ddl_in_a_comment_is_no_ddl(language):
+    body = "-- create a row; execute later\nSELECT unseen()"
+    body = f"BEGIN {body} INTO n; RETURN n; END" if language == "plpgsql" else body
+    tables, notes = audit(
+        f"CREATE FUNCTION key(OUT n int) LANGUAGE {language} AS $${body}$$; INSERT INTO pallet VALUES (key());"
+    )
+    assert (verdicts(tables), notes) == ({}, [])
+
+
+def test_rollback_under_a_condition_goes_back_to_the_commit_under_it():
+    body = f"{TRIGGER.format('crate')}; COMMIT; DROP TRIGGER g ON crate; ROLLBACK;"
+    tables, _ = audit(f"DO $$BEGIN IF random() < 0.5 THEN {body} END IF; END$$;")
+    assert verdicts(tables) == {"crate": "unknown"}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import pgmulti
 from support.command_line import report, run, verdicts
 
 COPY = "COPY t (a) FROM 'rows';"
@@ -86,3 +87,70 @@ def test_a_known_blocker_beats_unknown() -> None:
 
 def test_what_the_write_does_not_use_does_not_matter() -> None:
     assert verdicts("-", sql="CREATE TABLE t (a ticket DEFAULT next_key());" + COPY) == ["multi"]
+
+
+TOUCH = "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION touch();"
+PLAIN = "CREATE TABLE t (a int);"
+RANDOM = "CREATE TABLE t (a int, b float8 DEFAULT random());"
+FUNCTION = "CREATE FUNCTION {} RETURNS int LANGUAGE plpgsql {} AS 'BEGIN RETURN 1; END';"
+PARTITIONED = "CREATE TABLE t (a int) PARTITION BY LIST (a); CREATE TABLE t1 PARTITION OF t DEFAULT;"
+
+
+def perhaps(sql: str) -> str:
+    return f"\n\\if :unset\n{sql}\n\\endif\n"
+
+
+@pytest.mark.parametrize(
+    ("ddl", "verdict"),
+    [
+        # An unseen function may be inlined, and then drop its argument.
+        ("CREATE TABLE t (a int, b int DEFAULT unseen(random()));", "unknown"),
+        ("CREATE TABLE t (a int, b int DEFAULT unseen() + random());", "single"),
+        # CASCADE through what has not been seen.
+        (PLAIN + TOUCH + "DROP FUNCTION IF EXISTS touch() CASCADE;", "unknown"),
+        (PLAIN + TOUCH + "DROP FUNCTION IF EXISTS other() CASCADE; DROP TABLE IF EXISTS old CASCADE;", "single"),
+        ("CREATE TABLE t (a int, b mood DEFAULT random()::text::mood); DROP TYPE mood CASCADE;", "unknown"),
+        (RANDOM + "DROP TYPE mood CASCADE;", "single"),
+        (
+            FUNCTION.format("f(mood)", "") + "CREATE CAST (mood AS int) WITH FUNCTION f(mood);"
+            "CREATE TABLE t (a int, b int DEFAULT 'sad'::mood::int);",
+            "single",
+        ),
+        # Statements that do not parse.
+        (PLAIN + "CREATE SCHEMA s; SET search_path = s,, public;", "unknown"),
+        (PLAIN + "BEGIN TRAN;" + TOUCH + "ROLLBACK;", "unknown"),
+        (FUNCTION.format("touch()", "") + PLAIN + TOUCH + "DROP FUNCTION touch(,) CASCADE;", "unknown"),
+        (
+            FUNCTION.format("f(text)", "STABLE")
+            + FUNCTION.format("f(int)", "VOLATIL,")
+            + "CREATE TABLE t (a int, b int DEFAULT f('1'));",
+            "unknown",
+        ),
+        ("CREATE TABLE t (a int,);" + RANDOM.replace("TABLE", "TABLE IF NOT EXISTS"), "unknown"),
+        (PARTITIONED + "CREATE TABLE t2 PARTITION OF t FOR VALUE IN (2);" + TOUCH.replace(" t ", " t2 "), "mixed"),
+        # Statements that may not have run.
+        (
+            "CREATE DOMAIN d AS float8 DEFAULT random(); CREATE TABLE t (a int, b d DEFAULT 0);"
+            + perhaps("ALTER TABLE t ALTER b DROP DEFAULT;"),
+            "unknown",
+        ),
+        (RANDOM + perhaps("CREATE TEMP TABLE t (a int);"), "unknown"),
+        (
+            PLAIN
+            + "CREATE TABLE p (a int) PARTITION BY LIST (a);"
+            + TOUCH.replace(" t ", " p ")
+            + perhaps("ALTER TABLE p ATTACH PARTITION t DEFAULT;"),
+            "unknown",
+        ),
+        (
+            PARTITIONED + perhaps("CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);" + TOUCH.replace(" t ", " t2 ")),
+            "unknown",
+        ),
+        (
+            PLAIN + "CREATE FUNCTION set_up() RETURNS void LANGUAGE sql AS $$SELECT unseen('t')$$; SELECT set_up();",
+            "unknown",
+        ),
+    ],
+)
+def test_what_is_hidden_puts_in_doubt_just_what_it_may_change(ddl: str, verdict: str) -> None:
+    assert [write.verdict for write in pgmulti.check(pgmulti.Source("m.sql", ddl + COPY)).writes] == [verdict]

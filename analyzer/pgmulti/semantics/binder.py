@@ -89,11 +89,11 @@ class ExpressionBinder:
         return coerce(self._catalog, value, "bool", context="assignment") if value.type else value
 
     def _column(self, node: e.ColumnRef, scope: Scope) -> Bound:
-        if len(node.name) == 1 and (holes := holes_in(node.name[0])):
+        if len(node.name) == 1 and (holes := holes_in(node.name[0])) and not scope.column(node.name):
             # A placeholder stands for a value, but text spliced in at run time may be any expression.
             if holes[0].startswith(DYNAMIC):
                 return Apply("", node.name[0], (), (), self._at(node.at))
-            return Const(o.UNKNOWN_LITERAL, Value.NOT_NULL)
+            return Const("", Value.CONSTANT)
         if node.star:
             return Variable("record")
         found = scope.column(node.name)

@@ -2,7 +2,19 @@
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import TESTED, Apply, Bound, Const, Construct, Convert, Id, Modifiers, Variable, modifiers_of
+from pgmulti.catalog.bound import (
+    TESTED,
+    Apply,
+    Bound,
+    Const,
+    Construct,
+    Convert,
+    Either,
+    Id,
+    Modifiers,
+    Variable,
+    modifiers_of,
+)
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.constants import read_literal
 from pgmulti.semantics.names import find_cast
@@ -73,10 +85,13 @@ def _to_base(catalog: Catalog, node: Bound, target: Id, context: o.Context, at: 
             fields = (coerce(catalog, field, c.type, c.modifiers, context, at) for field, c in pairs)
             node = node._replace(arguments=tuple(fields))
         return node._replace(type=target)
-    path = pathway(catalog, node.type, target, context) if is_known(node.type) and is_known(target) else None
+    # A cast may have been seen although one of its types has not.
+    has_cast = node.type and find_cast(catalog, node.type.removesuffix("[]"), target.removesuffix("[]"))
+    path = pathway(catalog, node.type, target, context) if has_cast or all(map(is_known, (node.type, target))) else None
     if isinstance(path, o.Cast):
         function = catalog.function(path.function)
-        return Apply(target, function.name if function else "", (path.function,), (node,), at, "cast")
+        applied = Apply(target, function.name if function else "", (path.function,), (node,), at, "cast")
+        return Either(target, (applied, Convert(target, "text", node, at=at)), path.doubt) if path.doubt else applied
     if path == "array":
         element = Variable(base_type(catalog, node.type)[0][:-2], column=TESTED)
         return Convert(target, "array", node, each=coerce(catalog, element, target[:-2], (), context, at), at=at)

@@ -8,6 +8,8 @@ from pgmulti.semantics import constants
 from pgmulti.semantics.folded import Call, Folded, Passthrough, combined
 from pgmulti.semantics.names import type_label
 from pgmulti.semantics.types import base_type, domains, is_known
+from pgmulti.semantics.unseen import unfilled
+from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Origin, locate
 from pgmulti_rules.facts import Unknown
 
@@ -51,11 +53,15 @@ def fold_conversion(catalog: Catalog, node: Convert, argument: Folded, each: Fol
         return argument if is_run else _to_domain(catalog, node, argument)
     if node.how == "length" and through and _keeps_length(node.type, through.modifiers, node.modifiers):
         return argument._replace(passthrough=through._replace(modifiers=node.modifiers))
+    if node.how == "length" and through and (doubt := through.doubt or _open_length(through.modifiers, node)):
+        return argument._replace(passthrough=through._replace(modifiers=node.modifiers, doubt=doubt))
     functions = io_functions(catalog, node) if node.how == "text" else []
     calls = (*each.calls, *(Call(f.id, catalog.qualified(f), node.at) for f in functions if f.volatility == "volatile"))
     sides = (source, node.type)
     if node.how == "unknown" and all(map(is_known, sides)) and any(map(o.is_user_object, sides)):
         # Both types have been seen and the cast has not, so its function could be anything.
+        calls = (Call("", "", node.at, doubt=_no_cast(catalog, node)),)
+    elif node.how == "unknown" and _may_be_volatile_cast(catalog, *sides):
         calls = (Call("", "", node.at, doubt=_no_cast(catalog, node)),)
     is_fixed = is_run or (not calls and all(f.volatility == "immutable" for f in functions))
     if node.each and not is_run and not _is_fixed(catalog, node.each):
@@ -81,10 +87,10 @@ def _converted(catalog: Catalog, node: Convert, value: object) -> object:
 
 def _to_domain(catalog: Catalog, node: Convert, argument: Folded) -> Folded:
     constrained = has_constraints(catalog, node.type)
-    if constrained is True:
-        return combined([argument], cost=1)
     through = argument.passthrough
-    doubt = (through and through.doubt) or constrained or None
+    if constrained is True and not (through and through.doubt):
+        return combined([argument], cost=1)
+    doubt = (through and through.doubt) or (constrained if isinstance(constrained, Unknown) else None)
     if catalog.server < releases.FOLDS_DOMAINS:
         argument = combined([argument], cost=1)
     fields = argument.fields if argument.is_constant else None
@@ -102,6 +108,22 @@ def _is_fixed(catalog: Catalog, each: Bound) -> bool:
     to_domain = isinstance(each, Convert) and each.how == "domain"
     is_checked = to_domain and (catalog.server < releases.FOLDS_DOMAINS or has_constraints(catalog, each.type) is True)
     return not is_checked and all(function.volatility == "immutable" for function in functions)
+
+
+def _may_be_volatile_cast(catalog: Catalog, source: Id, target: Id) -> bool:
+    """Whether one that has been seen fits, where a type is not known at all or is named by a placeholder."""
+    sides = (source.removesuffix("[]"), target.removesuffix("[]"))
+    is_open = [not side or bool(holes_in(side)) for side in sides]
+    return any(is_open) and any(
+        all(free or side == wanted for free, side, wanted in zip(is_open, sides, cast.types, strict=True))
+        for cast in catalog.all(o.Cast)
+        if (function := catalog.function(cast.function)) and function.volatility == "volatile"
+    )
+
+
+def _open_length(old: Modifiers, node: Convert) -> Unknown | None:
+    holes = holes_in("".join(map(str, old + node.modifiers)))
+    return unfilled(holes[0], locate(node.at), f"the length or precision of {node.type}") if holes else None
 
 
 def _no_cast(catalog: Catalog, node: Convert) -> Unknown:
@@ -138,7 +160,7 @@ def _io_function(catalog: Catalog, type_id: Id, direction: str) -> o.Function | 
 def _keeps_length(type_id: Id, old_modifiers: Modifiers, new_modifiers: Modifiers) -> bool:
     """The types' planner support functions: is every old value valid under the new modifier, unchanged?"""
     old, new = ([value for value in given if isinstance(value, int)] for given in (old_modifiers, new_modifiers))
-    if not new:
+    if not new or len(old + new) < len(old_modifiers + new_modifiers):
         return False
     if type_id in ("varchar", "varbit"):
         return bool(old) and new[0] >= old[0]

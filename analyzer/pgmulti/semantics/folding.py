@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
@@ -31,6 +31,7 @@ from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.conversions import ASSUMED_ARRAY_LENGTH, fold_conversion
 from pgmulti.semantics.expansions import Expansions, TooManyExpansions
 from pgmulti.semantics.folded import (
+    NEXTVAL,
     Call,
     Folded,
     Passthrough,
@@ -44,8 +45,8 @@ from pgmulti.semantics.folded import (
 from pgmulti.semantics.inlining import Inlinable, can_repeat, inlinable
 from pgmulti.semantics.names import find_cast
 from pgmulti.semantics.results import UNKNOWN_RESULT, only_value, returned
-from pgmulti.semantics.types import anonymous_fields, base_type, category, is_polymorphic, is_row
-from pgmulti.semantics.unseen import unseen_function, unseen_relation
+from pgmulti.semantics.types import anonymous_fields, base_type, category, is_known, is_polymorphic, is_row
+from pgmulti.semantics.unseen import unread_function, unseen_function, unseen_relation
 from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Unknown
 
@@ -73,8 +74,9 @@ def declared_calls(catalog: Catalog, node: Apply) -> tuple[Call, ...]:
     functions = [function for function in map(catalog.function, node.functions) if function]
     volatile = [function for function in functions if function.volatility == "volatile"]
     doubt = next((function.doubt for function in functions if function.doubt), None)
+    doubt = doubt or unread_function(catalog, node.name) or next(_rival_doubts(catalog, functions), None)
     if not functions:
-        doubt = unseen_function(catalog, node)
+        doubt = doubt or unseen_function(catalog, node)
     elif len(functions) > 1 and volatile and (len(volatile) < len(functions) or any(f.definition for f in volatile)):
         message = f"which {node.name}() is meant depends on a type that is not known"
         doubt = Unknown(
@@ -83,7 +85,18 @@ def declared_calls(catalog: Catalog, node: Apply) -> tuple[Call, ...]:
     if not volatile and not doubt:
         return ()
     first = next(iter(volatile or functions), None)
-    return (Call(first.id if first else "", catalog.qualified(first) if first else node.name, node.at, doubt=doubt),)
+    # What may be another function than nextval() is not let off as that one is.
+    function_id = first.id if first and not (doubt and first.id == NEXTVAL) else ""
+    return (Call(function_id, catalog.qualified(first) if first else node.name, node.at, doubt=doubt),)
+
+
+def _rival_doubts(catalog: Catalog, functions: list[o.Function]) -> Iterator[Unknown]:
+    """If a function that may not exist is not there, the call means another of its name."""
+    for function in functions:
+        absent = catalog.get(o.Setting, f"maybe:{function.id}")
+        if absent and isinstance(absent.value, Unknown):
+            namesakes = (*catalog.functions_called(function.name), *catalog.builtins.functions(function.name))
+            yield from [absent.value] if len(namesakes) > 1 else []
 
 
 class Folder:
@@ -134,7 +147,7 @@ class Folder:
             case Construct():
                 folded = self._construct(node, environment)
             case Either():
-                folded = one_of([self.fold(argument) for argument in node.arguments], node.doubt)
+                folded = one_of([self._fold(argument, environment) for argument in node.arguments], node.doubt)
             case Subquery():
                 folded = self._subquery(node, environment)
             case Variable() if node.column == TESTED:
@@ -193,6 +206,8 @@ class Folder:
         folded = list(arguments)
         if node.kind == "field" and (field := self._field(node, folded[0])):
             return field
+        if node.kind == "field" and folded[0].fields and not folded[0].is_constant and not is_known(node.type):
+            return in_doubt(combined(folded), "a row type that is not known")
         result = combined(folded, cost=len(folded) / 2 if node.kind == ROW_ORDER else node.kind in _PRICED)
         if self._runs or self._catalog.server >= _FOLDED_SINCE.get(node.kind, math.inf):
             if all(part.is_constant for part in folded):
@@ -237,7 +252,7 @@ class Folder:
         unchanged = combined([own, *arguments, *(self._fold(clause, environment) for clause in node.clauses)])
         if node.form == "aggregate":
             return unchanged
-        if function is None or function.doubt:
+        if function is None or any(call.doubt for call in own.calls):
             return self._unresolved(node, own, arguments)
         if node.form not in ("call", "cast"):
             return self._special_operator(node, function, arguments) or _unsure(node, function, arguments, unchanged)
@@ -262,11 +277,13 @@ class Folder:
         return self._expansions.once(id(default), (), lambda _: self._fold(default, {})) or Folded()
 
     def _unresolved(self, node: Apply, own: Folded, arguments: list[Folded]) -> Folded:
-        """Without knowing the function, it may be immutable, and it may be the identity."""
+        """Without knowing the function, it may be immutable, it may be the identity, and it may drop an argument."""
+        doubt = next((call.doubt for call in own.calls if call.doubt), None)
+        if doubt:
+            arguments = [each._replace(calls=one_of([each, Folded()], doubt).calls) for each in arguments]
         value = Value.CONSTANT if all(argument.is_constant for argument in arguments) else Value.VARIES
         result = combined([own, *arguments], Value.VARIES if any(not call.doubt for call in own.calls) else value)
         through = next((argument.passthrough for argument in arguments if argument.passthrough), None)
-        doubt = next((call.doubt for call in own.calls if call.doubt), None)
         return result._replace(passthrough=through._replace(doubt=doubt)) if through and doubt else result
 
     def _evaluate(self, node: Apply, function: o.Function, types: list[Id], arguments: list[Folded]) -> Folded | None:
@@ -338,7 +355,8 @@ class Folder:
         body, name = self._bodies[key], self._catalog.qualified(function)
         if isinstance(body, Unknown):
             own = Folded(calls=(Call(function.id, name, node.at, doubt=body),))
-            return combined([own, *arguments]) if function.volatility == "volatile" else None
+            matters = function.volatility == "volatile" or any(argument.calls for argument in arguments)
+            return self._unresolved(node, own, arguments) if matters else None
         if body is None or not can_repeat(body, list(map(_certain_part, arguments))):
             return None
         if not can_repeat(body, arguments):

@@ -13,6 +13,9 @@ from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.conversions import io_functions
 from pgmulti.semantics.folded import Folded
 from pgmulti.semantics.types import is_known, pathway
+from pgmulti.semantics.unseen import unfilled
+from pgmulti.source.placeholders import holes_in
+from pgmulti.source.statement import locate
 from pgmulti.syntax.parser import Unparsed
 from pgmulti_rules.facts import Unknown
 
@@ -34,6 +37,8 @@ def inlinable(catalog: Catalog, function: o.Function, types: tuple[Id, ...], res
     if isinstance(query, Unparsed):
         message = f"the body of {catalog.qualified(function)}() does not parse: {query.message}"
         return Unknown("unknown-function", message, "correct the function's body", query.at)
+    if query and (hole := _hole_in_signature(function)):
+        return unfilled(hole, locate(function.origin), f"the function {catalog.qualified(function)}()")
     if query is None or query.keywords or query.where or query.outputs is None or len(query.outputs) != 1:
         return None
     expression = query.outputs[0][1]
@@ -48,6 +53,11 @@ def inlinable(catalog: Catalog, function: o.Function, types: tuple[Id, ...], res
     if function.strict and (len(uses) < len(types) or not _is_strict(catalog, expression)):
         return None
     return Inlinable(expression, uses)
+
+
+def _hole_in_signature(function: o.Function) -> str:
+    """A placeholder for a parameter's name or for the result's type decides what the body means."""
+    return "".join(holes_in("".join((function.result, *(each.name for each in function.parameters))))[:1])
 
 
 def can_repeat(body: Inlinable, arguments: Sequence[Folded]) -> bool:
