@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import os
 import re
@@ -49,8 +50,7 @@ class Client:
         self._computed: set[str] = set()
 
     def command(self, line: str) -> Command:
-        name, rest = re.findall(r"(?s)\\([\w+]+|.?)(.*)", line)[0]
-        words = [re.findall(_PART, word) for word in re.findall(f"(?:{_PART}|(?!))++", rest)]
+        name, rest, words = _split(line)
         values = [[self._value(part) for part in word] for word in words]
         known = all(value is not None for word in values for value in word)
         arguments = [
@@ -107,6 +107,13 @@ class Client:
         folders = [beside] if relative else ["", *above]
         paths = [os.path.normpath(os.path.join(folder, "" if relative else self.folder, name)) for folder in folders]
         return next(filter(os.path.isfile, paths), paths[0])
+
+
+@functools.lru_cache(maxsize=64)
+def _split(line: str) -> tuple[str, str, list[list[str]]]:
+    """A meta-command's name, all that follows it, and the parts of each argument."""
+    name, rest = re.findall(r"(?s)\\([\w+]+|.?)(.*)", line)[0]
+    return name, rest, [re.findall(_PART, word) for word in re.findall(f"(?:{_PART}|(?!))++", rest)]
 
 
 def database_name(arguments: list[str]) -> str | None:

@@ -15,7 +15,9 @@ def quote_identifier(name: str) -> str:
 
 
 def _is_reserved(word: str) -> bool:
-    """The grammar itself says whether the word can name a table."""
+    """The grammar itself says whether the word can name a table. No keyword with a digit is reserved."""
+    if not word.replace("_", "").isalpha():
+        return False
     try:
         parse_to_json(f"TRUNCATE {word}")
     except GrammarError:

@@ -25,6 +25,15 @@ _IRRELEVANT_KINDS = """
     VariableShow
 """
 IRRELEVANT = frozenset(_IRRELEVANT_KINDS.split())
+_IRRELEVANT_BY_TAG = {f"{kind}Stmt".encode(): s.Irrelevant(f"{kind}Stmt") for kind in IRRELEVANT}
+_STATEMENT = b'{"stmt":{"'
+
+
+def without_decoding(tree: bytes) -> s.Irrelevant | None:
+    """For a tree of one statement whose kind says all, as those of a dump's many GRANTs and COMMENTs do."""
+    start = tree.find(_STATEMENT, 0, 64) + len(_STATEMENT)
+    found = _IRRELEVANT_BY_TAG.get(tree[start : tree.find(b'"', start)])
+    return found if found and tree.count(_STATEMENT) == 1 else None
 
 
 def lower(node: Raw) -> s.Node:

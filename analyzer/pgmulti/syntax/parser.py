@@ -11,7 +11,7 @@ from pgmulti.source.lexer import tokens
 from pgmulti.source.statement import Edit, Statement
 from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
 from pgmulti.syntax.limits import OverLimit, check_tokens
-from pgmulti.syntax.lower import lower
+from pgmulti.syntax.lower import lower, without_decoding
 from pgmulti.syntax.shapes import shaped_insert
 from pgmulti.syntax.statements import Irrelevant, Node
 from pgmulti_rules.facts import Location
@@ -106,6 +106,8 @@ def _as_meant(failure: Unparsed) -> Unparsed:
 def _lowered(sql: str, numbered_holes: Sequence[Edit] = ()) -> tuple[list[Node], bool]:
     """The nodes, and whether they call a function by name."""
     tree, nodes = parse_to_json(sql), []
+    if irrelevant := without_decoding(tree):
+        return [irrelevant], False
     for edit in numbered_holes:
         import json
 

@@ -90,7 +90,6 @@ def _format(template: str, arguments: list[Value], holes: Holes) -> str:
 
 
 def _strict(name: str, values: list[Value], holes: Holes) -> Value:
-    numbers = [found for found in map(number, values) if found is not None]
     match name, values:
         case "=" | "<>", [left, right]:
             same = equal(left, right)
@@ -107,8 +106,9 @@ def _strict(name: str, values: list[Value], holes: Holes) -> Value:
             return Decimal(1) if listed else None
         case "array_to_string", [listed, str(separator)] if (elements := array(listed)) is not None:
             return separator.join(holes.text(element) for element in elements if element is not None)
-        case _, [_, _] if name in _ON_NUMBERS and len(numbers) == 2 and any(isinstance(v, Decimal) for v in values):
-            return _arithmetic(name, numbers, holes)
+        case _, [_, _] if name in _ON_NUMBERS and any(isinstance(value, Decimal) for value in values):
+            numbers = [found for found in map(number, values) if found is not None]
+            return _arithmetic(name, numbers, holes) if len(numbers) == 2 else holes.new()
     if name in _ON_KNOWN_TEXT and all(isinstance(value, str | Decimal) and not is_open(value) for value in values):
         try:
             return _ON_KNOWN_TEXT[name](*map(holes.text, values))
