@@ -126,3 +126,135 @@ def test_a_placeholder_that_decides_the_verdict(script: str, value: str, verdict
     unfilled, filled = (check(script, profile="append-optimized", variables=each) for each in ({}, {"x": value}))
     assert ([write.verdict for write in unfilled.writes], errors(unfilled)) == (["unknown"], [])
     assert [write.verdict for write in filled.writes] == ([verdict] if verdict else [])
+
+
+COPY_T = "COPY t (n) FROM 'f'"
+FIRES = "CREATE TRIGGER g BEFORE INSERT ON {} FOR EACH ROW EXECUTE FUNCTION touch();"
+FUNCTION = "CREATE FUNCTION {} RETURNS int LANGUAGE plpgsql {} AS 'BEGIN RETURN 1; END';"
+CAST = "CREATE TYPE e AS ENUM ('x');" + FUNCTION.format("f(e)", "") + "CREATE CAST (e AS int) WITH FUNCTION f(e);"
+PARENT = "CREATE TABLE t (n int) PARTITION BY LIST (n); CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);"
+SPELT_OUT_ELSEWHERE = {
+    "inherited column": (NOISY + "CREATE TABLE t (${x} float8 DEFAULT 0) INHERITS (noisy);" + COPY_T, "r", "multi"),
+    "renamed column": (
+        "CREATE TABLE t (n int, r float8 DEFAULT random()); ALTER TABLE t RENAME ${x} TO m;"
+        "ALTER TABLE t RENAME r TO n;" + COPY_T,
+        "n",
+        "multi",
+    ),
+    "duplicate column": (
+        "CREATE TABLE t (${x} int); DO $$BEGIN ALTER TABLE t ADD n int; EXCEPTION WHEN duplicate_column THEN "
+        + FIRES.format("t")
+        + "END$$;"
+        + COPY_T,
+        "n",
+        "single",
+    ),
+    "dropped schema": (
+        "CREATE SCHEMA s; ALTER FUNCTION touch() SET SCHEMA ${x}; DROP SCHEMA s CASCADE; COPY slow FROM 'f'",
+        "s",
+        "multi",
+    ),
+    "dropped table": (
+        "CREATE VIEW t AS SELECT n FROM ${x}; DROP TABLE crate CASCADE; CREATE TABLE IF NOT EXISTS t (n int);" + COPY_T,
+        "crate",
+        "multi",
+    ),
+    "dropped cast": (
+        CAST + "CREATE TABLE t (n int, r int DEFAULT 'x'::${x}::int); DROP CAST (e AS int);" + COPY_T,
+        "e",
+        "single",
+    ),
+    "signature": (
+        CAST + "CREATE TABLE t (n int, r int DEFAULT f('x')); ALTER FUNCTION f(${x}) STABLE;" + COPY_T,
+        "e",
+        "multi",
+    ),
+    "schema element": (
+        "CREATE SCHEMA s CREATE TABLE t (n int) " + FIRES.format("${x}") + "COPY s.t FROM 'f'",
+        "t",
+        "single",
+    ),
+    "partition": (
+        PARENT + "CREATE TABLE ${x} PARTITION OF t DEFAULT PARTITION BY LIST (n);"
+        "CREATE TABLE t2 PARTITION OF mid DEFAULT;" + FIRES.format("t2") + COPY_T,
+        "mid",
+        "mixed",
+    ),
+    "foreign partition": (
+        PARENT + "CREATE EXTENSION postgres_fdw; CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw;"
+        "CREATE FOREIGN TABLE t2 PARTITION OF ${x} DEFAULT SERVER far OPTIONS (batch_size '9');"
+        "INSERT INTO t SELECT n FROM crate",
+        "t",
+        "mixed",
+    ),
+    "constant": ("COPY crate FROM 'f' WHERE n > ${x} OR (n > 0 AND random() < 2)", "0", "multi"),
+    "conversion": (
+        "CREATE TABLE t (n int, r text DEFAULT coalesce(${x} '2020-01-02'::text, timeofday()));" + COPY_T,
+        "date",
+        "single",
+    ),
+    "pg_catalog": (
+        FUNCTION.format("random()", "STABLE") + "SET search_path = public, ${x};" + NOISY + "COPY noisy (n) FROM 'f'",
+        "pg_catalog",
+        "multi",
+    ),
+    "built-in": (NOISY + "ALTER FUNCTION ${x}() STABLE; COPY noisy (n) FROM 'f'", "random", "multi"),
+    "set_config": (
+        TENANT + "SELECT ${x}('search_path', 'tenant', false); CREATE TABLE public.t (n int);"
+        "CREATE TABLE tenant.t (n int, r float8 DEFAULT random());" + COPY_T,
+        "set_config",
+        "single",
+    ),
+    "setting of a routine": (
+        TENANT
+        + "CREATE PROCEDURE p() LANGUAGE sql SET ${x} = tenant, public AS $$"
+        + FIRES.format("crate")
+        + "$$; CALL p();"
+        + LOAD,
+        "search_path",
+        "multi",
+    ),
+    "cost": (
+        FUNCTION.format("g()", "STABLE COST ${x}")
+        + "CREATE FUNCTION f(x int) RETURNS int LANGUAGE sql AS 'SELECT x + x';"
+        "CREATE TABLE t (n int, r int DEFAULT f(g()));" + COPY_T,
+        "10",
+        "multi",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", SPELT_OUT_ELSEWHERE)
+def test_a_placeholder_may_stand_for_what_is_spelt_out_elsewhere(kind: str) -> None:
+    script, value, verdict = SPELT_OUT_ELSEWHERE[kind]
+    unfilled, filled = (check(script, variables=each) for each in ({}, {"x": value}))
+    assert ([write.verdict for write in unfilled.writes], errors(unfilled)) == (["unknown"], [])
+    assert ([write.verdict for write in filled.writes], errors(filled)) == ([verdict], [])
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict"),
+    [
+        (
+            "CREATE TABLE ${x}.t (n int);"
+            + FIRES.format("${x}.t")
+            + "CREATE SCHEMA scratch; DROP SCHEMA scratch CASCADE; COPY ${x}.t FROM 'f'",
+            "single",
+        ),
+        (
+            "SET search_path = ${x}, public;"
+            + FUNCTION.format("public.f()", "")
+            + FUNCTION.format("f()", "STABLE")
+            + "CREATE TABLE t (n int, r int DEFAULT f());"
+            + COPY_T,
+            "multi",
+        ),
+        (
+            "CREATE TABLE p (n int, ${x} float8 DEFAULT random()); CREATE TABLE t () INHERITS (p); COPY t FROM 'f'",
+            "multi",
+        ),
+        ("COPY crate FROM 'f' WHERE n > ${x} OR random() < 0.1", "single"),
+    ],
+)
+def test_a_placeholder_that_is_used_in_one_way_costs_no_verdict(script: str, verdict: str) -> None:
+    assert [write.verdict for write in check(script).writes] == [verdict]

@@ -16,29 +16,8 @@ from support.histories import Script, histories
 from support.rewriting import respelled, statements
 from support.seeded import seeded
 
-# Cases in which hiding a name still gives a wrong verdict.
-WRONG_WITHOUT_A_NAME = {
-    # A name is spelt out in one place and is a placeholder in another, which are taken for two objects.
-    *("ddl-drop-cast-keeps-default", "ddl-drop-cast-before-use", "ddl-drop-access-method-takes-table"),
-    *("ddl-drop-schema-takes-moved-function", "ddl-move-type-then-drop-schema", "ddl-drop-table-takes-view"),
-    *("ddl-inherits-default-overridden", "ddl-add-column-merges-in-child", "ddl-rename-columns-swapped"),
-    *("ddl-drop-column-spares-local-definition", "ddl-drop-column-spares-other-parent", "ddl-schema-with-elements"),
-    *("partitions-two-levels", "foreign-insert-partition-batch-size", "routines-handler-runs"),
-    *("folding-where-absorbed-or-arm", "ddl-drop-column-of-trigger-condition"),
-    # A conversion to or from a type that is not known is taken to be immutable.
-    *("planner-stable-output-function-is-not-folded", "planner-stable-input-function-is-not-folded"),
-    "planner-stable-output-function-stops-inlining",
-    # The placeholder stands for pg_catalog, pg_temp, set_config, the name in a function's SET, or a function's COST.
-    *("overloads-catalog-shadowed", "overloads-temp-function-is-not-searched", "type-changes-zone-set-config"),
-    *("routines-helper-search-path", "inlining-twice-argument-of-cost-ten"),
-}
-# Likewise: a BEGIN or COMMIT that does not parse moves the end of SET LOCAL and of ON COMMIT DROP.
-WRONG_AFTER_A_SYNTAX_ERROR = {"ddl-temp-table-dropped-on-commit", "type-changes-zone-set-local"}
-# However it is hidden: an unseen function is taken not to fold to NULL, and a built-in one to keep its label.
-WRONG_WITHOUT_A_FUNCTION = {
-    *("planner-immutable-sql-function-gives-null", "planner-immutable-plpgsql-function-gives-null"),
-    *("planner-length-of-an-empty-array", "planner-relabelled-built-in"),
-}
+# SQL that is not shown at all is taken to leave the built-in functions alone: see docs/routines.md.
+CHANGES_A_BUILT_IN = {"planner-relabelled-built-in"}
 SPELLINGS = (str, str.upper, str.lower, str.title, str.swapcase)
 GAPS = (
     *("", " ", "   ", "\t", "\n", "\n\n  ", "\f", "/**/", "/* a /* nested */ one */", "/*\n*/", "--\n"),
@@ -72,10 +51,7 @@ def assert_no_other_verdict(full: list[pgmulti.Write], hidden: list[pgmulti.Writ
 
 
 def hide(script: Script, rng: random.Random) -> Script:
-    known = hiding.OF_NAMES if script.name in WRONG_WITHOUT_A_NAME else ()
-    known += (hiding.with_syntax_error,) if script.name in WRONG_AFTER_A_SYNTAX_ERROR else ()
-    if script.name in WRONG_WITHOUT_A_FUNCTION:
-        known = tuple(way for way in hiding.HIDINGS if not way.__name__.startswith("under_"))
+    known = (hiding.in_missing_include, hiding.in_computed_sql) if script.name in CHANGES_A_BUILT_IN else ()
     pairs = [(way, span) for way in hiding.HIDINGS if way not in known for span in statements(script.text)]
     rng.shuffle(pairs)
     variants = next(filter(None, (list(way(script.text, span)) for way, span in pairs)), [script.text])

@@ -105,7 +105,10 @@ def perhaps(sql: str) -> str:
     [
         # An unseen function may be inlined, and then drop its argument.
         ("CREATE TABLE t (a int, b int DEFAULT unseen(random()));", "unknown"),
-        ("CREATE TABLE t (a int, b int DEFAULT unseen() + random());", "single"),
+        # It may also give NULL, which takes a strict call with it.
+        ("CREATE TABLE t (a int, b int DEFAULT unseen() + random());", "unknown"),
+        ("CREATE TABLE t (a int, b text DEFAULT concat(unseen(), random()));", "single"),
+        ("CREATE TABLE t (a int, b int DEFAULT unseen(), c float8 DEFAULT random());", "single"),
         # CASCADE through what has not been seen.
         (PLAIN + TOUCH + "DROP FUNCTION IF EXISTS touch() CASCADE;", "unknown"),
         (PLAIN + TOUCH + "DROP FUNCTION IF EXISTS other() CASCADE; DROP TABLE IF EXISTS old CASCADE;", "single"),
@@ -128,7 +131,17 @@ def perhaps(sql: str) -> str:
         ),
         ("CREATE TABLE t (a int,);" + RANDOM.replace("TABLE", "TABLE IF NOT EXISTS"), "unknown"),
         (PARTITIONED + "CREATE TABLE t2 PARTITION OF t FOR VALUE IN (2);" + TOUCH.replace(" t ", " t2 "), "mixed"),
+        (RANDOM + "ALTER FUNCTION random() STABEL;", "unknown"),
+        (RANDOM + "BEGIN; CREATE TEMP TABLE t (a int) ON COMMIT DROP; COMMIT TRAN;", "unknown"),
+        (RANDOM + "BEGIN TRAN; CREATE TEMP TABLE t (a int) ON COMMIT DROP;", "unknown"),
+        (RANDOM + "BEGIN TRAN; CREATE TEMP TABLE t (a int) ON COMMIT DROP; COMMIT;", "single"),
         # Statements that may not have run.
+        (RANDOM + "BEGIN; CREATE TEMP TABLE t (a int) ON COMMIT DROP;" + perhaps("COMMIT;"), "unknown"),
+        (
+            PLAIN + TOUCH + perhaps(TOUCH.replace("CREATE", "CREATE OR REPLACE").replace("INSERT", "UPDATE")),
+            "unknown",
+        ),
+        (PLAIN + TOUCH + perhaps(TOUCH.replace("CREATE", "CREATE OR REPLACE")), "single"),
         (
             "CREATE DOMAIN d AS float8 DEFAULT random(); CREATE TABLE t (a int, b d DEFAULT 0);"
             + perhaps("ALTER TABLE t ALTER b DROP DEFAULT;"),

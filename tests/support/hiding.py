@@ -126,15 +126,18 @@ def under_block_condition(script: str, span: Span) -> Iterator[str]:
 
 
 def in_dynamic_sql(script: str, span: Span) -> Iterator[str]:
-    """As constant text, with a name or a value that is computed, or computed as a whole."""
+    """As constant text, or with a name or a value that is computed."""
     sql, computed = script[span.start : span.end], "current_setting('app.part')"
     yield from _block(script, span, f"EXECUTE {_literal(sql)};")
-    if _can_hide_whole(script, span):
-        yield from _block(script, span, f"EXECUTE {computed};")
     for word in _names_and_values(script, span):
         parts = _literal(sql[: word.start]), computed, _literal(sql[word.end :])
         pattern = "%s%L%s" if word.kind == "string" else "%s%s%s"
         yield from _block(script, span, f"EXECUTE format('{pattern}', {', '.join(parts)});")
+
+
+def in_computed_sql(script: str, span: Span) -> Iterator[str]:
+    if _can_hide_whole(script, span):
+        yield from _block(script, span, "EXECUTE current_setting('app.part');")
 
 
 def in_missing_include(script: str, span: Span) -> Iterator[str]:
@@ -159,7 +162,7 @@ HIDINGS: tuple[Hiding, ...] = (
     under_psql_condition,
     under_block_condition,
     in_dynamic_sql,
+    in_computed_sql,
     in_missing_include,
     with_syntax_error,
 )
-OF_NAMES = (placeholder, placeholder_throughout, in_dynamic_sql)

@@ -10,8 +10,11 @@ from pgmulti.catalog import objects as o
 from pgmulti.replay import connection, drops, relations
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.loads import validate_copy, validate_modify
+from pgmulti.replay.uncertainty import blur
+from pgmulti.replay.wildcards import readings
 from pgmulti.semantics.names import find_schema, search_path
 from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.semantics.unseen import unfilled
 from pgmulti.source.placeholders import quote_name
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Modify
@@ -32,10 +35,24 @@ def create_schema(draft: Draft, node: s.CreateSchema) -> None:
         outer = catalog.get(o.Setting, "local:search_path")
         put_setting(catalog, "local", "search_path", ", ".join(map(quote_name, (node.name, *search_path(catalog)))))
         for element in (each for kind in _ELEMENT_ORDER for each in node.elements if isinstance(each, kind)):
-            HANDLERS[type(element)](draft, element)
+            _create_element(draft, element)
         catalog.remove("local:search_path")
         if outer:
             catalog.put(outer)
+
+
+def _create_element(draft: Draft, element: s.Node) -> None:
+    holes = draft.statement.holes
+    choices = readings(draft, element) if holes else None
+    if choices is None:
+        HANDLERS[type(element)](draft, element)
+    for choice in choices or ():
+        mark = draft.catalog.mark()
+        try:
+            HANDLERS[type(choice)](draft, choice)
+        except Rejected:
+            draft.catalog.undo(mark)
+        blur(draft.catalog, mark, unfilled(holes[0], draft.statement.location()))
 
 
 def _pass_over(draft: Draft, node: s.Irrelevant) -> None:

@@ -14,7 +14,7 @@ from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.steps import Executed, Observer
 from pgmulti.replay.storage import note_new_storage
 from pgmulti.replay.uncertainty import blur, cascades, drop_what_may_depend
-from pgmulti.replay.wildcards import may_vary, note_names_with_holes, readings
+from pgmulti.replay.wildcards import doubt_merged_columns, may_vary, note_names_with_holes, readings
 from pgmulti.semantics.unseen import unfilled
 from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Statement
@@ -45,6 +45,8 @@ class Executor:
         self.doubt: Unknown | None = None
         # Why a transaction or a savepoint may have begun or ended unseen.
         self.lost_control: Unknown | None = None
+        # Why it is not known whether a transaction is open now.
+        self.open_doubt: Unknown | None = None
         self._reloptions = reloptions
         self._regions: list[tuple[int, Unknown, int]] = []
         self._reports = 0
@@ -119,7 +121,7 @@ class Executor:
             unreadable.taint_by_words(self.catalog, statement.sql, doubt)
             self._stand_in(statement, doubt)
             if unreadable.controls_transaction(statement.sql):
-                self.lost_control = doubt
+                self.lost_control = self.open_doubt = doubt
         elif not re.match(_ONLY_ROWS, statement.text) or re.search(_MORE_DDL, statement.text):
             taint.taint_everything(self.catalog, doubt)
         self.observer(failure)
@@ -143,6 +145,7 @@ class Executor:
         mark = self.catalog.mark()
         self._execute_readings(statement, node)
         note_names_with_holes(self.catalog, mark)
+        self.assumptions += doubt_merged_columns(self.catalog, mark, statement.location())
 
     def _execute_readings(self, statement: Statement, node: s.Node) -> None:
         choices = readings(self.draft(statement), node)

@@ -12,6 +12,7 @@ from pgmulti.semantics.bodies import parameter_scope
 from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.names import DEFAULT_SEARCH_PATH, resolve_type
 from pgmulti.semantics.settings import current_database, setting
+from pgmulti.semantics.unseen import unfilled
 from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
 
@@ -72,6 +73,10 @@ def _with_traits(draft: Draft, function: o.Function, traits: s.FunctionTraits) -
             value = current if isinstance(current, str) else DEFAULT_SEARCH_PATH if name == "search_path" else ""
         settings = merged(settings, ((name, value),)) if name else ()
     given: dict[str, Any] = {field: value for field, value in traits._asdict().items() if value is not None}
+    for edit in draft.statement.edits if traits.cost else ():
+        # Where only a number parses, the parser has put one for the placeholder.
+        if edit.hole and edit.replacement.isdigit() and float(edit.replacement) == traits.cost:
+            given["doubt"] = unfilled(edit.hole, draft.statement.location(), f"the cost of {function.name}()")
     return function._replace(**given)._replace(settings=settings)
 
 

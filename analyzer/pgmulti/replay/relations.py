@@ -11,6 +11,7 @@ from pgmulti.replay.taint import taint
 from pgmulti.semantics.names import TEMPORARY, find_relation, find_schema
 from pgmulti.semantics.queries import output_type
 from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Name, Query
 from pgmulti_rules.facts import Unknown
@@ -165,20 +166,26 @@ def _with_query(draft: Draft, relation: o.Relation, query: BoundQuery, names: tu
     return relation._replace(columns=tuple(built))
 
 
+def _query_uses(draft: Draft, query: BoundQuery) -> frozenset[Id]:
+    """A relation that has not been seen may be a known one under a placeholder."""
+    unseen = (name for part in walk(query) if type(part) is BoundQuery for name, _ in part.unseen)
+    return references(query) | {UNSEEN} if draft.definition.holes and any(map(holes_in, unseen)) else references(query)
+
+
 def create_as(draft: Draft, node: s.CreateAs) -> None:
     assert isinstance(node.query, Query)
     query = draft.binder.query(node.query)
     if table := _begin(draft, node.table, "matview" if node.materialized else "table"):
         table = _with_query(draft, table, query, node.column_names)
         if node.materialized:
-            table = table._replace(query=query, query_uses=references(query))
+            table = table._replace(query=query, query_uses=_query_uses(draft, query))
         draft.created = draft.catalog.put(table)
 
 
 def create_view(draft: Draft, node: s.CreateView) -> None:
     catalog = draft.catalog
     query = draft.binder.query(node.query)
-    used = references(query)
+    used = _query_uses(draft, query)
     on_temporary = any(found.persistence == "temporary" for each in used if (found := catalog.get(o.Relation, each)))
     table = node.table._replace(persistence="temporary") if on_temporary else node.table
     existing = catalog.named(o.Relation, draft.home(table.name, table.persistence == "temporary"), table.name[-1])

@@ -20,6 +20,7 @@ from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Modify, Query
 from pgmulti.syntax.limits import deep_stack
 from pgmulti.syntax.parser import Parsed, Unparsed, over_limit, parse, parse_in_script
+from pgmulti_rules.facts import Unknown
 from pgmulti_rules.profile import Profile
 
 if TYPE_CHECKING:
@@ -65,7 +66,9 @@ class _Session:
                     self._statement(result)
             else:
                 self._handle(event)
-            if catalog.revision != settled and not (self._transactions.is_open or self._executor.doubt):
+            if self._executor.open_doubt:
+                self._perhaps_end_transaction(self._executor.open_doubt)
+            elif catalog.revision != settled and not (self._transactions.is_open or self._executor.doubt):
                 connection.end_transaction(self._draft)
                 settled = catalog.revision
                 if not self._cluster.keep_history:
@@ -73,6 +76,11 @@ class _Session:
         # A transaction that is left open counts as committed, as under a migration tool.
         connection.end_transaction(self._draft)
         connection.discard(self._draft, s.Discard(True))
+
+    def _perhaps_end_transaction(self, doubt: Unknown) -> None:
+        if self._catalog.has_transient_objects():
+            with self._executor.maybe(doubt):
+                connection.end_transaction(self._draft)
 
     def _handle(self, event: e.Event) -> None:
         executor = self._executor
@@ -90,6 +98,7 @@ class _Session:
             case e.Connect(database):
                 self._transactions.run(self._draft, s.Transaction("rollback"))
                 executor.prepared.clear()
+                executor.open_doubt = None
                 connection.connect(self._draft, database, self._has_created)
             case e.OnErrorStop(stops):
                 self._goes_on_after_errors = not stops
@@ -135,6 +144,8 @@ class _Session:
         executor, rolls_back = self._executor, node.action in ("rollback", "rollback to")
         if executor.doubt or statement.holes:
             executor.lost_control = executor.doubt or unfilled(statement.holes[0], statement.location())
+        if node.action in ("begin", "commit", "rollback", "prepare"):
+            executor.open_doubt = executor.doubt
         if not (rolls_back and executor.doubt):
             self._transactions.run(executor.draft(statement), node)
         if rolls_back and executor.lost_control:

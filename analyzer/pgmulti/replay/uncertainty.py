@@ -9,7 +9,7 @@ from pgmulti.replay.draft import Draft, set_absence_doubt
 from pgmulti.replay.drops import drop_objects
 from pgmulti.replay.lookup import MEMBERS, find_objects
 from pgmulti.replay.taint import doubted_column, is_tainted, taint
-from pgmulti.semantics.names import has_vague_names, note_vague_name
+from pgmulti.semantics.names import has_vague_names, is_loose_schema, note_vague_name
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import holes_in, may_be_same
 from pgmulti.syntax import statements as s
@@ -55,7 +55,10 @@ def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
             if new and not _same_name(old, new) and (new.owner, new.name) in vacated:
                 matters |= taint(catalog, [blurred], doubt)
         elif isinstance(subject, o.Trigger | o.RewriteRule | o.Policy):
-            if not _same_name(old, new) or isinstance(subject, o.RewriteRule):
+            replaced = old if isinstance(old, o.Trigger) and _meaning(old) != _meaning(subject) else None
+            if replaced:
+                catalog.put(replaced._replace(id=catalog.new_id(), doubt=replaced.doubt or doubt))
+            if replaced or not _same_name(old, new) or isinstance(subject, o.RewriteRule):
                 catalog.put(subject._replace(doubt=subject.doubt or doubt))
                 matters |= not isinstance(subject, o.Policy)
         elif old and new and isinstance(new, o.Function | o.Type | o.Server) and _meaning(old) != _meaning(new):
@@ -87,6 +90,8 @@ def drop_what_may_depend(draft: Draft, node: s.Node) -> None:
         doomed = [each.id for each in triggers if not (each.function or each.doubt) and _may_call(each, reference)]
         if isinstance(node, s.AlterTable):
             doomed += _triggers_on_open_columns(catalog, find_objects(draft, reference))
+        else:
+            doomed += _other_names(draft, find_objects(draft, reference))
         mark = catalog.mark()
         drop_objects(draft, [UNSEEN, *doomed], cascade=True, spares=lambda user: is_tainted(catalog, user))
         message = f"the CASCADE at {at.path}:{at.line} may reach objects that have not been seen"
@@ -111,12 +116,31 @@ def _may_reach_unseen(draft: Draft, reference: s.ObjectRef, if_exists: bool) -> 
     return has_vague_names(draft.catalog) or not all(map(draft.is_certain, found)) if found else not if_exists
 
 
+def _other_names(draft: Draft, dropped: Iterable[o.Object]) -> Iterator[Id]:
+    """The stand-ins, named by a placeholder, that may be one of the dropped objects."""
+    catalog = draft.catalog
+    for subject in dropped:
+        for other in catalog.named_with_holes(type(subject)):
+            if isinstance(other, o.Schema):
+                is_stand_in = is_loose_schema(catalog, other.name)
+            elif isinstance(other, o.Handler | o.Server):
+                is_stand_in = not (other.function if isinstance(other, o.Handler) else other.wrapper)
+            else:
+                is_stand_in = getattr(other, "kind", "") == "unseen"
+            if is_stand_in and other.id != subject.id and may_be_same(other.name, subject.name):
+                yield other.id
+
+
 def _triggers_on_open_columns(catalog: Catalog, tables: Iterable[o.Object]) -> Iterator[Id]:
     """A placeholder, in the trigger or for a column, hides which columns the trigger names."""
     for table in tables:
         has_open_column = any(holes_in(column.name) for column in getattr(table, "columns", ()))
         for trigger in catalog.all(o.Trigger, table.id):
-            if has_open_column or trigger.origin.statement.holes:
+            if (
+                has_open_column
+                or (isinstance(table, o.Relation) and table.gap("columns"))
+                or trigger.origin.statement.holes
+            ):
                 yield trigger.id
 
 
@@ -146,13 +170,15 @@ def _doubts(relation: o.Relation) -> object:
 
 
 def _meaning(subject: o.Object) -> object:
-    """What of a function, type or server a verdict can depend on."""
+    """What of a function, trigger, type or server a verdict can depend on."""
     match subject:
         case o.Function(definition=definition):
             body = definition and (definition.body.text, definition.statements)
             defaults = [parameter.default for parameter in subject.parameters]
             traits = subject.volatility, subject.strict, subject.security_definer, subject.settings, subject.cost
             return subject.owner, subject.name, traits, body, defaults
+        case o.Trigger():
+            return subject.timing, subject.events, subject.per_row, subject.has_new_table
         case o.Type():
             return subject.default, subject.constraints
     return getattr(subject, "options", None)
@@ -173,14 +199,15 @@ def _either_relation(catalog: Catalog, old: o.Relation, new: o.Relation, doubt: 
             columns.append(doubted_column(catalog, before[column.id], column, doubt))
         else:
             set_absence_doubt(catalog, column.id, doubt)
-            columns.append(
-                doubted_column(catalog, before.get(column.id) if column.id in after else None, column, doubt)
-            )
+            columns.append(doubted_column(catalog, None, column, doubt))
     certain = {c.name for c in old.constraints} & {c.name for c in new.constraints}
     constraints = {
         c.name: c if c.name in certain else c._replace(doubt=doubt) for c in old.constraints + new.constraints
     }
     either = new._replace(columns=tuple(columns), constraints=tuple(constraints.values()))
+    if any(key in after and after[key].name != column.name for key, column in before.items()):
+        # The column may still go by its old name.
+        either = either.with_gap("columns", doubt)
     if _storage(old) != _storage(new):
         either = either.with_gap("storage", doubt)
     if old.query is not new.query:

@@ -132,7 +132,9 @@ def _taint_statement(catalog: Catalog, words: _Words, doubt: Unknown) -> bool:
     _doubt_constraints(catalog, words.after("references"), doubt)
     if verb == "create" and kind in _ONLY_ADDS.split():
         return kind == "foreign" and taint(catalog, _parents(catalog, words), doubt)
-    if kind in ("function", "routine", "aggregate") and (verb == "create" or "rename" in names):
+    if kind in ("function", "routine", "aggregate") and (
+        verb == "create" or "rename" in names or catalog.builtins.functions(name)
+    ):
         for each in (name, *words.after("rename", "to")):
             put_setting(catalog, "unread", each, doubt)
     if (verb, kind) == ("alter", "table") and words.after("add", "constraint") and "," not in names:

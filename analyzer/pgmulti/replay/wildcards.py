@@ -1,5 +1,6 @@
 """DDL that names its object by a placeholder may have meant any object that fits."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.replay.lookup import IN_DATABASE, MEMBERS, find_objects
+from pgmulti.replay.taint import taint
 from pgmulti.semantics.names import (
     TEMPORARY,
     find_relation,
@@ -14,13 +16,18 @@ from pgmulti.semantics.names import (
     has_vague_names,
     is_path_open,
     note_vague_name,
+    resolve_type,
     search_path,
+    visible_functions,
+    visible_operators,
 )
 from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
+from pgmulti.semantics.unseen import unfilled
 from pgmulti.source.placeholders import holes_in, may_be_same
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
-from pgmulti.syntax.expressions import Name
+from pgmulti.syntax.expressions import Name, TypeName
+from pgmulti_rules.facts import Location
 
 _IN_SCHEMA: dict[str, Any] = {
     "function": o.Function,
@@ -54,6 +61,28 @@ def note_names_with_holes(catalog: Catalog, mark: int) -> None:
             named = (new, *getattr(new, "columns", ()), *getattr(new, "constraints", ()))
             if any("${" in each.name for each in named):
                 put_setting(catalog, "names", "holes", "")
+
+
+def doubt_merged_columns(catalog: Catalog, mark: int, at: Location) -> bool:
+    """A column with a hole in its name may be another of its table. True if that may have made the statement fail.
+
+    If the other is inherited, the server merges the two, and which default is left is not known.
+    """
+    may_clash = False
+    for old, new in catalog.changes_since(mark) if catalog.find(_HAS_HOLES) else ():
+        if not isinstance(new, o.Relation):
+            continue
+        names = [column.name for column in new.columns]
+        pairs = [{a, b} for a in names if holes_in(a) for b in names if a != b and may_be_same(a, b)]
+        if isinstance(old, o.Relation):
+            may_clash |= any(not all(map(old.column, pair)) for pair in pairs)
+        parents = filter(None, (catalog.get(o.Relation, each) for each in new.parents if pairs))
+        inherited = [{column.name for column in parent.columns} for parent in parents]
+        for pair in pairs:
+            if max((len(pair & each) for each in inherited), default=0) == 1:
+                taint(catalog, [new], unfilled(holes_in("".join(sorted(pair)))[0], at, f"a column of {new.name}"))
+                break
+    return may_clash
 
 
 def _relation_names(node: s.Node) -> list[str]:
@@ -100,7 +129,8 @@ def _readings(draft: Draft, node: s.Node) -> Iterator[s.Node]:
         case s.Rename():
             yield from (node._replace(object=each) for each in _references(draft, node.object))
         case s.AlterFunction():
-            yield from (node._replace(function=each) for each in _references(draft, node.function))
+            functions = (*_references(draft, node.function), *_relabelled_built_ins(draft, node))
+            yield from (node._replace(function=each) for each in functions)
         case s.AlterDomain(action=action, constraint=s.Constraint(name=member) as constraint) if action != "add":
             for each in _references(draft, s.ObjectRef("domain constraint", node.name, member)):
                 yield node._replace(name=each.name, constraint=constraint._replace(name=each.member))
@@ -173,7 +203,51 @@ def _references(draft: Draft, reference: s.ObjectRef, any_kind: bool = False) ->
     for name in _names(draft, reference, any_kind):
         owner = find(draft.catalog, name) if reference.member else None
         members = _members(draft, owner, reference.kind, reference.member) if owner else [reference.member]
-        yield from (reference._replace(name=name, member=member) for member in members)
+        for types in _signatures(draft, reference._replace(name=name)):
+            yield from (reference._replace(name=name, member=member, types=types) for member in members)
+
+
+def _signatures(draft: Draft, reference: s.ObjectRef) -> list[tuple[TypeName, ...] | None]:
+    """A cast, a function or an operator also goes by its types, and on either side one of them may have a hole."""
+    catalog, written = draft.catalog, reference.types
+    if not written or find_objects(draft, reference):
+        return [written]
+    candidates: list[o.Cast | o.Operator | o.Function] = (
+        [*catalog.all(o.Cast, current_database(catalog))]
+        if reference.kind == "cast"
+        else [*visible_operators(catalog, reference.name), *visible_functions(catalog, reference.name)]
+    )
+    wanted = [resolve_type(catalog, each)[0] for each in written]
+    fitting: list[tuple[TypeName, ...] | None] = [
+        tuple(_type_name(catalog, each) for each in candidate.types)
+        for candidate in candidates
+        if o.is_user_object(candidate.id) and len(candidate.types) == len(wanted)
+        if all(_may_be_same_type(catalog, *pair) for pair in zip(wanted, candidate.types, strict=True))
+    ]
+    return fitting or [written]
+
+
+def _may_be_same_type(catalog: Catalog, one: str, other: str) -> bool:
+    names = (_type_name(catalog, each).name[-1] for each in (one, other))
+    return one == other or (bool(holes_in(one + other)) and may_be_same(*names))
+
+
+def _type_name(catalog: Catalog, type_id: str) -> TypeName:
+    element = type_id.removesuffix("[]")
+    found = catalog.type(element)
+    name = catalog.qualified(found) if found else element.removeprefix("?")
+    # A hole's own name may have dots.
+    return TypeName(tuple(re.split(r"\.(?![^{}]*\})", name)), array=element != type_id)
+
+
+def _relabelled_built_ins(draft: Draft, node: s.AlterFunction) -> Iterator[s.ObjectRef]:
+    """The volatile ones that a placeholder may name, where the statement gives another label."""
+    builtins, (*schema, name) = draft.catalog.builtins, node.function.name
+    is_relabelled = node.traits.volatility in ("stable", "immutable") and holes_in(name)
+    if is_relabelled and schema in ([], [o.PG_CATALOG]) and not find_objects(draft, node.function):
+        for each in builtins.names("functions"):
+            if may_be_same(name, each) and any(f.volatility == "volatile" for f in builtins.functions(each)):
+                yield node.function._replace(name=(o.PG_CATALOG, each))
 
 
 def _members(draft: Draft, owner: o.Relation | o.Type, kind: str, name: str) -> list[str]:

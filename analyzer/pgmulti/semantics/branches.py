@@ -1,12 +1,14 @@
 """Folding the constructs that can drop an argument: AND, OR, CASE and COALESCE. Later arguments are folded lazily."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from pgmulti.catalog.bound import Bound, Value
-from pgmulti.semantics.folded import UNKNOWN_CONSTANT, Folded, Logic, combined, in_doubt, perhaps_folded
+from pgmulti.semantics.folded import UNKNOWN_CONSTANT, Folded, Logic, Shape, combined, in_doubt, perhaps_folded
 from pgmulti_rules.facts import Unknown
 
 _MOST_TERMS = 1000
+_COLUMN_ID = r"#\d+\.#\d+"
 NOT = "not"
 
 
@@ -81,13 +83,13 @@ def fold_coalesce(arguments: Iterable[Folded]) -> Folded:
     if not kept[0].may_be_constant:
         return combined(kept)
     # It is NULL only if the last one is.
-    value = Value.CONSTANT if kept[-1].may_be_null or kept[-1].value is Value.CONSTANT else Value.NOT_NULL
+    value = Value.CONSTANT if kept[-1].may_be_null else Value.NOT_NULL
     return combined(kept, value) if all(part.is_constant for part in kept) else combined(kept)._replace(perhaps=value)
 
 
 def _undecided(parts: list[Folded], outcomes: list[Folded]) -> Folded:
     """The planner may leave just one of the `outcomes`."""
-    may_be_null = any(outcome.may_be_null or outcome.value is Value.CONSTANT for outcome in outcomes)
+    may_be_null = any(outcome.may_be_null for outcome in outcomes)
     value = Value.CONSTANT if may_be_null else Value.NOT_NULL
     if all(part.is_constant for part in parts):
         return combined(parts, value)
@@ -130,4 +132,17 @@ def as_condition(folded: Folded) -> Folded:
             # Two constants that are not known look alike.
             is_sure = not any(isinstance(field, Value) for term in shape for field in term)
             return arm if is_sure else combined([arm, *(in_doubt(other) for other in arms if other is not arm)])
+    for arm, shape in zip(arms, shapes, strict=True):
+        if all(any(_may_be_alike(term, each) for each in other) for term in shape for other in shapes):
+            return combined([arm, *(in_doubt(other) for other in arms if other is not arm)])
     return result
+
+
+def _may_be_alike(one: Shape, other: Shape) -> bool:
+    """A constant that is not known may be any other, and its type may decide which operator is meant."""
+    if one == other or not any(isinstance(field, Value) for field in one + other):
+        return bool(one) and one == other
+    columns = [
+        [field for field in each if isinstance(field, str) and re.fullmatch(_COLUMN_ID, field)] for each in (one, other)
+    ]
+    return columns[0] == columns[1]

@@ -60,20 +60,21 @@ def fold_conversion(catalog: Catalog, node: Convert, argument: Folded, each: Fol
     sides = (source, node.type)
     if node.how == "unknown" and all(map(is_known, sides)) and any(map(o.is_user_object, sides)):
         # Both types have been seen and the cast has not, so its function could be anything.
-        calls = (Call("", "", node.at, doubt=_no_cast(catalog, node)),)
+        calls = (Call("", "", node.at, doubt=no_cast(catalog, node)),)
     elif node.how == "unknown" and _may_be_volatile_cast(catalog, *sides):
-        calls = (Call("", "", node.at, doubt=_no_cast(catalog, node)),)
+        calls = (Call("", "", node.at, doubt=no_cast(catalog, node)),)
     is_fixed = is_run or (not calls and all(f.volatility == "immutable" for f in functions))
     if node.each and not is_run and not _is_fixed(catalog, node.each):
         return combined([argument, Folded(calls=calls)], cost=each.cost * ASSUMED_ARRAY_LENGTH)
-    if argument.value is None or (argument.is_constant and is_fixed):
+    # A conversion that is not known may be only stable, and is then left to the executor.
+    if argument.value is None or (argument.is_constant and is_fixed and (is_run or node.how != "unknown")):
         return combined([argument], _converted(catalog, node, argument.value))
     cost = 2 if node.how == "text" else each.cost * ASSUMED_ARRAY_LENGTH if node.each else 1
     result = combined([argument, Folded(calls=calls)], cost=cost)
     if argument.may_be_null or (argument.may_be_constant and is_fixed):
         result = result._replace(perhaps=Value.CONSTANT if argument.may_be_null else Value.NOT_NULL)
     if node.how == "unknown" and through:
-        result = result._replace(passthrough=Passthrough(through.column, node.modifiers, doubt=_no_cast(catalog, node)))
+        result = result._replace(passthrough=Passthrough(through.column, node.modifiers, doubt=no_cast(catalog, node)))
     return result
 
 
@@ -114,10 +115,14 @@ def _may_be_volatile_cast(catalog: Catalog, source: Id, target: Id) -> bool:
     """Whether one that has been seen fits, where a type is not known at all or is named by a placeholder."""
     sides = (source.removesuffix("[]"), target.removesuffix("[]"))
     is_open = [not side or bool(holes_in(side)) for side in sides]
-    return any(is_open) and any(
-        all(free or side == wanted for free, side, wanted in zip(is_open, sides, cast.types, strict=True))
-        for cast in catalog.all(o.Cast)
-        if (function := catalog.function(cast.function)) and function.volatility == "volatile"
+    if not any(is_open):
+        return False
+    casts = [(cast.name, cast.function) for cast in catalog.all(o.Cast)]
+    casts += [(each.name, str(each.value)) for each in catalog.all(o.Setting, "dropped cast")]
+    return any(
+        all(free or side == wanted for free, side, wanted in zip(is_open, sides, name.split(">", 1), strict=True))
+        for name, function_id in casts
+        if (function := catalog.function(function_id)) and function.volatility == "volatile"
     )
 
 
@@ -126,7 +131,7 @@ def _open_length(old: Modifiers, node: Convert) -> Unknown | None:
     return unfilled(holes[0], locate(node.at), f"the length or precision of {node.type}") if holes else None
 
 
-def _no_cast(catalog: Catalog, node: Convert) -> Unknown:
+def no_cast(catalog: Catalog, node: Convert) -> Unknown:
     for type_id in (node.type, node.argument.type):
         if not is_known(type_id):
             return unseen_type(type_id, node.at)

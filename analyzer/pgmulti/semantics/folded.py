@@ -71,8 +71,8 @@ class Folded(NamedTuple):
 
     @property
     def may_be_null(self) -> bool:
-        """As a constant. A call of a function that has not been seen is taken not to be."""
-        return self.value is None or self.perhaps is Value.CONSTANT or (self.value is Value.CONSTANT and not self.calls)
+        """As a constant. A function that has not been seen may be immutable, and give NULL."""
+        return self.value is None or self.value is Value.CONSTANT or self.perhaps is Value.CONSTANT
 
     @property
     def is_opaque(self) -> bool:

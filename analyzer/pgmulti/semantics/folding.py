@@ -283,6 +283,11 @@ class Folder:
             arguments = [each._replace(calls=one_of([each, Folded()], doubt).calls) for each in arguments]
         value = Value.CONSTANT if all(argument.is_constant for argument in arguments) else Value.VARIES
         result = combined([own, *arguments], Value.VARIES if any(not call.doubt for call in own.calls) else value)
+        candidates = filter(None, map(self._catalog.function, node.functions))
+        may_be_strict = doubt or any(function.strict for function in candidates)
+        # An unseen function may give NULL. A placeholder, which has no calls, is taken not to stand for it.
+        if may_be_strict and not result.is_constant and any(each.may_be_null and each.calls for each in arguments):
+            result = in_doubt(result)._replace(perhaps=Value.CONSTANT)
         through = next((argument.passthrough for argument in arguments if argument.passthrough), None)
         return result._replace(passthrough=through._replace(doubt=doubt)) if through and doubt else result
 

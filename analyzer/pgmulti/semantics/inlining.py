@@ -10,7 +10,7 @@ from pgmulti.catalog.bound import Apply, Argument, Bound, Const, Construct, Conv
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.bodies import only_query
 from pgmulti.semantics.coercion import coerce
-from pgmulti.semantics.conversions import io_functions
+from pgmulti.semantics.conversions import io_functions, no_cast
 from pgmulti.semantics.folded import Folded
 from pgmulti.semantics.types import is_known, pathway
 from pgmulti.semantics.unseen import unfilled
@@ -52,6 +52,11 @@ def inlinable(catalog: Catalog, function: o.Function, types: tuple[Id, ...], res
     uses = Counter(node.position for node in walk(expression) if isinstance(node, Argument))
     if function.strict and (len(uses) < len(types) or not _is_strict(catalog, expression)):
         return None
+    if function.volatility == "immutable":
+        # A conversion that is only stable would stop the inlining.
+        for node in walk(expression):
+            if isinstance(node, Convert) and node.how == "unknown":
+                return no_cast(catalog, node)
     return Inlinable(expression, uses)
 
 

@@ -132,6 +132,21 @@ def _perhaps_on_path(catalog: Catalog) -> list[Id]:
     ]
 
 
+def is_loose_schema(catalog: Catalog, name: str) -> bool:
+    """Whether a placeholder may be another name for a schema: not once the input creates it, or a table in it."""
+    schema = find_schema(catalog, name)
+    is_own = schema and (not catalog.find(f"maybe:{schema}") or catalog.all(o.Relation, schema))
+    return bool(holes_in(name)) and not is_own
+
+
+def _is_order_open(catalog: Catalog, by_schema: list[list[Overloaded]]) -> bool:
+    """Whether it matters that a placeholder on the path may be pg_catalog, which moves it, or pg_temp."""
+    if not any(is_loose_schema(catalog, entry) for entry in search_path(catalog)):
+        return False
+    labels = {(each.types, getattr(each, "volatility", each.id)) for overloads in by_schema for each in overloads}
+    return len(labels) > len(dict(labels))
+
+
 def _may_be_hidden(catalog: Catalog, kind: type[o.Relation | o.Function | o.Operator], name: Name) -> bool:
     others = _perhaps_on_path(catalog) if len(name) == 1 else None
     return any(catalog.named(kind, schema, name[0]) for schema in others) if others else False
@@ -176,7 +191,7 @@ def _overloads(
             here[:0] = [each for each in builtins(name[-1]) if each.id not in changed] if here else builtins(name[-1])
         if here:
             found.append(here)
-    return found
+    return [] if len(found) > 1 and is_path_open(catalog) and _is_order_open(catalog, found) else found
 
 
 def functions_by_schema(catalog: Catalog, name: Name) -> list[list[o.Function]]:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Iterator
 
-from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Construct, Either, Subquery, parts, walk
+from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Construct, Either, Subquery, Value, parts, walk
 from pgmulti.catalog.objects import Relation, is_user_object
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.branches import NOT, as_condition
@@ -94,5 +94,7 @@ def _shape(folder: Folder, node: "Bound | BoundQuery | None") -> Shape:
     if isinstance(node, Apply) and node.form == "call" and node.operator and not is_user_object(node.operator):
         opposite = _NEGATORS.get(node.name)
         return (NOT, opposite, *inner, None) if opposite else (node.name, *inner, None)
+    if isinstance(node, Apply) and len(node.functions) != 1:
+        return (node.name, Value.VARIES, *inner, None)  # It is not known which function, nor what its negator is.
     own = (field for field in node if not isinstance(field, tuple | bool))
     return (*own, getattr(node, "functions", ()), getattr(node, "modifiers", ()), *inner, None)

@@ -11,6 +11,7 @@ from pgmulti.semantics.settings import setting
 from pgmulti.semantics.unseen import open_option
 from pgmulti.source.statement import locate
 from pgmulti.syntax.expressions import Modify
+from pgmulti.writes.tables import stray_foreign_partition
 from pgmulti_rules.facts import Unknown
 from pgmulti_rules.tuples import NamedTuple
 
@@ -72,7 +73,8 @@ def destinations(catalog: Catalog, route: Route, seen: frozenset[str] = frozense
     if table.kind == "view" and not any(t.timing == "INSTEAD OF" and event in t.events for t in triggers):
         yield from _through_view(catalog, route, table, seen)
     elif node.inserts:
-        yield route
+        doubt = stray_foreign_partition(catalog, table)
+        yield route._replace(doubt=route.doubt or doubt) if doubt else route
 
 
 def _active_rules(catalog: Catalog, table: o.Relation, node: Modify) -> list[o.RewriteRule]:

@@ -56,19 +56,31 @@ def leaves(catalog: Catalog, table: o.Relation) -> tuple[list[o.Relation], Unkno
 
 
 def _strays(catalog: Catalog, tables: list[o.Relation]) -> Iterator[o.Relation]:
-    """The stand-ins, named by a placeholder, that may be one of the tables."""
-    for stray in catalog.named_with_holes(o.Relation):
-        if stray.kind == "unseen" and any(may_be_same(stray.name, table.name) for table in tables):
-            yield stray
+    """The stand-ins that may be one of the tables, through a placeholder in either name."""
+    has_holes = any("${" in table.name for table in tables)
+    for stray in catalog.all(o.Relation) if has_holes else catalog.named_with_holes(o.Relation):
+        if stray.kind == "unseen":
+            others = (t for t in tables if t.id != stray.id and (t.owner == stray.owner or "${" in stray.name))
+            yield from [stray] if any(may_be_same(stray.name, table.name) for table in others) else []
 
 
 def _stray_partition(catalog: Catalog, family: list[o.Relation]) -> Unknown | None:
     """A partition whose parent is named by a placeholder may be one more. Among plain tables that changes nothing."""
     for parent in _strays(catalog, [each for each in family if each.kind == "partitioned"]):
         others = catalog.family(parent)[1:]
-        if others and any(each.kind == "foreign" or catalog.all(o.Trigger, each.id) for each in family[1:] + others):
+        differs = any(each.kind == "foreign" or catalog.all(o.Trigger, each.id) for each in family[1:] + others)
+        # A statement trigger may have replaced a row trigger, whose copies stay.
+        if others and (differs or not all(each.per_row for each in catalog.all(o.Trigger, family[0].id))):
             return parent.doubt
     return None
+
+
+def stray_foreign_partition(catalog: Catalog, table: o.Relation) -> Unknown | None:
+    """Why the table may have one more foreign partition, whose wrapper may batch where no local table does."""
+    if table.kind != "partitioned" or not catalog.named_with_holes(o.Relation):
+        return None
+    strays = _strays(catalog, [each for each in catalog.family(table) if each.kind == "partitioned"])
+    return next((each.doubt for each in strays if any(m.kind == "foreign" for m in catalog.family(each))), None)
 
 
 def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | Unknown]:

@@ -21,11 +21,11 @@ from pgmulti.semantics.names import find_type, visible_functions
 from pgmulti.semantics.overloads import Candidate, function_candidates
 from pgmulti.semantics.queries import Binder
 from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
-from pgmulti.semantics.unseen import unread_function
+from pgmulti.semantics.unseen import unfilled, unread_function
 from pgmulti.source.bodies import body_text
 from pgmulti.source.lexer import split_names, tokens
 from pgmulti.source.placeholders import holes_in, may_be_same, name_pattern
-from pgmulti.source.statement import Origin, Statement
+from pgmulti.source.statement import Origin, Statement, locate
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.parser import Parsed, Unparsed
@@ -128,6 +128,9 @@ class Routines(Machine):
 
     def _call_any_that_fits(self, call: e.Call, context: Context) -> None:
         """For a name computed at run time. Only the routines with DDL in them are worth following."""
+        if len(call.arguments) == 3 and may_be_same(call.name[-1], "set_config"):
+            with self.maybe(context.statement):
+                self.evaluator.value(call._replace(name=("set_config",)), context)
         for function in taint.named_objects(self.catalog, call.name[-1:]):
             schema = self.catalog.get(o.Schema, function.owner)
             has_ddl = (
@@ -262,8 +265,13 @@ class Routines(Machine):
     @contextlib.contextmanager
     def _settings(self, function: o.Function) -> Iterator[None]:
         """A routine's SET clauses hold while it runs."""
-        outer = {name: self.catalog.get(o.Setting, f"local:{name}") for name, _ in function.settings}
-        for name, value in function.settings:
+        settings: dict[str, str | Unknown] = dict(function.settings)
+        for name, _ in function.settings:
+            for hole in holes_in(name)[:1]:
+                doubt = unfilled(hole, locate(function.origin), f"a setting of {function.name}()")
+                settings |= {each: doubt for each in SESSION_SETTINGS if may_be_same(name, each)}
+        outer = {name: self.catalog.get(o.Setting, f"local:{name}") for name in settings}
+        for name, value in settings.items():
             put_setting(self.catalog, "local", name, value)
         yield
         for name, previous in outer.items():
