@@ -1,3 +1,3 @@
-from pgmulti.cli import main
+from pgmulti.cli import program
 
-raise SystemExit(main())
+program()

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import argparse
+import contextlib
 import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from pgmulti.cli.options import Parser, Version
 from pgmulti.cli.streams import guard_streams
@@ -14,6 +17,7 @@ from pgmulti.report.terminal import printable
 from pgmulti.source.errors import InputError
 
 _INTERRUPTED = 130
+_ANALYSES = ("check", "tables")
 _MODULES = ("analyze", "compare", "coverage", "describe", "lsp", "replication", "snapshot", "verify")
 # Most of what a run builds stays to its end, so looking for garbage as often as Python would finds little.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 600_000
@@ -25,7 +29,7 @@ def _parser(command: str) -> Parser:
     )
     parser.add_argument("--version", action=Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True, prog=parser.prog)
-    for module in _MODULES[:1] if command in ("check", "tables") else _MODULES:
+    for module in _MODULES[:1] if command in _ANALYSES else _MODULES:
         importlib.import_module(f"{__name__}.{module}").register(commands)
     return parser
 
@@ -35,16 +39,23 @@ def _fail(message: str) -> int:
     return 2
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    if arguments is not None:
-        return _run(arguments)
+def program() -> NoReturn:
+    """`main` in a process of its own, which spares what only a longer life would need."""
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    status = _run(sys.argv[1:])
-    gc.freeze()  # The process ends here, and need not search its memory first.
-    return status
+    # argparse searches the disk for a translation of each of its words, and ours are English anyway.
+    vars(argparse)["_"] = lambda message: message
+    status = main()
+    if "".join(sys.argv[1:2]) not in _ANALYSES:
+        sys.exit(status)
+    # An analysis has closed all that it opened, and taking its objects apart would only cost time.
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    os._exit(status)
 
 
-def _run(arguments: Sequence[str]) -> int:
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
     guard_streams()
     try:
         options = _parser("".join(arguments[:1])).parse_command_line(arguments)
