@@ -49,7 +49,8 @@ def insert_dump(rows: int) -> Iterator[str]:
     yield DUMP_HEAD
     for number, item, price, sold, paid, note in _sales(rows):
         quoted = "NULL" if note is None else "'" + note.replace("'", "''") + "'"
-        yield f"INSERT INTO public.sale VALUES ({number}, '{item}', {price}, '{sold}', {str(paid).lower()}, {quoted});\n"
+        values = f"{number}, '{item}', {price}, '{sold}', {str(paid).lower()}, {quoted}"
+        yield f"INSERT INTO public.sale VALUES ({values});\n"
     yield DUMP_TAIL
 
 

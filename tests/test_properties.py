@@ -80,7 +80,10 @@ def test_what_may_have_run_may_also_not_have(script: Script, rng: random.Random)
     span = rng.choice([each for each in statements(script.text)[4:] if each.end < script.text.index(JUDGED)])
     variants = [*hiding.under_psql_condition(script.text, span), *hiding.under_block_condition(script.text, span)]
     skipped = script._replace(text=script.text[: span.start] + script.text[span.end :])
-    if variants and not any(each.severity == "error" for each in check(skipped).diagnostics):
+    # pgmulti takes an unseen table to exist, but the server would reject a later statement that names it.
+    created = re.match(r"CREATE TABLE (\w+)", script.text[span.start :])
+    is_needed = created and re.search(rf"\b{created[1]}\b", script.text[span.end :])
+    if variants and not is_needed and not any(each.severity == "error" for each in check(skipped).diagnostics):
         assert_no_other_verdict(judged(skipped), judged(script._replace(text=rng.choice(variants))))
 
 

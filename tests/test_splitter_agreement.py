@@ -94,7 +94,7 @@ def test_any_text_is_split_without_losing_or_moving_a_character(script: str) -> 
     assert visible("".join(piece.text for piece in pieces)) == visible(script)
     for piece in pieces:
         assert lines[piece.line - 1].startswith(piece.before + piece.text.partition("\n")[0])
-    check(script)
+    check(f";{script}")  # Text that starts like JSON would be taken for a snapshot.
 
 
 @pytest.mark.parametrize(

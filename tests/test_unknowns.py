@@ -167,3 +167,14 @@ def perhaps(sql: str) -> str:
 )
 def test_what_is_hidden_puts_in_doubt_just_what_it_may_change(ddl: str, verdict: str) -> None:
     assert [write.verdict for write in pgmulti.check(pgmulti.Source("m.sql", ddl + COPY)).writes] == [verdict]
+
+
+def test_a_rewrite_is_in_doubt_if_the_only_partition_is() -> None:
+    script = """CREATE TABLE p (a int, b int) PARTITION BY LIST (a);
+\\if {condition}
+CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
+\\endif
+ALTER TABLE p ALTER b TYPE bigint;"""
+    for condition, verdict in (("true", "single"), (":unset", "unknown")):
+        [write] = pgmulti.check(pgmulti.Source("a.sql", script.format(condition=condition))).writes
+        assert write.verdict == verdict

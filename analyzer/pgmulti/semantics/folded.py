@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from pgmulti.catalog.bound import Id, Modifiers, Value
 from pgmulti.source.statement import Origin
 from pgmulti_rules.facts import Unknown
+from pgmulti_rules.tuples import NamedTuple
 
 NEXTVAL = "nextval(regclass)"
 Shape = tuple[object, ...]
@@ -77,6 +77,9 @@ class Folded(NamedTuple):
     @property
     def is_opaque(self) -> bool:
         return self.value in (Value.CONSTANT, Value.NOT_NULL) or self.perhaps is not Value.VARIES
+
+
+UNKNOWN_RESULT = Folded(Value.CONSTANT)
 
 
 def combined(parts: Iterable[Folded], value: object = Value.VARIES, cost: float = 0) -> Folded:

@@ -32,6 +32,7 @@ from pgmulti.semantics.conversions import ASSUMED_ARRAY_LENGTH, fold_conversion
 from pgmulti.semantics.expansions import Expansions, TooManyExpansions
 from pgmulti.semantics.folded import (
     NEXTVAL,
+    UNKNOWN_RESULT,
     Call,
     Folded,
     Passthrough,
@@ -44,7 +45,7 @@ from pgmulti.semantics.folded import (
 )
 from pgmulti.semantics.inlining import Inlinable, can_repeat, inlinable
 from pgmulti.semantics.names import find_cast
-from pgmulti.semantics.results import UNKNOWN_RESULT, only_value, returned
+from pgmulti.semantics.queries import only_value
 from pgmulti.semantics.types import anonymous_fields, base_type, category, is_known, is_polymorphic, is_row
 from pgmulti.semantics.unseen import unread_function, unseen_function, unseen_relation
 from pgmulti.source.statement import locate
@@ -314,6 +315,8 @@ class Folder:
         concrete = _concrete(function, types)
 
         def run(given: tuple[Folded, ...]) -> Folded:
+            from pgmulti.semantics.results import returned
+
             return returned(self._catalog, function, concrete, node.type, given, self._fold)
 
         given = tuple(Folded(argument.value, fields=argument.fields) for argument in arguments)

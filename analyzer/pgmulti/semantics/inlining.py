@@ -1,8 +1,9 @@
 """When the planner replaces a call of a SQL function by its body, after inline_function in clauses.c."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
@@ -18,6 +19,7 @@ from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import locate
 from pgmulti.syntax.parser import Unparsed
 from pgmulti_rules.facts import Unknown
+from pgmulti_rules.tuples import NamedTuple
 
 EXPENSIVE = 10
 _STRICT_CONSTRUCTS = ("not", "collate", "field", "subscript", "slice", "session")

@@ -6,7 +6,6 @@ import functools
 import re
 
 from pgmulti.semantics.bodies import parse_sql_body
-from pgmulti.source.bodies import body_text
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import plpgsql
@@ -32,11 +31,8 @@ class Mentions(NamedTuple):
 def in_body(body: Body, origin: Origin, server: int) -> Mentions:
     if body.language == "sql":
         return in_statements(list(parse_sql_body(body, origin, server)))
-    if body.language != "plpgsql":
-        return Mentions()
-    try:
-        block = plpgsql.parse_plpgsql(body_text(origin.statement, body.at, body.text))
-    except plpgsql.PlpgsqlError:
+    block = plpgsql.parse_block(body, origin.statement)
+    if block is None:
         return Mentions()
     texts, complete = _texts(block, server)
     found = in_statements([result for text in texts for result in parse(text, server)])

@@ -1,7 +1,8 @@
 """Choosing among functions and operators of one name, by the steps of the manual's chapter "Type Conversion"."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
@@ -9,6 +10,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import functions_by_schema, visible_functions, visible_operators
 from pgmulti.semantics.types import base_type, category, converts_implicitly, is_known, polymorphic_types
 from pgmulti.syntax.expressions import Call, Name
+from pgmulti_rules.tuples import NamedTuple
 
 _VARIADIC_ELEMENTS = {"anyarray": "anyelement", "anycompatiblearray": "anycompatible"}
 

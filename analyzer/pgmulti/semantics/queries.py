@@ -169,6 +169,13 @@ class Binder:
         return None if call.type in ("", "record") else ((label or name, Variable(call.type)),)
 
 
+def only_value(query: BoundQuery) -> Bound | None:
+    """The output of a query that is certain to give one row of one column."""
+    if query.where or not query.keywords <= {"order", "distinct", "with"} or len(query.outputs or ()) != 1:
+        return None
+    return query.outputs[0][1] if query.outputs else None
+
+
 def output_type(value: Bound) -> Id:
     """An untyped literal in a query's output is text."""
     return "text" if value.type == o.UNKNOWN_LITERAL else value.type

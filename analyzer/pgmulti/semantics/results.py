@@ -2,35 +2,24 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import Bound, BoundQuery, Id, Value
+from pgmulti.catalog.bound import Bound, Id, Value
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.bodies import parameter_scope, parse_sql_body
 from pgmulti.semantics.coercion import coerce
-from pgmulti.semantics.folded import Folded
+from pgmulti.semantics.folded import UNKNOWN_RESULT, Folded
 from pgmulti.semantics.names import DEFAULT_SEARCH_PATH
-from pgmulti.semantics.queries import Binder
+from pgmulti.semantics.queries import Binder, only_value
 from pgmulti.semantics.scope import Scope
 from pgmulti.semantics.settings import setting
-from pgmulti.source.bodies import body_text
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import plpgsql
 from pgmulti.syntax.expressions import Query
 from pgmulti.syntax.parser import Parsed, parse
-from pgmulti.syntax.statements import Body
 
-UNKNOWN_RESULT = Folded(Value.CONSTANT)
 Fold = Callable[["Bound", Mapping[int | str, Folded]], Folded]
-
-
-def only_value(query: BoundQuery) -> Bound | None:
-    """The output of a query that is certain to give one row of one column."""
-    if query.where or not query.keywords <= {"order", "distinct", "with"} or len(query.outputs or ()) != 1:
-        return None
-    return query.outputs[0][1] if query.outputs else None
 
 
 def returned(
@@ -48,16 +37,8 @@ def returned(
         return UNKNOWN_RESULT
     if definition.body.language == "sql":
         return frame.value(frame.bind(parse_sql_body(definition.body, origin, catalog.server)), result)
-    block = _block(definition.body, origin.statement) if definition.body.language == "plpgsql" else None
+    block = plpgsql.parse_block(definition.body, origin.statement)
     return (block and not block.handlers and frame.run((*block.declarations, *block.body))) or UNKNOWN_RESULT
-
-
-@functools.lru_cache(maxsize=256)
-def _block(body: Body, outer: Statement) -> plpgsql.Block | None:
-    try:
-        return plpgsql.parse_plpgsql(body_text(outer, body.at, body.text))
-    except plpgsql.PlpgsqlError:
-        return None
 
 
 class _Frame:

@@ -6,13 +6,15 @@ a user's type), and it gives no columns.
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-from pgmulti.source.bodies import sql_part
+from pgmulti.source.bodies import body_text, sql_part
 from pgmulti.source.lexer import Token, tokens
 from pgmulti.source.statement import Edit, Statement
+from pgmulti.syntax.statements import Body
 from pgmulti.syntax.walk import find_all
 from pgmulti_rules.tuples import NamedTuple
 
@@ -80,8 +82,13 @@ class EndTransaction(NamedTuple):
     commits: bool
 
 
-def parse_plpgsql(body: Statement) -> Block:
-    return _Parser(body).routine()
+@functools.lru_cache(maxsize=512)
+def parse_block(body: Body, outer: Statement) -> Block | None:
+    """None for a body in another language, and for one that cannot be read."""
+    try:
+        return _Parser(body_text(outer, body.at, body.text)).routine() if body.language == "plpgsql" else None
+    except PlpgsqlError:
+        return None
 
 
 def fragments(block: Block) -> Iterator[Statement]:

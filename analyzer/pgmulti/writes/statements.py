@@ -10,6 +10,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import BoundQuery
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.columns import row_scope
+from pgmulti.replay.draft import absence_doubt
 from pgmulti.replay.steps import Executed
 from pgmulti.semantics import volatility
 from pgmulti.semantics.names import creation_schema, find_relation
@@ -246,11 +247,14 @@ def _rewrites(catalog: Catalog, step: Executed) -> Iterator[Write]:
         certain = tuple(dict.fromkeys(cause for cause in found if isinstance(cause, str)))
         doubts = [cause for cause in found if isinstance(cause, Unknown)]
         counts = [each.rows for each in rewritten or [table]]
+        doubt = table.doubt if table.kind == "unseen" else None if certain else doubts[0]
+        # A partitioned table has no rows of its own, so one of its partitions must be certain to be there.
+        absences = [absence_doubt(catalog, leaf.id) for leaf in rewritten]
         yield Write(
             "rewrite",
             tables.table_facts(catalog, table),
             tuple(tables.table_facts(catalog, leaf) for leaf in rewritten),
-            doubt=step.doubt or (table.doubt if table.kind == "unseen" else None if certain else doubts[0]),
+            doubt=step.doubt or doubt or (absences[0] if absences and all(absences) else None),
             rewrite_causes=certain,
             target_id=table.id,
             rows=None if None in counts else round(sum(filter(None, counts))),

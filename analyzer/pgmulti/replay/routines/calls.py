@@ -22,14 +22,13 @@ from pgmulti.semantics.overloads import Candidate, function_candidates
 from pgmulti.semantics.queries import Binder
 from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
 from pgmulti.semantics.unseen import unfilled, unread_function
-from pgmulti.source.bodies import body_text
 from pgmulti.source.lexer import split_names, tokens
 from pgmulti.source.placeholders import holes_in, may_be_same, name_pattern
 from pgmulti.source.statement import Origin, Statement, locate
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.parser import Parsed, Unparsed
-from pgmulti.syntax.plpgsql import Block, PlpgsqlError, parse_plpgsql
+from pgmulti.syntax.plpgsql import parse_block
 from pgmulti.syntax.walk import find_all
 from pgmulti_rules.facts import Unknown
 
@@ -41,14 +40,6 @@ _MAY_ACT = (
 _CALLEE = r'((?:[^\s(]+ \. )?(?:"[^"]+"|\w+|\$ \{ \w+ \})) \('
 _PERFORMED, _FOR_EFFECT = rf"(?i)\bperform {_CALLEE}", rf"(?i)\b(?:perform|select) {_CALLEE}"
 _LOOKUPS = ("to_regclass", "to_regtype", "to_regnamespace", "to_regproc", "to_regprocedure")
-
-
-@functools.lru_cache(maxsize=512)
-def _block(body: s.Body, outer: Statement) -> Block | None:
-    try:
-        return parse_plpgsql(body_text(outer, body.at, body.text))
-    except PlpgsqlError:
-        return None
 
 
 @functools.lru_cache(maxsize=512)
@@ -282,7 +273,7 @@ class Routines(Machine):
     def _follow(self, body: s.Body, outer: Statement, variables: dict[str, Value]) -> Value:
         if body.language == "sql":
             return self._sql_body(parse_sql_body(body, Origin(outer), self.catalog.server), variables)
-        block = _block(body, outer) if body.language == "plpgsql" else None
+        block = parse_block(body, outer)
         if block is None:
             self._give_up_on_body(body, outer)
             return self.holes.new()
