@@ -107,11 +107,13 @@ def peak_of_check(path: Path) -> int:
         tracemalloc.stop()
 
 
-def test_a_summary_keeps_no_write(tmp_path: Path, capsys: pytest.CaptureFixture[str], monkeypatch) -> None:
+@pytest.mark.parametrize(("rows", "length", "count"), [(1, 3000, 2000), (300, 200, 100)])
+def test_a_summary_keeps_no_write(rows: int, length: int, count: int, tmp_path: Path, capsys, monkeypatch) -> None:
     monkeypatch.setattr(window, "CHUNK", 10_000)
-    (tmp_path / "dump.sql").write_text(TABLE + f"INSERT INTO t VALUES (1, '{'x' * 4000}');\n" * 2000)
+    values = ", ".join([f"(1, '{'x' * length}')"] * rows)
+    (tmp_path / "dump.sql").write_text(TABLE + f"INSERT INTO t VALUES {values};\n" * count)
     assert peak_of_check(tmp_path / "dump.sql") < 3_000_000
-    assert "pg18: 2,000 writes" in capsys.readouterr().out
+    assert f"pg18: {count:,} writes" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("command", [["check", "-"], ["tables", "-"], ["tables", "--schema", "/dev/stdin"]])

@@ -14,6 +14,7 @@ import pgmulti
 import pgmulti_rules
 from generate_profiles import parsed_profiles
 from pgmulti.catalog import builtins
+from pgmulti.cli import main
 from pgmulti.source import plain
 from pgmulti.source.files import Source
 from pgmulti.source.remarks import Remarks
@@ -21,6 +22,7 @@ from pgmulti.source.script import read_script
 from pgmulti.source.statement import Edit
 from pgmulti.syntax import libpg_query, parser
 from pgmulti.syntax.keywords import quote_identifier
+from pgmulti.syntax.lower import lower
 from pgmulti.syntax.shapes import shaped_insert
 from pgmulti_rules.parsed_profiles import PARSED
 from support.seeded import seeded
@@ -34,7 +36,18 @@ HEADS += ["INSERT INTO t OVERRIDING SYSTEM VALUE", "INSERT INTO t SELECT 1, 2, 3
 LITERALS = ["1", "-2.50", "1e+20", "'a'", "'it''s'", "'),(;\n'", "'é\\'", "''", "true", "FALSE", "NULL", "DEFAULT"]
 LITERALS += ["B'01'"]
 NEAR_LITERALS = ["1 2", "1-2", "--1\n", "1.", "1.2.3", "1a", "'a' 'b'", "'a'1", "truex", "E'a'", "", "(1)", "f()", "٣"]
-NEAR_LITERALS += ["\xa01", "NULL NULL", "'a'\n'b'", "1::int", "1e+", "-", "$1", "B'0''1'", "aB'1'"]
+NEAR_LITERALS += [
+    "\xa01",
+    "NULL NULL",
+    "'a'\n'b'",
+    "1::int",
+    "1e+",
+    "-",
+    "$1",
+    "B'0''1'",
+    "aB'1'",
+]
+NEAR_LITERALS += ["NULL''", "null", "Null"]
 TAILS = [";", " ;", " ON CONFLICT DO NOTHING;", " RETURNING a;", " ON CONFLICT;", ",;", ");", " (1);", " 1;"]
 BETWEEN = ["ALTER TABLE t ALTER b DROP DEFAULT;", "ALTER TABLE t ADD d int;", "SET search_path = other;", "BEGIN;"]
 
@@ -52,12 +65,16 @@ inserts = st.tuples(
 ).map("".join)
 
 
+def kinds(node) -> list[list[str]]:
+    return [[each.kind if each.kind in ("null", "default") else "" for each in row] for row in node.query.rows]
+
+
 @seeded(300)
 @given(inserts)
 def test_a_shape_hides_no_syntax_error(sql: str) -> None:
-    if node := shaped_insert(sql):
+    if shaped := shaped_insert(sql):
         [statement] = libpg_query.decode(libpg_query.through_pglast(sql))["stmts"]
-        assert len(statement["stmt"]["InsertStmt"]["selectStmt"]["SelectStmt"]["valuesLists"]) == len(node.query.rows)
+        assert kinds(shaped.node) == kinds(lower(statement["stmt"]))
 
 
 @seeded(100)
@@ -74,6 +91,18 @@ def test_repeated_shapes_get_the_report_of_the_long_way(statements: list[str], p
 def test_what_pg_dump_writes_has_one_shape() -> None:
     first = shaped_insert("INSERT INTO public.t VALUES (1, 'a', true, NULL);")
     assert first and first is shaped_insert("INSERT INTO public.t VALUES (-1.5e+20, 'it''s é', false, NULL);")
+    assert first.shape is shaped_insert("INSERT INTO public.t VALUES (NULL, 'a', true, 0);").shape
+
+
+@pytest.mark.parametrize("profile", ["pg18", "buffered-v1"])
+def test_the_text_is_that_of_the_long_way_whatever_is_null(profile: str, tmp_path: Path, capsys, monkeypatch) -> None:
+    rows = ["1, DEFAULT, 'c'", "NULL, DEFAULT, NULL", "1, DEFAULT, NULL", "1, 'b', NULL"] * 2
+    (tmp_path / "a.sql").write_text(SCHEMA + "".join(f"INSERT INTO t VALUES ({row}), ({row});\n" for row in rows))
+    main(["check", "--profile", profile, str(tmp_path / "a.sql")])
+    quick = capsys.readouterr().out
+    monkeypatch.setattr(parser, "shaped_insert", lambda sql: None)
+    main(["check", "--profile", profile, str(tmp_path / "a.sql")])
+    assert "8 writes" in quick and capsys.readouterr().out == quick
 
 
 PARTS = ["SELECT 1", "CREATE TABLE t (a int)", ";", ";", ";\n", ";\n", "\n", " ", "'a;'", "'", '"b;"', "::", ":v", "é"]

@@ -11,8 +11,9 @@ from pgmulti.engine.cost import check_sizes
 from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.engine.run import Options, Run
-from pgmulti.engine.script_check import OnWrite
+from pgmulti.engine.script_check import OnWrite, WriteList
 from pgmulti.source.files import Source
+from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
 
 # Called before each file, with how many are done, how many there are, and its path.
@@ -73,26 +74,29 @@ def check_files(
 ) -> Report:
     """The `silent` scripts are only replayed. `is_shown` is asked with the running script and the file of a result.
 
-    With `on_write`, the writes go there and not into the report, so that their number costs no memory.
+    With `on_write`, the writes go there to be counted, and not into the report: their number then costs no memory.
     """
     run = Run(start, options)
-    writes: dict[Write, None] = {}
-    take = on_write or writes.setdefault
+    listed = WriteList()
+    take = on_write or listed.add
 
     def shows(script: str, path: str) -> bool:
         return is_shown is None or is_shown(script, path)
 
-    def take_shown(script: str, write: Write) -> object:
-        return shows(script, write.path) and take(write)
+    def take_shown(script: str, write: Write, at: Location) -> object:
+        return shows(script, at.path) and take(write, at)
 
     diagnostics = [each for each in findings.of_unread(files.unread + start.unread) if shows(each.path, each.path)]
     for source in _each_script(run, files, isolate, progress):
         if source.path not in silent:
-            found = run.check_each(source, functools.partial(take_shown, source.path) if is_shown else take)
+            sink = functools.partial(take_shown, source.path) if is_shown else take
+            found = run.check_each(source, sink, with_wal=on_write is None)
             diagnostics += (each for each in found if shows(source.path, each.path))
         elif not isolate:
             run.replay(source)
-    return Report(profile=options.profile.name, writes=tuple(writes), diagnostics=tuple(dict.fromkeys(diagnostics)))
+    return Report(
+        profile=options.profile.name, writes=tuple(listed.writes), diagnostics=tuple(dict.fromkeys(diagnostics))
+    )
 
 
 def tables(

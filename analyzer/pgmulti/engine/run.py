@@ -13,7 +13,7 @@ from pgmulti.engine.judge import judge
 from pgmulti.engine.lints.lost_batching import LostBatching
 from pgmulti.engine.lints.suppressions import unsuppressed
 from pgmulti.engine.results import Diagnostic, Table, Write
-from pgmulti.engine.script_check import OnWrite, ScriptCheck
+from pgmulti.engine.script_check import OnWrite, ScriptCheck, WriteList
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Observer
 from pgmulti.source.files import Source
@@ -58,15 +58,18 @@ class Run:
 
     def check(self, source: Source) -> Checked:
         """Run a script, judge its writes and lint it."""
-        writes: dict[Write, None] = {}
-        diagnostics = self.check_each(source, writes.setdefault)
-        return Checked(list(writes), diagnostics)
+        found = WriteList()
+        diagnostics = self.check_each(source, found.add)
+        return Checked(list(found.writes), diagnostics)
 
     @deep_stack()
-    def check_each(self, source: Source, on_write: OnWrite) -> list[Diagnostic]:
-        """As `check`, but no write is kept. One in a loop or a routine is handed over each time that it runs."""
+    def check_each(self, source: Source, on_write: OnWrite, with_wal: bool = True) -> list[Diagnostic]:
+        """As `check`, but no write is kept. One in a loop or a routine is handed over each time that it runs.
+
+        Without `with_wal`, only the writes that a diagnostic is about get their WAL figures.
+        """
         mark, remarks = self.catalog.mark(), Remarks()
-        script = ScriptCheck(self.catalog, self.options.profile, self.costs, on_write)
+        script = ScriptCheck(self.catalog, self.options.profile, self.costs, on_write, with_wal)
         self._run(source, script.observe, remarks)
         lost = LostBatching(self.catalog, self.options.profile, self.options.bulk_loaded).since(mark)
         # A COPY's own warning says all that the note on a new table would.

@@ -21,8 +21,21 @@ from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
 from pgmulti_rules.tuples import NamedTuple
 
-OnWrite = Callable[[Write], object]
-_MOST_SHAPES = 4096
+# Takes a write and its place. Its own `location` may be that of an earlier statement of the same shape.
+OnWrite = Callable[[Write, Location], object]
+# An outcome holds its statement, so these bound the memory that a dump takes.
+_MOST_SHAPES = 1024
+_LONGEST_KEPT = 4000
+
+
+class WriteList:
+    """Keeps each write once, though a loop or a routine may run it many times."""
+
+    def __init__(self) -> None:
+        self.writes: dict[Write, None] = {}
+
+    def add(self, write: Write, at: Location) -> None:
+        self.writes[write if write.location is at else changed(write, location=at)] = None
 
 
 class _Outcome(NamedTuple):
@@ -38,17 +51,18 @@ class _Outcome(NamedTuple):
 class ScriptCheck:
     """`slow_copies` are the targets of the COPYs that do not batch, or may not."""
 
-    def __init__(self, catalog: Catalog, profile: Profile, costs: Costs, on_write: OnWrite) -> None:
+    def __init__(self, catalog: Catalog, profile: Profile, costs: Costs, on_write: OnWrite, with_wal: bool) -> None:
         self.slow_copies: set[str] = set()
         self._catalog = catalog
         self._profile = profile
         self._costs = costs
         self._on_write = on_write
+        self._with_wal = with_wal
         self._found: dict[tuple[Diagnostic, Location], None] = {}
         self._rewrites = Rewrites(catalog)
         self._loads = Loads(catalog, profile)
-        # By the identity of a shape's node, which the step beside the outcomes keeps alive.
-        self._shapes: dict[int, tuple[Executed, list[_Outcome]]] = {}
+        # By the identities of a shape and, where its NULLs count, of the node, which the step keeps alive.
+        self._shapes: dict[tuple[int, int | None], tuple[Executed, list[_Outcome]]] = {}
         self._revision = -1
 
     def diagnostics(self) -> Iterator[tuple[Diagnostic, Location]]:
@@ -60,7 +74,7 @@ class ScriptCheck:
     def observe(self, step: Step) -> None:
         catalog = self._catalog
         if isinstance(step, Executed):
-            if step.is_shape:
+            if step.shape:
                 self._repeat(step)
             elif may_write(step):
                 self._first_time(step, writes_of(catalog, step))
@@ -73,7 +87,8 @@ class ScriptCheck:
         profile, author, outcomes = self._profile, self._catalog.author, []
         for write in writes:
             at = step.statement.location()
-            judgement, wal = judge(write, profile), self._costs.of_write(write)
+            judgement = judge(write, profile)
+            wal = self._costs.of_write(write) if self._needs_wal(judgement) else None
             diagnostics = tuple(findings.of_judgement(judgement, write.operation, at, profile.name, wal))
             cites_itself = any(reason.origin == at for reason in judgement.table.reasons)
             outcome = _Outcome(
@@ -81,7 +96,7 @@ class ScriptCheck:
             )
             outcomes.append(outcome)
             anchor = author.location() if author and author is not step.statement else at
-            self._on_write(outcome.write)
+            self._on_write(outcome.write, at)
             self._found.update(dict.fromkeys((diagnostic, anchor) for diagnostic in diagnostics))
             if write.operation == "copy" and outcome.write.verdict != "multi":
                 self.slow_copies.add(outcome.write.target)
@@ -91,20 +106,25 @@ class ScriptCheck:
                 self._loads.see(step, write, judgement, anchor)
         return outcomes
 
+    def _needs_wal(self, judgement: Judgement) -> bool:
+        return self._with_wal or any(finding.blocks for finding in judgement.avoidable)
+
     def _repeat(self, step: Executed) -> None:
         """While the catalog stays as it is, statements of one shape differ only in their places."""
         if self._revision != self._catalog.revision or len(self._shapes) > _MOST_SHAPES:
             self._revision, self._shapes = self._catalog.revision, {}
-        known = self._shapes.get(id(step.node))
+        known = self._shapes.get((id(step.shape), None)) or self._shapes.get((id(step.shape), id(step.node)))
         if known is None:
-            self._shapes[id(step.node)] = step, self._first_time(step, writes_of(self._catalog, step))
+            outcomes = self._first_time(step, writes_of(self._catalog, step))
+            if len(step.statement.text) < _LONGEST_KEPT:
+                do_nulls_count = any(self._needs_wal(outcome.judgement) for outcome in outcomes)
+                self._shapes[id(step.shape), id(step.node) if do_nulls_count else None] = step, outcomes
             return
         at = step.statement.location()
         for given, judgement, write, diagnostics, cites_itself in known[1]:
-            if cites_itself:
-                self._on_write(changed(write, location=at, reasons=_moved(write.reasons, write.location, at)))
-            else:
-                self._on_write(changed(write, location=at))
+            self._on_write(
+                changed(write, reasons=_moved(write.reasons, write.location, at)) if cites_itself else write, at
+            )
             for each in diagnostics:
                 causes = _moved(each.causes, write.location, at) if cites_itself else each.causes
                 self._found[changed(each, location=at, causes=causes), at] = None

@@ -136,8 +136,8 @@ class Executor:
     def execute(self, parsed: Parsed) -> None:
         """Raises Rejected, and leaves undoing to the caller."""
         statement, node = parsed.statement, parsed.node
-        if parsed.is_shape:
-            self.observer(Executed(statement, node, statement, (), None, self.doubt, True))
+        if parsed.shape:
+            self.observer(Executed(statement, node, statement, (), None, self.doubt, parsed.shape))
             return
         if not may_vary(self.catalog, statement, node):
             self._execute(statement, node)

@@ -16,7 +16,7 @@ from pgmulti_rules.tuples import NamedTuple
 class Executed(NamedTuple):
     """`node` was written in `definition`: for an EXECUTE, that is the PREPARE. With a `doubt` it may not have run.
 
-    A node that `is_shape` is the very same object for statements that differ only in their literals.
+    `shape` is the parser's, for an INSERT of literals.
     """
 
     statement: Statement
@@ -25,7 +25,7 @@ class Executed(NamedTuple):
     rewrites: tuple[Rewrite, ...] = ()
     created: Relation | None = None
     doubt: Unknown | None = None
-    is_shape: bool = False
+    shape: Node | None = None
 
 
 Step = Executed | Unparsed | Problem

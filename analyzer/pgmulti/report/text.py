@@ -9,6 +9,7 @@ from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.report import excerpts
 from pgmulti.report.cost import wal_line
 from pgmulti.report.terminal import Paint, plural, printable
+from pgmulti_rules.facts import Location
 
 _OUTCOMES = {
     "multi": "batched",
@@ -57,14 +58,14 @@ def _write_line(write: Write, paint: Paint) -> str:
 
 
 class Tally:
-    """Counts writes by outcome without keeping them. One that comes again, as in a loop, counts once."""
+    """Counts writes by outcome without keeping them. One that a loop repeats with the same verdict counts once."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self._seen: set[int] = set()
 
-    def add(self, write: Write) -> None:
-        if (key := hash(write)) not in self._seen:
+    def add(self, write: Write, at: Location) -> None:
+        if (key := hash((at.path, at.line, at.column, write.operation, write.target, write.verdict))) not in self._seen:
             if len(self._seen) >= _MOST_REMEMBERED:
                 self._seen.clear()
             self._seen.add(key)
@@ -77,8 +78,8 @@ def _outcome(write: Write) -> str:
     return "assumed" if write.verdict == "multi" and write.assumed_gates else write.verdict
 
 
-def render_check(report: Report, paint: Paint, everything: bool, unlisted: Tally) -> Iterator[str]:
-    """`unlisted` has the writes that were kept out of the report."""
+def render_check(report: Report, paint: Paint, everything: bool, tally: Tally) -> Iterator[str]:
+    """`tally` has the writes that were kept out of the report."""
     yield from _diagnostics(report.diagnostics, paint, everything)
     if everything and report.writes:
         for write in report.writes:
@@ -86,7 +87,9 @@ def render_check(report: Report, paint: Paint, everything: bool, unlisted: Tally
             if write.wal:
                 yield f"  {wal_line(write.wal, paint)}"
         yield ""
-    counts = unlisted.counts + Counter(map(_outcome, report.writes))
+    for write in report.writes:
+        tally.add(write, write.location)
+    counts = tally.counts
     hint = " (--all lists every write)" if counts["never"] and not everything else ""
     yield _summary(report, "write", counts) + hint
 

@@ -11,9 +11,13 @@ from pgmulti.source.window import LONGEST_BEFORE, Window
 
 # Whatever is not matched here takes the long way, so each exclusion may be wider than it needs to be.
 _COMMENT = r"--[ \t]*+(?![+*]|(?i:migra|liqui|dumped|postgres|pgmulti))(?:[!-~][^\n\0]*+)?\n"
-_PART = r"""[^;'"$\\/:?%{\0-]++|'[^'\\{\0]*+'|"[^"{\0]*+"|::|-(?!-)|/(?!\*)|--(?![ \t]*+(?i:\+|migra))[ \t!-~]*+\n"""
+_WORDS = r"""[^;'"$\\/:?%{\0-]*+"""
+_PART = r"""'[^'\\{\0]*+'|"[^"{\0]*+"|::|-(?!-)|/(?!\*)|--(?![ \t]*+(?i:\+|migra))[ \t!-~]*+\n"""
 _CHANGES_READING = r"(?i:copy|set|reset|create\s++(?:or|rule|func|proc|--))"
-_PLAIN = rf"(?a)(?:[ \t\n]++|{_COMMENT}|(?!))*+(?!{_CHANGES_READING})([A-Za-z](?:{_PART}|(?!))*+;)"
+_PLAIN = (
+    rf"(?a)[ \t\n]*+(?:{_COMMENT}[ \t\n]*+|(?!))*+"
+    rf"((?:[ABD-QT-Zabd-qt-z]|(?!{_CHANGES_READING})[CRScrs]){_WORDS}(?:(?:{_PART}){_WORDS}|(?!))*+;)"
+)
 # Less than this is read sooner than the pattern is compiled.
 _WORTHWHILE_LENGTH = 2000
 
@@ -26,7 +30,7 @@ def plain_statements(window: Window, path: str) -> Iterator[Statement]:
     line_start, is_ascii = window.line_start, text.isascii()
     match = re.compile(_PLAIN).match
     while found := match(text, end):
-        start, written = found.start(1), found[1]
+        (start, after), written = found.span(1), found[1]
         if "pgmulti" in written or not (is_ascii or first_fault(found[0]) is None):
             break
         if newlines := text.count("\n", counted, start):
@@ -36,6 +40,6 @@ def plain_statements(window: Window, path: str) -> Iterator[Statement]:
             start - line_start > LONGEST_BEFORE or first_fault(text[line_start:start]) is not None
         ):
             break
-        counted, end = start, found.end()
+        counted, end = start, after
         yield Statement(path, line, text[line_start:start], written)
     window.advance(end)

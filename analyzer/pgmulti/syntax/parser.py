@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from pgmulti.source.lexer import tokens
 from pgmulti.source.statement import Edit, Statement
+from pgmulti.syntax.expressions import Modify
 from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
 from pgmulti.syntax.limits import OverLimit, check_tokens
 from pgmulti.syntax.lower import lower, without_decoding
@@ -37,13 +38,13 @@ _FUNCTION_NAMES_UNTIL = {
 class Parsed(NamedTuple):
     """`statement` has the edits that it took to parse. Without `has_calls`, no function is called by name.
 
-    A node that `is_shape` stands for every statement that differs from this one only in its literals.
+    `shape` is the very same object for INSERTs that differ only in their literals, and so is `node` if NULLs agree.
     """
 
     statement: Statement
     node: Node
     has_calls: bool = False
-    is_shape: bool = False
+    shape: Modify | None = None
 
 
 class Unparsed(NamedTuple):
@@ -57,8 +58,8 @@ class Unparsed(NamedTuple):
 
 def parse_in_script(statement: Statement, server: int) -> list[Parsed | Unparsed]:
     """As `parse`, for a statement whose values nothing reads."""
-    if statement.text[0] in "Ii" and not statement.edits and (node := shaped_insert(statement.text)):
-        return [Parsed(statement, node, False, True)]
+    if statement.text[0] in "Ii" and not statement.edits and (shaped := shaped_insert(statement.text)):
+        return [Parsed(statement, shaped.node, False, shaped.shape)]
     return _parse_all(statement, server)
 
 

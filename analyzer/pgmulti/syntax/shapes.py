@@ -8,50 +8,66 @@ from __future__ import annotations
 import functools
 import re
 
-from pgmulti.syntax.expressions import Modify
+from pgmulti.syntax.expressions import Expression, Modify
 from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
 from pgmulti.syntax.limits import OverLimit
 from pgmulti.syntax.lower import lower
+from pgmulti.syntax.lower_queries import NULL
+from pgmulti_rules.tuples import NamedTuple
 
 _LITERAL = r"''(?:'')*|B''|-?0++(?:\.0++)?(?:e[+-]0++)?|true|false|TRUE|FALSE"
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _MASK = "''"
 _HEAD = r"""(?ai)insert\s+into(?:[^"'$;/\[-]++|"[^"]*+"|(?!))*+(?<=[\s)])"""
-_ROW = r"(?ai)\s*+(?:''|null|default)(?:\s*+,\s*+(?:''|null|default)|(?!))*+\s*+"
+_ROW = r"(?ai)\s*+(?:''|default)(?:\s*+,\s*+(?:''|default)|(?!))*+\s*+"
 _TAIL = r"(?ai)\s*+(?:on\s+conflict\s+do\s+nothing\s*+)?;?"
 _LONGEST_KEPT = 2000
-# More than this is left to the parser's own limits.
+# More than these is left to the parser's own limits.
+_LONGEST_HEAD = 20_000
 _LONGEST_DISTINCT = 1_000_000
 
 
-def shaped_insert(sql: str) -> Modify | None:
-    """The statement's node, with every literal an empty string. None unless it is such an INSERT, and valid."""
+class Shaped(NamedTuple):
+    """In `node` every literal but NULL is an empty string. In `shape` NULL is too, since only the WAL depends on it."""
+
+    node: Modify
+    shape: Modify
+
+
+def shaped_insert(sql: str) -> Shaped | None:
+    """None unless it is such an INSERT, and valid."""
     head, keyword, rows = sql.partition("VALUES" if "VALUES" in sql else "values")
     parts = rows.split("'")
-    if not keyword or len(parts) % 2 == 0 or len(head) > _LONGEST_KEPT * 10:
+    if not keyword or len(parts) % 2 == 0 or len(head) > _LONGEST_HEAD:
         return None
     # String methods are far quicker than a pattern, and already make most of a dump's statements alike.
     outline = _MASK.join(parts[::2]).translate(_ZEROS)
-    return _kept_by_outline(head, outline) if len(outline) < _LONGEST_KEPT else _parsed(head, _masked(outline))
+    return _kept_by_outline(head, outline) if len(outline) < _LONGEST_KEPT else _shaped(head, _masked(outline))
 
 
 def _masked(outline: str) -> str:
     return re.sub(_LITERAL, _MASK, outline)
 
 
-@functools.lru_cache(maxsize=4096)
-def _kept_by_outline(head: str, outline: str) -> Modify | None:
-    return _kept(head, _masked(outline))
+def _shaped(head: str, masked: str) -> Shaped | None:
+    without_nulls = masked.replace("NULL", _MASK).replace("null", _MASK)
+    shape = (_kept_shape if len(masked) < _LONGEST_KEPT else _shape)(head, without_nulls)
+    if shape is None or without_nulls == masked:
+        return shape and Shaped(shape, shape)
+    written = _rows(masked)[1]
+    filled = {
+        row: tuple([NULL if "n" in cell else value for cell, value in zip(row.lower().split(","), values, strict=True)])
+        for row, values in dict(zip(written, shape.query.rows, strict=True)).items()
+    }
+    return Shaped(_with_rows(shape, written, filled), shape)
 
 
-def _parsed(head: str, masked: str) -> Modify | None:
+def _shape(head: str, masked: str) -> Modify | None:
     """Only the rows that differ go to the parser, so a list of any length costs it little."""
-    inside, _, tail = masked.rpartition(")")
-    before, _, inside = inside.partition("(")
+    before, rows, tail = _rows(masked)
+    distinct = list(dict.fromkeys(rows))
     if before.strip(" \t\n") or not (re.fullmatch(_HEAD, head) and re.fullmatch(_TAIL, tail)):
         return None
-    rows = re.split(r"(?a)\)\s*+,\s*+\(", inside)
-    distinct = list(dict.fromkeys(rows))
     if sum(map(len, distinct)) > _LONGEST_DISTINCT or not all(re.fullmatch(_ROW, row) for row in distinct):
         return None
     try:
@@ -61,8 +77,24 @@ def _parsed(head: str, masked: str) -> Modify | None:
     node = lower(statement["stmt"])
     if not (isinstance(node, Modify) and len(node.query.rows) == len(distinct) and not node.query.common_tables):
         return None
-    lowered = dict(zip(distinct, node.query.rows, strict=True))
+    return _with_rows(node, rows, dict(zip(distinct, node.query.rows, strict=True)))
+
+
+def _rows(masked: str) -> tuple[str, list[str], str]:
+    """What stands before the first parenthesis, inside each pair, and after the last."""
+    inside, _, tail = masked.rpartition(")")
+    before, _, inside = inside.partition("(")
+    return before, re.split(r"(?a)\)\s*+,\s*+\(", inside) if ")" in inside else [inside], tail
+
+
+def _with_rows(node: Modify, rows: list[str], lowered: dict[str, tuple[Expression, ...]]) -> Modify:
     return node._replace(query=node.query._replace(rows=tuple([lowered[row] for row in rows])))
 
 
-_kept = functools.lru_cache(maxsize=4096)(_parsed)
+@functools.lru_cache(maxsize=1024)
+def _kept_by_outline(head: str, outline: str) -> Shaped | None:
+    return _kept_by_mask(head, _masked(outline))
+
+
+_kept_by_mask = functools.lru_cache(maxsize=1024)(_shaped)
+_kept_shape = functools.lru_cache(maxsize=1024)(_shape)
