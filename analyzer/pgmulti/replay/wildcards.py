@@ -16,6 +16,7 @@ from pgmulti.semantics.names import (
     has_vague_names,
     is_path_open,
     note_vague_name,
+    relations_on_path,
     resolve_type,
     search_path,
     visible_functions,
@@ -51,7 +52,10 @@ def may_vary(catalog: Catalog, statement: Statement, node: s.Node) -> bool:
         return False
     if is_path_open(catalog) or catalog.find(_HAS_HOLES):
         return True
-    return has_vague_names(catalog) and any(map(catalog.has_namesakes, _relation_names(node)))
+    for name in _relation_names(node) if has_vague_names(catalog) else ():
+        if len(name) == 1 and catalog.has_namesakes(name[0]) and len(relations_on_path(catalog, name[0])) > 1:
+            return True
+    return False
 
 
 def note_names_with_holes(catalog: Catalog, mark: int) -> None:
@@ -85,16 +89,14 @@ def doubt_merged_columns(catalog: Catalog, mark: int, at: Location) -> bool:
     return may_clash
 
 
-def _relation_names(node: s.Node) -> list[str]:
+def _relation_names(node: s.Node) -> list[Name]:
     if type(node) is s.AlterTable:
-        return [
-            node.name[-1],
-            *(change.other[-1] for change in node.changes if type(change) is s.Link and change.other),
-        ]
+        return [node.name, *[change.other for change in node.changes if type(change) is s.Link]]
     if type(node) is s.Drop:
-        return [each.name[-1] for each in node.objects if each.name]
-    name = node.object.name if type(node) is s.Rename else getattr(node, "table", None) or getattr(node, "name", ())
-    return list(name[-1:])
+        return [each.name for each in node.objects]
+    if type(node) is s.Rename:
+        return [node.object.name]
+    return [node.name] if type(node) is s.AlterSequence else [getattr(node, "table", ())]
 
 
 def readings(draft: Draft, node: s.Node) -> list[s.Node] | None:

@@ -108,6 +108,12 @@ def find_relation(catalog: Catalog, name: Name) -> o.Relation | None:
     return None
 
 
+def relations_on_path(catalog: Catalog, name: str) -> list[o.Relation]:
+    """Those that a name without a schema could mean, the hidden ones too."""
+    schemas = _relation_schemas(catalog, ())
+    return [relation for relation in catalog.anywhere(o.Relation, name) if relation.owner in schemas]
+
+
 def note_vague_name(catalog: Catalog) -> None:
     """From here on a name may mean another object than it seems to: one with a hole in its name, or an unseen one."""
     if not has_vague_names(catalog):
