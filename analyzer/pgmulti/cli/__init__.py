@@ -40,13 +40,13 @@ def _fail(message: str) -> int:
 
 
 def program() -> NoReturn:
-    """`main` in a process of its own, which spares what only a longer life would need."""
+    """`main` in a process of its own, where an analysis can spare what only a longer life would need."""
+    if "".join(sys.argv[1:2]) not in _ANALYSES:
+        sys.exit(main())
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     # argparse searches the disk for a translation of each of its words, and ours are English anyway.
     vars(argparse)["_"] = lambda message: message
     status = main()
-    if "".join(sys.argv[1:2]) not in _ANALYSES:
-        sys.exit(status)
     # An analysis has closed all that it opened, and taking its objects apart would only cost time.
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError):
