@@ -1,4 +1,4 @@
-"""How large a statement may be. Within these limits it takes under 1 GB and 15 seconds; see docs/performance.md."""
+"""How large a statement may be, so that none takes much over 500 MB. docs/performance.md has the figures."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 MOST_TOKENS = 2_000_000
-MOST_TREE_BYTES = 64 << 20
+MOST_TREE_BYTES = 32 << 20
 # Levels of libpg_query's JSON: one for a UNION, two for an operator, five for a CASE.
 MOST_LEVELS = 3100
 # Analysis takes up to two frames for each level. An 8 MB stack holds this many, even if each passes through C.
