@@ -188,8 +188,10 @@ WITH schemas AS (
         'definition', substring(pg_get_triggerdef(t.oid) FROM
             $$^((?:[^'"]|'[^']*'|"[^"]*")* EXECUTE (?:FUNCTION|PROCEDURE) (?:[^"(]|"[^"]*")*)\($$) || '()')
     FROM relations r JOIN pg_trigger t ON tgrelid = r.id JOIN firing ON code = tgenabled::text
-    WHERE NOT tgisinternal AND NOT EXISTS (
-        SELECT FROM pg_depend WHERE classid = 'pg_trigger'::regclass AND objid = t.oid AND refclassid = classid)
+    -- A partition's copy follows from its parent's trigger, unless a statement trigger has since replaced that.
+    WHERE coalesce((
+        SELECT bool_and(parent.tgtype & 1 = 0) FROM pg_depend JOIN pg_trigger parent ON parent.oid = refobjid
+        WHERE classid = 'pg_trigger'::regclass AND objid = t.oid AND refclassid = classid), NOT tgisinternal)
   UNION ALL
     SELECT 11, nspname::text, relname::text, 5, 0, json_build_object(
         'object', 'rule', 'schema', nspname, 'relation', relname, 'name', rulename, 'enabled', enabled,
