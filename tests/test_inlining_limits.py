@@ -119,3 +119,12 @@ def test_a_chain_in_a_query_that_a_profile_examines(label):
     functions = chain("", "random()::int", "f() + f()", label)
     said = verdicts_on_t(functions, "insert", f"f{LEVELS}()", profile="table-modify-v19")
     assert len(said) == 1 and said != ["unknown"]
+
+
+@pytest.mark.parametrize(("profile", "verdict"), [("pg17", "multi"), ("pg18", "single")])
+def test_a_strict_function_with_any(profile: str, verdict: str) -> None:
+    """As observed on 17.10 and 18.6. It is no corpus case, since it changed between 15.18 and 15.20."""
+    sql = """CREATE FUNCTION f(int[]) RETURNS bool STRICT LANGUAGE sql AS 'SELECT 1 = ANY ($1)';
+CREATE TABLE t (a int, b bool DEFAULT (f('{1}')));
+COPY t (a) FROM stdin;"""
+    assert [write.verdict for write in pgmulti.check(pgmulti.Source("a.sql", sql), profile=profile).writes] == [verdict]

@@ -402,18 +402,6 @@ COPY t (a) FROM stdin;
 4
 \.
 
--- case: planner-strict-function-with-any
--- observed: 10-17 multi, 18 single
-CREATE FUNCTION f(int[]) RETURNS bool STRICT LANGUAGE sql AS 'SELECT 1 = ANY ($1)';
-CREATE TABLE t (a int, b bool DEFAULT (f('{1}')));
--- judged
-COPY t (a) FROM stdin;
-1
-2
-3
-4
-\.
-
 -- case: planner-scale-of-a-number-with-an-exponent
 -- observed: 10-18 multi
 CREATE TABLE t (a int, b float8 DEFAULT (CASE WHEN (1e2 * 1.5)::text = '150.0' THEN 1 ELSE random() END));

@@ -23,6 +23,6 @@ STANDARD_FUNCTION_BODIES = 14
 MERGE = 15
 COPY_DEFAULT_OPTION = 16
 SET_EXPRESSION = 17
-# Observed on 18.6; 17.10 takes ANY and ALL to be as strict as their operator.
+# Observed on 18.6; 15.18 and 17.10 take ANY and ALL to be as strict as their operator. 15.20 is as 18.6.
 EMPTY_ARRAYS_ARE_NOT_STRICT = 18
 VIRTUAL_COLUMNS = 18
