@@ -2,6 +2,7 @@
 
 import pytest
 
+import pgmulti
 from support.scripts import check, errors
 
 LEVELS = 40
