@@ -168,9 +168,6 @@ class Catalog:
         """The relations, functions or types of this name, in any schema."""
         return self._indexed((kind, None, name))
 
-    def functions_called(self, name: str) -> list[o.Function]:
-        return self.anywhere(o.Function, name)
-
     def has_namesakes(self, name: str) -> bool:
         """Whether several schemas have a relation of this name."""
         return len(self._index.get((o.Relation, None, name), ())) > 1

@@ -167,7 +167,7 @@ def _doubt_own(context: Context, doubt: Unknown) -> bool:
                 catalog.put(context.named_type()._replace(doubt=doubt))
             case "function":
                 put_setting(catalog, "unread", fields["name"], doubt)
-                taint.taint(catalog, catalog.functions_called(fields["name"]), doubt)
+                taint.taint(catalog, catalog.anywhere(o.Function, fields["name"]), doubt)
             case _:
                 return False
     except Misplaced:

@@ -168,7 +168,7 @@ def _may_change_anything(catalog: Catalog, words: _Words) -> bool:
 
 def _runs_ddl(catalog: Catalog, names: set[str], seen: set[str]) -> bool:
     """Whether a routine with one of the names does, itself or through another."""
-    for function in (function for name in names for function in catalog.functions_called(name)):
+    for function in (function for name in names for function in catalog.anywhere(o.Function, name)):
         if function.id not in seen and function.definition:
             seen.add(function.id)
             body = function.definition.body.text

@@ -96,7 +96,7 @@ def _rival_doubts(catalog: Catalog, functions: list[o.Function]) -> Iterator[Unk
     for function in functions:
         absent = catalog.get(o.Setting, f"maybe:{function.id}")
         if absent and isinstance(absent.value, Unknown):
-            namesakes = (*catalog.functions_called(function.name), *catalog.builtins.functions(function.name))
+            namesakes = (*catalog.anywhere(o.Function, function.name), *catalog.builtins.functions(function.name))
             yield from [absent.value] if len(namesakes) > 1 else []
 
 

@@ -58,7 +58,7 @@ def unseen_function(catalog: Catalog, node: Apply) -> Unknown:
         advice = f"it comes with the extension {extensions[0]}: pass that CREATE EXTENSION with --schema"
     elif later and not catalog.builtins.functions(bare):
         advice = f"it is built in from PostgreSQL {later[0]}: check --profile, or {advice}"
-    if catalog.functions_called(bare):
+    if catalog.anywhere(o.Function, bare):
         advice = "one of that name exists, with other arguments or outside the search path: check --set search_path="
     return Unknown(
         "unknown-function", f"{kind} {node.name}({', '.join(types)}) has not been seen", advice, locate(node.at)

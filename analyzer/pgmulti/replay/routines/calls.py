@@ -176,14 +176,15 @@ class Routines(Machine):
         for_effect = re.findall(_FOR_EFFECT if function.result == "void" else _PERFORMED, code)
         if re.search(_MAY_ACT, code) or any(not self._has_meaning(split_names(name)) for name in for_effect):
             return True
-        return any(self._acts(other, seen) for name in _names_in(text) for other in self.catalog.functions_called(name))
+        named = (other for name in _names_in(text) for other in self.catalog.anywhere(o.Function, name))
+        return any(self._acts(other, seen) for other in named)
 
     def _has_meaning(self, name: e.Name) -> bool:
         return bool(visible_functions(self.catalog, name) or find_type(self.catalog, name))
 
     def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value:
         self.spend()
-        fitting = function_candidates(self.catalog, node) if self.catalog.functions_called(node.name[-1]) else []
+        fitting = function_candidates(self.catalog, node) if self.catalog.anywhere(o.Function, node.name[-1]) else []
         candidates = [candidate for candidate in fitting if o.is_user_object(candidate.function.id)]
         if len(candidates) > 1 or (candidates and self.catalog.builtins.functions(node.name[-1])):
             bound = Binder(self.catalog, context.statement).expression(node)
