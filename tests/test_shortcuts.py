@@ -20,7 +20,7 @@ from pgmulti.source.files import Source
 from pgmulti.source.remarks import Remarks
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Edit
-from pgmulti.syntax import libpg_query, parser
+from pgmulti.syntax import libpg_query, parser, read_ahead
 from pgmulti.syntax.insert_shapes import shaped_insert
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti.syntax.lower import lower
@@ -132,6 +132,17 @@ def test_plain_statements_are_read_as_the_splitter_reads_them(script: str) -> No
             return list(read_script(Source("a.sql", f"SELECT 0;{script}"), {}, remarks=remarks)), remarks.found
 
     assert read(0) == read(10**9)
+
+
+@seeded(150)
+@given(st.lists(st.sampled_from([*PARTS, *BETWEEN, *["COPY t (a) FROM 'f';\n"] * 20]), max_size=30).map("".join))
+def test_reading_ahead_gives_the_report_of_going_one_by_one(script: str) -> None:
+    def report(length: int) -> pgmulti.Report:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(read_ahead, "_BATCH_LENGTH", length)
+            return pgmulti.check(Source("a.sql", SCHEMA + script))
+
+    assert report(0) == report(200) == report(10**9)
 
 
 @pytest.mark.parametrize("sql", ["SELECT 'é', f(1)", "SELECT 'é' FROM FROM", "SELECT (", "SELECT 'a", ""])

@@ -120,7 +120,7 @@ class ScriptCheck:
 
     def _is_counted(self, diagnostic: Diagnostic, at: Location) -> bool:
         """One that a comment may silence is always kept."""
-        return bool(self._repeats and at != self.remarks.covered and self._repeats.takes(diagnostic))
+        return bool(self._repeats and at not in self.remarks.covered and self._repeats.takes(diagnostic))
 
     def _needs_wal(self, judgement: Judgement) -> bool:
         return self._with_wal or any(finding.blocks for finding in judgement.avoidable)

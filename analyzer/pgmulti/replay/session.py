@@ -19,7 +19,8 @@ from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Modify, Query
 from pgmulti.syntax.limits import deep_stack
-from pgmulti.syntax.parser import Parsed, Unparsed, over_limit, parse, parse_in_script
+from pgmulti.syntax.parser import Parsed, Unparsed, over_limit, parse
+from pgmulti.syntax.read_ahead import ParsedEvent, parsed_ahead
 from pgmulti_rules.facts import Unknown
 from pgmulti_rules.profile import Profile
 
@@ -40,9 +41,12 @@ class Cluster:
         self.reloptions = profile.reloptions
         connection.start_cluster(Executor(self.catalog, (), lambda step: None).draft(_NOWHERE), settings)
 
-    def run(self, script: Iterable[e.Event], observer: Observer, single_transaction: bool = False) -> None:
+    def run(
+        self, script: Iterable[e.Event], observer: Observer, single_transaction: bool = False, in_step: bool = False
+    ) -> None:
+        """With `in_step`, each event is run before the next is asked for."""
         with deep_stack():
-            _Session(self, observer).run(script, single_transaction)
+            _Session(self, observer).run(parsed_ahead(script, self.catalog.server, in_step), single_transaction)
 
 
 class _Session:
@@ -55,14 +59,14 @@ class _Session:
         self._has_created = False
         self._goes_on_after_errors = False
 
-    def run(self, script: Iterable[e.Event], single_transaction: bool) -> None:
+    def run(self, script: Iterable[ParsedEvent], single_transaction: bool) -> None:
         connection.start_session(self._draft, connection.home_database(self._catalog))
         if single_transaction:
             self._transactions.run(self._draft, s.Transaction("begin"))
         catalog, executor, transactions, settled = self._catalog, self._executor, self._transactions, -1
         for event in script:
-            if type(event) is Statement:
-                for result in parse_in_script(event, catalog.server):
+            if type(event) is list:
+                for result in event:
                     self._statement(result)
             else:
                 self._handle(event)
@@ -82,7 +86,7 @@ class _Session:
             with self._executor.maybe(doubt):
                 connection.end_transaction(self._draft)
 
-    def _handle(self, event: e.Event) -> None:
+    def _handle(self, event: ParsedEvent) -> None:
         executor = self._executor
         self._catalog.author = None
         match event:

@@ -47,7 +47,7 @@ class Bench:
     def run(self, source: Source, compares: bool = True, single_transaction: bool = False) -> None:
         with contextlib.ExitStack() as stack:
             run = _Run(self, Session(self.dsn, stack), compares)
-            self.cluster.run(run.events(source, single_transaction), run.observe, single_transaction)
+            self.cluster.run(run.events(source, single_transaction), run.observe, single_transaction, in_step=True)
 
 
 class _Run:

@@ -23,8 +23,8 @@ class Remark(NamedTuple):
 class Remarks:
     def __init__(self) -> None:
         self.found: list[Remark] = []
-        # The last statement that a remark stood before.
-        self.covered: Location | None = None
+        # The statements that a remark stands before.
+        self.covered: set[Location] = set()
         self._waiting: list[int] = []
 
     @property
@@ -39,8 +39,8 @@ class Remarks:
     def statement(self, statement: Statement) -> None:
         for position in self._waiting:
             if self.found[position].at.path == statement.path:
-                self.covered = statement.location()
-                self.found[position] = self.found[position]._replace(covers=self.covered)
+                self.covered.add(at := statement.location())
+                self.found[position] = self.found[position]._replace(covers=at)
         self._waiting = []
         if "pgmulti" in statement.text:
             self._inside(statement, statement.text[:2].lower() == "do")
