@@ -141,6 +141,23 @@ def test_data_without_its_end_is_reported() -> None:
     assert errors(check(f"COPY crate FROM stdin;\n1\ta\t\\N\n{LOAD}")) == [(1, "unreadable-input")]
 
 
+@pytest.mark.parametrize(
+    ("script", "advice"),
+    [
+        ("\\i no/such/file.sql\n", "check that file and its path"),
+        ("\\ir main.sql\n", "remove this include"),
+        ("\\1 one\n", "remove the backslash"),
+        ("COPY crate FROM stdin;\n1\n", "end the data with a \\. line"),
+        ("-- Dumped by pg_dump version 17.2\nSELECT 1", "make or copy the file again"),
+        ("SELECT 1;\nSELECT '\0';", "save the file as UTF-8"),
+    ],
+)
+def test_the_advice_on_unreadable_input_fits_its_cause(tmp_path: Path, script: str, advice: str) -> None:
+    report = check(write_files(tmp_path, {"main.sql": script}) / "main.sql")
+    [found] = [each for each in report.diagnostics if each.rule == "unreadable-input"]
+    assert found.advice.startswith(advice)
+
+
 def test_a_missing_semicolon_costs_one_statement() -> None:
     report = check("SELECT f(1)\n  COPY slow FROM 'f';\nCOPY crate FROM 'f'\n-- done\n")
     assert (verdicts(report), errors(report)) == ([(2, "slow", "single"), (3, "crate", "multi")], [(2, "syntax-error")])

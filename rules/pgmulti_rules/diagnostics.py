@@ -89,10 +89,10 @@ describe(
     "unreadable-input",
     "diagnostic",
     "error",
-    """The text has a NUL byte or is not valid in its encoding, or an included file cannot be read.
+    """The text is not valid in its encoding, is cut short or has a stray backslash, or an include cannot be read.
 
     The other statements and files are still judged.""",
-    "save the file as UTF-8, or name its encoding with SET client_encoding",
+    "pass the whole script and its includes, as UTF-8 or in the encoding that SET client_encoding names",
 )
 describe(
     "rejected-statement",

@@ -93,8 +93,8 @@ class _Session:
             case e.Generated(query):
                 for result in parse(query, self._catalog.server):
                     self._statement(result, executes_result=True)
-            case e.Unreadable(message, at):
-                executor.observer(Problem("unreadable-input", message, at))
+            case e.Unreadable(message, at, advice):
+                executor.observer(Problem("unreadable-input", message, at, advice))
             case e.Unfollowable(message, at, text):
                 doubt = not_analyzed(f"{message}: the SQL", at)
                 executor.give_up(doubt, text)

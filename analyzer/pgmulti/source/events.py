@@ -10,6 +10,7 @@ from pgmulti_rules.tuples import NamedTuple
 class Unreadable(NamedTuple):
     message: str
     at: Location
+    advice: str
 
 
 class Unfollowable(NamedTuple):

@@ -28,6 +28,8 @@ from pgmulti_rules.facts import Location
 
 _SENDS_QUERY = ("g", "gx", "gset", "gexec", "watch", "crosstabview")
 _DEEPEST_INCLUDE = 50
+_SAVE_AS_UTF8 = "save the file as UTF-8, or name its encoding with SET client_encoding"
+_FETCH_AGAIN = "make or copy the file again"
 
 
 def read_script(
@@ -61,14 +63,16 @@ class _Script:
                 yield from self._pieces()
             except (OSError, EOFError, UnicodeError, zlib.error) as error:
                 at = Statement(self._path, window.line, "", "").location()
-                yield from _missing(f"the file cannot be read past here: {error}", "the rest of the file", at)
+                advice = _SAVE_AS_UTF8 if isinstance(error, UnicodeError) else _FETCH_AGAIN
+                yield from _missing(Unreadable(f"the file cannot be read past here: {error}", at, advice))
         unended = self._unsent if self._splitter.in_dump else None
         yield from self._send()
         if self._last and self._splitter.data_cut_short:
             message = "the data of this COPY has no \\. line at its end, so the file seems to be cut short"
-            yield from _missing(message, "the rest of the file", self._last.location())
+            advice = f"end the data with a \\. line, or {_FETCH_AGAIN}"
+            yield from _missing(Unreadable(message, self._last.location(), advice))
         elif unended:
-            yield from _missing("the dump is cut short in this statement", "the rest of the file", unended.location())
+            yield from _missing(Unreadable("the dump is cut short in this statement", unended.location(), _FETCH_AGAIN))
         yield from self._sections.close()
         yield from self._conditions.close()
 
@@ -84,11 +88,12 @@ class _Script:
             if (fault := first_fault(piece.text)) is not None:
                 if self._last is None and looks_binary(self._splitter.window.text):
                     at = Statement(self._path, 1, "", "").location()
-                    yield from _missing("this is binary data, not SQL", "the file's SQL", at)
+                    advice = "pass the SQL as text, plain or gzipped"
+                    yield from _missing(Unreadable("this is binary data, not SQL", at, advice), "the file's SQL")
                     return
                 statement = statement._replace(text=without_faults(piece.text))
                 message = "a NUL byte, or text that is not valid in the file's encoding"
-                yield Unreadable(message, statement.location(fault, fault + 1))
+                yield Unreadable(message, statement.location(fault, fault + 1), _SAVE_AS_UTF8)
             if piece.kind == "comment":
                 if self._sections.is_marker(piece):
                     yield from self._send()
@@ -195,7 +200,8 @@ class _Script:
             case "!" if re.search(r"\b(?:psql|pg_restore)\b", line.text):
                 yield Unfollowable("a shell command runs another script", line.location())
             case name if not (name[:1].isalpha() or name in ("!", "?", ".", "\\")):
-                yield Unreadable(f"\\{name} is no psql command, so the rest of the line is lost", line.location())
+                message = f"\\{name} is no psql command, so the rest of the line is lost"
+                yield Unreadable(message, line.location(), "remove the backslash, or put the text in quotes")
 
     def _assign(self, command: Command) -> Iterator[OnErrorStop]:
         name, value = command.arguments[-1 if command.name == "prompt" else 0], "".join(command.arguments[1:])
@@ -214,7 +220,7 @@ class _Script:
         if not command.known:
             yield Unfollowable(f"the name of the included file {name} is not known", at)
         elif os.path.realpath(path) in self._client.open_files:
-            yield Unreadable(f"{path} includes itself, so it is not read again", at)
+            yield Unreadable(f"{path} includes itself, so it is not read again", at, "remove this include")
         else:
             try:
                 if not os.path.isfile(path):
@@ -223,9 +229,10 @@ class _Script:
                     raise InputError(f"{path}: includes are nested more than {_DEEPEST_INCLUDE} deep")
                 yield from _read(Source(path), self._client, self._conditions.in_doubt)
             except InputError as error:
-                yield from _missing(f"cannot include {error}", f"the included file {name}", at)
+                advice = "check that file and its path: \\ir starts at this script, and \\i at the working directory"
+                yield from _missing(Unreadable(f"cannot include {error}", at, advice), f"the included file {name}")
 
 
-def _missing(message: str, what: str, at: Location) -> Iterator[Event]:
-    yield Unreadable(message, at)
-    yield Unfollowable(f"{what} is missing", at)
+def _missing(cause: Unreadable, what: str = "the rest of the file") -> Iterator[Event]:
+    yield cause
+    yield Unfollowable(f"{what} is missing", cause.at)
