@@ -597,3 +597,36 @@ CREATE TABLE t AS SELECT a, CASE WHEN a > 0 THEN b END AS c FROM s;
 INSERT INTO t (a) VALUES (1), (2);
 -- judged
 ALTER TABLE t ALTER c TYPE varchar(11);
+
+-- case: type-changes-precision-of-localtimestamp
+-- observed: 10-18 none
+CREATE TABLE t AS SELECT localtimestamp(2) AS c FROM generate_series(1, 2);
+-- judged
+ALTER TABLE t ALTER c TYPE timestamp(6) USING c::timestamp(2);
+
+-- case: type-changes-modifier-lost-by-join-using
+-- observed: 10-18 single
+CREATE TABLE narrow (c varchar(5));
+CREATE TABLE wide (c varchar(9));
+CREATE TABLE t AS SELECT c FROM narrow JOIN wide USING (c);
+INSERT INTO t VALUES ('x'), ('y');
+-- judged
+ALTER TABLE t ALTER c TYPE varchar(20);
+
+-- case: type-changes-type-widened-by-join-using
+-- observed: 10-18 none
+CREATE TABLE narrow (c int);
+CREATE TABLE wide (c bigint);
+CREATE TABLE t AS SELECT c FROM narrow JOIN wide USING (c);
+INSERT INTO t VALUES (1), (2);
+-- judged
+ALTER TABLE t ALTER c TYPE bigint;
+
+-- case: type-changes-modifier-uncovered-by-the-planner
+-- observed: 10-18 none
+-- unknown: allowed
+CREATE TABLE s (b varchar(10));
+CREATE TABLE t AS SELECT CASE WHEN true THEN b END AS c FROM s;
+INSERT INTO t VALUES ('x'), ('y');
+-- judged
+ALTER TABLE t ALTER c TYPE varchar(11);

@@ -76,7 +76,7 @@ class Convert(NamedTuple):
 class Construct(NamedTuple):
     """Syntax that is no call; the kinds are those of a Form. A switch compares with the Variable `TESTED`.
 
-    Only a field has `modifiers`.
+    `modifiers` are its own: those of a field, of LOCALTIME(2), or of a subscripted domain.
     """
 
     type: Id
@@ -120,26 +120,27 @@ class Either(NamedTuple):
 
 
 def modifiers_of(node: Bound) -> Modifiers:
-    """A choice among values has a modifier only if they all agree on it."""
-    match node:
-        case Const():
-            return ()
-        case Variable() | Convert() | Construct(kind="field"):
-            return node.modifiers
-        case Construct(kind="coalesce" | "minmax" | "collate" | "array"):
-            choices = node.arguments
-        case Construct(kind="case" | "switch"):
-            choices = (*node.arguments[1 + (node.kind == "switch") : -1 : 2], node.arguments[-1])
-        case Construct(kind="subscript" | "slice"):
-            choices = node.arguments[:1]
-        case Apply(form="nullif", arguments=(first, *_)) if first:
-            choices = (first,)
-        case Subquery(query=BoundQuery(outputs=((_, output), *_))) if node.type.removesuffix("[]") == output.type:
-            choices = (output,)
-        case _:
-            return ()
-    found = set(map(modifiers_of, choices))
+    """As exprTypmod has it: a choice among values has a modifier only if they all agree on it."""
+    if isinstance(node, (Variable, Convert)) or (isinstance(node, Construct) and node.modifiers):
+        return node.modifiers
+    found = set(map(modifiers_of, choices_of(node)))
     return found.pop() if len(found) == 1 else ()
+
+
+def choices_of(node: Bound) -> tuple[Bound, ...]:
+    """The parts that the value, or its elements, are taken from as they are."""
+    match node:
+        case Construct(kind="coalesce" | "minmax" | "collate" | "array"):
+            return node.arguments
+        case Construct(kind="case" | "switch"):
+            return (*node.arguments[1 + (node.kind == "switch") : -1 : 2], node.arguments[-1])
+        case Construct(kind="subscript" | "slice"):
+            return node.arguments[:1]
+        case Apply(form="nullif", arguments=(first, *_)) if first:
+            return (first,)
+        case Subquery(query=BoundQuery(outputs=((_, output), *_))) if node.type != "bool":
+            return (output,)
+    return ()
 
 
 def parts(node: Bound | BoundQuery) -> tuple[Bound | BoundQuery | None, ...]:

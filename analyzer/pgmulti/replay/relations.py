@@ -170,8 +170,12 @@ def _id_of_copy(draft: Draft, table: o.Relation, original: Id) -> Id:
     return copy_id
 
 
-def _with_query(draft: Draft, relation: o.Relation, query: BoundQuery, names: tuple[str, ...]) -> o.Relation:
+def _with_query(
+    draft: Draft, relation: o.Relation, query: BoundQuery, names: tuple[str, ...], is_planned: bool = False
+) -> o.Relation:
     """The relation with the query's outputs as its columns. A column of a name that it had keeps its id and default."""
+    from pgmulti.semantics.output_doubts import OutputDoubts
+
     if query.outputs is None:
         unseen = (
             ", ".join(name for part in walk(query) if isinstance(part, BoundQuery) for name, _ in part.unseen)
@@ -179,13 +183,15 @@ def _with_query(draft: Draft, relation: o.Relation, query: BoundQuery, names: tu
         )
         message = f"the columns of {relation.name} come from {unseen}, which has not been seen"
         return relation.with_gap("columns", Unknown("unknown-table", message, at=draft.statement.location()))
-    built = []
+    built, doubts = [], OutputDoubts(draft.catalog, query, is_planned, draft.at())
     for position, (label, value) in enumerate(query.outputs):
         name = names[position] if position < len(names) else label
         source = value.column if isinstance(value, Variable) else ""
         if (column := relation.column(name)) is None:
             column = o.Column(_id_of_copy(draft, relation, source), name, "", origin=relation.origin)
-        built.append(column._replace(type=output_type(value), modifiers=modifiers_of(value)))
+        built.append(
+            column._replace(type=output_type(value), modifiers=modifiers_of(value), doubt=doubts.of(name, value))
+        )
     return relation._replace(columns=tuple(built))
 
 
@@ -199,7 +205,7 @@ def create_as(draft: Draft, node: s.CreateAs) -> None:
     assert isinstance(node.query, Query)
     query = draft.binder.query(node.query)
     if table := _begin(draft, node.table, "matview" if node.materialized else "table"):
-        table = _with_query(draft, table, query, node.column_names)
+        table = _with_query(draft, table, query, node.column_names, is_planned=node.with_data)
         if node.materialized:
             table = table._replace(query=query, query_uses=_query_uses(draft, query))
         draft.created = draft.catalog.put(table)

@@ -22,7 +22,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.semantics import constants
 from pgmulti.semantics.calls import bind_call, bind_operator
 from pgmulti.semantics.coercion import coerce
-from pgmulti.semantics.names import array_of, resolve_type
+from pgmulti.semantics.names import array_of, resolve_type, stored_modifiers
 from pgmulti.semantics.scope import Scope
 from pgmulti.semantics.types import anonymous_fields, base_type, common_type
 from pgmulti.source.placeholders import DYNAMIC, holes_in
@@ -164,17 +164,17 @@ class ExpressionBinder:
                 return Construct(array_of(common) if kind == "array" else common, kind, unified, node.detail)
             case "field":
                 return self._field(arguments[0], node.detail)
-            case "subscript":
-                container = base_type(self._catalog, arguments[0].type)[0]
-                return Construct(
-                    container.removesuffix("[]") if container.endswith(("[]", "jsonb")) else "", kind, arguments
-                )
-            case "collate" | "slice":
+            case "subscript" | "slice":
+                container, modifiers = base_type(self._catalog, arguments[0].type)
+                element = container.removesuffix("[]") if container.endswith(("[]", "jsonb")) else ""
+                return Construct(container if kind == "slice" else element, kind, arguments, "", modifiers)
+            case "collate":
                 return Construct(arguments[0].type, kind, arguments)
             case "test":
                 return Construct("bool", kind, arguments, node.detail)
             case "session":
-                return Construct(_SESSION_TYPES.get(node.detail, "name"), kind, (), node.detail)
+                type_id = _SESSION_TYPES.get(node.detail, "name")
+                return Construct(type_id, kind, (), node.detail, stored_modifiers(type_id, node.modifiers))
         return Construct("record" if kind == "row" else "", kind, arguments, node.detail)
 
     def _case(self, kind: str, arguments: tuple[Bound, ...]) -> Bound:

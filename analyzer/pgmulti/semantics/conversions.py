@@ -6,7 +6,7 @@ from pgmulti.catalog.bound import Apply, Bound, Convert, Id, Modifiers, Value, w
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics import constants
 from pgmulti.semantics.folded import Call, Folded, Passthrough, combined
-from pgmulti.semantics.names import type_label
+from pgmulti.semantics.names import FULL_PRECISION, TIME_TYPES, type_label
 from pgmulti.semantics.types import base_type, domains, is_known
 from pgmulti.semantics.unseen import unfilled
 from pgmulti.source.placeholders import holes_in
@@ -17,7 +17,6 @@ from pgmulti_rules.facts import Unknown
 ASSUMED_ARRAY_LENGTH = 10
 # The types whose input and output functions are not named after them.
 _IO_STEMS = {"money": "cash", "polygon": "poly", "refcursor": "text"}
-_FULL_PRECISION = 6
 # The bits of an interval's fields, finest first: second, minute, hour, day, month, year.
 _INTERVAL_FIELDS = (12, 11, 10, 3, 1, 2)
 _ALL_FIELDS = 0x7FFF
@@ -171,8 +170,8 @@ def _keeps_length(type_id: Id, old_modifiers: Modifiers, new_modifiers: Modifier
         return bool(old) and new[0] >= old[0]
     if type_id == "numeric":
         return bool(old) and new[0] >= old[0] and new[1:] == old[1:]
-    if type_id in ("time", "timetz", "timestamp", "timestamptz"):
-        return new[0] >= min(old[0] if old else _FULL_PRECISION, _FULL_PRECISION)
+    if type_id in TIME_TYPES:
+        return new[0] >= (old[0] if old else FULL_PRECISION)
     if type_id == "interval":
         (old_field, old_precision), (new_field, new_precision) = _interval(old), _interval(new)
         return new_field <= old_field and (old_field > 0 or new_precision >= old_precision)
@@ -182,4 +181,4 @@ def _keeps_length(type_id: Id, old_modifiers: Modifiers, new_modifiers: Modifier
 def _interval(modifiers: list[int]) -> tuple[int, int]:
     fields = modifiers[0] if modifiers else _ALL_FIELDS
     finest = next((rank for rank, bit in enumerate(_INTERVAL_FIELDS) if fields >> bit & 1), 0)
-    return finest, min([*modifiers[1:], _FULL_PRECISION])
+    return finest, modifiers[1] if modifiers[1:] else FULL_PRECISION

@@ -20,6 +20,8 @@ TEMPORARY = "pg_temp"
 # The system views show it with the number of the session, which is not known.
 TEMPORARY_AS_LISTED = "pg_temp_0"
 DEFAULT_SEARCH_PATH = '"$user", public'
+TIME_TYPES = ("time", "timetz", "timestamp", "timestamptz")
+FULL_PRECISION = 6
 Overloaded = TypeVar("Overloaded", o.Function, o.Operator)
 Derived = TypeVar("Derived")
 
@@ -211,8 +213,18 @@ def resolve_type(catalog: Catalog, written: TypeName) -> tuple[Id, Modifiers]:
         return (column.type if column else "?" + ".".join(written.name)), ()
     found = find_type(catalog, written.name)
     type_id = found.id if found else "?" + ".".join(written.name).removeprefix("public.")
-    modifiers = (*written.modifiers, 0) if type_id == "numeric" and len(written.modifiers) == 1 else written.modifiers
+    modifiers = written.modifiers and stored_modifiers(type_id, written.modifiers)
     return (array_of(type_id) if written.array else type_id), modifiers
+
+
+def stored_modifiers(type_id: Id, written: Modifiers) -> Modifiers:
+    """The server fills in a scale, and lowers a precision to the most that it keeps."""
+    if type_id == "numeric" and len(written) == 1:
+        return (*written, 0)
+    is_precision = len(written) == 2 if type_id == "interval" else type_id in TIME_TYPES
+    if is_precision and written and isinstance(written[-1], int):
+        return (*written[:-1], min(written[-1], FULL_PRECISION))
+    return written
 
 
 def array_of(type_id: Id) -> Id:

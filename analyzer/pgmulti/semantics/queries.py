@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+
 from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Id, Variable, modifiers_of, parts
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.binder import ExpressionBinder
@@ -114,12 +117,17 @@ class Binder:
             return None
         rows += (tuple(value for _, value in arm.outputs or ()) for arm in arms)
         names = [name for name, _ in arms[0].outputs or ()] if arms else [f"column{i + 1}" for i in range(len(rows[0]))]
-        columns = []
-        for name, values in zip(names, zip(*rows, strict=False), strict=False):
-            shapes = {(value.type, modifiers_of(value)) for value in values}
-            common = common_type(self._catalog, [value.type for value in values])
-            columns.append((name, Variable(common, modifiers_of(values[0]) if len(shapes) == 1 else ())))
-        return tuple(columns)
+        # The rows of VALUES agree on a type all at once, and the arms of a set operation two at a time.
+        merged = (
+            functools.reduce(self._common, values) if arms else self._common(*values)
+            for values in zip(*rows, strict=False)
+        )
+        return tuple(zip(names, merged, strict=False))
+
+    def _common(self, *values: Bound) -> Bound:
+        shapes = {(value.type, modifiers_of(value)) for value in values}
+        common = common_type(self._catalog, [value.type for value in values])
+        return Variable(common, modifiers_of(values[0]) if len(shapes) == 1 else ())
 
     def _from_item(self, item: e.FromItem, scope: Scope, reads: _Reads) -> tuple[Entry, ...]:
         match item:
@@ -134,10 +142,21 @@ class Binder:
         right = self._from_item(item.right, scope.nested(*left), reads)
         if item.condition:
             reads.others.append(self.condition(item.condition, scope.nested(*left, *right)))
-        joined = Entry("", _joined(Scope(left).star(()), Scope(right).star(()), item.using))
+        joined = Entry("", self._joined(Scope(left).star(()), Scope(right).star(()), item.using, reads))
         if joined.columns is None and not item.alias.name:
             return (*left, *right)
         return (*(side._replace(hidden=True) for side in (*left, *right)), aliased(joined, item.alias))
+
+    def _joined(self, left: Columns, right: Columns, using: tuple[str, ...] | None, reads: _Reads) -> Columns:
+        if left is None or right is None:
+            return None
+        shared = using if using is not None else tuple(name for name, _ in left if name in dict(right))
+        merged = []
+        for name in shared:
+            sides = [value for label, value in (*left, *right) if label == name] or [Variable("")]
+            reads.others += sides
+            merged.append((name, self._common(*sides)))
+        return (*merged, *(column for column in (*left, *right) if column[0] not in shared))
 
     def _table(self, item: e.TableRef, scope: Scope, reads: _Reads) -> Entry:
         if len(item.name) == 1 and item.name[0] in scope.common_tables:
@@ -166,7 +185,8 @@ class Binder:
         if row := self._catalog.get(o.Relation, call.type):
             return _as_variables(relation_entry(row).columns)
         label = function.outputs[0].name if function and function.outputs else ""
-        return None if call.type in ("", "record") else ((label or name, Variable(call.type)),)
+        modifiers = modifiers_of(call) if self._catalog.server >= releases.FUNCTION_IN_FROM_KEEPS_MODIFIERS else ()
+        return None if call.type in ("", "record") else ((label or name, Variable(call.type, modifiers)),)
 
 
 def only_value(query: BoundQuery) -> Bound | None:
@@ -198,11 +218,3 @@ def _unnested(call: e.Expression) -> list[e.Expression]:
     if isinstance(call, e.Call) and call.name == ("unnest",) and call.arguments:
         return [call._replace(arguments=(argument,)) for argument in call.arguments]
     return [call]
-
-
-def _joined(left: Columns, right: Columns, using: tuple[str, ...] | None) -> Columns:
-    if left is None or right is None:
-        return None
-    shared = using if using is not None else tuple(name for name, _ in left if name in dict(right))
-    merged = (column for name in shared for column in left if column[0] == name)
-    return (*merged, *(column for column in (*left, *right) if column[0] not in shared))

@@ -25,7 +25,7 @@ FormKind = Literal[
     "field",  # detail is its name
     "subscript",
     "slice",
-    "session",  # CURRENT_DATE and its kin; detail says which
+    "session",  # CURRENT_DATE and its kin; detail says which, and modifiers give its precision
     "default",
     "other",  # XML and SQL/JSON syntax, GROUPING: only the arguments are kept
 ]
@@ -87,6 +87,7 @@ class Form(NamedTuple):
     kind: FormKind
     arguments: tuple[Expression, ...]
     detail: str = ""
+    modifiers: tuple[int, ...] = ()
 
 
 class SubLink(NamedTuple):
@@ -144,6 +145,7 @@ class Query(NamedTuple):
     """A SELECT, a VALUES list (`rows`) or a set operation (`arms`).
 
     `clauses` holds the expressions of GROUP BY, HAVING, ORDER BY and the like, and `keywords` says which there are.
+    Those of a set operation are "union" and "except", which stands for INTERSECT too.
     """
 
     outputs: tuple[Output, ...] = ()

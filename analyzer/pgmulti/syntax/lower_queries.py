@@ -157,6 +157,11 @@ def _sublink(fields: Raw) -> SubLink:
     return SubLink(kinds.get(fields["subLinkType"], "compare"), select, optional(fields.get("testexpr")))
 
 
+def _session_value(fields: Raw) -> Form:
+    precision = (fields.get("typmod", 0),) if fields["op"].endswith("_N") else ()
+    return Form("session", (), fields["op"].removeprefix("SVFOP_").removesuffix("_N").lower(), precision)
+
+
 def _form(kind: FormKind, key: str, detail: str = "") -> Callable[[Raw], Form]:
     def lower(fields: Raw) -> Form:
         arguments = fields.get(key, [])
@@ -187,7 +192,7 @@ _EXPRESSIONS: dict[str, Callable[[Raw], Expression]] = {
     "NullTest": _form("test", "arg", "nulltesttype"),
     "BooleanTest": _form("test", "arg", "booltesttype"),
     "CollateClause": _form("collate", "arg"),
-    "SQLValueFunction": lambda f: Form("session", (), f["op"].removeprefix("SVFOP_").removesuffix("_N").lower()),
+    "SQLValueFunction": _session_value,
     "SetToDefault": _form("default", ""),
 }
 
@@ -261,10 +266,11 @@ def _common_tables(fields: Raw) -> tuple[CommonTable, ...]:
     )
 
 
-def _arms(fields: Raw) -> tuple[Query, ...]:
-    """The arms of a chain of set operations, without recursion down its left side."""
+def _arms(fields: Raw, keywords: list[str]) -> tuple[Query, ...]:
+    """The arms of a chain of set operations, without recursion down its left side. Adds to `keywords`."""
     arms = []
     while True:
+        keywords.append("union" if fields["op"] == "SETOP_UNION" else "except")
         arms.append(query(fields["rarg"]))
         fields = fields["larg"]
         if "larg" not in fields or "withClause" in fields or not _CLAUSES.keys().isdisjoint(fields):
@@ -276,6 +282,7 @@ def query(fields: Raw) -> Query:
     keywords = [*map(_CLAUSES.__getitem__, present)]
     if any(fields.get("distinctClause", ())):
         keywords.append("distinct on")
+    arms = _arms(fields, keywords) if "larg" in fields else ()
     return Query(
         _outputs(fields.get("targetList")),
         tuple(map(_from_item, fields.get("fromClause", ()))),
@@ -284,7 +291,7 @@ def query(fields: Raw) -> Query:
         frozenset(keywords),
         optional(fields.get("limitCount")),
         tuple(map(expressions, map(raw.items, fields["valuesLists"]))) if "valuesLists" in fields else (),
-        _arms(fields) if "larg" in fields else (),
+        arms,
         _common_tables(fields),
     )
 
