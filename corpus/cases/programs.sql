@@ -530,3 +530,17 @@ COPY public.t (a) FROM stdin;
 3
 4
 \.
+
+-- case: program-too-few-subscripts-give-null
+-- observed: 10-18 single
+CREATE TABLE t (a int, b float8);
+DO $$DECLARE grid int[] := ARRAY[[1, 2], [3, 4]];
+BEGIN IF grid[1] IS NULL AND grid[2][1] = 3 AND grid[1][1][1] IS NULL THEN
+  ALTER TABLE public.t ALTER b SET DEFAULT random(); END IF; END$$;
+-- judged
+COPY public.t (a) FROM stdin;
+1
+2
+3
+4
+\.

@@ -630,3 +630,9 @@ CREATE TABLE t AS SELECT CASE WHEN true THEN b END AS c FROM s;
 INSERT INTO t VALUES ('x'), ('y');
 -- judged
 ALTER TABLE t ALTER c TYPE varchar(11);
+
+-- case: type-changes-column-named-by-its-outer-cast
+-- observed: 10-18 none
+CREATE TABLE t AS SELECT 1::int::varchar(5), g FROM generate_series(1, 2) AS g (n);
+-- judged
+ALTER TABLE t ALTER "varchar" TYPE varchar(6), ALTER g TYPE int;

@@ -8,8 +8,8 @@ from pgmulti.replay import columns
 from pgmulti.replay.draft import Draft, absence_doubt, set_absence_doubt
 from pgmulti.replay.options import access_method, merged, merged_reloptions
 from pgmulti.replay.taint import named_objects, taint
+from pgmulti.semantics.binder import output_type
 from pgmulti.semantics.names import TEMPORARY, find_relation, find_schema, may_mean_another
-from pgmulti.semantics.queries import output_type
 from pgmulti.semantics.settings import current_database, put_setting
 from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax import statements as s

@@ -146,7 +146,7 @@ class ExpressionBinder:
 
     def _sublink(self, node: e.SubLink, scope: Scope) -> Bound:
         query = self._bind_query(node.query, scope)
-        first = query.outputs[0][1].type if query.outputs else ""
+        first = output_type(query.outputs[0][1]) if query.outputs else ""
         type_id = {"scalar": first, "array": array_of(first)}.get(node.kind, "bool")
         return Subquery(type_id, query, self.bind(node.tested, scope) if node.tested else None)
 
@@ -166,8 +166,8 @@ class ExpressionBinder:
                 return self._field(arguments[0], node.detail)
             case "subscript" | "slice":
                 container, modifiers = base_type(self._catalog, arguments[0].type)
-                element = container.removesuffix("[]") if container.endswith(("[]", "jsonb")) else ""
-                return Construct(container if kind == "slice" else element, kind, arguments, "", modifiers)
+                type_id = container if kind == "slice" else container.removesuffix("[]")
+                return Construct(type_id if container.endswith(("[]", "jsonb")) else "", kind, arguments, "", modifiers)
             case "collate":
                 return Construct(arguments[0].type, kind, arguments)
             case "test":
@@ -202,6 +202,11 @@ class ExpressionBinder:
             listed = tuple(varying)
         tests += (self._operator((operator,), (tested, value), self._at(-1)) for value in listed)
         return tests[0] if len(tests) == 1 else Construct("bool", "or" if operator == "=" else "and", tuple(tests))
+
+
+def output_type(value: Bound) -> Id:
+    """An untyped literal in a query's output is text."""
+    return "text" if value.type == o.UNKNOWN_LITERAL else value.type
 
 
 def _fields_of(node: Bound) -> tuple[Bound, ...]:

@@ -18,7 +18,7 @@ from pgmulti.catalog.bound import (
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.constants import read_literal
 from pgmulti.semantics.names import find_cast
-from pgmulti.semantics.types import base_type, category, is_known, is_polymorphic, pathway
+from pgmulti.semantics.types import base_type, category, is_known, is_polymorphic, is_row, pathway
 from pgmulti.source.statement import Origin
 
 
@@ -35,6 +35,8 @@ def coerce(
         return node
     if node.type == target and context == "implicit":
         # An implicit conversion leaves a value of the right type alone, modifier and all.
+        return node
+    if target == "record" and is_row(catalog, node.type):
         return node
     if isinstance(node, Construct) and node.kind == "collate":
         inner = coerce(catalog, node.arguments[0], target, modifiers, context, at)

@@ -213,7 +213,7 @@ def resolve_type(catalog: Catalog, written: TypeName) -> tuple[Id, Modifiers]:
         return (column.type if column else "?" + ".".join(written.name)), ()
     found = find_type(catalog, written.name)
     type_id = found.id if found else "?" + ".".join(written.name).removeprefix("public.")
-    modifiers = written.modifiers and stored_modifiers(type_id, written.modifiers)
+    modifiers = written.modifiers and stored_modifiers(type_id.removesuffix("[]"), written.modifiers)
     return (array_of(type_id) if written.array else type_id), modifiers
 
 

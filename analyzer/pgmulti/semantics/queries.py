@@ -6,10 +6,11 @@ import functools
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Id, Variable, modifiers_of, parts
+from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Id, Subquery, Variable, modifiers_of, parts, walk
 from pgmulti.catalog.store import Catalog
-from pgmulti.semantics.binder import ExpressionBinder
+from pgmulti.semantics.binder import ExpressionBinder, output_type
 from pgmulti.semantics.names import find_relation, resolve_type
+from pgmulti.semantics.output_names import OF_A_STAR, implied_name
 from pgmulti.semantics.scope import NO_SCOPE, Columns, Entry, Scope, aliased, relation_entry
 from pgmulti.semantics.types import common_type, is_polymorphic
 from pgmulti.source.statement import Origin, Statement
@@ -47,11 +48,11 @@ class Binder:
     def query(self, node: e.Query | e.Modify, scope: Scope = NO_SCOPE) -> BoundQuery:
         reads = _Reads()
         for table in node.common_tables:
-            # A recursive CTE sees itself with columns that are not known yet.
-            name = table.alias.name
-            body = self.query(table.body, _with_common_table(scope, Entry(name, None)) if table.recursive else scope)
-            reads.inner.append(body)
-            scope = _with_common_table(scope, aliased(Entry(name, _as_variables(body.outputs)), table.alias))
+            # Under RECURSIVE, a CTE sees itself and the later ones, with columns that are not known yet.
+            scope = _with_common_table(scope, Entry(table.alias.name, None)) if table.recursive else scope
+        for table in node.common_tables:
+            reads.inner.append(body := self.query(table.body, scope))
+            scope = _with_common_table(scope, aliased(Entry("", _as_variables(body.outputs)), table.alias))
         if isinstance(node, e.Modify):
             return self._modify(node, scope, reads)
         level = scope.nested()
@@ -87,8 +88,11 @@ class Binder:
 
     def _modify(self, node: e.Modify, scope: Scope, reads: _Reads) -> BoundQuery:
         reads.inner.append(self.query(node.query, scope))
-        target = scope.nested(self._table(node.table, scope._replace(common_tables={}), _Reads()))
-        outputs = self._outputs(node.returning, target, reads)
+        target, joined = self._table(node.table, scope._replace(common_tables={}), _Reads()), scope.nested()
+        for item in node.query.sources[1:] if node.returning and node.command != "insert" else ():
+            joined = scope.nested(*joined.entries, *self._from_item(item, joined, _Reads()))
+        entries = (*joined.entries, target) if node.command == "merge" else (target, *joined.entries)
+        outputs = self._outputs(node.returning, scope.nested(*entries), reads)
         return BoundQuery(outputs, None, tuple(reads.others), tuple(reads.inner), keywords=frozenset({node.command}))
 
     def _outputs(self, outputs: tuple[e.Output, ...], scope: Scope, reads: _Reads) -> Columns:
@@ -101,11 +105,19 @@ class Binder:
                 columns += expanded or ()
             else:
                 value = self.expression(node, scope)
-                complete &= not (isinstance(node, e.Form) and node.detail == "*")
+                name = name or self._name(node, value)
+                complete &= bool(name) and not e.is_star(node)
                 columns.append((name, value))
         if not complete:
             reads.others += (value for _, value in columns)
         return tuple(columns) if complete else None
+
+    def _name(self, node: e.Expression, value: Bound) -> str:
+        """Empty where it is not known."""
+        if (name := implied_name(node, self._catalog.server)) != OF_A_STAR:
+            return name
+        outputs = [part.query.outputs for part in walk(value) if isinstance(part, Subquery)]
+        return outputs[0][0][0] if len(outputs) == 1 and outputs[0] else ""
 
     def _rows(self, node: e.Query, scope: Scope, reads: _Reads) -> Columns:
         """The columns of a VALUES list or a set operation."""
@@ -115,7 +127,7 @@ class Binder:
         reads.others += (value for row in rows for value in row)
         if any(arm.outputs is None for arm in arms):
             return None
-        rows += (tuple(value for _, value in arm.outputs or ()) for arm in arms)
+        rows += map(_arm_values, arms)
         names = [name for name, _ in arms[0].outputs or ()] if arms else [f"column{i + 1}" for i in range(len(rows[0]))]
         # The rows of VALUES agree on a type all at once, and the arms of a set operation two at a time.
         merged = (
@@ -169,14 +181,20 @@ class Binder:
         return aliased(relation_entry(relation), item.alias)
 
     def _function(self, item: e.FunctionRef, scope: Scope, reads: _Reads) -> Entry:
-        calls = self._expressions.each([split for call in item.calls for split in _unnested(call)], scope)
+        written = [split for call in item.calls for split in _unnested(call)]
+        calls = self._expressions.each(written, scope)
         reads.others += calls
-        name = item.alias.name or (calls[0].name if isinstance(calls[0], Apply) else "")
-        declared = tuple((label, Variable(*resolve_type(self._catalog, written))) for label, written in item.declared)
-        results = [declared] if declared else [self._result_columns(call, name) for call in calls]
+        names = [implied_name(call, self._catalog.server) for call in written]
+        is_lone = len(calls) == 1
+        names = [item.alias.name] if is_lone and item.alias.name else names
+        declared = tuple(
+            (label, Variable(*resolve_type(self._catalog, type_name))) for label, type_name in item.declared
+        )
+        results = [declared] if declared else list(map(self._result_columns, calls, names))
         results.append((("ordinality", Variable("int8")),) if item.ordinality else ())
         columns = None if None in results else tuple(column for result in results for column in result or ())
-        return aliased(Entry(name, columns), item.alias)
+        row_type = calls[0].type if is_lone and not item.ordinality else "record"
+        return aliased(Entry(names[0], columns, row_type), item.alias)
 
     def _result_columns(self, call: Bound, name: str) -> Columns:
         function = self._catalog.function(call.functions[0]) if isinstance(call, Apply) and call.functions else None
@@ -200,9 +218,13 @@ def only_value(query: BoundQuery) -> Bound | None:
     return query.outputs[0][1] if query.outputs else None
 
 
-def output_type(value: Bound) -> Id:
-    """An untyped literal in a query's output is text."""
-    return "text" if value.type == o.UNKNOWN_LITERAL else value.type
+def _arm_values(arm: BoundQuery) -> tuple[Bound, ...]:
+    """An untyped literal takes its type from the other arms, unless its own has sorted or grouped it as text."""
+    values = tuple(value for _, value in arm.outputs or ())
+    if arm.keywords.isdisjoint({"distinct", "order", "group"}):
+        return values
+    settled = Variable("text" if "distinct" in arm.keywords and "distinct on" not in arm.keywords else "")
+    return tuple(settled if value.type == o.UNKNOWN_LITERAL else value for value in values)
 
 
 def _as_variables(columns: Columns) -> Columns:

@@ -27,7 +27,7 @@ FormKind = Literal[
     "slice",
     "session",  # CURRENT_DATE and its kin; detail says which, and modifiers give its precision
     "default",
-    "other",  # XML and SQL/JSON syntax, GROUPING: only the arguments are kept
+    "other",  # XML and SQL/JSON syntax, GROUPING: only the arguments are kept; detail is the operation or the tag
 ]
 
 
@@ -96,7 +96,14 @@ class SubLink(NamedTuple):
     tested: Expression | None = None
 
 
+def is_star(value: Expression) -> bool:
+    """Whether an output stands for all the columns of a table or a row."""
+    return value.star if type(value) is ColumnRef else type(value) is Form and value.detail == "*"
+
+
 class Output(NamedTuple):
+    """`name` is empty without AS."""
+
     name: str
     value: Expression
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal
 
@@ -49,7 +50,7 @@ _OF_A_PLAIN_CALL = frozenset({"funcname", "args", "funcformat", "location"})
 def expression(node: Raw) -> Expression:
     [(tag, fields)] = node.items()
     lower = _EXPRESSIONS.get(tag)
-    return lower(fields) if lower else Form("other", tuple(_nested(fields)), tag)
+    return lower(fields) if lower else Form("other", tuple(_nested(fields)), fields.get("op", tag))
 
 
 def optional(node: Raw | None) -> Expression | None:
@@ -138,12 +139,16 @@ def _case(fields: Raw) -> Form:
 
 def _indirection(fields: Raw) -> Expression:
     value = expression(fields["arg"])
-    for step in fields["indirection"]:
-        tag, detail = raw.unwrap(step)
+    for tag, run in itertools.groupby(map(raw.unwrap, fields["indirection"]), key=lambda step: step[0]):
+        steps = [detail for _, detail in run]
         if tag == "A_Indices":
-            value = Form("slice" if "is_slice" in detail else "subscript", (value, *_nested(detail)))
+            # Adjacent subscripts are those of one array, and all are slices if one is.
+            value = Form(
+                "slice" if any("is_slice" in each for each in steps) else "subscript", (value, *_nested(steps))
+            )
         else:
-            value = Form("field", (value,), detail.get("sval", "*"))
+            for detail in steps:
+                value = Form("field", (value,), detail.get("sval", "*"))
     return value
 
 
@@ -197,36 +202,11 @@ _EXPRESSIONS: dict[str, Callable[[Raw], Expression]] = {
 }
 
 
-def _implied_name(value: Expression) -> str:
-    """The name that the server gives an output without AS."""
-    match value:
-        case ColumnRef(name, False) | Call(name):
-            return name[-1]
-        case Cast(argument, target):
-            return _implied_name(argument) or target.name[-1]
-        case Form("field" | "session", _, detail):
-            return detail
-        case Form("subscript" | "slice" | "collate", arguments):
-            return _implied_name(arguments[0])
-        case Form("case" | "switch", arguments):
-            return _implied_name(arguments[-1]) or "case"
-        case Form("minmax", _, detail):
-            return detail.removeprefix("IS_").lower()
-        case Form("coalesce" | "array" | "row" as kind) | SubLink("exists" | "array" as kind):
-            return kind
-        case SubLink("scalar", Query(outputs=(output,))):
-            return output.name
-        case Operation(form="nullif"):
-            return "nullif"
-    return ""
-
-
 def _outputs(nodes: Iterable[Raw] | None) -> tuple[Output, ...]:
     outputs = []
     for node in nodes or ():
         target = node["ResTarget"]
-        value = expression(target["val"])
-        outputs.append(Output(target.get("name") or _implied_name(value) or "?column?", value))
+        outputs.append(Output(target.get("name", ""), expression(target["val"])))
     return tuple(outputs)
 
 
@@ -329,7 +309,7 @@ RUNNABLE = ("SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt",
 def runnable(node: Raw) -> Query | Modify:
     tag, fields = raw.unwrap(node)
     if tag == "ReturnStmt":
-        return Query((Output("?column?", expression(fields["returnval"])),))
+        return Query((Output("", expression(fields["returnval"])),))
     return query(fields) if tag == "SelectStmt" else _modify(tag, fields)
 
 

@@ -29,6 +29,7 @@ from pgmulti.syntax.expressions import (
     Operation,
     Query,
     SubLink,
+    is_star,
 )
 from pgmulti.syntax.limits import OVER_LIMIT_ADVICE
 from pgmulti.syntax.parser import Unparsed
@@ -206,7 +207,7 @@ def _before(whole: Query | Modify, node: Modify) -> tuple[CommonTable, ...]:
 def _width(query: Query) -> int | None:
     if query.arms:
         return _width(query.arms[0])
-    has_star = any(getattr(output.value, "star", False) or output.name == "*" for output in query.outputs)
+    has_star = any(is_star(output.value) for output in query.outputs)
     return None if has_star or not query.outputs else len(query.outputs)
 
 

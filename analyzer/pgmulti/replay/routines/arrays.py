@@ -22,10 +22,16 @@ def like(source: Value, elements: list[Value]) -> list[Value]:
     return Unordered(elements) if isinstance(source, Unordered) else elements
 
 
-def element(elements: list[Value], index: Decimal, holes: Holes) -> Value:
-    if not 1 <= index <= len(elements) or index % 1:
-        return holes.new() if index % 1 else None
-    return holes.any_of(elements) if isinstance(elements, Unordered) else elements[int(index) - 1]
+def element(elements: list[Value], indexes: list[Value], holes: Holes) -> Value:
+    """NULL too for more or fewer subscripts than the array has dimensions."""
+    found: Value = elements
+    for index in indexes:
+        if not isinstance(index, Decimal) or index % 1 or is_open(found):
+            return holes.new()
+        if not (isinstance(found, list) and 1 <= index <= len(found)):
+            return None
+        found = holes.any_of(found) if isinstance(found, Unordered) else found[int(index) - 1]
+    return None if isinstance(found, list) else found
 
 
 def measure(name: str, elements: list[Value], dimension: Value, holes: Holes) -> Value:

@@ -233,8 +233,8 @@ class Evaluator:
                 return values
             case "collate", [value]:
                 return value
-            case "subscript", [list() as listed, Decimal() as index]:
-                return arrays.element(listed, index, self._holes)
+            case "subscript", [list() as listed, *indexes]:
+                return arrays.element(listed, indexes, self._holes)
             case "session", _ if node.detail == "current_schema":
                 return self._host.lookups.session_value(node.detail, [])
         return self._holes.new()

@@ -12,6 +12,7 @@ from pgmulti.replay.routines.values import AtLeast, Holes, Record, Unordered, Va
 from pgmulti.replay.routines.variables import Context, Rows
 from pgmulti.replay.unreadable import is_harmless
 from pgmulti.semantics.names import visible_functions
+from pgmulti.semantics.output_names import implied_name
 from pgmulti.semantics.overloads import aggregates
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax.walk import find_all
@@ -86,7 +87,8 @@ class Selector:
         fields: dict[str, Value] = {}
         is_complete, found = True, None
         with contextlib.nullcontext() if certain else self._host.maybe(context.statement):
-            for position, (name, value) in enumerate(query.outputs):
+            for position, (label, value) in enumerate(query.outputs):
+                name = label or implied_name(value, self._host.catalog.server)
                 if isinstance(value, e.ColumnRef) and value.star:
                     starred = [row for alias, row in rows if value.name[-1:] in ((), (alias,))]
                     is_complete &= len(starred) == 1 and starred[0].is_complete and not fields
