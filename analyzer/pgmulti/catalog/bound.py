@@ -26,7 +26,7 @@ class Value(Enum):
 
 
 class Const(NamedTuple):
-    """A `value` of None is NULL. A regclass constant `refers` to its relation."""
+    """A `value` of None is NULL. A literal of regclass or its kin `refers` to its object."""
 
     type: Id
     value: object
@@ -76,7 +76,8 @@ class Convert(NamedTuple):
 class Construct(NamedTuple):
     """Syntax that is no call; the kinds are those of a Form. A switch compares with the Variable `TESTED`.
 
-    `modifiers` are its own: those of a field, of LOCALTIME(2), or of a subscripted domain.
+    `modifiers` are its own: those of a field, of LOCALTIME(2), or of a subscripted domain. A field `refers` to its
+    column.
     """
 
     type: Id
@@ -84,6 +85,7 @@ class Construct(NamedTuple):
     arguments: tuple[Bound, ...]
     detail: str = ""
     modifiers: Modifiers = ()
+    refers: Id = ""
 
 
 TESTED = "tested"
@@ -167,7 +169,7 @@ def walk(node: Bound | BoundQuery | None) -> Iterator[Bound | BoundQuery]:
 
 
 def references(*nodes: Bound | BoundQuery | None) -> frozenset[Id]:
-    """The objects and columns that the nodes certainly depend on."""
+    """The objects and columns that the nodes certainly depend on, after find_expr_references_walker."""
     found: set[Id] = set()
     pending = list(nodes)
     for node in pending:
@@ -178,9 +180,11 @@ def references(*nodes: Bound | BoundQuery | None) -> frozenset[Id]:
                 found.update((node.functions[0], node.operator) if node.functions else (UNSEEN,))
             pending += node.arguments + node.clauses
         elif type(node) is Const:
-            found.add(depended_on(node.type))
-            if node.refers or node.type == "regclass":
-                found.add(node.refers or UNSEEN)
+            found.update((depended_on(node.type), node.refers))
+        elif type(node) is Construct:
+            # The server records no dependency of ARRAY[] on its type.
+            found.add(depended_on(node.type) if node.kind == "row" else node.refers)
+            pending += node.arguments
         elif node is not None:
             if type(node) is Convert:
                 found.add(depended_on(node.type))

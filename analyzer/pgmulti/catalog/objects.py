@@ -18,6 +18,7 @@ from pgmulti_rules.tuples import NamedTuple
 PG_CATALOG = "pg_catalog"
 UNKNOWN_LITERAL = "unknown"
 USER_MARK = "#"
+SYSTEM_COLUMNS = ("ctid", "xmin", "cmin", "xmax", "cmax", "tableoid")
 Volatility = Literal["immutable", "stable", "volatile"]
 Context = Literal["implicit", "assignment", "explicit"]
 # What a relation may have more of, or otherwise, than the catalog says.

@@ -23,8 +23,8 @@ from pgmulti.semantics import constants
 from pgmulti.semantics.calls import bind_call, bind_operator
 from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.names import array_of, resolve_type, stored_modifiers
-from pgmulti.semantics.scope import Scope
-from pgmulti.semantics.types import anonymous_fields, base_type, common_type
+from pgmulti.semantics.scope import Columns, Scope
+from pgmulti.semantics.types import anonymous_fields, base_type, common_type, is_known, is_polymorphic, is_row
 from pgmulti.source.placeholders import DYNAMIC, holes_in
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax import expressions as e
@@ -72,7 +72,20 @@ class ExpressionBinder:
                 return self._cast(node, scope)
             case e.SubLink():
                 return self._sublink(node, scope)
+            case e.Form("row"):
+                return self._row(node, scope)
         return self._form(node, self.each(node.arguments, scope))
+
+    def expanded(self, star: e.Expression, scope: Scope) -> Columns:
+        """The columns that `*`, `t.*` or `(value).*` stands for."""
+        if isinstance(star, e.ColumnRef):
+            return scope.star(star.name)
+        assert isinstance(star, e.Form)
+        row = self.bind(star.arguments[0], scope)
+        relation = self._row_type(row)
+        if relation is None or relation.gap("columns"):
+            return None
+        return tuple((column.name, self._field(row, column.name)) for column in relation.columns)
 
     def each(self, nodes: Sequence[e.Expression], scope: Scope) -> tuple[Bound, ...]:
         return tuple([self.bind(node, scope) for node in nodes])
@@ -97,28 +110,48 @@ class ExpressionBinder:
                 return Apply("", node.name[0], (), (), self._at(node.at))
             return Const("", Value.CONSTANT)
         if node.star:
-            return Variable("record")
+            entry = scope.entry(node.name[-1]) if node.name else None
+            return Variable(entry.row_type if entry else "record")
         found = scope.column(node.name)
         if found is None and len(node.name) > 1 and (row := scope.column(node.name[:-1])):
-            return self._field(row, node.name[-1])
+            return self._field(row, node.name[-1], node.at)
         return found or Variable("")
 
-    def _field(self, row: Bound, name: str) -> Bound:
+    def _row(self, node: e.Form, scope: Scope) -> Bound:
+        fields: list[Bound] = []
+        for written in node.arguments:
+            columns = self.expanded(written, scope) if e.is_star(written) else None
+            fields += (self.bind(written, scope),) if columns is None else (value for _, value in columns)
+        return Construct("record", "row", tuple(fields))
+
+    def _row_type(self, row: Bound) -> o.Relation | None:
+        return self._catalog.get(o.Relation, base_type(self._catalog, row.type)[0])
+
+    def _field(self, row: Bound, name: str, at: int = -1) -> Bound:
         if row.type == "record" and (fields := _fields_of(row)):
             field = dict(zip(anonymous_fields(len(fields)), fields, strict=True)).get(name)
             return Construct(field.type if field else "", "field", (row,), name, modifiers_of(field) if field else ())
-        relation = self._catalog.get(o.Relation, base_type(self._catalog, row.type)[0])
-        column = relation and relation.column(name)
-        return Construct(column.type if column else "", "field", (row,), name, column.modifiers if column else ())
+        relation = self._row_type(row)
+        if column := relation and relation.column(name):
+            return Construct(column.type, "field", (row,), name, column.modifiers, column.id)
+        lacks_it = not relation.gap("columns") if relation else self._has_no_fields(row.type)
+        if lacks_it and name not in ("*", "oid", *o.SYSTEM_COLUMNS) and not holes_in(name):
+            # `value.f` is another way to write `f(value)`.
+            return bind_call(self._catalog, e.Call((name,), (e.Param(1),)), (row,), self._at(at))
+        return Construct("", "field", (row,), name)
+
+    def _has_no_fields(self, type_id: Id) -> bool:
+        base = base_type(self._catalog, type_id)[0]
+        return is_known(base) and not (is_row(self._catalog, base) or is_polymorphic(base))
 
     def _operation(self, node: e.Operation, operands: tuple[Bound, ...]) -> Bound:
         if node.form == "distinct" and e.Constant("null", "") in node.operands:
             other = operands[node.operands[0] == e.Constant("null", "")]
             return Construct("bool", "test", (other,), WHOLE_IS_NOT_NULL)
         form = "call" if node.form == "plain" else node.form
-        return self._operator(node.name, operands, self._at(node.at), form)
+        return self.operator(node.name, operands, self._at(node.at), form)
 
-    def _operator(self, name: e.Name, operands: tuple[Bound, ...], at: Origin, form: str = "call") -> Bound:
+    def operator(self, name: e.Name, operands: tuple[Bound, ...], at: Origin, form: str = "call") -> Bound:
         """Two ROWs are compared field by field."""
         if operands[0].type != "record":
             return bind_operator(self._catalog, name, operands, at, form)
@@ -148,7 +181,12 @@ class ExpressionBinder:
         query = self._bind_query(node.query, scope)
         first = output_type(query.outputs[0][1]) if query.outputs else ""
         type_id = {"scalar": first, "array": array_of(first)}.get(node.kind, "bool")
-        return Subquery(type_id, query, self.bind(node.tested, scope) if node.tested else None)
+        if node.tested is None:
+            return Subquery(type_id, query)
+        tested = self.bind(node.tested, scope)
+        outputs = tuple(Variable(output_type(value)) for _, value in query.outputs or ()) or (Variable(""),)
+        other = Construct("record", "row", outputs) if len(_fields_of(tested)) == len(outputs) else outputs[0]
+        return Subquery(type_id, query, self.operator(node.operator, (tested, other), self._at(node.at)))
 
     def _form(self, node: e.Form, arguments: tuple[Bound, ...]) -> Bound:
         kind = node.kind
@@ -175,7 +213,7 @@ class ExpressionBinder:
             case "session":
                 type_id = _SESSION_TYPES.get(node.detail, "name")
                 return Construct(type_id, kind, (), node.detail, stored_modifiers(type_id, node.modifiers))
-        return Construct("record" if kind == "row" else "", kind, arguments, node.detail)
+        return Construct("", kind, arguments, node.detail)
 
     def _case(self, kind: str, arguments: tuple[Bound, ...]) -> Bound:
         tested = self.unify(arguments[:1])[1] if kind == "switch" else ()
@@ -200,7 +238,7 @@ class ExpressionBinder:
             array, form = Construct(array_of(common), "array", unified[1:]), "any" if operator == "=" else "all"
             tests.append(bind_operator(self._catalog, (operator,), (tested, array), self._at(-1), form))
             listed = tuple(varying)
-        tests += (self._operator((operator,), (tested, value), self._at(-1)) for value in listed)
+        tests += (self.operator((operator,), (tested, value), self._at(-1)) for value in listed)
         return tests[0] if len(tests) == 1 else Construct("bool", "or" if operator == "=" else "and", tuple(tests))
 
 

@@ -9,9 +9,8 @@ from typing import Any
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Const, Construct, Id, Modifiers, Value
 from pgmulti.catalog.store import Catalog
-from pgmulti.semantics.names import find_relation
+from pgmulti.semantics.object_literals import OBJECT_TYPES, referent
 from pgmulti.source.conditions import parse_boolean
-from pgmulti.source.lexer import split_names
 from pgmulti.source.placeholders import holes_in
 
 _INTEGERS = ("int2", "int4", "int8")
@@ -75,9 +74,8 @@ def read_literal(catalog: Catalog, text: object, type_id: Id) -> Const:
     """A quoted literal, once its type is known."""
     if not isinstance(text, str):
         return Const(type_id, text)
-    if type_id == "regclass" and (name := split_names(text)):
-        relation = find_relation(catalog, name)
-        return Const(type_id, Value.NOT_NULL, relation.id if relation else "")
+    if type_id in OBJECT_TYPES:
+        return Const(type_id, Value.NOT_NULL, referent(catalog, type_id, text))
     return Const(type_id, Value.NOT_NULL if holes_in(text) else _from_text(catalog, text, type_id))
 
 

@@ -6,9 +6,10 @@ import functools
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Id, Subquery, Variable, modifiers_of, parts, walk
+from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Const, Id, Subquery, Variable, modifiers_of, parts, walk
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.binder import ExpressionBinder, output_type
+from pgmulti.semantics.coercion import coerce
 from pgmulti.semantics.names import find_relation, resolve_type
 from pgmulti.semantics.output_names import OF_A_STAR, implied_name
 from pgmulti.semantics.scope import NO_SCOPE, Columns, Entry, Scope, aliased, relation_entry
@@ -62,9 +63,10 @@ class Binder:
             self._rows(node, level, reads) if node.rows or node.arms else self._outputs(node.outputs, level, reads)
         )
         where = self.condition(node.where, level) if node.where else None
-        reads.others += self._expressions.each(node.clauses, level)
+        reads.others += self._expressions.each(_beyond_outputs(node.clauses, outputs), level)
         keywords = node.keywords | self._output_keywords(outputs) | ({"with"} if node.common_tables else set())
-        plain = len(node.sources) == 1 and isinstance(node.sources[0], e.TableRef) and keywords <= {"order"}
+        source = node.sources[0] if len(node.sources) == 1 else None
+        plain = isinstance(source, e.TableRef) and not source.sample and keywords <= {"order"}
         base = reads.relations[0] if plain and reads.relations else ""
         found = tuple(reads.others), tuple(reads.inner), tuple(reads.relations), tuple(reads.unseen)
         keywords |= {"from"} if node.sources or node.rows or node.arms else set()
@@ -99,10 +101,9 @@ class Binder:
         columns: list[tuple[str, Bound]] = []
         complete = True
         for name, node in outputs:
-            if isinstance(node, e.ColumnRef) and node.star:
-                expanded = scope.star(node.name)
-                complete &= expanded is not None
-                columns += expanded or ()
+            expanded = self._expressions.expanded(node, scope) if e.is_star(node) else None
+            if expanded is not None:
+                columns += expanded
             else:
                 value = self.expression(node, scope)
                 name = name or self._name(node, value)
@@ -134,7 +135,15 @@ class Binder:
             functools.reduce(self._common, values) if arms else self._common(*values)
             for values in zip(*rows, strict=False)
         )
-        return tuple(zip(names, merged, strict=False))
+        columns = tuple(zip(names, merged, strict=False))
+        # Only the casts of VALUES are stored; those of a set operation are left to the planner.
+        reads.others += (
+            coerce(self._catalog, value, column.type)
+            for row in (rows if node.rows else ())
+            for value, (_, column) in zip(row, columns, strict=False)
+            if o.is_user_object(value.type)
+        )
+        return columns
 
     def _common(self, *values: Bound) -> Bound:
         shapes = {(value.type, modifiers_of(value)) for value in values}
@@ -144,6 +153,7 @@ class Binder:
     def _from_item(self, item: e.FromItem, scope: Scope, reads: _Reads) -> tuple[Entry, ...]:
         match item:
             case e.TableRef():
+                reads.others += self._expressions.each(item.sample, scope)
                 return (self._table(item, scope, reads),)
             case e.SubqueryRef():
                 reads.inner.append(self.query(item.query, scope))
@@ -166,7 +176,7 @@ class Binder:
         merged = []
         for name in shared:
             sides = [value for label, value in (*left, *right) if label == name] or [Variable("")]
-            reads.others += sides
+            reads.others.append(self._expressions.operator(("=",), (sides[0], sides[-1]), Origin(self._statement, -1)))
             merged.append((name, self._common(*sides)))
         return (*merged, *(column for column in (*left, *right) if column[0] not in shared))
 
@@ -181,27 +191,36 @@ class Binder:
         return aliased(relation_entry(relation), item.alias)
 
     def _function(self, item: e.FunctionRef, scope: Scope, reads: _Reads) -> Entry:
-        written = [split for call in item.calls for split in _unnested(call)]
+        pairs = zip(item.calls, item.declared, strict=True)
+        written, declared = zip(*((split, own) for call, own in pairs for split in _unnested(call)), strict=True)
         calls = self._expressions.each(written, scope)
         reads.others += calls
         names = [implied_name(call, self._catalog.server) for call in written]
         is_lone = len(calls) == 1
         names = [item.alias.name] if is_lone and item.alias.name else names
-        declared = tuple(
-            (label, Variable(*resolve_type(self._catalog, type_name))) for label, type_name in item.declared
-        )
-        results = [declared] if declared else list(map(self._result_columns, calls, names))
+        results = [
+            self._declared_columns(own, reads) if own else self._result_columns(call, name)
+            for call, name, own in zip(calls, names, declared, strict=True)
+        ]
         results.append((("ordinality", Variable("int8")),) if item.ordinality else ())
         columns = None if None in results else tuple(column for result in results for column in result or ())
         row_type = calls[0].type if is_lone and not item.ordinality else "record"
         return aliased(Entry(names[0], columns, row_type), item.alias)
+
+    def _declared_columns(self, declared: tuple[tuple[str, e.TypeName], ...], reads: _Reads) -> Columns:
+        columns = tuple((label, Variable(*resolve_type(self._catalog, written))) for label, written in declared)
+        # The query depends on their types as it would on a constant's.
+        reads.others += (Const(value.type, None) for _, value in columns)
+        return columns
 
     def _result_columns(self, call: Bound, name: str) -> Columns:
         function = self._catalog.function(call.functions[0]) if isinstance(call, Apply) and call.functions else None
         if function and len(function.outputs) > 1:
             return tuple((p.name, Variable("" if is_polymorphic(p.type) else p.type)) for p in function.outputs)
         if row := self._catalog.get(o.Relation, call.type):
-            return _as_variables(relation_entry(row).columns)
+            columns = relation_entry(row).columns
+            is_recorded = self._catalog.server >= releases.DEPENDS_ON_COLUMNS_OF_FUNCTIONS
+            return columns if is_recorded else _as_variables(columns)
         label = function.outputs[0].name if function and function.outputs else ""
         modifiers = modifiers_of(call) if self._catalog.server >= releases.FUNCTION_IN_FROM_KEEPS_MODIFIERS else ()
         return None if call.type in ("", "record") else ((label or name, Variable(call.type, modifiers)),)
@@ -216,6 +235,18 @@ def only_value(query: BoundQuery) -> Bound | None:
     ):
         return None
     return query.outputs[0][1] if query.outputs else None
+
+
+def _beyond_outputs(clauses: tuple[e.Expression, ...], outputs: Columns) -> list[e.Expression]:
+    """The clauses' expressions, without the sort keys that only name an output."""
+    found: list[e.Expression] = []
+    for clause in clauses:
+        match clause:
+            case e.Form("sort key", (e.ColumnRef((name,)) as key,)):
+                found += () if name in dict(outputs or ()) else (key,)
+            case _:
+                found.append(clause)
+    return found
 
 
 def _arm_values(arm: BoundQuery) -> tuple[Bound, ...]:

@@ -27,6 +27,7 @@ FormKind = Literal[
     "slice",
     "session",  # CURRENT_DATE and its kin; detail says which, and modifiers give its precision
     "default",
+    "sort key",  # a bare name in ORDER BY or DISTINCT ON, which means an output before it means a column
     "other",  # XML and SQL/JSON syntax, GROUPING: only the arguments are kept; detail is the operation or the tag
 ]
 
@@ -94,6 +95,8 @@ class SubLink(NamedTuple):
     kind: Literal["exists", "scalar", "array", "compare"]
     query: Query
     tested: Expression | None = None
+    operator: Name = ()
+    at: int = -1
 
 
 def is_star(value: Expression) -> bool:
@@ -114,15 +117,20 @@ class Alias(NamedTuple):
 
 
 class TableRef(NamedTuple):
+    """`sample` has the arguments of TABLESAMPLE."""
+
     name: Name
     alias: Alias = Alias()
     at: int = -1
+    sample: tuple[Expression, ...] = ()
 
 
 class FunctionRef(NamedTuple):
+    """`declared` has the column definitions of each call."""
+
     calls: tuple[Expression, ...]
     alias: Alias
-    declared: tuple[tuple[str, TypeName], ...] = ()
+    declared: tuple[tuple[tuple[str, TypeName], ...], ...] = ((),)
     ordinality: bool = False
 
 

@@ -159,7 +159,10 @@ def _sublink(fields: Raw) -> SubLink:
         "ARRAY_SUBLINK": "array",
     }
     select = query(fields["subselect"]["SelectStmt"])
-    return SubLink(kinds.get(fields["subLinkType"], "compare"), select, optional(fields.get("testexpr")))
+    if fields["subLinkType"] in kinds:
+        return SubLink(kinds[fields["subLinkType"]], select)
+    operator = raw.names(fields.get("operName")) or ("=",)
+    return SubLink("compare", select, optional(fields.get("testexpr")), operator, fields.get("location", 0))
 
 
 def _session_value(fields: Raw) -> Form:
@@ -219,7 +222,8 @@ def _from_item(node: Raw) -> FromItem:
     if tag == "RangeVar":
         return raw.table_ref(fields)
     if tag == "RangeTableSample":
-        return _from_item(fields["relation"])
+        sample = tuple(_nested([fields["args"], fields.get("repeatable")]))
+        return raw.table_ref(fields["relation"]["RangeVar"])._replace(sample=sample)
     if tag == "RangeSubselect":
         return SubqueryRef(query(fields["subquery"]["SelectStmt"]), raw.alias(fields))
     if tag == "JoinExpr":
@@ -227,8 +231,9 @@ def _from_item(node: Raw) -> FromItem:
         sides = _from_item(fields["larg"]), _from_item(fields["rarg"])
         return Join(*sides, optional(fields.get("quals")), using, raw.alias(fields), fields["jointype"] != "JOIN_INNER")
     if tag == "RangeFunction":
-        calls = expressions(raw.items(function)[0] for function in fields["functions"])
-        return FunctionRef(calls, raw.alias(fields), _declared(fields.get("coldeflist")), "ordinality" in fields)
+        calls, own = zip(*map(raw.items, fields["functions"]), strict=True)
+        declared = tuple(_declared(raw.items(each) if each else fields.get("coldeflist")) for each in own)
+        return FunctionRef(expressions(calls), raw.alias(fields), declared, "ordinality" in fields)
     return FunctionRef((Form("other", tuple(_nested(fields)), tag),), raw.alias(fields))
 
 
@@ -257,6 +262,12 @@ def _arms(fields: Raw, keywords: list[str]) -> tuple[Query, ...]:
             return (query(fields), *reversed(arms))
 
 
+def _clause(key: str, value: Any) -> Iterator[Expression]:
+    for each in _nested(value):
+        is_bare = type(each) is ColumnRef and len(each.name) == 1 and key in ("sortClause", "distinctClause")
+        yield Form("sort key", (each,)) if is_bare else each
+
+
 def query(fields: Raw) -> Query:
     present = () if _CLAUSES.keys().isdisjoint(fields) else [key for key in _CLAUSES if key in fields]
     keywords = [*map(_CLAUSES.__getitem__, present)]
@@ -267,7 +278,7 @@ def query(fields: Raw) -> Query:
         _outputs(fields.get("targetList")),
         tuple(map(_from_item, fields.get("fromClause", ()))),
         optional(fields.get("whereClause")),
-        tuple(_nested([fields[key] for key in present])) if present else (),
+        tuple(each for key in present for each in _clause(key, fields[key])) if present else (),
         frozenset(keywords),
         optional(fields.get("limitCount")),
         tuple(map(expressions, map(raw.items, fields["valuesLists"]))) if "valuesLists" in fields else (),

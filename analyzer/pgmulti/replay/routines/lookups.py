@@ -9,15 +9,13 @@ from pgmulti.replay.former_names import is_former_name
 from pgmulti.replay.routines.system_views import SystemViews
 from pgmulti.replay.routines.values import Holes, Oid, Value
 from pgmulti.semantics import names
+from pgmulti.semantics.object_literals import named_type, signature_types
 from pgmulti.semantics.settings import setting
 from pgmulti.semantics.types import is_known
 from pgmulti.semantics.unseen import unread_function
 from pgmulti.source.lexer import split_names
 from pgmulti.source.placeholders import holes_in
-from pgmulti.source.statement import Statement
 from pgmulti.syntax import expressions as e
-from pgmulti.syntax.parser import Parsed, parse
-from pgmulti.syntax.statements import Drop, ObjectRef
 
 # The error of a cast to each type, where to_regclass and its kin give NULL.
 IF_MISSING = {
@@ -52,7 +50,7 @@ class Lookups:
         if names.may_mean_another(catalog, Type if kind == "regtype" else Function, name):
             return self._holes.new()
         if kind == "regtype":
-            subject = self._named_type(text)
+            subject = catalog.type(named_type(catalog, text))
             return subject and (Oid(subject.id) if views.is_there(subject) else self._holes.new())
         return self._function(name, text if kind == "regprocedure" else None)
 
@@ -67,23 +65,14 @@ class Lookups:
         if unread_function(catalog, name[-1]):
             return self._holes.new()
         if overloads and signature is not None:
-            match next(parse(Statement("", 1, "", f"DROP FUNCTION {signature}"), catalog.server)):
-                case Parsed(node=Drop((ObjectRef(types=tuple() as written),))):
-                    types = tuple(names.resolve_type(catalog, each)[0] for each in written)
-                case _:
-                    return self._holes.new()
+            if (types := signature_types(catalog, signature)) is None:
+                return self._holes.new()
             if not all(map(is_known, (*types, *(each for function in overloads for each in function.types)))):
                 return self._holes.new()
             overloads = [function for function in overloads if function.types == types]
         if not all(map(self._views.is_there, overloads)):
             return self._holes.new()
         return Oid(overloads[0].id) if len(overloads) == 1 else None
-
-    def _named_type(self, text: str) -> Type | None:
-        match next(parse(Statement("", 1, "", f"SELECT NULL::{text}"), self._catalog.server)):
-            case Parsed(node=e.Query(outputs=(e.Output(value=e.Cast(type=written)),))):
-                return self._catalog.type(names.resolve_type(self._catalog, written)[0])
-        return None
 
     def session_value(self, name: str, arguments: list[Value]) -> Value:
         if name == "current_schema":

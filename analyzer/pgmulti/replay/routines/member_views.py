@@ -40,7 +40,6 @@ _SPELLED_OUT = {
 _INTERNAL_TRIGGER = "_ConstraintTrigger"
 _WITH_LENGTH = ("varchar", "bpchar", "bit", "varbit")
 _NOT_NULL = "_not_null"
-_SYSTEM_COLUMNS = ("ctid", "xmin", "cmin", "xmax", "cmax", "tableoid")
 
 
 def may_be_implied(member: str) -> bool:
@@ -70,7 +69,7 @@ class MemberViews(Listing):
             yield Record({**named, "attname": dropped, "attnum": AtLeast(1), "attisdropped": True}, False)
             if relation.kind not in ("view", "composite"):
                 skips_oid = self._catalog.server < releases.OIDS_ARE_NO_SYSTEM_COLUMN
-                for n, system in enumerate(_SYSTEM_COLUMNS, 1):
+                for n, system in enumerate(o.SYSTEM_COLUMNS, 1):
                     number = Decimal(-n - (skips_oid and n > 1))
                     yield Record({**named, "attname": system, "attnum": number, "attisdropped": False}, certain)
 

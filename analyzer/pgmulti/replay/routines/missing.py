@@ -19,8 +19,6 @@ from pgmulti.syntax import statements as s
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti.syntax.walk import find_all
 
-_SYSTEM_COLUMNS = ("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid", "oid")
-
 
 def errors_over_names(
     node: e.Query | e.Modify, catalog: Catalog, lookups: Lookups, variables: Variables
@@ -76,7 +74,7 @@ def _missing_columns(
             yield "undefined_column", False
     elif has_gaps or any(not asked <= set(each) for each in columns):
         aliases = [name for each in find_all(e.Alias, node) for name in (each.name, *each.columns)]
-        others = {*_SYSTEM_COLUMNS, *aliases, tables[0].name, *(column.name for column in tables[0].columns)}
+        others = {*o.SYSTEM_COLUMNS, "oid", *aliases, tables[0].name, *(column.name for column in tables[0].columns)}
         is_plain = [*node.sources] == [*find_all(e.TableRef, node)] and len(node.sources) == 1
         is_plain = is_plain and not (
             has_gaps or any(find_all(e.ColumnRef, node.clauses)) or any(find_all(e.SubLink, node))
