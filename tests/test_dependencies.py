@@ -1,7 +1,6 @@
 """DROP ... CASCADE takes the defaults and views that it takes on the server, and no others."""
 
 import contextlib
-from pathlib import Path
 
 import psycopg
 
@@ -12,23 +11,17 @@ from pgmulti.source.files import Source
 from pgmulti.source.script import read_script
 from pgmulti_rules.profile import load_profile
 from support.postgres import MAJORS, Server
+from support.sections import Sections
 
-SECTIONS = dict(
-    section.split("]\n", 1)
-    for section in (Path(__file__).parent / "data/dependencies.txt").read_text().split("\n\n[")[1:]
-)
+SECTIONS = Sections("dependencies.txt")
 _LEFT = """
 SELECT relname FROM pg_class WHERE relname ~ '^holder_' AND (relkind = 'v' OR oid IN (SELECT adrelid FROM pg_attrdef))
 """
 
 
-def items(section: str) -> list[str]:
-    return [part.strip() for line in SECTIONS[section].strip().splitlines() for part in line.split(";")]
-
-
 def holders() -> dict[str, str]:
-    forms = [f"TABLE {{}} (c text DEFAULT ({expression})::text)" for expression in items("expressions")]
-    forms += (f"VIEW {{}} AS {query}" for query in items("queries"))
+    forms = [f"TABLE {{}} (c text DEFAULT ({expression})::text)" for expression in SECTIONS.items("expressions")]
+    forms += (f"VIEW {{}} AS {query}" for query in SECTIONS.items("queries"))
     return {f"holder_{n}": "CREATE " + form.replace("{}", f"holder_{n}", 1) for n, form in enumerate(forms)}
 
 
@@ -36,12 +29,12 @@ def left_on_server(server: Server) -> tuple[dict[str, str], dict[str, set[str]]]
     """An older version may lack what a holder uses. The newest takes them all."""
     accepted, left = {}, {}
     with server.scratch() as database, psycopg.connect(server.dsn(database), autocommit=True) as connection:
-        connection.execute(SECTIONS["schema"])
+        connection.execute(SECTIONS.text("schema"))
         for name, statement in holders().items():
             with contextlib.suppress(*() if server.major == MAJORS[-1] else (psycopg.ProgrammingError,)):
                 connection.execute(statement)
                 accepted[name] = statement
-        for drop in items("drops"):
+        for drop in SECTIONS.items("drops"):
             with connection.transaction(force_rollback=True):
                 connection.execute(f"{drop} CASCADE")
                 left[drop] = {name for (name,) in connection.execute(_LEFT)}
@@ -65,7 +58,7 @@ def test_a_cascade_reaches_what_it_reaches_on_the_server(server: Server) -> None
     def run(script: str) -> None:
         cluster.run(read_script(Source("drops.sql", script), {}), lambda step: None)
 
-    run(SECTIONS["schema"] + ";\n" + ";\n".join(accepted.values()))
+    run(SECTIONS.text("schema") + ";\n" + ";\n".join(accepted.values()))
     differing = []
     for drop, kept in left.items():
         mark = cluster.catalog.mark()

@@ -1,7 +1,6 @@
 """A table made from a query has the server's column names, types and modifiers, which later statements rely on."""
 
 import contextlib
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -12,12 +11,10 @@ from pgmulti.source.files import Source
 from pgmulti.source.script import read_script
 from pgmulti_rules.profile import load_profile
 from support.postgres import MAJORS, Server
+from support.sections import Sections
 
-SECTIONS = dict(
-    section.split("]\n", 1)
-    for section in (Path(__file__).parent / "data/output_types.txt").read_text().split("\n\n[")[1:]
-)
-SCHEMA = SECTIONS["schema"]
+SECTIONS = Sections("output_types.txt")
+SCHEMA = SECTIONS.text("schema")
 _TYPES = """
 SELECT string_agg(format('%I %s', attname, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum)
 FROM pg_attribute WHERE attrelid = 'made'::regclass AND attnum > 0
@@ -25,7 +22,7 @@ FROM pg_attribute WHERE attrelid = 'made'::regclass AND attnum > 0
 
 
 def queries(section: str) -> list[str]:
-    parts = (part.strip() for line in SECTIONS[section].strip().splitlines() for part in line.split(";"))
+    parts = SECTIONS.items(section)
     return [each if each.startswith(("SELECT", "WITH", "VALUES")) else f"SELECT {each} AS c FROM s" for each in parts]
 
 
