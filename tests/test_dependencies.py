@@ -3,6 +3,7 @@
 import contextlib
 
 import psycopg
+import pytest
 
 from pgmulti.catalog.bound import Either
 from pgmulti.catalog.objects import Relation
@@ -11,6 +12,7 @@ from pgmulti.source.files import Source
 from pgmulti.source.script import read_script
 from pgmulti_rules.profile import load_profile
 from support.postgres import MAJORS, Server
+from support.scripts import check
 from support.sections import Sections
 
 SECTIONS = Sections("dependencies.txt")
@@ -69,3 +71,47 @@ def test_a_cascade_reaches_what_it_reaches_on_the_server(server: Server) -> None
                 differing.append(f"{statement}: {ours} after {drop}")
         cluster.catalog.undo(mark)
     assert not differing, "\n".join(sorted(differing))
+
+
+def test_the_server_s_own_text_search_objects_outlive_any_cascade(server: Server) -> None:
+    calls = "SELECT format('to_tsvector(%L, timeofday())', cfgname) FROM pg_ts_config UNION ALL "
+    calls += "SELECT format('ts_lexize(%L, timeofday())', 'pg_catalog.' || dictname) FROM pg_ts_dict"
+    defaults = [call for (call,) in server.execute(calls)]
+    script = "".join(f"CREATE TABLE t{n} (a int, b text DEFAULT {call});" for n, call in enumerate(defaults))
+    script += "DROP SCHEMA aside CASCADE;" + "".join(f"COPY t{n} (a) FROM 'f';" for n in range(len(defaults)))
+    assert [write.verdict for write in check(script).writes] == ["single"] * len(defaults)
+
+
+@pytest.mark.parametrize(
+    ("language", "extension", "verdict"),
+    [
+        ("plv8", "plv8", "unknown"),
+        ("plcoffee", "plv8", "unknown"),
+        ("plv8", "postgis", "single"),
+        ("plcoffee", "hstore", "single"),
+        ("plpgsql", "postgis", "single"),
+        ("PLpgSQL", "plv8", "single"),
+        ("c", "plv8", "single"),
+    ],
+)
+def test_an_extension_may_take_only_the_functions_in_a_language_that_it_may_hold(language, extension, verdict):
+    script = f"""CREATE EXTENSION plv8; CREATE EXTENSION postgis; CREATE EXTENSION hstore;
+    CREATE FUNCTION f() RETURNS trigger LANGUAGE {language} AS 'body';
+    CREATE TRIGGER g BEFORE INSERT ON crate FOR EACH ROW EXECUTE FUNCTION f();
+    CREATE FUNCTION standard() RETURNS float8 RETURN random(); CREATE TABLE t (a int, b float8 DEFAULT standard());
+    DROP EXTENSION {extension} CASCADE; COPY crate FROM 'f'; COPY t (a) FROM 'f';"""
+    assert [write.verdict for write in check(script).writes] == [verdict, "single"]
+
+
+@pytest.mark.parametrize(
+    ("placed", "verdict"),
+    [
+        ('CREATE COLLATION aside.c FROM "C"', "unknown"),
+        ('SET search_path = aside; CREATE COLLATION c FROM "C"; RESET search_path', "unknown"),
+        ('CREATE COLLATION c FROM "C"; ALTER COLLATION c SET SCHEMA aside', "unknown"),
+        ('CREATE COLLATION c FROM "C"; ALTER COLLATION c RENAME TO d', "single"),
+    ],
+)
+def test_only_a_schema_with_a_collation_puts_other_schemas_tables_in_doubt(placed, verdict):
+    script = f"CREATE SCHEMA aside; {placed}; DROP SCHEMA aside CASCADE; COPY slow FROM 'f';"
+    assert [write.verdict for write in check(script).writes] == [verdict]

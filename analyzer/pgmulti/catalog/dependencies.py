@@ -71,7 +71,7 @@ def _supports(subject: o.Object) -> set[Id]:
         case o.Operator() | o.Cast():
             ids |= {subject.function, *subject.types}
         case o.Type():
-            ids |= {subject.base, *subject.io_functions, *_stored(subject.default)}
+            ids |= {subject.base, subject.subtype_diff, *subject.io_functions, *_stored(subject.default)}
         case o.Extension():
             ids |= {subject.schema, *subject.requires}
         case o.Server():

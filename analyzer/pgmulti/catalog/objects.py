@@ -278,6 +278,7 @@ class Type(NamedTuple):
     origin: Origin | None = None
     extension: Id = ""
     doubt: Unknown | None = None
+    subtype_diff: Id = ""
 
 
 class Extension(NamedTuple):

@@ -61,7 +61,12 @@ def _create_element(draft: Draft, element: s.Node) -> None:
 def _drop(draft: Draft, node: s.Drop) -> None:
     if node.cascade:
         drop_what_may_depend(draft, node)
+    mark = draft.catalog.mark()
     drops.drop(draft, node)
+    if node.cascade and node.objects[0].kind in ("schema", "extension"):
+        from pgmulti.replay.untracked import follow_cascade
+
+        follow_cascade(draft, node, mark)
 
 
 def _pass_over(draft: Draft, node: s.Irrelevant) -> None:
@@ -91,6 +96,7 @@ HANDLERS: dict[type, Handler] = {
     s.CreateOperator: _from("functions", "create_operator"),
     s.CreateCast: _from("functions", "create_cast"),
     s.CreateType: _from("types", "create_type"),
+    s.PlaceCollation: _from("untracked", "place_collation"),
     s.CreateDomain: _from("types", "create_domain"),
     s.AlterDomain: _from("types", "alter_domain"),
     s.CreateTrigger: _from("attachments", "create_trigger"),

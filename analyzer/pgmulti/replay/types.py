@@ -2,7 +2,7 @@
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import Const, Id, Stored, Value, Variable
+from pgmulti.catalog.bound import UNSEEN, Const, Id, Stored, Value, Variable
 from pgmulti.replay.columns import stored_default
 from pgmulti.replay.draft import Draft
 from pgmulti.replay.naming import choose_name
@@ -29,17 +29,19 @@ def create_type(draft: Draft, node: s.CreateType) -> None:
     is_shell = node.kind == "base" and not node.io_functions
     place = _place(draft, node.name)
     io_functions = tuple(next((f.id for f in visible_functions(catalog, name)), "") for name in node.io_functions)
+    base = resolve_type(catalog, node.subtype)[0] if node.subtype else ""
     created = catalog.put(
         o.Type(
             *place,
             "pseudo" if is_shell else node.kind,
             node.category,
             node.preferred,
-            resolve_type(catalog, node.subtype)[0] if node.subtype else "",
+            base,
             4 if node.kind == "enum" else -1,
             default=None if node.default is None else Stored.of(Const("", Value.NOT_NULL)),
             io_functions=io_functions,
             origin=draft.at(),
+            subtype_diff=_difference(draft, node.subtype_diff, base) if node.subtype_diff else "",
         )
     )
     if node.kind == "range":
@@ -51,6 +53,10 @@ def create_type(draft: Draft, node: s.CreateType) -> None:
         place = _place(draft, node.multirange or (*node.name[:-1], derived))
         multirange = catalog.put(o.Type(*place, "multirange", "R", base=created.id, origin=draft.at()))
         _constructors(draft, multirange, (), (created.id,), (f"{created.id}[]",))
+
+
+def _difference(draft: Draft, name: Name, subtype: Id) -> Id:
+    return next((f.id for f in visible_functions(draft.catalog, name) if f.types == (subtype, subtype)), UNSEEN)
 
 
 def _constructors(draft: Draft, result: o.Type, *signatures: tuple[Id, ...]) -> None:

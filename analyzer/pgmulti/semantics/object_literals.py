@@ -14,7 +14,23 @@ from pgmulti.syntax import expressions as e
 from pgmulti.syntax.parser import Parsed, parse
 from pgmulti.syntax.statements import Drop, Node, ObjectRef
 
-OBJECT_TYPES = ("regclass", "regtype", "regnamespace", "regproc", "regprocedure", "regoper", "regoperator")
+_TEXT_SEARCH = ("regconfig", "regdictionary")
+OBJECT_TYPES = (
+    *_TEXT_SEARCH,
+    "regclass",
+    "regtype",
+    "regnamespace",
+    "regproc",
+    "regprocedure",
+    "regoper",
+    "regoperator",
+)
+# The text search configurations of 18. Each has a dictionary with `_stem` after its name.
+_LANGUAGES = """
+    arabic armenian basque catalan danish dutch english estonian finnish french german greek hindi hungarian indonesian
+    irish italian lithuanian nepali norwegian portuguese romanian russian serbian simple spanish swedish tamil turkish
+    yiddish
+"""
 
 
 def referent(catalog: Catalog, kind: Id, text: str) -> Id:
@@ -27,6 +43,9 @@ def referent(catalog: Catalog, kind: Id, text: str) -> Id:
         return _only(_operators(catalog, text, has_signature=kind == "regoperator"))
     if not (name := split_names(text.partition("(")[0] if kind == "regprocedure" else text)):
         return UNSEEN
+    if kind in _TEXT_SEARCH:
+        is_built_in = name[:-1] in ((), (o.PG_CATALOG,)) and name[-1].removesuffix("_stem") in _LANGUAGES.split()
+        return "" if is_built_in else UNSEEN
     if kind == "regclass":
         relation = names.find_relation(catalog, name)
         return relation.id if relation else "" if name[0].startswith("pg_") and name[0] != names.TEMPORARY else UNSEEN

@@ -62,11 +62,13 @@ def drop(fields: Raw) -> s.Node:
         objects = [_object_ref(_KINDS[what], node) for node in fields["objects"]]
         return s.Drop(tuple(objects), "missing_ok" in fields, cascade)
     if cascade and what in _UNTRACKED_DEPENDENCIES:
-        return s.Unmodelled(f"DROP {what} ... CASCADE")
+        return s.Unmodelled(f"DROP {what.replace('TS', 'TEXT SEARCH ')} ... CASCADE")
     return s.Irrelevant("DropStmt")
 
 
 def rename(fields: Raw) -> s.Node:
+    if fields.get("objectType") == "OBJECT_COLLATION":
+        return s.PlaceCollation((fields["newschema"], raw.dotted(fields["object"])[-1]))
     kind = _KINDS.get((fields.get("renameType") or fields["objectType"]).removeprefix("OBJECT_"))
     member = fields.get("subname", "")
     if kind is None:
@@ -178,14 +180,16 @@ def define(fields: Raw) -> s.Node:
         return s.CreateFunction(
             name, "aggregate", parameters, result, False, traits, no_body, None, "replace" in fields
         )
-    return s.Irrelevant("DefineStmt")
+    return s.PlaceCollation(name) if fields["kind"] == "OBJECT_COLLATION" else s.Irrelevant("DefineStmt")
 
 
 def create_range(fields: Raw) -> s.CreateType:
     given = raw.definitions(fields.get("params"))
     subtype = _defined_type(given["subtype"]) if given.get("subtype") else None
     multirange = raw.dotted(given["multirange_type_name"]) if given.get("multirange_type_name") else ()
-    return s.CreateType(raw.names(fields["typeName"]), "range", "R", subtype=subtype, multirange=multirange)
+    difference = raw.dotted(given["subtype_diff"]) if given.get("subtype_diff") else ()
+    name = raw.names(fields["typeName"])
+    return s.CreateType(name, "range", "R", subtype=subtype, multirange=multirange, subtype_diff=difference)
 
 
 def create_cast(fields: Raw) -> s.CreateCast:

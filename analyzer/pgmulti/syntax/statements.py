@@ -129,6 +129,12 @@ class CreateIndex(NamedTuple):
     name: str
 
 
+class PlaceCollation(NamedTuple):
+    """CREATE COLLATION, or its SET SCHEMA."""
+
+    name: Name
+
+
 class AddColumn(NamedTuple):
     column: ColumnDefinition
     if_not_exists: bool
@@ -269,6 +275,7 @@ class CreateType(NamedTuple):
     multirange: Name = ()
     io_functions: tuple[Name, ...] = ()
     default: str | None = None
+    subtype_diff: Name = ()
 
 
 class CreateDomain(NamedTuple):
@@ -499,6 +506,7 @@ Node: TypeAlias = (
     | CreateSequence
     | AlterSequence
     | CreateIndex
+    | PlaceCollation
     | AlterTable
     | CreateFunction
     | AlterFunction

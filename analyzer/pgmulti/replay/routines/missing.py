@@ -47,7 +47,8 @@ def errors_over_names(
 
 def may_miss_something(node: s.Node, changes: list[tuple[o.Object | None, o.Object | None]]) -> bool:
     """For a statement that has been replayed: whether its names were not looked up, or it uses what was not seen."""
-    return isinstance(node, s.Irrelevant) or any(_unseen_uses(new) - _unseen_uses(old) for old, new in changes)
+    is_unchecked = isinstance(node, s.Irrelevant | s.PlaceCollation)
+    return is_unchecked or any(_unseen_uses(new) - _unseen_uses(old) for old, new in changes)
 
 
 def _unseen_uses(subject: o.Object | None) -> set[int]:
