@@ -51,6 +51,20 @@ def test_a_rejected_statement_aborts_its_transaction_only_if_the_script_goes_on_
     assert verdicts("-", sql="\\set ON_ERROR_STOP off\n" + sql) == ["unknown"]
 
 
+@pytest.mark.parametrize("number", ["0", "-1.5"])
+def test_a_number_where_a_definition_needs_a_name(number: str) -> None:
+    definitions = """
+        CREATE AGGREGATE a(int) (sfunc = N, stype = int);
+        CREATE AGGREGATE b(int) (sfunc = +, stype = N, mstype = N, msfunc = true);
+        CREATE AGGREGATE c (basetype = N, sfunc = int4pl, stype = int);
+        CREATE TYPE d AS RANGE (subtype = N);
+        CREATE TYPE e AS RANGE (subtype = int, subtype_diff = N, multirange_type_name = N);
+        CREATE TYPE f (input = N, output = N);
+        CREATE OPERATOR + (function = N, leftarg = int, rightarg = N);
+    """
+    assert verdicts("-", sql=definitions.replace("= N", f"= {number}") + GOOD) == ["multi"]
+
+
 def test_a_statement_too_deep_to_analyze() -> None:
     assert verdicts("-", sql=f"SELECT {' + '.join(['1'] * 5000)};\n{GOOD}") == ["multi"]
 

@@ -79,8 +79,10 @@ def text(node: Raw | None) -> str:
 
 
 def dotted(node: Raw) -> Name:
-    """A name in any of the shapes that the grammar gives it."""
+    """A name in any of the shapes that the grammar gives it. It lets a definition have a number in its place."""
     [(tag, fields)] = node.items()
+    if tag in ("Integer", "Float", "Boolean"):
+        return (text(node),)
     return names([node] if tag == "String" else fields.get("items") or fields.get("names") or fields.get("fields"))
 
 
