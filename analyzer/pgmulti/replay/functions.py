@@ -6,7 +6,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Stored, references
 from pgmulti.replay.draft import Draft, Rejected
-from pgmulti.replay.lookup import find_objects
+from pgmulti.replay.lookup import find_objects, support_function
 from pgmulti.replay.options import merged
 from pgmulti.semantics.bodies import parameter_scope
 from pgmulti.semantics.coercion import coerce
@@ -49,6 +49,7 @@ def create_function(draft: Draft, node: s.CreateFunction) -> None:
         cost=1 if node.body.language in ("c", "internal") else _COST_OF_INTERPRETED,
         outputs=outputs,
         definition=node,
+        uses=frozenset([support_function(draft, each) for each in node.supports]),
         origin=draft.at(),
     )
     others = catalog.all(o.Function, home, function.name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import Id
+from pgmulti.catalog.bound import UNSEEN, Id
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.semantics import names
 from pgmulti.semantics.settings import current_database
@@ -49,6 +49,13 @@ def find_objects(draft: Draft, reference: ObjectRef, missing_ok: bool = True) ->
         case _:
             found = names.find_relation(catalog, name)
     return [found] if found else []
+
+
+def support_function(draft: Draft, reference: ObjectRef) -> Id:
+    """One that an aggregate or a range is built on. It need not take just the given types."""
+    found: Sequence[o.Object] = names.visible_functions(draft.catalog, reference.name)
+    found = found if len(found) == 1 else find_objects(draft, reference)
+    return found[0].id if found else UNSEEN
 
 
 def _members(draft: Draft, reference: ObjectRef, missing_ok: bool) -> Sequence[o.Object]:

@@ -2,9 +2,10 @@
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import UNSEEN, Const, Id, Stored, Value, Variable
+from pgmulti.catalog.bound import Const, Id, Stored, Value, Variable
 from pgmulti.replay.columns import stored_default
 from pgmulti.replay.draft import Draft
+from pgmulti.replay.lookup import support_function
 from pgmulti.replay.naming import choose_name
 from pgmulti.semantics.conversions import unseen_type
 from pgmulti.semantics.names import find_type, resolve_type, visible_functions
@@ -29,19 +30,18 @@ def create_type(draft: Draft, node: s.CreateType) -> None:
     is_shell = node.kind == "base" and not node.io_functions
     place = _place(draft, node.name)
     io_functions = tuple(next((f.id for f in visible_functions(catalog, name)), "") for name in node.io_functions)
-    base = resolve_type(catalog, node.subtype)[0] if node.subtype else ""
     created = catalog.put(
         o.Type(
             *place,
             "pseudo" if is_shell else node.kind,
             node.category,
             node.preferred,
-            base,
+            resolve_type(catalog, node.subtype)[0] if node.subtype else "",
             4 if node.kind == "enum" else -1,
             default=None if node.default is None else Stored.of(Const("", Value.NOT_NULL)),
             io_functions=io_functions,
             origin=draft.at(),
-            subtype_diff=_difference(draft, node.subtype_diff, base) if node.subtype_diff else "",
+            subtype_diff=support_function(draft, node.subtype_diff) if node.subtype_diff else "",
         )
     )
     if node.kind == "range":
@@ -53,10 +53,6 @@ def create_type(draft: Draft, node: s.CreateType) -> None:
         place = _place(draft, node.multirange or (*node.name[:-1], derived))
         multirange = catalog.put(o.Type(*place, "multirange", "R", base=created.id, origin=draft.at()))
         _constructors(draft, multirange, (), (created.id,), (f"{created.id}[]",))
-
-
-def _difference(draft: Draft, name: Name, subtype: Id) -> Id:
-    return next((f.id for f in visible_functions(draft.catalog, name) if f.types == (subtype, subtype)), UNSEEN)
 
 
 def _constructors(draft: Draft, result: o.Type, *signatures: tuple[Id, ...]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from pgmulti.source.placeholders import quote_name
@@ -157,6 +158,15 @@ def _defined_type(node: Raw) -> TypeName:
     return raw.type_name(node["TypeName"]) if "TypeName" in node else TypeName(raw.dotted(node))
 
 
+def _supports(given: Raw, inputs: tuple[TypeName, ...]) -> Iterator[s.ObjectRef]:
+    """An aggregate's functions, each with the types that it mostly takes."""
+    for key in (key for key in given if key.endswith("func") and given[key]):
+        written = given.get("mstype" if key.startswith("m") else "stype")
+        state = (_defined_type(written),) if written else ()
+        others = () if key.endswith("finalfunc") else state if key == "combinefunc" else inputs
+        yield s.ObjectRef("function", raw.dotted(given[key]), types=state + others)
+
+
 def define(fields: Raw) -> s.Node:
     name, given = raw.names(fields["defnames"]), raw.definitions(fields.get("definition"))
     if fields["kind"] == "OBJECT_OPERATOR" and (function := given.get("function") or given.get("procedure")):
@@ -177,8 +187,9 @@ def define(fields: Raw) -> s.Node:
             parameters = (s.Parameter("", _defined_type(given["basetype"]), "in", None),)
         result = _defined_type(given["stype"]) if given.get("stype") and "finalfunc" not in given else None
         traits, no_body = s.FunctionTraits("immutable"), s.Body("internal", "", -1)
+        supports = tuple(_supports(given, tuple(parameter.type for parameter in parameters)))
         return s.CreateFunction(
-            name, "aggregate", parameters, result, False, traits, no_body, None, "replace" in fields
+            name, "aggregate", parameters, result, False, traits, no_body, None, "replace" in fields, supports
         )
     return s.PlaceCollation(name) if fields["kind"] == "OBJECT_COLLATION" else s.Irrelevant("DefineStmt")
 
@@ -187,7 +198,9 @@ def create_range(fields: Raw) -> s.CreateType:
     given = raw.definitions(fields.get("params"))
     subtype = _defined_type(given["subtype"]) if given.get("subtype") else None
     multirange = raw.dotted(given["multirange_type_name"]) if given.get("multirange_type_name") else ()
-    difference = raw.dotted(given["subtype_diff"]) if given.get("subtype_diff") else ()
+    difference = None
+    if subtype and given.get("subtype_diff"):
+        difference = s.ObjectRef("function", raw.dotted(given["subtype_diff"]), types=(subtype, subtype))
     name = raw.names(fields["typeName"])
     return s.CreateType(name, "range", "R", subtype=subtype, multirange=multirange, subtype_diff=difference)
 

@@ -234,7 +234,10 @@ class Body(NamedTuple):
 
 
 class CreateFunction(NamedTuple):
-    """`statements` is a body in the standard's syntax, which the server binds at once."""
+    """`statements` is a body in the standard's syntax, which the server binds at once.
+
+    `supports` are the functions that an aggregate is made of.
+    """
 
     name: Name
     kind: Literal["function", "procedure", "aggregate", "window"]
@@ -245,6 +248,7 @@ class CreateFunction(NamedTuple):
     body: Body
     statements: tuple[Query | Modify, ...] | None
     replace: bool
+    supports: tuple[ObjectRef, ...] = ()
 
 
 class AlterFunction(NamedTuple):
@@ -275,7 +279,7 @@ class CreateType(NamedTuple):
     multirange: Name = ()
     io_functions: tuple[Name, ...] = ()
     default: str | None = None
-    subtype_diff: Name = ()
+    subtype_diff: ObjectRef | None = None
 
 
 class CreateDomain(NamedTuple):
