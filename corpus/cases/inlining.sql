@@ -762,6 +762,85 @@ COPY t (a) FROM stdin;
 4
 \.
 
+-- case: inlining-recursion-in-an-inlined-argument
+-- observed: 10-18 multi
+-- unknown: allowed
+CREATE FUNCTION f(x int) RETURNS int LANGUAGE sql AS $$SELECT CASE WHEN x = 0 THEN 0 ELSE f(x - 1) END$$;
+CREATE FUNCTION g(x int) RETURNS int LANGUAGE sql AS $$SELECT x$$;
+CREATE TABLE t (a int, b int DEFAULT g(f(1)));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: inlining-recursion-in-an-argument-drops-a-branch
+-- observed: 10-18 multi
+-- unknown: allowed
+CREATE FUNCTION f(x int) RETURNS int LANGUAGE sql STABLE AS $$SELECT CASE WHEN x = 0 THEN 0 ELSE f(x - 1) END$$;
+CREATE FUNCTION g(x int) RETURNS int LANGUAGE sql AS $$SELECT x$$;
+CREATE TABLE t (a int, b int DEFAULT CASE g(f(1)) WHEN 0 THEN 0 ELSE random() END);
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: inlining-recursion-in-an-argument-leaves-the-column
+-- observed: 10-18 none
+-- unknown: allowed
+CREATE FUNCTION f(x int, n int) RETURNS int LANGUAGE sql AS $$SELECT CASE WHEN n = 0 THEN x ELSE f(x, n - 1) END$$;
+CREATE FUNCTION g(x int) RETURNS int LANGUAGE sql AS $$SELECT x$$;
+CREATE TABLE t (a int);
+INSERT INTO t VALUES (1), (2);
+-- judged
+ALTER TABLE t ALTER a TYPE int USING g(f(a, 1));
+
+-- case: inlining-recursion-in-its-own-argument
+-- observed: 10-18 single
+-- rule: volatile-default
+CREATE FUNCTION f(x int) RETURNS int LANGUAGE sql AS $$SELECT CASE WHEN x = 0 THEN 0 ELSE f(x - 1) END$$;
+CREATE TABLE t (a int, b int DEFAULT f(f(1)));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: inlining-recursion-beside-an-inlined-call
+-- observed: 10-18 single
+-- rule: volatile-default
+CREATE FUNCTION f(x int) RETURNS int LANGUAGE sql AS $$SELECT CASE WHEN x = 0 THEN 0 ELSE f(x - 1) END$$;
+CREATE FUNCTION g(x int) RETURNS int LANGUAGE sql AS $$SELECT x$$;
+CREATE TABLE t (a int, b int DEFAULT f(1) + g(1));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: inlining-recursion-through-an-inlined-call
+-- observed: 10-18 single
+-- rule: volatile-default
+CREATE FUNCTION g(x int) RETURNS int LANGUAGE sql AS $$SELECT x$$;
+CREATE FUNCTION f(x int) RETURNS int LANGUAGE sql AS $$SELECT CASE WHEN x = 0 THEN 0 ELSE g(f(x - 1)) END$$;
+CREATE TABLE t (a int, b int DEFAULT f(1));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
 -- case: inlining-same-function-as-argument
 -- observed: 10-18 multi
 CREATE FUNCTION f(x int) RETURNS int LANGUAGE sql AS $$SELECT x + 1$$;

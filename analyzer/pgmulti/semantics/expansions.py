@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from pgmulti.catalog.bound import Value
 from pgmulti.semantics.folded import Folded
 from pgmulti.semantics.inlining import EXPENSIVE
+from pgmulti_rules.tuples import NamedTuple
 
 _MOST_WITH_VALUES = 250
 _MOST_IN_ONE_CALL = 4000
@@ -14,19 +15,35 @@ class TooManyExpansions(RecursionError):
     """Handled as running out of stack is."""
 
 
+class _Done(NamedTuple):
+    """With a result, the bodies that it reached, those of them that were being folded already, and those it left."""
+
+    result: Folded | None
+    reached: set[Hashable]
+    active: set[Hashable]
+    refused: set[Hashable]
+
+
 class Expansions:
     """The bodies that have been folded, by their arguments, and those that are being folded."""
 
     def __init__(self) -> None:
         self._active: set[Hashable] = set()
         self._reached: set[Hashable] = set()
-        # With each result, the bodies that it reached, and which of those were being folded already.
-        self._done: dict[Hashable, tuple[Folded | None, set[Hashable], set[Hashable]]] = {}
+        self._refused: list[Hashable] = []
+        self._done: dict[Hashable, _Done] = {}
         self._total = self._in_this_call = 0
 
     @property
     def is_busy(self) -> bool:
         return bool(self._active)
+
+    def mark(self) -> int:
+        return len(self._refused)
+
+    def unfinished_since(self, mark: int) -> set[Hashable]:
+        """The bodies that were left inside themselves, and could be expanded now."""
+        return set(self._refused[mark:]) - self._active
 
     def once(
         self,
@@ -46,12 +63,14 @@ class Expansions:
         entered = key if recurs else body
         self._reached.add(entered)
         if entered in self._active:
+            self._refused.append(entered)
             return None
-        if (known := self._done.get(key)) and known[1] & self._active == known[2]:
-            self._reached |= known[1]
-            return known[0]
+        if (known := self._done.get(key)) and known.reached & self._active == known.active:
+            self._reached |= known.reached
+            self._refused += known.refused
+            return known.result
         self._total += 1
-        outer, self._reached = self._reached, set()
+        outer, self._reached, mark = self._reached, set(), self.mark()
         self._active.add(entered)
         try:
             result = fold(arguments)
@@ -59,7 +78,7 @@ class Expansions:
             self._active.remove(entered)
             reached, self._reached = self._reached, outer
         outer |= reached
-        self._done[key] = result, reached, reached & self._active
+        self._done[key] = _Done(result, reached, reached & self._active, set(self._refused[mark:]))
         return result
 
     def _coarse(self, argument: Folded) -> Folded:

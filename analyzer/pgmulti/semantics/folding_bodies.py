@@ -7,7 +7,7 @@ from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Apply, Bound, Id, Value
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.expansions import Expansions
-from pgmulti.semantics.folded import UNKNOWN_RESULT, Call, Fold, Folded, combined, in_doubt
+from pgmulti.semantics.folded import UNKNOWN_RESULT, Call, Fold, Folded, Passthrough, combined, in_doubt
 from pgmulti.semantics.inlining import Inlinable, can_repeat, inlinable
 from pgmulti.semantics.types import is_polymorphic
 from pgmulti.source.statement import locate
@@ -24,6 +24,9 @@ class Expander:
         self._is_late_minor = is_late_minor
         self._expansions = Expansions()
         self._bodies: dict[object, Inlinable | Unknown | None] = {}
+
+    def mark(self) -> int:
+        return self._expansions.mark()
 
     def default(self, default: Bound, fold: Fold) -> Folded:
         return self._expansions.once(id(default), (), lambda _: fold(default, {})) or Folded()
@@ -45,9 +48,9 @@ class Expander:
             return UNKNOWN_RESULT
 
     def inline(
-        self, node: Apply, function: o.Function, types: list[Id], arguments: list[Folded], fold: Fold
+        self, node: Apply, function: o.Function, types: list[Id], arguments: list[Folded], fold: Fold, mark: int
     ) -> Folded | Unknown | None:
-        """None if the planner leaves the call as it is, and unknown if the body cannot tell."""
+        """None if the planner leaves the call, and unknown if the body cannot tell. `mark` precedes the arguments."""
         if len(types) != len(function.types):
             return None
         key = (function.id, _concrete(function, types), node.type)
@@ -66,6 +69,8 @@ class Expander:
             own = Folded(calls=(Call(function.id, name, node.at),) if function.volatility == "volatile" else ())
             unsure = in_doubt(combined([own, *arguments], cost=function.cost), "an argument that is not known")
             return unsure._replace(perhaps=Value.CONSTANT)
+        if self._expansions.unfinished_since(mark) - {function.id}:
+            arguments = [each if each.is_constant else _simplified_again(each, node) for each in arguments]
         # Which function a call came through is only for the message, and would keep equal arguments apart.
         passed = {call._replace(inlined_from=""): call for argument in arguments for call in argument.calls}
         bare = tuple(a._replace(calls=tuple(call._replace(inlined_from="") for call in a.calls)) for a in arguments)
@@ -87,6 +92,16 @@ def _minor_doubt(name: str, node: Apply) -> Unknown:
     )
     advice = f"declare {name}() without STRICT if that suits its NULL arguments, or try the statement on your server"
     return Unknown("unknown-minor-version", message, advice, locate(node.at))
+
+
+def _simplified_again(argument: Folded, node: Apply) -> Folded:
+    """The planner goes over an argument once more in the body, which takes a recursive call in it a level further."""
+    cause = "how far the planner unrolls a recursive function"
+    doubt = Unknown("unknown-value", f"whether the value is recomputed depends on {cause}", at=locate(node.at))
+    through = Passthrough("", (), doubt=doubt)
+    return Folded(
+        calls=in_doubt(argument, cause).calls, cost=argument.cost, passthrough=through, perhaps=Value.CONSTANT
+    )
 
 
 def _certain_part(argument: Folded) -> Folded:

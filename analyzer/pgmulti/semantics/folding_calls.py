@@ -64,6 +64,7 @@ def fold_call(folder: Folder, node: Apply, environment: Environment) -> Folded:
     node = _with_text_cast(folder.catalog, node)
     function = folder.catalog.function(node.functions[0]) if len(node.functions) == 1 else None
     given = [argument or _default(function, position) for position, argument in enumerate(node.arguments)]
+    mark = folder.expander.mark() if function and function.definition else None
     arguments = [
         folder.part(argument, environment) if written else _fold_default(folder, argument)
         for argument, written in zip(given, node.arguments, strict=True)
@@ -91,7 +92,7 @@ def fold_call(folder: Folder, node: Apply, environment: Environment) -> Folded:
                 return other if constant.value is _BOOLEAN_EQUALITY[function.id] else branches.fold_not(other)
     # The planner's stand-in for a CASE's value or an array's element must not get into another function's body.
     has_stand_in = given and _is_tested(given[0]) and not arguments[0].is_constant
-    inlined = None if has_stand_in or not function.definition else _inline(folder, node, function, types, arguments)
+    inlined = None if has_stand_in or mark is None else _inline(folder, node, function, types, arguments, mark)
     return _unsure(node, function, arguments, inlined or unchanged)
 
 
@@ -102,9 +103,9 @@ def _fold_default(folder: Folder, default: Bound) -> Folded:
 
 
 def _inline(
-    folder: Folder, node: Apply, function: o.Function, types: list[Id], arguments: list[Folded]
+    folder: Folder, node: Apply, function: o.Function, types: list[Id], arguments: list[Folded], mark: int
 ) -> Folded | None:
-    inlined = folder.expander.inline(node, function, types, arguments, folder.part)
+    inlined = folder.expander.inline(node, function, types, arguments, folder.part, mark)
     if not isinstance(inlined, Unknown):
         return inlined
     own = Folded(calls=(Call(function.id, folder.catalog.qualified(function), node.at, doubt=inlined),))
