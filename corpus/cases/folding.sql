@@ -586,3 +586,94 @@ COPY t (a) FROM stdin;
 1
 2
 \.
+
+-- case: folding-nullif-first-may-be-null
+-- observed: 10-13 single, 14-18 multi
+-- unknown: allowed
+CREATE FUNCTION f(x int) RETURNS int IMMUTABLE SET search_path = public LANGUAGE sql AS 'SELECT x';
+CREATE TABLE t (a int, b int DEFAULT nullif(f(NULL), random()::int));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: folding-nullif-first-may-be-null-but-is-not
+-- observed: 10-18 single
+-- unknown: allowed
+CREATE FUNCTION f(x int) RETURNS int IMMUTABLE SET search_path = public LANGUAGE sql AS 'SELECT x';
+CREATE TABLE t (a int, b int DEFAULT nullif(f(1), random()::int));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: folding-nullif-second-may-be-null-keeps-first
+-- observed: 10-18 single
+-- rule: volatile-default
+CREATE FUNCTION f(x int) RETURNS int IMMUTABLE SET search_path = public LANGUAGE sql AS 'SELECT x';
+CREATE TABLE t (a int, b int DEFAULT nullif(random()::int, f(NULL)));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: folding-nullif-may-drop-its-operator
+-- observed: 10-13 single, 14-18 multi
+-- unknown: allowed
+CREATE FUNCTION f(x int) RETURNS int IMMUTABLE SET search_path = public LANGUAGE sql AS 'SELECT x';
+CREATE FUNCTION v(int, text) RETURNS bool LANGUAGE plpgsql VOLATILE AS $$BEGIN RETURN false; END$$;
+CREATE OPERATOR = (LEFTARG = int, RIGHTARG = text, PROCEDURE = v);
+CREATE TABLE t (a int, b int DEFAULT nullif(f(NULL), current_user::text));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: folding-distinct-may-drop-its-operator
+-- observed: 10-18 multi
+-- unknown: allowed
+CREATE FUNCTION f(x int) RETURNS int IMMUTABLE SET search_path = public LANGUAGE sql AS 'SELECT x';
+CREATE FUNCTION v(int, text) RETURNS bool LANGUAGE plpgsql VOLATILE AS $$BEGIN RETURN false; END$$;
+CREATE OPERATOR = (LEFTARG = int, RIGHTARG = text, PROCEDURE = v);
+CREATE TABLE t (a int, b bool DEFAULT (f(NULL) IS DISTINCT FROM 'x'::text));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: folding-distinct-stable-operator-may-be-constant
+-- observed: 10-18 multi
+-- unknown: allowed
+CREATE FUNCTION f(x int) RETURNS int IMMUTABLE SET search_path = public LANGUAGE sql AS 'SELECT x';
+CREATE TABLE t (a int, b bool DEFAULT (date '2020-01-01' + f(NULL) IS DISTINCT FROM timestamptz '2020-01-01' OR random() < 2));
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: folding-nullif-may-leave-the-column
+-- observed: 10-13 single, 14-18 none
+-- unknown: allowed
+CREATE FUNCTION f(x int) RETURNS int IMMUTABLE SET search_path = public LANGUAGE sql AS 'SELECT x';
+CREATE TABLE t (a int);
+INSERT INTO t VALUES (1), (2), (3);
+-- judged
+ALTER TABLE t ALTER a TYPE int USING nullif(a, f(NULL));

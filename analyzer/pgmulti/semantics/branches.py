@@ -25,7 +25,7 @@ def fold_boolean(arguments: Iterable[Folded], decisive: bool) -> Folded:
     if len(kept) == 1:
         return kept[0]
     if any(argument.is_opaque for argument in kept):
-        return _undecided(list(map(in_doubt, kept)), kept)
+        return undecided(list(map(in_doubt, kept)), kept)
     if all(argument.is_constant for argument in kept):
         return Folded(None if kept else not decisive)
     size = sum(term.logic.size if term.logic else 1 for term in kept)
@@ -64,16 +64,16 @@ def fold_case(arms: Sequence[Bound], fold: Callable[[Bound], Folded], tested: Fo
     certain = next((i for i, condition in enumerate(conditions) if condition.is_opaque), len(results))
     parts = [part if i < certain else in_doubt(part) for each in (conditions, results) for i, part in enumerate(each)]
     parts += [tested if certain else in_doubt(tested)] if tested else []
-    return combined(parts) if certain else _undecided(parts, results)
+    return combined(parts) if certain else undecided(parts, results)
 
 
 def fold_coalesce(arguments: Iterable[Folded]) -> Folded:
     kept: list[Folded] = []
-    undecided = False
+    is_undecided = False
     for argument in arguments:
         if argument.value is not None:
-            kept.append(in_doubt(argument) if undecided else argument)
-            undecided |= argument.is_opaque
+            kept.append(in_doubt(argument) if is_undecided else argument)
+            is_undecided |= argument.is_opaque
             if argument.is_constant and argument.value is not Value.CONSTANT:
                 break
     if not kept:
@@ -87,7 +87,7 @@ def fold_coalesce(arguments: Iterable[Folded]) -> Folded:
     return combined(kept, value) if all(part.is_constant for part in kept) else combined(kept)._replace(perhaps=value)
 
 
-def _undecided(parts: list[Folded], outcomes: list[Folded]) -> Folded:
+def undecided(parts: list[Folded], outcomes: list[Folded]) -> Folded:
     """The planner may leave just one of the `outcomes`."""
     may_be_null = any(outcome.may_be_null for outcome in outcomes)
     value = Value.CONSTANT if may_be_null else Value.NOT_NULL

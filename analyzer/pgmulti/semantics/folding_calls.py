@@ -79,7 +79,11 @@ def fold_call(folder: Folder, node: Apply, environment: Environment) -> Folded:
     if function is None or any(call.doubt for call in own.calls):
         return _unresolved(folder, node, own, arguments)
     if node.form not in ("call", "cast"):
-        return _special_operator(folder, node, function, arguments) or _unsure(node, function, arguments, unchanged)
+        return (
+            _special_operator(folder, node, function, arguments)
+            or _perhaps_null_operand(folder, node, own, arguments)
+            or _unsure(node, function, arguments, unchanged)
+        )
     types = [argument.type for argument in given]
     if evaluated := _evaluate(folder, node, function, types, arguments):
         return evaluated
@@ -179,6 +183,19 @@ def _special_operator(folder: Folder, node: Apply, function: o.Function, argumen
         is_not_null = node.form == "distinct" and not o.is_user_object(function.id)
         return combined(arguments, Value.NOT_NULL if is_not_null else Value.CONSTANT)
     return Folded(not equal) if node.form == "distinct" else Folded(None) if equal else left
+
+
+def _perhaps_null_operand(folder: Folder, node: Apply, own: Folded, arguments: list[Folded]) -> Folded | None:
+    """Whatever its label, the operator is dropped beside a NULL, and NULLIF leaves only its first operand."""
+    left, right = arguments
+    if not (left.may_be_null or right.may_be_null):
+        return None
+    if node.form == "distinct" and left.may_be_constant and right.may_be_constant:
+        return in_doubt(combined([own, *arguments]))._replace(perhaps=Value.NOT_NULL)
+    if node.form == "nullif" and folder.folds_since(releases.FOLDS_NULLIF):
+        result = branches.undecided([in_doubt(own), left, in_doubt(right)], [left])
+        return perhaps_folded(result, [left])
+    return None
 
 
 def _unsure(node: Apply, function: o.Function, arguments: list[Folded], result: Folded) -> Folded:
