@@ -1,5 +1,7 @@
 """Keeps the folding of functions that call each other from taking exponential time."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable
 
 from pgmulti.catalog.bound import Value
