@@ -25,6 +25,8 @@ from support.postgres import SETTINGS, Installation, Server, installations_under
 LOST_IN_A_DUMP = {
     "ddl-drop-cast-keeps-default": "unknown",
     "defaults-domain-default-copied-at-creation": "single",
+    "folding-distinct-may-drop-its-operator": "unknown",
+    "folding-nullif-may-drop-its-operator": "unknown",
     "overloads-operator-behind-nullif": "unknown",
     "partitions-row-trigger-replaced-by-statement-trigger": "multi",
     "planner-operator-of-a-simple-case-is-not-inlined": "unknown",
