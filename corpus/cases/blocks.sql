@@ -434,3 +434,141 @@ COPY t (a) FROM stdin;
 3
 4
 \.
+
+-- case: blocks-probe-for-an-overload-by-count
+-- observed: 10-18 single
+-- unknown: allowed
+CREATE TABLE t (a int, b float8);
+CREATE FUNCTION f(int) RETURNS int LANGUAGE sql AS 'SELECT 1';
+DO $$BEGIN
+    PERFORM f(1, 2);
+EXCEPTION WHEN undefined_function THEN
+    ALTER TABLE t ALTER b SET DEFAULT random();
+END$$;
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: blocks-probe-for-an-overload-by-type
+-- observed: 10-18 single
+-- unknown: allowed
+CREATE TABLE t (a int, b float8);
+CREATE FUNCTION f(int) RETURNS int LANGUAGE sql AS 'SELECT 1';
+DO $$BEGIN
+    PERFORM f(now());
+EXCEPTION WHEN undefined_function THEN
+    ALTER TABLE t ALTER b SET DEFAULT random();
+END$$;
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: blocks-probe-for-an-overload-that-exists
+-- observed: 10-18 multi
+CREATE TABLE t (a int, b float8);
+CREATE FUNCTION f(int) RETURNS int LANGUAGE sql AS 'SELECT 1';
+DO $$BEGIN
+    PERFORM f(1);
+EXCEPTION WHEN undefined_function THEN
+    ALTER TABLE t ALTER b SET DEFAULT random();
+END$$;
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: blocks-probe-for-an-operator
+-- observed: 10-18 single
+-- unknown: allowed
+CREATE TABLE t (a int, b float8);
+DO $$BEGIN
+    PERFORM '{}'::json = '{}'::json;
+EXCEPTION WHEN undefined_function THEN
+    ALTER TABLE t ALTER b SET DEFAULT random();
+END$$;
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: blocks-probe-for-an-operator-that-exists
+-- observed: 10-18 multi
+CREATE TABLE t (a int, b float8);
+DO $$BEGIN
+    PERFORM '{}'::jsonb = '{}'::jsonb;
+EXCEPTION WHEN undefined_function THEN
+    ALTER TABLE t ALTER b SET DEFAULT random();
+END$$;
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: blocks-probe-for-an-operator-over-a-subquery
+-- observed: 10-18 single
+-- unknown: allowed
+CREATE TABLE t (a int, b float8);
+DO $$BEGIN
+    PERFORM 'a'::text = ANY ((SELECT ARRAY['a']));
+EXCEPTION WHEN undefined_function THEN
+    ALTER TABLE t ALTER b SET DEFAULT random();
+END$$;
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: blocks-probe-for-a-function-in-returning
+-- observed: 10-18 single
+-- unknown: allowed
+CREATE TABLE t (a int, b float8);
+DO $$DECLARE x int; BEGIN
+    INSERT INTO t VALUES (0) RETURNING g(a) INTO x;
+EXCEPTION WHEN undefined_function THEN
+    ALTER TABLE t ALTER b SET DEFAULT random();
+END$$;
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.
+
+-- case: blocks-probe-for-a-function-in-on-conflict
+-- observed: 10-18 single
+-- unknown: allowed
+CREATE TABLE t (a int, b float8);
+CREATE TABLE u (a int PRIMARY KEY);
+DO $$BEGIN
+    INSERT INTO u VALUES (0) ON CONFLICT (a) DO UPDATE SET a = g(1);
+EXCEPTION WHEN undefined_function THEN
+    ALTER TABLE t ALTER b SET DEFAULT random();
+END$$;
+-- judged
+COPY t (a) FROM stdin;
+1
+2
+3
+4
+\.

@@ -68,7 +68,8 @@ class Routines(Machine):
 
     def run_parsed(self, parsed: Parsed, variables: Variables) -> list[Record]:
         if self.is_catching and isinstance(parsed.node, e.Query | e.Modify):
-            for error, is_sure in errors_over_names(parsed.node, self.catalog, self.lookups, variables):
+            errors = errors_over_names(parsed.node, parsed.statement, self.catalog, self.lookups, variables)
+            for error, is_sure in errors:
                 self.may_fail(error, is_sure)
         mark = self.catalog.mark()
         self.executor.execute(parsed)

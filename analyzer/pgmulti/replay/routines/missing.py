@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import UNSEEN
+from pgmulti.catalog.bound import UNSEEN, Apply, walk
 from pgmulti.catalog.dependencies import uses
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import absence_doubt
@@ -13,7 +13,9 @@ from pgmulti.replay.routines.lookups import IF_MISSING, Lookups
 from pgmulti.replay.routines.values import Oid
 from pgmulti.replay.routines.variables import Variables
 from pgmulti.replay.routines.view_columns import view_named
-from pgmulti.semantics.names import find_relation, find_type, visible_functions
+from pgmulti.semantics.names import find_relation
+from pgmulti.semantics.queries import Binder
+from pgmulti.source.statement import Statement
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.keywords import quote_identifier
@@ -21,7 +23,7 @@ from pgmulti.syntax.walk import find_all
 
 
 def errors_over_names(
-    node: e.Query | e.Modify, catalog: Catalog, lookups: Lookups, variables: Variables
+    node: e.Query | e.Modify, at: Statement, catalog: Catalog, lookups: Lookups, variables: Variables
 ) -> Iterator[tuple[str, bool]]:
     """The errors that the server may raise before it runs any of the query, each with whether it is sure to."""
     common = {(each.alias.name,) for each in find_all(e.CommonTable, node)}
@@ -38,9 +40,10 @@ def errors_over_names(
             kind = cast.type.name[-1]
             if kind in IF_MISSING and not isinstance(found := lookups.find(kind, cast.argument.text), Oid):
                 yield IF_MISSING[kind], found is None
-    for call in find_all(e.Call, node):
-        if not (visible_functions(catalog, call.name) or find_type(catalog, call.name)):
-            yield "undefined_function", False
+    has_no_overload = (isinstance(each, Apply) and not each.functions for each in walk(Binder(catalog, at).query(node)))
+    # The expressions of ON CONFLICT are not kept.
+    if any(has_no_overload) or any(each.on_conflict for each in find_all(e.Modify, node)):
+        yield "undefined_function", False
     if tables:
         yield from _missing_columns(node, catalog, tables, variables)
 
