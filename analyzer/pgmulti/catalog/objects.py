@@ -310,10 +310,15 @@ class Server(NamedTuple):
 
 
 class EventTrigger(NamedTuple):
+    """Without `tags`, it fires for every command. `function` is empty where that has not been seen."""
+
     id: Id
     owner: Id
     name: str
     function: Id
+    event: str = "ddl_command_end"
+    tags: tuple[str, ...] = ()
+    enabled: str = "origin"
 
 
 class PublicationMember(NamedTuple):

@@ -11,8 +11,9 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay import taint
 from pgmulti.replay.ddl import HANDLERS
 from pgmulti.replay.draft import Draft, Problem, Rejected
+from pgmulti.replay.firing import Firing
 from pgmulti.replay.steps import Executed, Observer
-from pgmulti.replay.storage import note_new_storage
+from pgmulti.replay.storage import NewStorage, note_new_storage
 from pgmulti.replay.uncertainty import blur, doubt_homes
 from pgmulti.replay.wildcards import doubt_merged_columns, may_vary, note_names_with_holes, readings
 from pgmulti.semantics.unseen import unfilled
@@ -41,6 +42,8 @@ class Executor:
         self.catalog = catalog
         self.observer = observer
         self.prepared: dict[str, Parsed] = {}
+        self.firing = Firing(catalog)
+        self.new_storage = NewStorage()
         self.assumptions = 0
         # Why the current statement may not run.
         self.doubt: Unknown | None = None
@@ -176,6 +179,7 @@ class Executor:
             HANDLERS[kind](draft, node)
         if draft.strays:
             doubt_homes(self.catalog, *draft.strays)
+        self.new_storage.see(draft, node)
         if self._syncs_new_storage:
             note_new_storage(draft, node)
         if draft.assumes:

@@ -1,4 +1,4 @@
-"""Which tables got new storage in the current transaction, on the versions whose COPY then skips the WAL and syncs."""
+"""Which tables got new storage in the current transaction. COPY FREEZE needs that, and old versions then sync."""
 
 from __future__ import annotations
 
@@ -9,6 +9,47 @@ from pgmulti.replay.draft import Draft
 from pgmulti.semantics.names import find_relation
 from pgmulti.semantics.settings import put_setting, setting
 from pgmulti.syntax import statements as s
+
+
+class NewStorage:
+    """The tables that may have been created, truncated or rewritten in the current subtransaction.
+
+    A migration tool or `psql -1` may wrap the script in a transaction, so only an explicit end counts.
+    """
+
+    def __init__(self) -> None:
+        # The transaction's tables, then those of each savepoint.
+        self._levels: list[tuple[str | None, set[Id]]] = [(None, set())]
+        self._may_be_any = False
+
+    def may_have(self, table: o.Relation) -> bool:
+        return self._may_be_any or table.id in self._levels[-1][1]
+
+    def see(self, draft: Draft, node: s.Node) -> None:
+        tables = self._levels[-1][1]
+        if draft.created:
+            tables.add(draft.created.id)
+        if draft.rewrites:
+            tables.update(rewrite.table for rewrite in draft.rewrites)
+        if type(node) is s.Truncate:
+            tables.update(t for t in _truncated(draft.catalog, node) if draft.catalog.relation(t).kind != "foreign")
+        elif type(node) is s.Irrelevant and node.what == "ClusterStmt":
+            self._may_be_any = True
+
+    def see_transaction(self, node: s.Transaction, is_certain: bool) -> None:
+        names = [name for name, _ in reversed(self._levels)]
+        if not is_certain:
+            self._may_be_any = True
+        elif node.action in ("commit", "rollback", "prepare"):
+            self._levels, self._may_be_any = [(None, set())], False
+        elif node.action == "savepoint":
+            self._levels.append((node.name, set()))
+        elif node.action in ("release", "rollback to") and node.name in names:
+            ended = [self._levels.pop()[1] for _ in range(names.index(node.name) + 1)]
+            if node.action == "release":
+                self._levels[-1][1].update(*ended)
+            else:
+                self._levels.append((node.name, set()))
 
 
 def note_new_storage(draft: Draft, node: s.Node) -> None:
