@@ -40,7 +40,7 @@ CREATE USER MAPPING FOR PUBLIC SERVER far OPTIONS (user 'hush-user', password 'h
 CREATE FOREIGN TABLE remote (id int OPTIONS (column_name 'hush-column')) SERVER far OPTIONS (table_name 'hush-table');
 CREATE FUNCTION call_out() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM dblink_connect('link', 'dbname=hush-link password=hush-link');
+    PERFORM dblink_connect('link', 'dbname=link password=hush-link');
 END $$;
 ALTER TABLE plain REPLICA IDENTITY USING INDEX plain_pkey;
 ALTER TABLE heir REPLICA IDENTITY FULL;

@@ -15,6 +15,7 @@ from pgmulti.cli.options import Parser, Version
 from pgmulti.cli.streams import guard_streams
 from pgmulti.report.terminal import printable
 from pgmulti.source.errors import InputError
+from pgmulti.source.secrets import masked
 
 _INTERRUPTED = 130
 _ANALYSES = ("check", "tables")
@@ -35,7 +36,7 @@ def _parser(command: str) -> Parser:
 
 
 def _fail(message: str) -> int:
-    print(f"pgmulti: {printable(message)}", file=sys.stderr)
+    print(f"pgmulti: {printable(masked(message))}", file=sys.stderr)
     return 2
 
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn, TypeAlias
 
 from pgmulti.report.terminal import printable
-from pgmulti.source.errors import InputError
+from pgmulti.source.errors import InputError, refuse_connection_string
+from pgmulti.source.secrets import is_connection_string, masked
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+_FILE_OPTIONS = ("schema", "config", "profile", "baseline")
 
 
 class _UnsizedFormatter(argparse.HelpFormatter):
@@ -37,10 +40,32 @@ class Parser(argparse.ArgumentParser):
         options, rest = self.parse_known_args(arguments or ["--help"])
         if rest and (not hasattr(options, "paths") or any(word.startswith("-") and word != "-" for word in rest)):
             command = "" if arguments[0].startswith("-") else f" {arguments[0]}"
-            raise InputError(f"unrecognized arguments: {' '.join(rest)} (see `{self.prog}{command} --help`)")
+            raise InputError(f"unrecognized arguments: {_without_values(rest)} (see `{self.prog}{command} --help`)")
         if rest:
             options.paths = [*options.paths, *rest]
+        _refuse_connection_strings(options)
         return options
+
+
+def _without_values(words: Sequence[str]) -> str:
+    """Only the names of options are repeated: any other word may be a password."""
+    names = (
+        word.partition("=")[0] if word.startswith("--") else word[:2] if word.startswith("-") else "..."
+        for word in words
+    )
+    return " ".join(dict.fromkeys(names))
+
+
+def _refuse_connection_strings(options: argparse.Namespace) -> None:
+    for path in getattr(options, "paths", ()):
+        if getattr(options, "dsn", None) is not None and not os.path.exists(path) and is_connection_string(path):
+            raise InputError('a path looks like part of a connection string; quote it whole: --dsn "host=H dbname=D"')
+        refuse_connection_string(path, "PATH")
+    for name in _FILE_OPTIONS:
+        given = getattr(options, name, None)
+        for value in given if isinstance(given, list) else [given]:
+            if isinstance(value, str):
+                refuse_connection_string(value, f"--{name}")
 
 
 class Version(argparse.Action):
@@ -52,13 +77,13 @@ class Version(argparse.Action):
 
 
 def tell(message: str) -> None:
-    print(f"pgmulti: {printable(message)}", file=sys.stderr)
+    print(f"pgmulti: {printable(masked(message))}", file=sys.stderr)
 
 
 def assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):
-        raise argparse.ArgumentTypeError(f'expected NAME=VALUE, not "{text}"')
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, but there is no {'name' if equals else '='}")
     return name, value
 
 

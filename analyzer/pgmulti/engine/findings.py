@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pgmulti.engine.judge import Finding, Judgement
 from pgmulti.engine.results import Diagnostic, Wal
 from pgmulti.replay.draft import Problem
+from pgmulti.source.secrets import masked
 from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.facts import Location, Operation
 from pgmulti_rules.statements import OPERATION_NAMES
@@ -25,7 +26,7 @@ def of_problem(problem: Problem) -> Diagnostic:
         location=problem.at,
         rule=rule.id,
         severity=rule.severity,
-        title=problem.message,
+        title=masked(problem.message),
         advice=problem.advice or rule.advice,
     )
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pgmulti.engine.results import Diagnostic, Reason
 from pgmulti.report.cost import wal_line
 from pgmulti.report.terminal import Paint, display_width, printable
+from pgmulti.source.secrets import masked
 from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.facts import Location
 
@@ -33,7 +34,7 @@ def with_basis(reason: Reason) -> str:
 
 def _excerpt(location: Location, label: str, style: str, gutter: int, paint: Paint) -> Iterator[str]:
     yield f"{' ' * gutter}{paint('frame', '-->')} {place(location)}"
-    line, start = location.source_line, location.column - 1
+    line, start = masked(location.source_line, keep_length=True), location.column - 1
     if not line.strip():
         return
     end = location.end_column - 1 if location.end_line == location.line else len(line.rstrip())

@@ -146,6 +146,7 @@ WITH schemas AS (
         'of_type', format_type(nullif(reloftype, 0), -1),
         'options', CASE WHEN :has_oids THEN reloptions || 'oids=true'::text ELSE reloptions END,
         'access_method', (SELECT amname FROM pg_am a WHERE a.oid = relam AND amname <> 'heap'),
+        'tablespace', (SELECT spcname FROM pg_tablespace t WHERE t.oid = reltablespace),
         'server', srvname,
         'batch_size', (SELECT option_value FROM pg_options_to_table(ftoptions) WHERE option_name = 'batch_size'),
         'owned_by', CASE relkind WHEN 'S' THEN (
@@ -251,12 +252,6 @@ SELECT format(
     current_setting('server_version_num'),
     to_json(current_database()),
     string_agg(
-        -- A connection string that a view or a function hands to dblink.
-        CASE WHEN line ILIKE '%dblink%' THEN regexp_replace(
-            line,
-            $$(dblink\w*(?:[ (]|\\[nrt])+(?:'\w+'(?:::text)?,(?: |\\[nrt])*)?)'[^'"]*(?:=|://)(?:[^'"]|'')*'$$,
-            $$\1'(removed)'$$,
-            'gi'
-        ) ELSE line END,
+        @masked_line@,
         E',\n' ORDER BY section, schema COLLATE "C", name COLLATE "C", part, place, line COLLATE "C"))
 FROM lines

@@ -26,10 +26,14 @@ def _parameters(dsn: str) -> dict[str, Any]:
     if re.match(_UNESCAPED_PASSWORD, dsn):
         raise InputError(_MALFORMED)
     try:
-        return conninfo_to_dict(dsn)
+        parameters = conninfo_to_dict(dsn)
     except (psycopg.Error, UnicodeError):
         # The driver's message quotes the string.
         raise InputError(_MALFORMED) from None
+    # In a URI that lacks its host, the password stands where the port should.
+    if not re.fullmatch(r"[\d,\s]*", str(parameters.get("port", ""))):
+        raise InputError(_MALFORMED)
+    return parameters
 
 
 def _one_line(error: Exception, password: str | None) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from pgmulti.server.snapshot_masks import masked_line
 from pgmulti_rules.tuples import NamedTuple
 
 # What the catalogs gained, by the name that snapshot.sql uses: the first version, the SQL from then on, and before.
@@ -76,7 +77,7 @@ def fragments_query() -> str:
 
 def main_query() -> str:
     with open(os.path.join(os.path.dirname(__file__), "snapshot.sql"), encoding="utf-8") as file:
-        return file.read().rstrip()
+        return file.read().rstrip().replace("@masked_line@", masked_line())
 
 
 def psql_script(timeouts: Timeouts) -> str:

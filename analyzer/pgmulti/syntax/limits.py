@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
 import re
-import sys
-from collections.abc import Iterator
 from typing import Any
+
+from pgmulti.syntax.stack import DEEP_STACK, DeepStack
 
 MOST_TOKENS = 2_000_000
 MOST_TREE_BYTES = 32 << 20
 # Levels of libpg_query's JSON: one for a UNION, two for an operator, five for a CASE.
 MOST_LEVELS = 3100
-# Analysis takes up to two frames for each level. An 8 MB stack holds this many, even if each passes through C.
-_MOST_FRAMES = 8000
 OVER_LIMIT_ADVICE = "split or simplify the statement"
 _TOKEN = r"""'[^']*+'|"[^"]*+"|--.*+|(\$\w*\$)(?:[^$]++|(?!\1)\$|(?!))*+\1|\w++|\S"""
 
@@ -40,15 +36,6 @@ def check_levels(tree: object) -> None:
     raise OverLimit
 
 
-@contextlib.contextmanager
-def deep_stack() -> Iterator[None]:
-    """Room for a tree of MOST_LEVELS. Windows gives less stack, so there a shallower one is refused."""
-    before = sys.getrecursionlimit()
-    if os.name != "posix" or before >= _MOST_FRAMES:
-        yield
-        return
-    sys.setrecursionlimit(_MOST_FRAMES)
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(before)
+def deep_stack() -> DeepStack:
+    """A decorator that gives a function room for a tree of MOST_LEVELS. `with` raises only the recursion limit."""
+    return DEEP_STACK

@@ -9,7 +9,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pgmulti.source.lexer import tokens
+from pgmulti.source.secrets import masked, with_placeholders
 from pgmulti.source.statement import Edit, Statement
+from pgmulti.syntax import numbers
 from pgmulti.syntax.expressions import Modify
 from pgmulti.syntax.insert_shapes import shaped_insert
 from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
@@ -27,6 +29,10 @@ _STARTS_A_STATEMENT = (
     r"|(?:insert|merge)\s+into|refresh)\b)"
 )
 _LONGEST_KEPT = 2000
+# What the grammar puts before the token that it quotes.
+_NEAR = ' at or near "'
+# How far from that token the name of a password, or the end of a URI's credentials, is looked for.
+_SECRET_CONTEXT = 500
 # Fewer statements are parsed sooner than the shapes are set up.
 _PARSES_BEFORE_SHAPES = 100
 _lone_nodes = itertools.count()
@@ -69,6 +75,8 @@ def parse_in_script(statement: Statement, server: int) -> list[Parsed | Unparsed
     if text[0] in "Ii":
         if not statement.edits and (shaped := shaped_insert(text)):
             return [Parsed(statement, shaped.node, False, shaped.shape)]
+    elif numbers.may_run_together(text, server):
+        return _parse_all(statement, server)
     elif len(text) <= _LONGEST_KEPT and not statement.edits and (lone := _lone_node(text)):
         # Nearly every statement of DDL comes this way, so it is spared the constructor's call.
         return [tuple.__new__(Parsed, (statement, *lone, None))]
@@ -161,6 +169,8 @@ def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed | Unpa
     tried: set[Edit] = set()
     while True:
         try:
+            if first_failure is None and numbers.may_run_together(statement.sql, server):
+                statement = _with_its_numbers(statement, server)
             return _as_written(statement)
         except (OverLimit, RecursionError) as error:
             return over_limit(statement, error)
@@ -169,11 +179,35 @@ def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed | Unpa
             if "stack depth" in message or "memory exhausted" in message:
                 return over_limit(statement, OverLimit())
             failed_at = len(statement.text) if index is None else statement.text_index(index)
-            first_failure = first_failure or _failure(statement, message, failed_at)
+            first_failure = first_failure or _failure(statement, _as_shown(message, statement, index), failed_at)
             repaired = _respell_hole(statement, failed_at, tried) or _as_older_grammar(statement, failed_at, server)
             if repaired is None:
                 return first_failure
             statement = repaired
+
+
+def _with_its_numbers(statement: Statement, server: int) -> Statement:
+    """The statement with its numbers ended where `server` ends them. Raises GrammarError where it refuses one."""
+    check_tokens(statement.sql)
+    if server < numbers.JUNK_IS_REFUSED:
+        return numbers.parted(statement, server)
+    if junk := next(numbers.run_together(statement.sql, server), None):
+        what = "parameter" if junk[0].startswith("$") else "numeric literal"
+        raise GrammarError(f'trailing junk after {what}{_NEAR}{junk[0]}"', junk.start())
+    return statement
+
+
+def _as_shown(message: str, statement: Statement, index: int | None) -> str:
+    """The grammar's message, quoting the SQL as it is written: with its placeholders, and without its passwords."""
+    problem, _, near = message.partition(_NEAR)
+    problem = with_placeholders(problem, statement)
+    if not near or index is None:
+        return problem
+    start, last = statement.text_index(index), statement.text_index(index + max(len(near) - 2, 0))
+    end = max([last + 1, *(edit.end for edit in statement.edits if edit.start == last)])
+    context = max(0, start - _SECRET_CONTEXT)
+    written = masked(statement.text[context : min(end, start + _SECRET_CONTEXT) + _SECRET_CONTEXT], keep_length=True)
+    return f'{problem}{_NEAR}{written[start - context : end - context]}"'
 
 
 def over_limit(statement: Statement, error: Exception) -> Unparsed:
