@@ -35,6 +35,8 @@ class Unknown(NamedTuple):
     message: str
     advice: str = ""
     at: Location | None = None
+    # The statement behind it may have meant any of several objects, so none of them is taken to have changed.
+    is_one_of_several: bool = False
 
 
 class Blocker(NamedTuple):

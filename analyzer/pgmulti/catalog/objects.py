@@ -114,6 +114,7 @@ class Relation(NamedTuple):
     gaps: tuple[tuple[Aspect, Unknown], ...] = ()
     extension: Id = ""
     doubt: Unknown | None = None
+    tablespace: str = ""  # Empty for the database's default.
 
     def column(self, name: str) -> Column | None:
         for column in self.columns:

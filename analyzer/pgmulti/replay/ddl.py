@@ -91,6 +91,7 @@ HANDLERS: dict[type, Handler] = {
     s.CreateIndex: relations.create_index,
     s.AlterSequence: relations.alter_sequence,
     s.AlterTable: _from("alter_table", "alter_table"),
+    s.MoveAll: _from("tablespaces", "move_all"),
     s.CreateFunction: _from("functions", "create_function"),
     s.AlterFunction: _from("functions", "alter_function"),
     s.CreateOperator: _from("functions", "create_operator"),

@@ -165,7 +165,7 @@ class Executor:
             else not_analyzed("the dynamic SQL" if statement.built_at else "what is meant by a name", at)
         )
         for choice in choices:
-            with self.maybe(doubt):
+            with self.maybe(doubt._replace(is_one_of_several=len(choices) > 1)):
                 self._execute(statement, choice)
 
     def _execute(self, statement: Statement, node: s.Node) -> None:

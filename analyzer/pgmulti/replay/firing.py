@@ -112,7 +112,8 @@ def _reached(catalog: Catalog, target: o.Relation) -> list[o.Relation]:
     """The tables whose triggers a write may fire: also a view's table, and a partition's ancestors."""
     reached = {each.id: each for each in (*catalog.family(target), *catalog.partition_ancestry(target))}
     while target.query and (base := catalog.get(o.Relation, target.query.base)) and base.id not in reached:
-        reached |= {each.id: each for each in catalog.family(target := base)}
+        reached |= {each.id: each for each in catalog.family(base)}
+        target = base
     return list(reached.values())
 
 

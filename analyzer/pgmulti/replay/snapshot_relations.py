@@ -51,6 +51,7 @@ def traits(context: Context, fields: Fields) -> None:
         row_security="row_security" in fields,
         rows=float(fields["rows"]) if fields.get("rows", -1) >= 0 else None,
         extension=context.extension(),
+        tablespace=fields.get("tablespace", ""),
     )
     if parents and any(member.id in parents for member in catalog.family(relation)):
         raise Rejected("it inherits from itself")

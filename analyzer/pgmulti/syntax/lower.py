@@ -17,7 +17,7 @@ from pgmulti.syntax.raw import Raw
 _IRRELEVANT_KINDS = """
     AlterCollation AlterDatabase AlterDatabaseRefreshColl AlterDefaultPrivileges AlterEnum AlterEventTrig
     AlterExtension AlterObjectDepends AlterOpFamily AlterOperator AlterOwner AlterRole AlterStats
-    AlterSubscription AlterSystem AlterTSConfiguration AlterTSDictionary AlterTableMoveAll AlterTableSpaceOptions
+    AlterSubscription AlterSystem AlterTSConfiguration AlterTSDictionary AlterTableSpaceOptions
     AlterType AlterUserMapping CheckPoint ClosePortal Cluster Comment ConstraintsSet CreateConversion CreateOpClass
     CreateOpFamily CreatePLang CreateRole CreateStats CreateSubscription CreateTableSpace
     CreateTransform CreateUserMapping DeclareCursor DropRole DropSubscription DropTableSpace DropUserMapping Fetch
@@ -87,6 +87,13 @@ def _alter_role_set(fields: Raw) -> s.Node:
     return s.SetDefault(fields.get("database", ""), objects.setting(fields["setstmt"]))
 
 
+def _move_all(fields: Raw) -> s.Node:
+    if fields["objtype"] == "OBJECT_INDEX":
+        return s.Irrelevant("AlterTableMoveAllStmt")
+    source, target = fields["orig_tablespacename"], fields["new_tablespacename"]
+    return s.MoveAll(fields["objtype"] == "OBJECT_MATVIEW", source, target, "roles" in fields)
+
+
 LOWERED: dict[str, Callable[[Raw], s.Node]] = {
     "Select": tables.select,
     "Copy": _copy,
@@ -107,6 +114,7 @@ LOWERED: dict[str, Callable[[Raw], s.Node]] = {
     "Index": lambda f: s.CreateIndex(f.get("idxname", "")),
     "AlterSeq": tables.alter_sequence,
     "AlterTable": alter_table,
+    "AlterTableMoveAll": _move_all,
     "CreateTrig": tables.create_trigger,
     "CreateEventTrig": lambda f: s.CreateEventTrigger(f["trigname"], raw.names(f["funcname"])),
     "Rule": tables.create_rule,

@@ -115,6 +115,7 @@ def _new_relation(relation: Raw, clauses: Raw, if_not_exists: bool) -> s.CreateT
         options=raw.options(clauses.get("options")),
         access_method=clauses.get("accessMethod", ""),
         drop_on_commit="ONCOMMIT_DROP" in (clauses.get("oncommit"), clauses.get("onCommit")),
+        tablespace=clauses.get("tablespacename") or clauses.get("tableSpaceName", ""),
     )
 
 

@@ -89,6 +89,7 @@ class CreateTable(NamedTuple):
     server: str = ""
     foreign_options: Options = ()
     composite: bool = False
+    tablespace: str = ""
 
 
 class Execute(NamedTuple):
@@ -176,7 +177,7 @@ class Enable(NamedTuple):
 
 
 class SetStorage(NamedTuple):
-    aspect: Literal["persistence", "access method", "row security"]
+    aspect: Literal["persistence", "access method", "row security", "tablespace"]
     value: str
 
 
@@ -195,6 +196,15 @@ class AlterTable(NamedTuple):
     changes: tuple[TableChange, ...]
     only: bool
     if_exists: bool
+
+
+class MoveAll(NamedTuple):
+    """ALTER TABLE or MATERIALIZED VIEW ALL IN TABLESPACE. With `is_by_owner`, only some roles' relations move."""
+
+    materialized: bool
+    source: str
+    target: str
+    is_by_owner: bool
 
 
 class Parameter(NamedTuple):
@@ -512,6 +522,7 @@ Node: TypeAlias = (
     | CreateIndex
     | PlaceCollation
     | AlterTable
+    | MoveAll
     | CreateFunction
     | AlterFunction
     | CreateOperator
