@@ -108,7 +108,7 @@ def test_sqitch_configuration(tmp_path: Path) -> None:
 def test_liquibase_changelog(tmp_path: Path, master: str) -> None:
     run = ["z.sql", "b.sql", "all/10.sql", "all/2.sql"]
     folder = write_files(tmp_path / "db", dict.fromkeys([*run, "undo.sql"], LOAD) | {master: CHANGELOGS[master]})
-    assert (order(folder), list_scripts(str(folder)).others) == (run, ())
+    assert (order(folder), list_scripts(str(folder)).unread) == (run, set())
 
 
 def test_liquibase_drops_no_file_silently(tmp_path: Path) -> None:
@@ -117,7 +117,7 @@ def test_liquibase_drops_no_file_silently(tmp_path: Path) -> None:
     deep = '{"databaseChangeLog": ' + "[" * 5000 + "]" * 5000 + "}"
     write_files(tmp_path, {"master.xml": master, "a.sql": LOAD, "b.ddl": LOAD, "c.groovy": "", "deep.json": deep})
     assert order(tmp_path) == ["b.ddl", "a.sql"]
-    assert [os.path.basename(path) for path in list_scripts(str(tmp_path)).others] == ["c.groovy", "deep.json"]
+    assert set(map(os.path.basename, list_scripts(str(tmp_path)).unread)) == {"c.groovy", "deep.json"}
 
 
 @pytest.mark.parametrize(
@@ -180,6 +180,6 @@ def test_migrations_in_another_language(tmp_path: Path) -> None:
     }
     bystanders = dict.fromkeys(["a/embed.go", "a/2_b_test.go", "a/1.json", "b/U2__b.java", "c/env.py", "pom.xml"], "")
     write_files(tmp_path, {"a/1_a.sql": LOAD, "b/V1__a.sql": LOAD} | others | bystanders)
-    assert [os.path.relpath(path, tmp_path) for path in list_scripts(str(tmp_path)).others] == list(others)
+    assert {os.path.relpath(path, tmp_path) for path in list_scripts(str(tmp_path)).unread} == set(others)
     with pytest.raises(pgmulti.InputError, match="alembic upgrade head --sql"):
         check(tmp_path / "c")

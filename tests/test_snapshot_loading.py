@@ -13,7 +13,8 @@ import pytest
 import pgmulti
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import references
-from pgmulti.engine.inputs import choose_profile, list_files, starting_state
+from pgmulti.engine.inputs import choose_profile, list_files
+from pgmulti.engine.run import Options, Run
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source
 
@@ -47,7 +48,7 @@ def test_format_1_loads() -> None:
 
 
 def test_the_model_has_what_later_rules_read() -> None:
-    catalog = starting_state(list_files(FORMAT_1), choose_profile("pg18", ()), {}, {}).catalog
+    catalog = Run(list_files(FORMAT_1), Options(choose_profile("pg18", ()))).catalog
     relations = {relation.name: relation for relation in catalog.all(o.Relation)}
     types = {each.name: each for each in catalog.all(o.Type)}
     functions = {each.name: each for each in catalog.all(o.Function)}
@@ -202,7 +203,7 @@ def test_what_recurs_is_bound_to_its_own_table() -> None:
         line = source.text.splitlines()[table.reasons[0].origin.line - 1]
         assert json.loads(line.rstrip(","))["relation"] == table.target.removeprefix("public.")
 
-    cluster = starting_state(list_files(source), choose_profile("pg18", ()), {}, {})
+    cluster = Run(list_files(source), Options(choose_profile("pg18", ())))
     relations = {relation.name: relation for relation in cluster.catalog.all(o.Relation)}
     for name in ("one", "two"):
         key, label, *_ = relations[name].columns

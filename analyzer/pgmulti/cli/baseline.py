@@ -33,7 +33,7 @@ def check_against_baseline(
             tell(f"{path} accepts {plural(accepted, 'finding')}{stale}")
         return dataclasses.replace(report, diagnostics=tuple(new))
     # Otherwise a baseline that was never committed would pass every CI run.
-    if options.baseline is None and not options.update_baseline:
+    if not options.update_baseline:
         raise missing_baseline(path)
     if is_partial:
         raise InputError(f"{path}: a partial run cannot write the baseline; check every file, without --since")
@@ -50,6 +50,6 @@ def check_against_baseline(
 
 def _left_out(baseline: Baseline, *inputs: Files) -> str | None:
     """A file with accepted findings that is still there, and that this run does not read."""
-    paths = (path for files in inputs for path in (*(source.path for source in files.scripts), *files.unread))
+    paths = (source.path for files in inputs for source in files.scripts)
     others = set(baseline.accepted.values()) - {portable_path(path, baseline.root) for path in paths}
     return min((path for path in others if os.path.exists(os.path.join(baseline.root, path))), default=None)

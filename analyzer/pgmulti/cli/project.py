@@ -13,10 +13,12 @@ from pgmulti.engine.configuration import Configuration, find_configuration, load
 from pgmulti.engine.cost import check_sizes
 from pgmulti.engine.frozen import changed
 from pgmulti.engine.inputs import Files, list_files
+from pgmulti.engine.order import in_order
 from pgmulti.engine.results import Report
 from pgmulti.engine.run import Options
 from pgmulti.engine.script_check import Sink
-from pgmulti.engine.selection import Selection, configured_history, configured_schema, select
+from pgmulti.engine.selection import Selection, configured_history, configured_schema, select, without_harmless
+from pgmulti.engine.starting_state import list_schema
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import STDIN
 from pgmulti.source.layouts.common import is_within
@@ -31,8 +33,8 @@ def add_project_options(parser: Parser, of_tables: bool) -> None:
     either("--no-config", action="store_true", help="read no configuration")
     if not of_tables:
         add("--since", metavar="GIT_REF", help="replay everything, but report only on files changed since GIT_REF")
-        add("--baseline", metavar="FILE", help="report only findings that FILE lacks; a missing FILE is written")
-        add("--update-baseline", action="store_true", help="rewrite the baseline, to accept today's findings")
+        add("--baseline", metavar="FILE", help="report only findings that FILE lacks")
+        add("--update-baseline", action="store_true", help="write the baseline, to accept today's findings")
     # None leaves the choice to the configuration.
     parser.set_defaults(isolate=None, single_transaction=None, fail_on=None)
 
@@ -56,12 +58,15 @@ def analyze(
     configuration: Configuration,
     progress: Progress | None = None,
     sink: Sink | None = None,
+    history: Files | None = None,
 ) -> Report:
+    """A `history` stands in for the scripts of the configuration's `paths`."""
     check_sizes(options.rows, options.row_bytes)
-    start, selection = _inputs(options, configuration)
+    start, selection = _inputs(options, configuration, history)
     files = selection.files
+    profile, notes = profile_for(configuration.profile, start, files)
     settled = Options(
-        profile=profile_for(configuration.profile, start, files),
+        profile=profile,
         settings=configuration.settings,
         variables=configuration.variables,
         single_transaction=configuration.single_transaction,
@@ -74,13 +79,11 @@ def analyze(
         return changed(report, diagnostics=tuple(configuration.apply(report.diagnostics)))
 
     if options.of_tables:
-        return configured(audit_files(files, start, settled, configuration.isolate, progress))
+        return configured(audit_files(files, start, settled, configuration.isolate, progress, notes))
     is_shown = _filter(options.since, configuration, files)
 
     def check(sink: Sink | None) -> Report:
-        return configured(
-            check_files(files, start, settled, configuration.isolate, progress, selection.silent, is_shown, sink)
-        )
+        return configured(check_files(files, start, settled, configuration.isolate, progress, notes, is_shown, sink))
 
     for path in selection.idle:
         tell(f"{path} is not judged: under {_spelled(configuration.file)} it is part of the schema, or never runs")
@@ -96,19 +99,31 @@ def analyze(
     return check_against_baseline(lambda: check(keeping_all), path, options, selection, start)
 
 
-def _inputs(options: argparse.Namespace, configuration: Configuration) -> tuple[Files, Selection]:
+def _inputs(
+    options: argparse.Namespace, configuration: Configuration, history: Files | None
+) -> tuple[Files, Selection]:
     has_schema = options.schema or configuration.schema
     if not (options.paths or configuration.paths or (options.of_tables and has_schema)):
         where = _spelled(configuration.file) if configuration.file else "pgmulti.toml"
         raise InputError(f"nothing to read: give SQL files or folders, or - for stdin, or set paths in {where}")
     if not options.schema:
         start = configured_schema(configuration, _spelled)
-        return start, select(configuration, start, options.paths, _spelled)
-    # --schema says all that comes before the named files.
-    start = list_files(options.schema)
-    if options.paths or options.of_tables:
-        return start, Selection(list_files(options.paths))
-    return start, Selection(configured_history(configuration, start, _spelled))
+        history = history or configured_history(configuration, start, _spelled)
+        selection = select(without_harmless(history, configuration), start, options.paths, configuration)
+    else:
+        # --schema says all that comes before the named files.
+        start = without_harmless(list_schema(options.schema), configuration)
+        if options.paths or options.of_tables:
+            files = without_harmless(list_files(options.paths), configuration)
+            judged = sum(turn.is_schema and turn.is_reported for turn in in_order(start, files)[1])
+            selection = Selection(files, is_partial=0 < judged < len(start.scripts))
+        else:
+            selection = Selection(configured_history(configuration, start, _spelled))
+    if not (options.paths or options.of_tables or selection.files.scripts):
+        raise InputError("nothing to judge: every script of the configured paths is part of the schema; name a file")
+    if selection.files.unread and not (start.scripts or selection.files.first_read() or options.hook):
+        raise InputError(f"{selection.files.unread[0]}: nothing to judge: this is not SQL")
+    return start, selection
 
 
 def _filter(since: str | None, configuration: Configuration, files: Files) -> Callable[[str, str], bool] | None:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from pgmulti.engine import findings
 from pgmulti.engine.cost import check_sizes
-from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files
+from pgmulti.engine.inputs import Files, Inputs, choose_profile_with_notes, list_files
+from pgmulti.engine.order import Turn, in_order
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.engine.run import Options, Run
 from pgmulti.engine.script_check import Sink, WriteList
-from pgmulti.source.files import Source
+from pgmulti.engine.starting_state import list_schema, refuse_other_content
+from pgmulti.source.unread import Unread
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
 
@@ -21,18 +22,19 @@ Progress = Callable[[int, int, str], None]
 _BLOCKED_FIRST = ("single", "mixed", "unknown", "multi")
 
 
-def profile_for(name: str | os.PathLike[str] | None, schema: Files, files: Files) -> Profile:
-    return choose_profile(None if name is None else os.fspath(name), schema.scripts + files.scripts[:1])
+def profile_for(name: str | os.PathLike[str] | None, schema: Files, files: Files) -> tuple[Profile, list[Diagnostic]]:
+    """The profile, and a note if the input comes from a version that has none."""
+    return choose_profile_with_notes(None if name is None else os.fspath(name), schema.scripts + files.first_read())
 
 
-def _each_script(run: Run, files: Files, isolate: bool, progress: Progress | None) -> Iterator[Source]:
+def _each_turn(run: Run, turns: list[Turn], isolate: bool, progress: Progress | None) -> Iterator[Turn]:
     start = run.catalog.mark()
-    for done, source in enumerate(files.scripts):
+    for done, turn in enumerate(turns):
         if progress:
-            progress(done, len(files.scripts), source.path)
+            progress(done, len(turns), turn.source.path)
         run.catalog.forget(start)
-        yield source
-        if isolate:
+        yield turn
+        if isolate and not turn.is_schema:
             run.catalog.undo(start)
 
 
@@ -56,10 +58,10 @@ def check(
     is a diagnostic.
     """
     check_sizes(rows, row_bytes)
-    files, start = list_files(paths), list_files(schema)
-    chosen = profile_for(profile, start, files)
+    files, start = list_files(paths), list_schema(schema)
+    chosen, notes = profile_for(profile, start, files)
     options = Options(chosen, settings or {}, variables or {}, single_transaction, tuple(bulk_loaded), rows, row_bytes)
-    return check_files(files, start, options, isolate, progress)
+    return check_files(files, start, options, isolate, progress, notes)
 
 
 def check_files(
@@ -68,14 +70,15 @@ def check_files(
     options: Options,
     isolate: bool,
     progress: Progress | None = None,
-    silent: Container[str] = (),
+    notes: Sequence[Diagnostic] = (),
     is_shown: Callable[[str, str], bool] | None = None,
     sink: Sink | None = None,
 ) -> Report:
-    """The `silent` scripts are only replayed. `is_shown` is asked with the running script and the file of a result.
+    """The report starts with the `notes`. `is_shown` is asked with the running script and the file of a result.
 
     With a `sink`, the writes go there to be counted, and not into the report: their number then costs no memory.
     """
+    start, turns = in_order(start, files)
     run = Run(start, options)
     listed = WriteList()
     sink = sink or Sink(listed.add)
@@ -86,14 +89,26 @@ def check_files(
     def take_shown(script: str, write: Write, at: Location) -> object:
         return shows(script, at.path) and sink.on_write(write, at)
 
-    diagnostics = [each for each in findings.of_unread(files.unread + start.unread) if shows(each.path, each.path)]
-    for source in _each_script(run, files, isolate, progress):
-        if source.path not in silent:
+    diagnostics = [*notes, *run.missed]
+    # What was missed in a script that is not reported on. It is said once a script that is reported on follows.
+    missed: list[Diagnostic] = []
+    for source, is_reported, is_schema in _each_turn(run, turns, isolate, progress):
+        is_unread = isinstance(source, Unread)
+        if is_reported:
             filtered = Sink(functools.partial(take_shown, source.path), sink.with_wal) if is_shown else sink
             found = run.check_each(source, filtered)
-            diagnostics += (each for each in found if shows(source.path, each.path))
+            shown = [each for each in found if shows(source.path, each.path)]
+            if shown or shows(source.path, source.path):
+                diagnostics += (*missed, *shown)
+                missed.clear()
+            elif is_unread and not isolate:
+                missed += found
+        elif is_schema:
+            missed += run.extend_schema([source])
         elif not isolate:
-            run.replay(source)
+            refuse_other_content(source)
+            found = run.replay(source)
+            missed += found if is_unread else ()
     return Report(
         profile=options.profile.name, writes=tuple(listed.writes), diagnostics=tuple(dict.fromkeys(diagnostics))
     )
@@ -114,23 +129,29 @@ def tables(
 ) -> Report:
     """Judge, for each table that the input leaves, a COPY that omits every column with a default."""
     check_sizes(rows, row_bytes)
-    files, start = list_files(paths), list_files(schema)
-    chosen = profile_for(profile, start, files)
+    files, start = list_files(paths), list_schema(schema)
+    chosen, notes = profile_for(profile, start, files)
     options = Options(chosen, settings or {}, variables or {}, single_transaction, (), rows, row_bytes)
-    return audit_files(files, start, options, isolate, progress)
+    return audit_files(files, start, options, isolate, progress, notes)
 
 
 def audit_files(
-    files: Files, start: Files, options: Options, isolate: bool, progress: Progress | None = None
+    files: Files,
+    start: Files,
+    options: Options,
+    isolate: bool,
+    progress: Progress | None = None,
+    notes: Sequence[Diagnostic] = (),
 ) -> Report:
+    start, turns = in_order(start, files)
     run = Run(start, options)
     audited: dict[Table, list[Diagnostic]] = {}
-    diagnostics = findings.of_unread(files.unread + start.unread)
-    for source in _each_script(run, files, isolate, progress):
-        diagnostics += run.replay(source)
-        if isolate:
+    diagnostics = [*notes, *run.missed]
+    for source, is_reported, is_schema in _each_turn(run, turns, isolate, progress):
+        diagnostics += run.extend_schema([source]) if is_schema and not is_reported else run.replay(source)
+        if isolate and not is_schema:
             audited.update(run.audit())
-    if not (isolate and files.scripts):
+    if not isolate or all(turn.is_schema for turn in turns):
         audited.update(run.audit())
     diagnostics += (diagnostic for found in audited.values() for diagnostic in found)
     ordered = sorted(audited, key=lambda table: (_BLOCKED_FIRST.index(table.verdict), table.target))

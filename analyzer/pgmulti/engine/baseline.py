@@ -54,7 +54,7 @@ def _numbered(entries: list[dict[str, Any]]) -> Counter[str]:
 
 
 def missing_baseline(path: str) -> InputError:
-    return InputError(f"{path}: the configured baseline does not exist; `pgmulti check --update-baseline` writes it")
+    return InputError(f"{path}: the baseline does not exist; check its path, or write it with --update-baseline")
 
 
 def read_baseline(path: str) -> Baseline:

@@ -12,6 +12,7 @@ from pgmulti.engine.compare_results import Cell, Comparison, Row
 from pgmulti.engine.compare_sql import sql_at
 from pgmulti.engine.inputs import Input, choose_profile, list_files
 from pgmulti.engine.results import Diagnostic, Write
+from pgmulti.source.unread import Unread
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import profile_names
 from pgmulti_rules.tuples import NamedTuple
@@ -36,15 +37,17 @@ def compare(
     """Without `profiles`, all the built-in ones. `options` are the rest of `check`'s."""
     labels = _labels(profiles or profile_names())
     start, inputs = list(_rereadable(schema)), list(_rereadable(paths))
+    scripts = list_files([*start, *inputs]).scripts
+    unread = {source.location for source in scripts if isinstance(source, Unread)}
     writes: dict[_Key, dict[str, list[Write]]] = {}
     errors: dict[str, tuple[Diagnostic, ...]] = {}
     for profile, label in labels.items():
         report = check(inputs, schema=start, profile=profile, variables=variables, **options)
-        errors[label] = tuple(sorted((found for found in report.diagnostics if found.severity == "error"), key=_start))
+        faults = (found for found in report.diagnostics if found.severity == "error" or found.location in unread)
+        errors[label] = tuple(sorted(faults, key=_start))
         for write in report.writes:
             by_profile = writes.setdefault(_Key(write.location, write.operation, write.target), {})
             by_profile.setdefault(label, []).append(write)
-    scripts = list_files([*start, *inputs]).scripts
     sql = sql_at({key.location for key in writes}, scripts, variables)
     paths_in_order = dict.fromkeys([*(script.path for script in scripts), *(key.location.path for key in writes)])
     rank = {path: position for position, path in enumerate(paths_in_order)}

@@ -33,17 +33,24 @@ class Configuration(NamedTuple):
     baseline: str | None = None
     single_transaction: bool = False
     isolate: bool = False
+    harmless: tuple[str, ...] = ()
 
     @property
     def root(self) -> str:
         return os.path.dirname(self.file)
 
     def is_excluded(self, path: str) -> bool:
-        if not self.excludes or path == STDIN:
+        return self._matches(self.excludes, path)
+
+    def is_harmless(self, path: str) -> bool:
+        return self._matches(self.harmless, path)
+
+    def _matches(self, patterns: Sequence[str], path: str) -> bool:
+        if not patterns or path == STDIN:
             return False
         # A link is known both by where it lies and by what it points to.
         spellings = {os.path.abspath(path), os.path.realpath(path)}
-        return any(_fits(pattern, self.root, each) for pattern in self.excludes for each in spellings)
+        return any(_fits(pattern, self.root, each) for pattern in patterns for each in spellings)
 
     def apply(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         """With the configured severities, and without the rules that are off and the files that are excluded."""

@@ -54,6 +54,7 @@ def _fields(data: dict[str, Any], prefix: str, root: str) -> dict[str, Any]:
         "variables": _variables,
         "severities": _severities,
         "excludes": _texts,
+        "harmless": _texts,
         "bulk-loaded": _texts,
         "fail-on": lambda key, value: _choice(key, _text(key, value), "severity", (*_SEVERITIES, "never")),
         "baseline": lambda key, value: resolved(_text(key, value)),

@@ -6,12 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 from pgmulti.engine import findings
-from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files, run_source, starting_state
+from pgmulti.engine.analysis import profile_for
+from pgmulti.engine.inputs import Files, Inputs, list_files, run_source
 from pgmulti.engine.judge import judge
+from pgmulti.engine.order import Turn, in_order
 from pgmulti.engine.results import Diagnostic
+from pgmulti.engine.starting_state import list_schema, run_schema
 from pgmulti.replay.draft import Problem
+from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Executed, Step
 from pgmulti.source.files import Source
+from pgmulti.source.unread import Unread
 from pgmulti.writes.statements import writes_of
 from pgmulti_rules import facts
 from pgmulti_rules.catalogue import RULES
@@ -102,15 +107,22 @@ class _Run:
         self.errors: dict[Diagnostic, None] = {}
         self._profile = profile
         self._variables = variables
-        self._cluster = starting_state(schema, profile, settings, variables)
+        self._cluster = Cluster(profile, settings)
+        self._note(run_schema(self._cluster, schema.scripts, variables))
 
-    def read(self, scripts: Iterable[Source], isolate: bool = False, single_transaction: bool = False) -> None:
+    def read(self, turns: Iterable[Turn], isolate: bool = False, single_transaction: bool = False) -> None:
         self._cluster.keep_history = isolate
-        start = self._cluster.catalog.mark()
-        for source in scripts:
-            run_source(self._cluster, source, self._variables, self._observe, single_transaction)
-            if isolate:
+        for source, is_reported, is_schema in turns:
+            start = self._cluster.catalog.mark()
+            if is_reported and not isinstance(source, Unread):
+                run_source(self._cluster, source, self._variables, self._observe, single_transaction)
+            else:
+                self._note(run_schema(self._cluster, [source], self._variables))
+            if isolate and not is_schema:
                 self._cluster.catalog.undo(start)
+
+    def _note(self, problems: Iterable[Problem]) -> None:
+        self.errors |= dict.fromkeys(map(findings.of_problem, problems))
 
     def _observe(self, step: Step) -> None:
         """A statement that does not parse never gets as far as a gate."""
@@ -136,8 +148,8 @@ def _find_case(profile: Profile, operation: Operation, position: int) -> Case:
     reached: list[tuple[tuple[str, ...], str]] = []
     rejections = []
     for sql in candidates(profile, operation, gate):
-        run = _Run(profile, Files([], []), {}, {})
-        run.read([Source("case.sql", sql)])
+        run = _Run(profile, Files([]), {}, {})
+        run.read([Turn(Source("case.sql", sql), is_reported=True)])
         rejections.append(next((error.title for error in run.errors), ""))
         if run.errors:
             continue
@@ -163,10 +175,11 @@ def coverage(
     isolate: bool,
     single_transaction: bool,
 ) -> Coverage:
-    files, schema_files = list_files(paths), list_files(schema)
-    chosen = choose_profile(profile, schema_files.scripts + files.scripts[:1])
-    run = _Run(chosen, schema_files, settings, variables)
-    run.read(files.scripts, isolate, single_transaction)
+    files, schema_files = list_files(paths), list_schema(schema)
+    chosen, notes = profile_for(profile, schema_files, files)
+    start, turns = in_order(schema_files, files)
+    run = _Run(chosen, start, settings, variables)
+    run.read(turns, isolate, single_transaction)
     covered = []
     for operation, gates in chosen.gates.items():
         for position, gate in enumerate(gates):
@@ -176,4 +189,4 @@ def coverage(
             companions = tuple(sorted({rule for hit in hits for rule in hit.companions}))
             case = None if alone else _find_case(chosen, operation, position)
             covered.append(GateCoverage(operation, gate, alone, beside, companions, case))
-    return Coverage(chosen.name, len(run.writes), tuple(covered), tuple(run.errors))
+    return Coverage(chosen.name, len(run.writes), tuple(covered), (*notes, *run.errors))

@@ -1,20 +1,26 @@
-"""What one run reads, and the profile and starting state that follow from it."""
+"""What one run reads, and the profile that follows from it."""
 
 from __future__ import annotations
 
 import gc
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from pgmulti.engine.findings import of_problem
+from pgmulti.engine.results import Diagnostic
+from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Observer
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source, keep_whole, open_text, refuse_archive, source_at
 from pgmulti.source.folders import list_scripts
+from pgmulti.source.layouts.other_languages import is_code
 from pgmulti.source.remarks import Remarks
 from pgmulti.source.script import read_script
+from pgmulti.source.unread import Unread, unread_at
+from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import SERVER_VERSIONS, Profile, ProfileError, load_profile
 from pgmulti_rules.tuples import NamedTuple
 
@@ -22,7 +28,7 @@ if TYPE_CHECKING:
     from pgmulti.replay.snapshot_file import Snapshot
 
 # pg_dumpall names the version only after all the roles.
-_HEAD_LENGTH = 1 << 18
+HEAD_LENGTH = 1 << 18
 _START_LENGTH = 1 << 12
 
 Input = str | os.PathLike[str] | Source
@@ -30,25 +36,41 @@ Inputs = Input | Iterable[Input]
 
 
 class Files(NamedTuple):
-    """`unread` are migrations in another language than SQL."""
+    """Scripts in the order in which they run, with the migrations that are not read in their places among them.
+
+    `silent` are the paths of those that only set the scene.
+    """
 
     scripts: list[Source]
-    unread: list[str]
+    silent: Collection[str] = ()
+
+    @property
+    def unread(self) -> list[str]:
+        return [source.path for source in self.scripts if isinstance(source, Unread)]
+
+    def first_read(self) -> list[Source]:
+        """The first script that is read, if there is one. It may be a dump or a snapshot."""
+        return [source for source in self.scripts if not isinstance(source, Unread)][:1]
+
+
+def each_input(inputs: Inputs) -> Iterable[Input]:
+    return [inputs] if isinstance(inputs, str | os.PathLike | Source) else inputs
 
 
 def list_files(inputs: Inputs, read_twice: bool = False) -> Files:
-    files = Files([], [])
-    for given in [inputs] if isinstance(inputs, str | os.PathLike | Source) else inputs:
-        if isinstance(given, Source):
-            files.scripts.append(source_at(given.path) if given.text is None and type(given) is Source else given)
+    scripts: list[Source] = []
+    for given in each_input(inputs):
+        if isinstance(given, Source) and (given.text is not None or type(given) is not Source):
+            scripts.append(given)
+        elif isinstance(given, Source):
+            scripts.append(unread_at(given.path) if is_code(given.path) else source_at(given.path))
         else:
             _refuse_archive_folder(os.fspath(given))
             listing = list_scripts(os.fspath(given))
-            files.scripts.extend(map(source_at, listing.scripts))
-            files.unread.extend(listing.others)
-    for source in files.scripts if read_twice else ():
+            scripts += (unread_at(path) if path in listing.unread else source_at(path) for path in listing.scripts)
+    for source in scripts if read_twice else ():
         keep_whole(source)
-    return files
+    return Files([each for each in scripts if not (isinstance(each, Unread) and each.is_declared_harmless())])
 
 
 def _refuse_archive_folder(path: str) -> None:
@@ -57,7 +79,7 @@ def _refuse_archive_folder(path: str) -> None:
             refuse_archive(path, file.read(8))
 
 
-def _head(source: Source, length: int = _HEAD_LENGTH) -> str:
+def head(source: Source, length: int = HEAD_LENGTH) -> str:
     with open_text(source, start_only=True) as stream:
         try:
             return stream.read(length)
@@ -65,21 +87,28 @@ def _head(source: Source, length: int = _HEAD_LENGTH) -> str:
             return ""
 
 
-def _is_json(source: Source) -> bool:
+def is_snapshot(source: Source) -> bool:
     """A template may start with a brace too, but not with one before a quote."""
+    if isinstance(source, Unread):
+        return False
     named_so = source.path.lower().endswith((".json", ".json.gz"))
-    start = _head(source, _START_LENGTH).lstrip()
+    start = head(source, _START_LENGTH).lstrip()
     return named_so or (start.startswith(("{", "[")) and re.match(r'\{\s*["}]|\[\s*[]{"\d]', start) is not None)
 
 
-def _named_version(source: Source) -> int | None:
-    if not _is_json(source):
-        _, is_dump, version = f"\n{_head(source)}".partition("\n-- Dumped from database version ")
-        found = re.match(r"\d{1,4}", version) if is_dump else None
-        return int(found[0]) if found else None
+def _named_version(source: Source) -> tuple[int, Location] | None:
+    """The major version that a dump or a snapshot was taken from, and where it says so."""
+    text = head(source)
+    if not is_snapshot(source):
+        found = re.search(r"(?m)^-- Dumped from database version (\d{1,4}).*", text)
+        if not found:
+            return None
+        line = text.count("\n", 0, found.start()) + 1
+        return int(found[1]), Location(source.path, line, 1, line, len(found[0]) + 1, found[0])
     # A tool that sorts keys moves the version to the end.
-    found = re.search(r'"server_version"\s*:\s*(\d{1,9})\s*,', _head(source))
-    return (int(found[1]) if found else _read_snapshot(source).server_version) // 10000
+    found = re.search(r'"server_version"\s*:\s*(\d{1,9})\s*,', text)
+    number = int(found[1]) if found else _read_snapshot(source).server_version
+    return number // 10000, Location(source.path, 1, 1, 1, 1, "")
 
 
 def _read_snapshot(source: Source) -> Snapshot:
@@ -89,11 +118,28 @@ def _read_snapshot(source: Source) -> Snapshot:
     return read_snapshot(source)
 
 
-def choose_profile(name: str | None, sources: Iterable[Source]) -> Profile:
+def nearest_profile(major: int) -> tuple[str, str]:
+    """The name of the profile for a server's version, and what to tell the user if it is another version's."""
+    nearest = min(max(major, SERVER_VERSIONS[0]), SERVER_VERSIONS[-1])
+    side = "newer" if major > nearest else "older"
+    message = f"PostgreSQL {major} is {side} than any profile, so it is judged as pg{nearest}, which may differ"
+    return f"pg{nearest}", "" if major == nearest else message
+
+
+def choose_profile_with_notes(name: str | None, sources: Iterable[Source]) -> tuple[Profile, list[Diagnostic]]:
     """Without a name, that of the first version that a snapshot or a dump names, or else the newest."""
-    if name is None:
-        named = next(filter(None, map(_named_version, sources)), SERVER_VERSIONS[-1])
-        name = f"pg{min(max(named, SERVER_VERSIONS[0]), SERVER_VERSIONS[-1])}"
+    named = next(filter(None, map(_named_version, sources)), None) if name is None else None
+    if named is None:
+        return _load_profile(f"pg{SERVER_VERSIONS[-1]}" if name is None else name), []
+    nearest, message = nearest_profile(named[0])
+    return _load_profile(nearest), [of_problem(Problem("unsupported-version", message, named[1]))] if message else []
+
+
+def choose_profile(name: str | None, sources: Iterable[Source]) -> Profile:
+    return choose_profile_with_notes(name, sources)[0]
+
+
+def _load_profile(name: str) -> Profile:
     try:
         return load_profile(name)
     except ProfileError as error:
@@ -108,8 +154,13 @@ def run_source(
     single_transaction: bool = False,
     remarks: Remarks | None = None,
 ) -> None:
-    """Run a script, or load a snapshot."""
-    if not _is_json(source):
+    """Run a script, load a snapshot, or allow for a migration that is not read."""
+    if isinstance(source, Unread):
+        from pgmulti.replay.unread import assume_changes
+
+        observer(assume_changes(cluster.catalog, source))
+        return
+    if not is_snapshot(source):
         cluster.run(read_script(source, variables, remarks=remarks), observer, single_transaction)
         return
     from pgmulti.replay.snapshot import load_snapshot
@@ -124,12 +175,3 @@ def run_source(
             gc.enable()
     if not cluster.keep_history:
         cluster.catalog.forget(0)
-
-
-def starting_state(
-    schema: Files, profile: Profile, settings: Mapping[str, str], variables: Mapping[str, str]
-) -> Cluster:
-    cluster = Cluster(profile, settings)
-    for source in schema.scripts:
-        run_source(cluster, source, variables, lambda step: None)
-    return cluster

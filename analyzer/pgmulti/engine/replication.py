@@ -9,9 +9,10 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
 from pgmulti.engine.cost import relation_wal
-from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files, run_source, starting_state
+from pgmulti.engine.inputs import Files, Inputs, choose_profile_with_notes, list_files, run_source
 from pgmulti.engine.judge import Judgement, judge
-from pgmulti.engine.results import Diagnostic, Reason, Report, Verdict, Write
+from pgmulti.engine.results import Reason, Report, Verdict, Write
+from pgmulti.engine.starting_state import list_schema, run_schema
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Executed, Step
@@ -123,10 +124,11 @@ def replication(
 ) -> Replication:
     """`paths` run on the publisher, and `schema` is the subscriber's."""
     settings, variables = settings or {}, variables or {}
-    files, schema_files = list_files(paths), list_files(schema)
-    chosen = choose_profile(None if profile is None else os.fspath(profile), schema_files.scripts)
+    files, schema_files = list_files(paths), list_schema(schema)
+    chosen, notes = choose_profile_with_notes(None if profile is None else os.fspath(profile), schema_files.scripts)
     options = _subscriber_settings(settings)
-    subscriber = starting_state(schema_files, chosen, settings, variables).catalog
+    cluster = Cluster(chosen, settings)
+    missed, subscriber = run_schema(cluster, schema_files.scripts, variables), cluster.catalog
     publisher = _Publisher(chosen, settings, subscriber, files)
     for source in files.scripts:
         run_source(publisher.cluster, source, variables, publisher.observe, single_transaction)
@@ -141,8 +143,7 @@ def replication(
     tables |= {sent.table.qualified: sent for sent in published}
 
     writes: list[Write] = []
-    diagnostics: list[Diagnostic] = findings.of_unread(files.unread + schema_files.unread)
-    diagnostics += map(findings.of_problem, publisher.stream.problems)
+    diagnostics = [*notes, *map(findings.of_problem, (*missed, *publisher.stream.problems))]
     judged_runs: dict[Run, JudgedRun] = {}
     nowhere = Location(files.scripts[0].path if files.scripts else "", 1, 1, 1, 1, "")
     for name, sent in sorted(tables.items()):

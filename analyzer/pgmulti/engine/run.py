@@ -8,13 +8,15 @@ from pgmulti.catalog import objects as o
 from pgmulti.engine import findings
 from pgmulti.engine.cost import Costs
 from pgmulti.engine.frozen import changed
-from pgmulti.engine.inputs import Files, run_source, starting_state
+from pgmulti.engine.inputs import Files, run_source
 from pgmulti.engine.judge import judge
 from pgmulti.engine.lints.lost_batching import LostBatching
 from pgmulti.engine.lints.suppressions import unsuppressed
 from pgmulti.engine.results import Diagnostic, Table, Write
 from pgmulti.engine.script_check import ScriptCheck, Sink, WriteList
+from pgmulti.engine.starting_state import run_schema
 from pgmulti.replay.draft import Problem
+from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Observer
 from pgmulti.source.files import Source
 from pgmulti.source.remarks import Remarks
@@ -41,14 +43,22 @@ class Checked(NamedTuple):
 
 
 class Run:
-    """Every `catalog.mark()` taken between scripts stays good for an undo, until the caller forgets it."""
+    """Every `catalog.mark()` taken between scripts stays good for an undo, until the caller forgets it.
+
+    `missed` says what could not be read in the schema.
+    """
 
     def __init__(self, schema: Files, options: Options) -> None:
         self.options = options
-        self._cluster = starting_state(schema, options.profile, options.settings, options.variables)
+        self._cluster = Cluster(options.profile, options.settings)
+        self.missed = self.extend_schema(schema.scripts)
         self._cluster.keep_history = True
         self.catalog = self._cluster.catalog
         self.costs = Costs(self.catalog, options.rows, options.row_bytes)
+
+    def extend_schema(self, scripts: list[Source]) -> list[Diagnostic]:
+        """Run scripts of the starting state. Returns what could not be read in them."""
+        return list(map(findings.of_problem, run_schema(self._cluster, scripts, self.options.variables)))
 
     def replay(self, source: Source) -> list[Diagnostic]:
         """Run a script for what it does to the catalog. Only its faults, and what cannot be followed, are reported."""

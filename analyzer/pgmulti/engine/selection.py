@@ -7,19 +7,21 @@ from collections.abc import Callable, Sequence
 
 from pgmulti.engine.configuration import Configuration
 from pgmulti.engine.inputs import Files, list_files
+from pgmulti.engine.order import as_member
+from pgmulti.engine.starting_state import list_schema
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source
 from pgmulti.source.layouts.common import is_within
+from pgmulti.source.unread import Unread
 from pgmulti_rules.tuples import NamedTuple
 
 Spelling = Callable[[str], str]
 
 
 class Selection(NamedTuple):
-    """`silent` are the paths in `files` that only set the scene. `idle` were named, but are not judged."""
+    """`idle` were named, but are not judged."""
 
     files: Files
-    silent: frozenset[str] = frozenset()
     idle: tuple[str, ...] = ()
     is_partial: bool = False
 
@@ -36,38 +38,49 @@ def configured_history(configuration: Configuration, schema: Files, spell: Spell
     return files._replace(scripts=[each for each in files.scripts if os.path.realpath(each.path) not in done])
 
 
-def select(configuration: Configuration, schema: Files, named: Sequence[str], spell: Spelling = str) -> Selection:
+def select(history: Files, schema: Files, named: Sequence[str], configuration: Configuration) -> Selection:
     """A named file that belongs to the history runs in its place there. Any other runs where it was named."""
-    history = configured_history(configuration, schema, spell)
     if not named:
         return Selection(history)
     members, of_schema = _identities(history), _identities(schema)
-    homes = [os.path.realpath(path) for path in (*configuration.paths, *configuration.schema)]
-    spellings: dict[str, str] = {}
+    schema_homes = [os.path.realpath(path) for path in configuration.schema]
+    homes = [*map(os.path.realpath, configuration.paths), *schema_homes]
+    chosen: dict[str, Source] = {}
     before: list[Source] = []
     after: list[Source] = []
-    unread: list[str] = []
     idle: list[str] = []
+    is_partial = False
     for path in named:
-        listed = list_files(path)
-        unread += listed.unread
-        for source in listed.scripts:
+        # A folder that merely holds the schema does not ask for it to be judged.
+        names_schema = any(is_within(os.path.realpath(path), home) for home in schema_homes) or os.path.isfile(path)
+        for source in without_harmless(list_files(path), configuration).scripts:
             real = os.path.realpath(source.path)
             if real in members:
-                spellings[real] = source.path
+                chosen[real] = source
+            elif real in of_schema and names_schema:
+                before.append(source)
+                is_partial = True
             elif real in of_schema or (os.path.isfile(real) and any(is_within(real, home) for home in homes)):
                 idle.append(source.path)
             else:
-                (after if spellings else before).append(source)
+                (after if chosen else before).append(source)
     reals = [os.path.realpath(source.path) for source in history.scripts]
-    end = max((index + 1 for index, real in enumerate(reals) if real in spellings), default=0)
+    end = max((index + 1 for index, real in enumerate(reals) if real in chosen), default=0)
     run = list(zip(history.scripts[:end], reals, strict=False))
     return Selection(
-        Files([*before, *(Source(spellings.get(real, source.path)) for source, real in run), *after], unread),
-        frozenset(source.path for source, real in run if real not in spellings),
+        Files(
+            [*before, *(as_member(chosen[real], each) if real in chosen else each for each, real in run), *after],
+            frozenset(source.path for source, real in run if real not in chosen),
+        ),
         tuple(idle),
-        is_partial=bool(spellings or idle) and len(spellings) < len(members),
+        is_partial=bool(chosen or idle or is_partial) and len(chosen) < len(members),
     )
+
+
+def without_harmless(files: Files, configuration: Configuration) -> Files:
+    """Less the unread migrations that the configuration declares harmless."""
+    kept = [each for each in files.scripts if not (isinstance(each, Unread) and configuration.is_harmless(each.path))]
+    return files._replace(scripts=kept)
 
 
 def _identities(files: Files) -> set[str]:
@@ -76,6 +89,7 @@ def _identities(files: Files) -> set[str]:
 
 def _listed(configuration: Configuration, key: str, paths: Sequence[str], spell: Spelling) -> Files:
     try:
-        return list_files(map(spell, paths))
+        listed = (list_schema if key == "schema" else list_files)(map(spell, paths))
     except InputError as error:
         raise InputError(f"{configuration.file}: {key}: {error}") from None
+    return without_harmless(listed, configuration)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from pgmulti.engine.analysis import profile_for
 from pgmulti.engine.baseline import Baseline, missing_baseline, read_baseline
 from pgmulti.engine.configuration import FILE_NAMES, Configuration, find_configuration
 from pgmulti.engine.inputs import Files, list_files
+from pgmulti.engine.order import in_order
+from pgmulti.engine.results import Diagnostic
 from pgmulti.engine.run import Options
 from pgmulti.engine.selection import configured_history, configured_schema, select
 from pgmulti.lsp.disk import Disk
@@ -16,6 +19,8 @@ from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source
 from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, ancestors, is_sql, is_within, natural_key
 from pgmulti.source.layouts.numbered import IN_OWN_FOLDER
+from pgmulti.source.layouts.other_languages import is_code, is_sql_like
+from pgmulti.source.unread import Unread, unread_at
 from pgmulti_rules.profile import Profile
 from pgmulti_rules.tuples import NamedTuple
 
@@ -26,7 +31,10 @@ _LAYOUT_SUFFIXES = (*CHANGELOG_SUFFIXES, ".plan", ".conf")
 
 
 class Plan(NamedTuple):
-    """`earlier` begins with the schema's `schema_count` scripts. Files with one `home` share their replay."""
+    """`earlier` begins with the schema's `schema_count` scripts. Files with one `home` share their replay.
+
+    `unread` are those of `earlier` that are not read as SQL. `notes` are about the choice of the profile.
+    """
 
     home: str
     path: str
@@ -36,6 +44,11 @@ class Plan(NamedTuple):
     configuration: Configuration
     baseline: Baseline | None
     is_judged: bool
+    unread: frozenset[str] = frozenset()
+    notes: tuple[Diagnostic, ...] = ()
+
+    def source(self, path: str) -> Source:
+        return unread_at(path) if path in self.unread else Source(path)
 
     def under(self, profile: Profile) -> Plan:
         return self._replace(options=self.options._replace(profile=profile))
@@ -51,17 +64,19 @@ def make_plan(path: str, disk: Disk) -> Plan:
         configuration = find_configuration(os.path.dirname(path))
     _watch_configured(configuration, disk)
     schema = configured_schema(configuration)
+    start = schema.scripts
     if configuration.file:
         home = configuration.file
-        earlier, is_checked = _in_project(path, configuration, schema)
+        start, earlier, is_checked = _in_project(path, configuration, schema)
     elif os.path.isabs(path):
         home = _layout_root(path)
         earlier, is_checked = _in_folder(path, home, disk), True
     else:  # An untitled file has its URI for a path.
         home, earlier, is_checked = path, [], True
-    first = Source(earlier[0]) if earlier else Source(path, disk.unsaved(path))
+    profile, notes = profile_for(configuration.profile, schema, Files([*earlier, Source(path, disk.unsaved(path))]))
+    before = Files([*start, *(() if configuration.isolate else earlier)])
     options = Options(
-        profile=profile_for(configuration.profile, schema, Files([first], [])),
+        profile=profile,
         settings=configuration.settings,
         variables=configuration.variables,
         single_transaction=configuration.single_transaction,
@@ -70,12 +85,14 @@ def make_plan(path: str, disk: Disk) -> Plan:
     return Plan(
         home=home,
         path=path,
-        earlier=(*(source.path for source in schema.scripts), *(() if configuration.isolate else earlier)),
-        schema_count=len(schema.scripts),
+        earlier=tuple(source.path for source in before.scripts),
+        schema_count=len(start),
         options=options,
         configuration=configuration,
         baseline=_baseline(configuration.baseline, disk),
         is_judged=is_checked and not configuration.is_excluded(path),
+        unread=frozenset(before.unread),
+        notes=tuple(notes),
     )
 
 
@@ -96,13 +113,16 @@ def _baseline(path: str | None, disk: Disk) -> Baseline | None:
     return read_baseline(path) if path else None
 
 
-def _in_project(path: str, configuration: Configuration, schema: Files) -> tuple[list[str], bool]:
-    """The earlier scripts, and whether `check` would judge this one."""
+def _in_project(path: str, configuration: Configuration, schema: Files) -> tuple[list[Source], list[Source], bool]:
+    """The earlier scripts of the schema, the other earlier scripts, and whether `check` would judge this one."""
+    history = configured_history(configuration, schema)
     if not os.path.isfile(path):
         is_migration = any(is_within(path, os.path.realpath(home)) for home in configuration.paths)
-        return _sorted_before(path, configured_history(configuration, schema).scripts if is_migration else []), True
-    selection = select(configuration, schema, [path])
-    return [source.path for source in selection.files.scripts[:-1]], not selection.idle
+        return schema.scripts, _sorted_before(path, history.scripts if is_migration else []), True
+    selection = select(history, schema, [path], configuration)
+    start, turns = in_order(schema, selection.files)
+    earlier = [turn.source for turn in turns[:-1] if not turn.is_schema]
+    return start.scripts, earlier, bool(turns) and not isinstance(selection.files.scripts[-1], Unread)
 
 
 def _layout_root(path: str) -> str:
@@ -120,7 +140,7 @@ def _layout_root(path: str) -> str:
     return folder
 
 
-def _in_folder(path: str, root: str, disk: Disk) -> list[str]:
+def _in_folder(path: str, root: str, disk: Disk) -> list[Source]:
     try:
         scripts = list_files(root).scripts if _watch_tree(root, disk, _MOST_ENTRIES) else None
     except InputError:
@@ -129,14 +149,14 @@ def _in_folder(path: str, root: str, disk: Disk) -> list[str]:
         disk.watch(folder := os.path.dirname(path))
         scripts = [Source(each) for each in sorted(_entries(folder), key=natural_key) if is_sql(each)]
     reals = [disk.real(source.path) for source in scripts]
-    earlier = [each.path for each in scripts[: reals.index(path)]] if path in reals else _sorted_before(path, scripts)
-    return list(filter(os.path.isfile, earlier))
+    earlier = scripts[: reals.index(path)] if path in reals else _sorted_before(path, scripts)
+    return [source for source in earlier if os.path.isfile(source.path)]
 
 
-def _sorted_before(path: str, scripts: Sequence[Source]) -> list[str]:
+def _sorted_before(path: str, scripts: Sequence[Source]) -> list[Source]:
     """For a file that the layout does not list, such as one that has not been saved yet."""
     key = natural_key(path)
-    return [source.path for source in scripts if natural_key(source.path) < key]
+    return [source for source in scripts if natural_key(source.path) < key]
 
 
 def _entries(folder: str) -> list[str]:
@@ -144,6 +164,12 @@ def _entries(folder: str) -> list[str]:
         return [os.path.join(folder, name) for name in os.listdir(folder) if not name.startswith(".")]
     except OSError:
         return []
+
+
+def _may_matter(name: str) -> bool:
+    """Whether the file's text may bear on the plan. An unread migration may be declared harmless in a comment."""
+    is_migration = is_sql(name) or is_sql_like(name) or (is_code(name) and re.search(r"\d|^up\.|migration\.", name))
+    return bool(is_migration) or name.endswith(_LAYOUT_SUFFIXES)
 
 
 def _watch_tree(top: str, disk: Disk, most: int | None = None) -> bool:
@@ -157,7 +183,7 @@ def _watch_tree(top: str, disk: Disk, most: int | None = None) -> bool:
         if most is not None and count > most:
             return False
         found.append(folder)
-        found += (os.path.join(folder, name) for name in files if name.endswith(_LAYOUT_SUFFIXES) or is_sql(name))
+        found += (os.path.join(folder, name) for name in files if _may_matter(name))
     for path in found:
         disk.watch(path)
     return True

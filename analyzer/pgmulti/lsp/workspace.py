@@ -15,8 +15,10 @@ from pgmulti.lsp.plan import Plan, make_plan
 from pgmulti.lsp.text import start_of
 from pgmulti.lsp.timeline import Timeline
 from pgmulti.replay.draft import Problem
+from pgmulti.replay.unread import UNREAD_ADVICE
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source, open_text
+from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
 from pgmulti_rules.tuples import NamedTuple
 
@@ -101,7 +103,7 @@ class Workspace:
         with self.before(plan, read) as run:
             source, mends = mended(plan.path, text, plan.options)
             writes, found = run.check(source)
-        found = plan.configuration.apply(_with_mends(found, mends))
+        found = plan.configuration.apply([*_notes_on_history(plan), *_with_mends(found, mends)])
         own = [write for write in writes if write.path == plan.path]
         return Analysis(plan, source, own, plan.baseline.new(found) if plan.baseline else found)
 
@@ -112,6 +114,18 @@ class Workspace:
                 return stream.read()
         except (InputError, OSError):
             return None
+
+
+def _notes_on_history(plan: Plan) -> list[Diagnostic]:
+    """What `check` says of other files. It stands at the top of this one, since those may not be open."""
+    top = Location(plan.path, 1, 1, 1, 1, "")
+    notes = [dataclasses.replace(each, location=top) for each in plan.notes]
+    unread = [path for path in dict.fromkeys(plan.earlier) if path in plan.unread] if plan.unread else []
+    if unread := [path for path in unread if not plan.configuration.is_excluded(path)]:
+        more = f" and {len(unread) - 1} more" if unread[1:] else ""
+        message = f"tables may be unknown here, after a migration that is not read as SQL: {unread[-1]}{more}"
+        notes.append(of_problem(Problem("not-analyzed", message, top, UNREAD_ADVICE)))
+    return notes
 
 
 def _with_mends(found: list[Diagnostic], mends: list[Mend]) -> list[Diagnostic]:

@@ -150,7 +150,7 @@ def _taint_statement(catalog: Catalog, words: _Words, doubt: Unknown) -> bool:
     # A later DROP goes by the new name or owner, and so misses the object.
     moves = {"schema"} if kind == "table" else {"rename", "schema", "owned"}
     if "cascade" in names or (verb == "alter" and moves & set(names)):
-        subjects += list(_dependants(catalog, subjects))
+        subjects += list(dependants(catalog, subjects))
     return taint(catalog, subjects, doubt) or changes_session
 
 
@@ -195,7 +195,7 @@ def _doubt_constraints(catalog: Catalog, names: list[str], doubt: Unknown) -> No
             catalog.put(table.with_gap("constraints", doubt))
 
 
-def _dependants(catalog: Catalog, subjects: Iterable[Named]) -> Iterator[Named]:
+def dependants(catalog: Catalog, subjects: Iterable[Named]) -> Iterator[Named]:
     """What CASCADE could reach. A trigger or a rule counts as its table."""
     pending: list[o.Object] = list(subjects)
     seen: set[str] = set()

@@ -1,6 +1,5 @@
-"""Errors in the input, in the short form in which `compare` and `coverage` give them."""
+"""Errors in the input and notes on it, in the short form in which `compare` and `coverage` give them."""
 
-import itertools
 from collections.abc import Callable, Collection, Iterator
 
 from pgmulti.engine.results import Diagnostic
@@ -12,12 +11,14 @@ _SHOWN = 5
 
 
 def errors_title(errors: Collection[Diagnostic]) -> str:
-    return f"{plural(len(errors), 'error')} in the input"
+    notes = sum(each.severity != "error" for each in errors)
+    counts = [plural(count, noun) for count, noun in ((len(errors) - notes, "error"), (notes, "note")) if count]
+    return f"{' and '.join(counts)} in the input"
 
 
 def error_lines(errors: Collection[Diagnostic], scope: Callable[[Diagnostic], str] = lambda error: "") -> Iterator[str]:
     """`scope` gives the words that follow an error's rule."""
-    for error in itertools.islice(errors, _SHOWN):
+    for error in sorted(errors, key=lambda each: each.severity != "error")[:_SHOWN]:
         yield f"{place(error.location)}: {error.rule}{scope(error)}: {printable(error.message)}"
     if len(errors) > _SHOWN:
         yield f"and {len(errors) - _SHOWN:,} more, all in --format json"

@@ -7,23 +7,24 @@ import os
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import STDIN
 from pgmulti.source.layouts.common import History, is_sql, natural_key
+from pgmulti.source.layouts.other_languages import is_code
 from pgmulti_rules.tuples import NamedTuple
 
 _NOT_SOURCES = ("node_modules", "__pycache__")
 
 
 class Listing(NamedTuple):
-    """`others` are migrations in another language, which cannot be read."""
+    """`unread` are those of the `scripts` that are not read as SQL."""
 
     scripts: list[str]
-    others: tuple[str, ...] = ()
+    unread: frozenset[str] = frozenset()
 
 
 def list_scripts(path: str) -> Listing:
     if path != STDIN and not os.path.exists(path):
         raise InputError(f"{path}: no such file or folder")
     if path == STDIN or not os.path.isdir(path):
-        return Listing([path])
+        return Listing([path], frozenset([path] if is_code(path) else ()))
     from pgmulti.source.layouts import flyway, liquibase, numbered, sqitch
 
     folder = os.path.realpath(path)
@@ -42,15 +43,15 @@ def list_scripts(path: str) -> Listing:
         return os.path.join(path, os.path.relpath(file, folder))
 
     scripts = [as_given(file) for history in histories for file in history.scripts]
-    others = tuple(as_given(file) for history in histories for file in history.others)
-    if not scripts and others:
+    unread = frozenset(as_given(file) for history in histories for file in history.unread)
+    if scripts and unread.issuperset(scripts):
         raise InputError(
-            f"{path}: the migrations are not SQL ({others[0]}); pass a snapshot, or the SQL that their tool prints, "
+            f"{path}: the migrations are not SQL ({scripts[0]}); pass a snapshot, or the SQL that their tool prints, "
             "as `alembic upgrade head --sql` and `liquibase update-sql` do"
         )
     if not scripts:
         raise InputError(f"{path}: the folder holds no .sql file to run")
-    return Listing(scripts, others)
+    return Listing(scripts, unread)
 
 
 def _files_in(top: str) -> list[str]:

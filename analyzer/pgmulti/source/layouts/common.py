@@ -10,19 +10,18 @@ from pgmulti_rules.tuples import NamedTuple
 
 SQL_SUFFIXES = (".sql", ".sql.gz", ".psql", ".pgsql")
 CHANGELOG_SUFFIXES = (".xml", ".yaml", ".yml", ".json")
-CODE_SUFFIXES = (
-    *(".go", ".py", ".java", ".kt", ".scala", ".groovy", ".clj", ".rb", ".js", ".mjs", ".cjs", ".ts"),
-    *(".cs", ".php", ".exs", ".rs", ".sh", ".fizz"),
-)
 
 
 class History(NamedTuple):
-    """One tool's migrations. `root` places it among its neighbours; `claimed` also has the files that never run."""
+    """One tool's migrations. `root` places it among its neighbours; `claimed` also has the files that never run.
+
+    `unread` are those of the `scripts` that are not read as SQL.
+    """
 
     root: str
     scripts: list[str]
     claimed: set[str]
-    others: tuple[str, ...] = ()
+    unread: frozenset[str] = frozenset()
 
 
 def is_sql(path: str) -> bool:

@@ -7,12 +7,13 @@ import os
 import re
 from collections.abc import Iterator
 
-from pgmulti.source.layouts.common import CODE_SUFFIXES, History, is_sql, natural_key
+from pgmulti.source.layouts.common import History, is_sql, natural_key
+from pgmulti.source.layouts.other_languages import may_be_migration
 from pgmulti_rules.tuples import NamedTuple
 
 _NAME = (
     r"(?:(?P<prefix>[VUB])(?P<version>\d+(?:[._]\d+)*)|(?P<repeatable>R)(?=__)"
-    r"|(?P<event>(?:before|after)[A-Z][A-Za-z]+|createSchema))(?:__(?P<description>.*?))?\.\w+(?:\.gz)?"
+    r"|(?P<event>(?:before|after)[A-Z][A-Za-z]+|createSchema))(?:__(?P<description>.*?))?(?:\.sql)?\.\w+(?:\.gz)?"
 )
 _BEFORE = ("beforeConnect", "afterConnect", "beforeValidate", "afterValidate", "beforeMigrate")
 _AFTER = ("afterMigrateApplied", "afterMigrate")
@@ -28,12 +29,14 @@ class _File(NamedTuple):
 
 
 def histories(folder: str, files: list[str]) -> Iterator[History]:
-    return _locations(folder, sorted(filter(None, map(_recognize, files))))
+    present = set(files)
+    named = filter(None, map(_recognize, files))
+    return _locations(folder, sorted(f for f in named if is_sql(f.path) or may_be_migration(f.path, present)))
 
 
 def _recognize(path: str) -> _File | None:
     found = re.fullmatch(_NAME, os.path.basename(path))
-    if not found or not (is_sql(path) or path.endswith(CODE_SUFFIXES)):
+    if not found:
         return None
     version = [int(number) for number in re.findall(r"\d+", found["version"] or "")]
     while version and not version[-1]:
@@ -75,7 +78,7 @@ def _history(files: list[_File]) -> History:
     run = [f.path for f in (*callbacks(*_BEFORE), *each(versioned), *between, *each(repeatable), *callbacks(*_AFTER))]
     return History(
         os.path.commonpath([os.path.dirname(file.path) for file in files]),
-        [path for path in run if is_sql(path)],
+        run,
         {file.path for file in files},
-        tuple(path for path in dict.fromkeys(run) if not is_sql(path)),
+        frozenset(path for path in run if not is_sql(path)),
     )

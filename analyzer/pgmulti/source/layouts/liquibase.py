@@ -1,11 +1,13 @@
 """Liquibase: a changelog in XML, YAML or JSON names the SQL files and their order."""
 
+import itertools
 import json
 import os
 import re
 from collections.abc import Iterator
 
 from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, History, ancestors, is_sql, is_within, read_text
+from pgmulti.source.layouts.other_languages import is_code, is_sql_like, may_be_migration
 
 # The keys that lead to a value, and the value.
 _Entry = tuple[tuple[str, ...], str]
@@ -17,33 +19,32 @@ def histories(folder: str, files: list[str]) -> Iterator[History]:
     changelogs = {file: _Changelog(file, files) for file in files if _is_changelog(file)}
     included = {file for changelog in changelogs.values() for file in changelog.runs if file != changelog.path}
     for master in [path for path in changelogs if path not in included] or list(changelogs)[:1]:
-        run = _reached_from(master, changelogs, files)
-        read = [changelogs[path] for path in run if path in changelogs]
+        run, reached = _reached_from(master, changelogs, files)
+        read = [changelogs[path] for path in reached if path in changelogs]
         sql_files = {path for changelog in read for path in changelog.sql_files}
-        scripts, others = [], []
-        for path in run:
-            if path in changelogs:
-                if changelogs[path].has_more:
-                    others.append(path)
-            elif is_sql(path) or path in sql_files:
-                scripts.append(path)
-            else:
-                others.append(path)
-        claimed = set(run).union(*(changelog.rollbacks for changelog in read))
-        yield History(os.path.dirname(master), scripts, claimed, tuple(others))
+        unread = frozenset(path for path in run if not (is_sql(path) or path in sql_files))
+        claimed = reached.union(*(changelog.rollbacks for changelog in read))
+        yield History(os.path.dirname(master), run, claimed, unread)
 
 
-def _reached_from(master: str, changelogs: dict[str, "_Changelog"], files: list[str]) -> list[str]:
-    """Each file once, in the order in which it runs. `changelogs` gains those that lie outside the folder."""
-    run: dict[str, None] = {}
-    pending = [master]
+def _reached_from(master: str, changelogs: dict[str, "_Changelog"], files: list[str]) -> tuple[list[str], set[str]]:
+    """What runs, in order, and every file that is reached. `changelogs` gains those that lie outside the folder."""
+    run: list[str] = []
+    reached: set[str] = set()
+    pending = [("", master)]
     while pending:
-        if (path := pending.pop()) not in run:
-            run[path] = None
+        includer, path = pending.pop()
+        if path == includer:
+            run.append(path)
+        elif path not in reached:
+            reached.add(path)
             if path not in changelogs and _is_changelog(path):
                 changelogs[path] = _Changelog(path, files)
-            pending += reversed(changelogs[path].runs if path in changelogs else [])
-    return list(run)
+            if path in changelogs:
+                pending += ((path, each) for each in reversed(changelogs[path].runs))
+            else:
+                run.append(path)
+    return [path for path, _ in itertools.groupby(run)], reached
 
 
 def _is_changelog(path: str) -> bool:
@@ -51,7 +52,7 @@ def _is_changelog(path: str) -> bool:
 
 
 class _Changelog:
-    """`has_more` says that it makes changes which are in none of the files that it `runs`.
+    """`runs` are the files that it runs. Its own path stands wherever it makes changes that are in none of them.
 
     `sql_files` are those that it names as SQL, whatever their suffix.
     """
@@ -61,20 +62,18 @@ class _Changelog:
         self.runs: list[str] = []
         self.rollbacks: list[str] = []
         self.sql_files: set[str] = set()
-        self.has_more = False
         try:
             entries = list(_entries(path))
         except (ValueError, SyntaxError, RecursionError):
-            entries, self.has_more = [], True
+            entries, self.runs = [], [path]
         for keys, value in entries:
             if keys[-2:] in _REFERENCES:
                 found = self._resolve(value, files)
-                (self.rollbacks if "rollback" in keys else self.runs).extend(found or ())
-                self.has_more |= found is None
+                (self.rollbacks if "rollback" in keys else self.runs).extend(found or [path])
                 if keys[-2] == "sqlFile":
                     self.sql_files.update(found or ())
             elif "changeSet" in keys[:-2] and not any(key in _NO_CHANGES for key in keys):
-                self.has_more = True
+                self.runs.append(path)
 
     def _resolve(self, name: str, files: list[str]) -> list[str] | None:
         """A name is relative to the changelog or to the search path, which is some folder above it."""
@@ -83,8 +82,15 @@ class _Changelog:
             if os.path.isfile(path):
                 return [path]
             if os.path.isdir(path):
-                return sorted(f for f in files if is_within(f, path) and (is_sql(f) or _is_changelog(f))) or None
+                inside = {file for file in files if is_within(file, path) and file != self.path}
+                return sorted(file for file in inside if _is_included(file, inside)) or None
         return None
+
+
+def _is_included(path: str, present: set[str]) -> bool:
+    """Whether `includeAll` takes a file of its folder."""
+    is_other = (is_code(path) or is_sql_like(path)) and may_be_migration(path, present)
+    return is_sql(path) or is_other or _is_changelog(path)
 
 
 def _entries(path: str) -> Iterator[_Entry]:

@@ -4,11 +4,15 @@ import os
 import re
 from collections.abc import Iterator
 
-from pgmulti.source.layouts.common import CODE_SUFFIXES, History, is_sql, natural_key, read_text
+from pgmulti.source.layouts.common import History, ancestors, is_sql, is_within, natural_key, read_text
+from pgmulti.source.layouts.other_languages import is_code, is_sql_like, may_be_migration
 
 # diesel and Prisma give each migration a folder, which bears its name.
 IN_OWN_FOLDER = ("up.sql", "down.sql", "migration.sql")
+_UP_IN_OWN_FOLDER = r"(?:up|(?:data[-_])?migration)\.[\w.]+"
 _MIGRATION_FOLDERS = ("migrations", "migration", "migrate")
+# What stands before the version in `v2_name` or `m20240101_name`.
+_VERSION_PREFIX = r"\D*(?=\d)"
 # The second half is for tools that keep one file per database system.
 _NEVER_RUNS = r"(?i)\d.*\.(?:down|undo|rollback|mysql|mariadb|sqlite3?|cockroach)\."
 
@@ -18,14 +22,25 @@ def histories(folder: str, files: list[str]) -> Iterator[History]:
     by_folder: dict[str, list[str]] = {}
     for file in files:
         parent, name = os.path.split(file)
-        in_own_folder = name in ("up.sql", "migration.sql") and os.path.basename(parent)[:1].isdigit()
+        in_own_folder = is_in_own_folder(file) and name != "down.sql"
         by_folder.setdefault(os.path.dirname(parent) if in_own_folder else parent, []).append(file)
     for parent, members in by_folder.items():
         scripts = [file for file in members if is_sql(file)]
         skipped = {file for file in scripts if _migrates_down(file, present) or _is_dbmate_dump(file, by_folder)}
-        nested = sorted((file for file in scripts if os.path.dirname(file) != parent), key=_folder_version)
-        others = tuple(file for file in members if _is_code_migration(file, bool(scripts), present))
-        yield History(parent, nested, {*nested, *skipped}, others)
+        prefixes = {_version_prefix(file) for file in scripts}
+        unread = frozenset(file for file in members if _is_unread_migration(file, parent, prefixes, present))
+        nested = [file for file in (*scripts, *unread) if os.path.dirname(file) != parent]
+        yield History(parent, sorted(nested, key=_folder_version), {*nested, *skipped}, unread.intersection(nested))
+        for file in sorted(unread.difference(nested)):
+            place = file if scripts else _place_among_sql(file, folder, files)
+            yield History(place, [file], {file}, frozenset([file]))
+
+
+def is_in_own_folder(path: str) -> bool:
+    """Whether the file's folder bears the name of its migration."""
+    folder, name = os.path.split(path)
+    is_half = name in IN_OWN_FOLDER or (not is_sql(name) and re.fullmatch(_UP_IN_OWN_FOLDER, name) is not None)
+    return is_half and os.path.basename(folder)[:1].isdigit()
 
 
 def never_runs(path: str) -> bool:
@@ -36,8 +51,8 @@ def never_runs(path: str) -> bool:
 def _folder_version(script: str) -> tuple[str, object]:
     """diesel and Prisma compare text, not numbers. diesel first drops the dashes of a date."""
     name = os.path.basename(os.path.dirname(script))
-    version = name.partition("_")[0].replace("-", "") if script.endswith("up.sql") else name
-    return version, natural_key(name)
+    version = name.partition("_")[0].replace("-", "") if os.path.basename(script).startswith("up.") else name
+    return version, (natural_key(name), not is_sql(script), script)
 
 
 def _migrates_down(script: str, present: set[str]) -> bool:
@@ -54,10 +69,36 @@ def _is_dbmate_dump(script: str, by_folder: dict[str, list[str]]) -> bool:
     return name == "schema.sql" and any("migrate:up" in read_text(file, 4096) for file in migrations)
 
 
-def _is_code_migration(path: str, beside_sql: bool, present: set[str]) -> bool:
-    folder, name = os.path.split(path)
-    if not name.endswith(CODE_SUFFIXES) or name.endswith("_test.go") or name == "__init__.py":
+def _version_prefix(path: str) -> str | None:
+    found = re.match(_VERSION_PREFIX, os.path.basename(path))
+    return found[0].lower() if found else None
+
+
+def _migrations_folder(path: str) -> str | None:
+    """The nearest of the file's folder and the one above it that is named as one."""
+    return next((each for each in ancestors(path)[:2] if os.path.basename(each).lower() in _MIGRATION_FOLDERS), None)
+
+
+def _is_unread_migration(path: str, parent: str, sql_prefixes: set[str | None], present: set[str]) -> bool:
+    """A tool's own runner, such as embed.go, has no version in its name. `sql_prefixes` are its neighbours'."""
+    if is_sql(path):
         return False
+    folder, name = os.path.split(path)
     if os.path.basename(folder) == "versions" and os.path.join(os.path.dirname(folder), "env.py") in present:
-        return True  # Alembic names its revisions by hash.
-    return name[0].isdigit() and (beside_sql or os.path.basename(folder).lower() in _MIGRATION_FOLDERS)
+        return is_code(path) and name != "__init__.py"  # Alembic names its revisions by hash.
+    prefix = _version_prefix(path)
+    has_version = prefix == "" or (prefix is not None and (prefix in sql_prefixes or re.search(r"\d{8}", name)))
+    is_among_migrations = sql_prefixes or _migrations_folder(path)
+    if not (is_sql_like(path) or folder != parent or (has_version and is_among_migrations)):
+        return False
+    return not _migrates_down(path, present) and not name.startswith("down.") and may_be_migration(path, present)
+
+
+def _place_among_sql(path: str, top: str, files: list[str]) -> str:
+    """Code may lie in a folder of its own beside the SQL's. It then takes its place by its number."""
+    home, key = _migrations_folder(path) or top, natural_key(os.path.basename(path))
+    numbered = (file for file in files if is_sql(file) and is_within(file, home) and _version_prefix(file) == "")
+    earlier = [file for file in numbered if natural_key(os.path.basename(file)) < key]
+    if _version_prefix(path) != "" or not earlier:
+        return path
+    return os.path.join(max(earlier, key=natural_key), os.path.basename(path))

@@ -1,0 +1,92 @@
+"""Scripts that only set the scene. Their findings are not reported, but what was missed in them is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+
+from pgmulti.engine.inputs import HEAD_LENGTH, Files, Inputs, each_input, head, is_snapshot, list_files, run_source
+from pgmulti.replay.draft import Problem
+from pgmulti.replay.session import Cluster
+from pgmulti.replay.steps import Step
+from pgmulti.source.errors import InputError
+from pgmulti.source.events import Generated, Unfollowable, Unreadable
+from pgmulti.source.files import Source
+from pgmulti.source.script import read_script
+from pgmulti.source.statement import Statement
+from pgmulti.source.unread import Unread
+from pgmulti.syntax.limits import deep_stack
+from pgmulti.syntax.parser import Unparsed, parse
+from pgmulti_rules.profile import SERVER_VERSIONS
+
+_NOT_SQL = (
+    (r"version https://git-lfs\.github\.com/", "it is a Git LFS pointer; fetch the file with `git lfs pull`"),
+    (r"(?i)\s*<(?:!doctype|html|head|body|\?xml)\b", "it is HTML or XML, not SQL"),
+    (r"(?s)[^\n]{0,200}\0", "it is binary data, not SQL"),
+)
+_SIGNATURE_LENGTH = 512
+
+
+def list_schema(inputs: Inputs, read_twice: bool = False) -> Files:
+    """As `list_files`. Raises InputError for an input in which nothing can be read, since all would be unknown."""
+    schema = Files([])
+    for given in each_input(inputs):
+        scripts = list_files(given, read_twice).scripts
+        for source in scripts:
+            refuse_other_content(source)
+        # An empty migration is harmless in a folder that has others.
+        if scripts and all(map(_why_nothing_is_read, scripts)):
+            raise _refusal(scripts[0], _why_nothing_is_read(scripts[0]))
+        schema.scripts.extend(scripts)
+    return schema
+
+
+def refuse_other_content(source: Source) -> None:
+    """Raises InputError if something else stands in place of a script's SQL."""
+    start = head(source, _SIGNATURE_LENGTH)
+    for signature, cause in _NOT_SQL:
+        if re.match(signature, start):
+            raise _refusal(source, cause)
+
+
+def _refusal(source: Source, cause: str) -> InputError:
+    return InputError(f"{source.path}: nothing in this file can be read for the starting state: {cause}")
+
+
+@deep_stack()
+def _why_nothing_is_read(source: Source) -> str:
+    """Empty if one statement near the file's start is SQL. The snapshot's reader has its own errors."""
+    if isinstance(source, Unread):
+        return "it is not SQL; pass a snapshot, or the SQL that its tool prints"
+    if is_snapshot(source):
+        return ""
+    text, cause = head(source), ""
+    is_whole = len(text) < HEAD_LENGTH
+    for event in read_script(Source(source.path, text), {}):
+        if isinstance(event, Unreadable):
+            cause = cause or event.message
+        elif isinstance(event, Generated) or (isinstance(event, Unfollowable) and not cause):
+            return ""
+        elif isinstance(event, Statement):
+            failures = [each for each in parse(event, SERVER_VERSIONS[-1]) if isinstance(each, Unparsed)]
+            # It may parse once it is whole, or once its placeholders are filled.
+            is_incomplete = (event.holes or not is_whole) and re.match(r"(?i)(?:create|alter|insert)\s", event.text)
+            if not failures or failures[0].is_over_limit or is_incomplete:
+                return ""
+            cause = cause or f"line {failures[0].at.line}: {failures[0].message}"
+    if cause or not is_whole:
+        return cause
+    return "it holds no SQL statement" if text.strip() else "it is empty or damaged"
+
+
+def run_schema(cluster: Cluster, scripts: Iterable[Source], variables: Mapping[str, str]) -> list[Problem]:
+    """Returns what was missed: the migrations that are not read, and SQL that is cut short or cannot be included."""
+    missed: list[Problem] = []
+    for source in scripts:
+
+        def observe(step: Step, source: Source = source) -> None:
+            if isinstance(step, Problem) and (isinstance(source, Unread) or step.rule == "unreadable-input"):
+                missed.append(step)
+
+        run_source(cluster, source, variables, observe)
+    return missed
