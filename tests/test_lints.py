@@ -82,7 +82,7 @@ LOSSES = {
     "born blocked": ("", NEW, lost(1, "n", severity="note")),
     "born, then blocked": ("", f"CREATE TABLE n (a int);\n{trigger('n')}", lost(2, "n", severity="note")),
     "temporary": ("", NEW.replace("TABLE", "TEMP TABLE"), []),
-    "never seen": ("", trigger("elsewhere"), lost(1, "elsewhere", severity="note")),
+    "never seen": ("", trigger("elsewhere"), lost(1, "elsewhere")),
 }
 
 
@@ -119,7 +119,7 @@ REWRITES = {
     "block": ("", f"DO $$BEGIN\n{WIDEN_A}\nEND$$;", rewrite(2)),
     "partitioned": (PARTITIONED, "ALTER TABLE p ADD z serial;", rewrite(1, "p")),
     "no partitions": ("CREATE TABLE p (a int) PARTITION BY LIST (a);", "ALTER TABLE p ADD z serial;", []),
-    "never seen": ("", "ALTER TABLE elsewhere ADD z serial;", ["1 note unknown-table public.elsewhere"]),
+    "never seen": ("", "ALTER TABLE elsewhere ADD z serial;", rewrite(1, "elsewhere")),
     "twice": ("", f"{WIDEN_A}\n{WIDEN_B}", rewrite(1) + rewrite(2)),
 }
 

@@ -62,7 +62,7 @@ def test_type_changes(server):
 
 def test_time_zones(newest_server):
     zones = [name for (name,) in newest_server.execute("SELECT name FROM pg_timezone_names WHERE utc_offset = '0'")]
-    zones += ["Asia/Tokyo", "utc0", "UTC+1", "0", "+00:00", "-0", "1", "<+00>0", "GMT0BST"]
+    zones += ["Asia/Tokyo", "utc0", "UTC+1", "0", "+00:00", "-0", "1", "<+00>0", "GMT0BST", "Etc/GMT-0", "Etc/GMT+1"]
     change = "ALTER TABLE t ALTER c TYPE timestamptz"
     changes = [
         (f"SET timezone = '{zone}'; CREATE TABLE t (c timestamp)", change) for zone in zones if "localtime" not in zone

@@ -12,8 +12,10 @@ describe(
     dropped again is no finding. The cause may be a trigger, a default, a function that is relabelled or replaced, a
     domain or an attached partition. For a table listed under `bulk-loaded` it is an error.
 
-    It is a note for a table that is born blocked (a warning if it is `bulk-loaded`), and for one of which it is not
-    known whether it batched before.""",
+    It is a note for a table that is born blocked (a warning if it is `bulk-loaded`).
+
+    Doubt does not hide it. Under a condition, after SQL that cannot be followed, and for a table that has not been
+    seen, it is still a warning, and says what it assumes.""",
     "follow the advice for the cause, or suppress the finding if the table is never bulk-loaded",
 )
 describe(
@@ -23,7 +25,11 @@ describe(
     """The statement rewrites a table that existed before the file.
 
     A rewrite copies every row and rebuilds every index while it holds an ACCESS EXCLUSIVE lock, so nothing can read
-    or write the table meanwhile. Only real rewrites are reported.
+    or write the table meanwhile. Only real rewrites are reported. SET TABLESPACE is one: it inserts no rows, but copies
+    the table's files under the same lock.
+
+    A rewrite under a condition, or of a table that is in doubt or has not been seen, is still a warning, and says
+    what it assumes. Where the answer depends on what was not seen, such as a column's old type, there is only a note.
 
     No rewrite does not mean no lock. Most forms of ALTER TABLE take that same lock, wait for it behind running
     queries, and may scan the table or rebuild an index under it. pgmulti does not judge locks.""",

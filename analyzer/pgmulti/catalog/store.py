@@ -28,6 +28,7 @@ from pgmulti.catalog.index import (
 )
 from pgmulti.source.placeholders import as_shown
 from pgmulti.source.statement import Statement
+from pgmulti_rules.facts import Unknown
 
 Kind = TypeVar("Kind", bound=o.Object)
 # Names are looked up by these settings, and other settings change far more often.
@@ -45,6 +46,7 @@ class Catalog:
         self.revision = 0
         # The script's statement that is running, by which each change is signed.
         self.author: Statement | None = None
+        self._is_as_seen = self._takes_guesses = False
         self._directory = directory = Directory()
         # For others to read, without the cost of a call.
         self.by_name, self.shared_names, self._by_owner = directory.by_name, directory.shared_names, directory.by_owner
@@ -144,7 +146,9 @@ class Catalog:
         found = self._objects.get(function_id)
         if found is None and function_id[:1] != o.USER_MARK:
             return self.builtins.function(function_id)
-        return found if isinstance(found, o.Function) else None
+        if not isinstance(found, o.Function):
+            return None
+        return found._replace(doubt=None) if self.overlooks(found.doubt) else found
 
     def type(self, type_id: Id) -> o.Type | None:
         if type_id[-2:] == "[]":
@@ -158,7 +162,25 @@ class Catalog:
         found = self._objects.get(type_id)
         if isinstance(found, o.Relation) and self.has_row_type(found):
             return o.Type(type_id, found.owner, found.name, "composite", "C", alignment=8)
-        return found if isinstance(found, o.Type) else None
+        if not isinstance(found, o.Type):
+            return None
+        return found._replace(doubt=None) if self.overlooks(found.doubt) else found
+
+    @contextlib.contextmanager
+    def as_seen(self, with_guesses: bool = False) -> Iterator[None]:
+        """Take functions, domains and defaults to be as the SQL that was read left them, whatever else may have run.
+
+        `with_guesses` also takes a statement that may have meant any of several objects to have changed each.
+        """
+        self._is_as_seen, self._takes_guesses = True, with_guesses
+        try:
+            yield
+        finally:
+            self._is_as_seen = False
+
+    def overlooks(self, doubt: Unknown | None) -> bool:
+        """Whether `as_seen` sets this doubt aside."""
+        return self._is_as_seen and doubt is not None and (self._takes_guesses or not doubt.is_one_of_several)
 
     def has_row_type(self, relation: o.Relation) -> bool:
         return relation.kind != "sequence" or self.server < releases.SEQUENCES_HAVE_NO_ROW_TYPE

@@ -28,6 +28,10 @@ class Finding(NamedTuple):
     def blocks(self) -> bool:
         return RULES[self.reason.rule].kind == "gate"
 
+    @property
+    def is_doubt(self) -> bool:
+        return RULES[self.reason.rule].kind == "unknown"
+
 
 class Judgement(NamedTuple):
     """`avoidable` has the findings worth a diagnostic: none for a table that the write could not batch into anyway."""

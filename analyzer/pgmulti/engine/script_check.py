@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
+from pgmulti.engine.assumed_blockers import judge_in_doubt
 from pgmulti.engine.cost import Costs
 from pgmulti.engine.frozen import changed
-from pgmulti.engine.judge import Judgement, judge
+from pgmulti.engine.judge import Judgement
 from pgmulti.engine.lints.loads import Loads
 from pgmulti.engine.lints.rewrites import Rewrites
 from pgmulti.engine.repeats import Repeats
@@ -87,19 +88,25 @@ class ScriptCheck:
             if step.shape:
                 self._repeat(step)
             else:
-                self._first_time(step, writes_of(catalog, step))
+                warned = self._rewrites.see(step) if step.rewrites else set()
+                self._first_time(step, writes_of(catalog, step), warned)
         elif isinstance(step, Problem):
             self._found[findings.of_problem(step), catalog.author.location() if catalog.author else step.at] = None
         else:
             self._first_time(step, salvaged_writes(catalog, step))
 
-    def _first_time(self, step: Executed | Unparsed, writes: Iterator[facts.Write]) -> list[_Outcome]:
+    def _first_time(
+        self, step: Executed | Unparsed, writes: Iterator[facts.Write], warned: Container[str] = ()
+    ) -> list[_Outcome]:
+        """`warned` are the ids of the tables whose rewrite has a warning, which needs no note beside it."""
         profile, author, outcomes = self._profile, self._catalog.author, []
         for write in writes:
             at = step.statement.location()
-            judgement = judge(write, profile)
+            judgement = judge_in_doubt(self._catalog, write, profile)
             wal = self._costs.of_write(write) if self._needs_wal(judgement) else None
             diagnostics = tuple(findings.of_judgement(judgement, write.operation, at, profile.name, wal))
+            if write.target_id in warned:
+                diagnostics = tuple(each for each in diagnostics if each.severity != "note")
             cites_itself = any(reason.origin == at for reason in judgement.table.reasons)
             outcome = _Outcome(
                 write, judgement, judgement.as_write(write.operation, at, wal), diagnostics, cites_itself
@@ -112,9 +119,7 @@ class ScriptCheck:
                     self._found[diagnostic, anchor] = None
             if write.operation == "copy" and outcome.write.verdict != "multi":
                 self.slow_copies.add(outcome.write.target)
-            if isinstance(step, Executed) and write.operation == "rewrite":
-                self._rewrites.see(step, write, anchor)
-            elif isinstance(step, Executed):
+            if isinstance(step, Executed) and write.operation != "rewrite":
                 self._loads.see(step, write, judgement, anchor)
         return outcomes
 

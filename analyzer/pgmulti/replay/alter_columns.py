@@ -16,6 +16,7 @@ from pgmulti.source.placeholders import holes_in, may_be_same
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import ColumnRef
 from pgmulti.syntax.walk import find_all
+from pgmulti_rules.facts import Unknown
 
 
 def reached(draft: Draft, table: o.Relation, only: bool) -> list[o.Relation]:
@@ -26,9 +27,11 @@ def reached(draft: Draft, table: o.Relation, only: bool) -> list[o.Relation]:
     return [table] if only else [member for root in (table, *typed) for member in catalog.family(root)]
 
 
-def record_rewrite(draft: Draft, table: o.Relation, cause: Cause) -> None:
+def record_rewrite(draft: Draft, table: o.Relation, cause: Cause, as_seen: Cause = None) -> None:
+    """`as_seen` is the cause if the table, and what it uses, is as the SQL that was read left it."""
     if cause and table.kind in ("table", "partitioned", "matview", "unseen"):
-        draft.rewrites.append(Rewrite(table.id, cause))
+        is_assumed = isinstance(cause, Unknown) and isinstance(as_seen, str)
+        draft.rewrites.append(Rewrite(table.id, cause, str(as_seen) if is_assumed else ""))
 
 
 def add_column(draft: Draft, table: o.Relation, node: s.AddColumn, only: bool) -> None:
@@ -47,16 +50,22 @@ def add_column(draft: Draft, table: o.Relation, node: s.AddColumn, only: bool) -
     column = columns.new_column(draft, table, definition)
     if definition.default:
         column = columns.with_default(draft, table, column, definition.default)
-    cause = added_column_cause(catalog, column)
+    cause = as_seen = added_column_cause(catalog, column)
+    if isinstance(cause, Unknown):
+        with catalog.as_seen():
+            as_seen = added_column_cause(catalog, column)
     if node.if_not_exists and doubt:
-        cause = cause and doubt
+        cause, as_seen = cause and doubt, None if existing else as_seen
         column = columns.either_column(existing, column, doubt)
     table = catalog.put(table.with_column(column))
-    record_rewrite(draft, table, cause)
-    _pass_down(draft, reached(draft, table, only), column, cause, was_absent=bool(existing) and not node.if_not_exists)
+    record_rewrite(draft, table, cause, as_seen)
+    was_absent = bool(existing) and not node.if_not_exists
+    _pass_down(draft, reached(draft, table, only), column, cause, as_seen, was_absent)
 
 
-def _pass_down(draft: Draft, family: list[o.Relation], column: o.Column, cause: Cause, was_absent: bool) -> None:
+def _pass_down(
+    draft: Draft, family: list[o.Relation], column: o.Column, cause: Cause, as_seen: Cause, was_absent: bool
+) -> None:
     """An heir that has the column keeps its own. `was_absent` says that the parent's, once in doubt, was not there."""
     catalog, (table, *heirs) = draft.catalog, family
     has_it_already: set[str] = set()
@@ -73,7 +82,7 @@ def _pass_down(draft: Draft, family: list[o.Relation], column: o.Column, cause: 
             copy = columns.either_column(own, copy._replace(is_local=own.is_local), doubt)
         kept = tuple(each for each in member.columns if each.name != column.name)
         member = catalog.put(member._replace(columns=(*kept, copy)))
-        record_rewrite(draft, member, cause and doubt if doubt and not was_absent else cause)
+        record_rewrite(draft, member, cause and doubt if doubt and not was_absent else cause, as_seen)
 
 
 def _existing_column(draft: Draft, table: o.Relation, name: str) -> o.Column:
@@ -101,7 +110,7 @@ def alter_column(draft: Draft, table: o.Relation, node: s.AlterColumn, only: boo
                 draft.require(releases.SET_EXPRESSION, "SET EXPRESSION")
                 column = columns.with_default(draft, member, column, node.value)
                 cause = f'column "{column.name}" gets a new expression' if column.generated == "stored" else None
-                record_rewrite(draft, member, column.doubt or cause)
+                record_rewrite(draft, member, column.doubt or cause, cause)
             case "drop expression" if column.generated:
                 column = column._replace(default=None, generated="")
             case "drop not null":
@@ -125,23 +134,35 @@ def _change_type(draft: Draft, table: o.Relation, old: o.Column, node: s.AlterCo
     new = old._replace(
         type=type_id, modifiers=modifiers, doubt=None, average_width=old.average_width if type_id == old.type else None
     )
-    doubt = old.doubt or table.gap("columns")
-    # A column in doubt may have any type, so only a USING that is no mere conversion settles the matter.
-    seen = old._replace(type="", modifiers=()) if doubt else old
-    scope = columns.row_scope(table.with_column(seen))
-    source = draft.binder.expression(node.value, scope) if node.value else Variable(seen.type, seen.modifiers, old.id)
-    transform = coerce(catalog, source, type_id, modifiers, "assignment", at)
-    cause = type_change_cause(catalog, seen, new, transform, at)
-    # A placeholder in USING may stand for the column itself.
-    names = (name for each in find_all(ColumnRef, (node.value,)) for name in each.name)
-    if isinstance(cause, str) and (holes := holes_in("".join(name for name in names if not table.column(name)))):
-        cause = unfilled(holes[0], draft.statement.location())
     if old.generated != "virtual":
-        record_rewrite(draft, table, doubt if doubt and (not node.value or not isinstance(cause, str)) else cause)
+        doubt = old.doubt or table.gap("columns")
+        # A column in doubt may have any type, so only a USING that is no mere conversion settles the matter.
+        cause = _conversion_cause(draft, table, old._replace(type="", modifiers=()) if doubt else old, new, node)
+        if doubt and not (node.value and isinstance(cause, str)):
+            cause = doubt
+        as_seen = None
+        # A length that only the planner knows has not been seen either.
+        if isinstance(cause, Unknown) and old.type and not (old.doubt and old.doubt.rule == "unknown-value"):
+            with catalog.as_seen():
+                as_seen = _conversion_cause(draft, table, old, new, node)
+        record_rewrite(draft, table, cause, as_seen)
     if old.default and not old.generated:
         expression = without_implicit_casts(old.default.expression)
         new = new._replace(default=Stored.of(coerce(catalog, expression, type_id, modifiers, "assignment", at)))
     return new
+
+
+def _conversion_cause(draft: Draft, table: o.Relation, old: o.Column, new: o.Column, node: s.AlterColumn) -> Cause:
+    assert node.type
+    catalog, at = draft.catalog, draft.at(node.type.at)
+    scope = columns.row_scope(table.with_column(old))
+    source = draft.binder.expression(node.value, scope) if node.value else Variable(old.type, old.modifiers, old.id)
+    cause = type_change_cause(catalog, old, new, coerce(catalog, source, new.type, new.modifiers, "assignment", at), at)
+    # A placeholder in USING may stand for the column itself.
+    names = (name for each in find_all(ColumnRef, (node.value,)) for name in each.name)
+    if isinstance(cause, str) and (holes := holes_in("".join(name for name in names if not table.column(name)))):
+        return unfilled(holes[0], draft.statement.location())
+    return cause
 
 
 def drop_column(draft: Draft, table: o.Relation, node: s.DropMember, only: bool) -> None:

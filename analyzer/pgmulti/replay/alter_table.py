@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ from pgmulti.replay.alter_columns import reached, record_rewrite
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.links import perhaps_below, settle_link
 from pgmulti.replay.options import access_method, merged, merged_reloptions
+from pgmulti.replay.tablespaces import move
 from pgmulti.replay.taint import taint
 from pgmulti.replay.uncertainty import doubt_what_was_passed_down, drop_what_may_depend
 from pgmulti.semantics.names import find_relation
@@ -43,6 +45,7 @@ def alter_table(draft: Draft, node: s.AlterTable) -> None:
         if _may_rewrite(node):
             message = f"table {'.'.join(name)} has not been seen, so IF EXISTS is taken to skip this statement"
             draft.problems.append(Problem("unknown-table", message, draft.statement.location()))
+            _record_rewrites_if_it_exists(draft, node)
         return
     table = table or draft.relation(name)
     if draft.catalog.has_children(table) and (unsure := perhaps_below(draft.catalog, table)):
@@ -53,6 +56,17 @@ def alter_table(draft: Draft, node: s.AlterTable) -> None:
         _APPLY[type(changes[0])](draft, table, changes[0], only)
     else:
         _apply_all(draft, table, changes, only)
+
+
+def _record_rewrites_if_it_exists(draft: Draft, node: s.AlterTable) -> None:
+    mark, assumed_before = draft.catalog.mark(), draft.assumes
+    stand_in = draft.relation(node.name)
+    assert stand_in.doubt
+    with contextlib.suppress(Rejected):
+        _apply_all(draft, stand_in, node.changes, node.only)
+    draft.rewrites = [each.in_doubt(stand_in.doubt)._replace(table="") for each in draft.rewrites]
+    draft.assumes = assumed_before
+    draft.catalog.undo(mark)
 
 
 def _apply_all(draft: Draft, table: o.Relation, changes: tuple[s.TableChange, ...], only: bool) -> None:
@@ -155,6 +169,9 @@ def _set_storage(draft: Draft, table: o.Relation, node: s.SetStorage, only: bool
     if node.aspect == "row security":
         draft.catalog.put(table._replace(row_security=bool(node.value)))
         return
+    if node.aspect == "tablespace":
+        move(draft, table, node.value)
+        return
     if node.aspect == "persistence":
         changed = table._replace(persistence=node.value)
         cause = f"it is set {'LOGGED' if node.value == 'permanent' else 'UNLOGGED'}"
@@ -167,7 +184,8 @@ def _set_storage(draft: Draft, table: o.Relation, node: s.SetStorage, only: bool
         doubt = table.gap("storage") or (
             _open_method(draft, table, changed) if node.aspect == "access method" else None
         )
-        record_rewrite(draft, table, doubt or (cause if is_change else None))
+        as_seen = cause if is_change else None
+        record_rewrite(draft, table, doubt or as_seen, as_seen)
     draft.catalog.put(changed)
 
 

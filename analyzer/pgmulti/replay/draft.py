@@ -31,8 +31,24 @@ class Problem(NamedTuple):
 
 
 class Rewrite(NamedTuple):
+    """A copy of a table's rows that a statement makes, or may make.
+
+    `cause` is why the rows are inserted again, or why that is not known; None where the file is only moved.
+    `assumed` is the cause if all is as it was last seen. `moved_to` is the new tablespace.
+    `table` is empty where the catalog has no such table.
+    """
+
     table: Id
-    cause: str | Unknown
+    cause: str | Unknown | None
+    assumed: str = ""
+    moved_to: str = ""
+
+    @property
+    def seen_cause(self) -> str:
+        return self.cause if isinstance(self.cause, str) else self.assumed
+
+    def in_doubt(self, doubt: Unknown) -> Rewrite:
+        return self._replace(cause=self.cause and doubt, assumed=self.seen_cause)
 
 
 def absence_doubt(catalog: Catalog, key: Id) -> Unknown | None:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
 from pgmulti.catalog.bound import UNSEEN, BoundQuery, Id, Variable, modifiers_of, references, walk
 from pgmulti.replay import columns
 from pgmulti.replay.draft import Draft, absence_doubt, set_absence_doubt
 from pgmulti.replay.options import access_method, merged, merged_reloptions
+from pgmulti.replay.tablespaces import initial_tablespace
 from pgmulti.replay.taint import named_objects, taint
 from pgmulti.semantics.binder import output_type
 from pgmulti.semantics.names import TEMPORARY, find_relation, find_schema, may_mean_another
@@ -43,6 +45,7 @@ def _begin(draft: Draft, node: s.CreateTable, kind: o.RelationKind) -> o.Relatio
         access_method=access_method(draft, node.access_method)
         if kind in ("table", "matview") or node.access_method
         else "",
+        tablespace=initial_tablespace(catalog, node.tablespace),
     )
 
 
@@ -60,6 +63,9 @@ def create_table(draft: Draft, node: s.CreateTable) -> None:
         table = table._replace(server=_server(draft, node.server), foreign_options=merged((), node.foreign_options))
     if node.is_partition and not node.access_method and parents[0].access_method:
         table = table._replace(access_method=parents[0].access_method)
+    inherits_tablespace = node.is_partition and draft.catalog.server >= releases.PARTITIONS_INHERIT_TABLESPACE
+    if inherits_tablespace and not node.tablespace and parents[0].tablespace:
+        table = table._replace(tablespace=parents[0].tablespace)
     if node.of_type:
         parents.append(draft.relation(node.of_type.name))
         table = table._replace(of_type=parents[-1].id)

@@ -106,7 +106,7 @@ def doubt_what_was_passed_down(draft: Draft, mark: int, unsure: dict[Id, Unknown
     for old, new in catalog.changes_since(mark):
         if type(old) is o.Relation and type(new) is o.Relation and new.id in unsure and old.parents == new.parents:
             catalog.put(_either_relation(catalog, old, new, unsure[new.id]))
-    draft.rewrites = [each._replace(cause=unsure.get(each.table, each.cause)) for each in draft.rewrites]
+    draft.rewrites = [each.in_doubt(unsure[each.table]) if each.table in unsure else each for each in draft.rewrites]
 
 
 def drop_what_may_depend(draft: Draft, node: s.Node) -> None:

@@ -139,6 +139,8 @@ class Folder:
                 folded = fold_conversion(self.catalog, node, argument, each, self.runs)
             case Construct():
                 folded = self._construct(node, environment)
+            case Either() if self.catalog.overlooks(node.doubt):
+                folded = self.part(node.arguments[-1], environment)
             case Either():
                 folded = one_of([self.part(argument, environment) for argument in node.arguments], node.doubt)
             case Subquery():

@@ -18,15 +18,15 @@ from pgmulti_rules.facts import Unknown
 Cause = str | Unknown | None
 # Zones that have never had another offset than zero: by name, as a POSIX specification, a number or an interval.
 _ALWAYS_UTC = (
-    r"(?:etc/)?(?:utc|uct|gmt|gmt[+-]?0|greenwich|universal|zulu)|factory"
+    r"(?:posix/)?(?:(?:etc/)?(?:utc|uct|gmt|gmt[+-]?0|greenwich|universal|zulu)|factory)"
     r"|(?:[a-z]+|<[^>]*>|interval\s*')?\s*[+-]?0+(?:[.:]0+)*(?:\s*(?:hours?|minutes?))?'?"
 )
 
 
 def type_change_cause(catalog: Catalog, old: o.Column, new: o.Column, transform: Bound, at: Origin) -> Cause:
     """`transform` is the USING expression, or the column itself, converted to the new type."""
-    labels = (type_label(catalog, column.type, column.modifiers) for column in (old, new))
-    cause = 'column "{}" changes from {} to {}'.format(old.name, *labels)
+    before, after = (type_label(catalog, column.type, column.modifiers) for column in (old, new))
+    cause = f'column "{old.name}" changes {f"from {before} " if before else ""}to {after}'
     through = Folder(catalog).fold(transform).passthrough
     if through is None or through.negated or through.column not in (old.id, ""):
         same_type = (old.type, old.modifiers) == (new.type, new.modifiers)

@@ -7,7 +7,13 @@ from pgmulti.catalog.objects import Setting
 from pgmulti.catalog.store import Catalog
 from pgmulti_rules.facts import Unknown
 
-SESSION_SETTINGS = ("timezone", "search_path", "default_table_access_method", "session_replication_role")
+SESSION_SETTINGS = (
+    "timezone",
+    "search_path",
+    "default_table_access_method",
+    "default_tablespace",
+    "session_replication_role",
+)
 
 
 def setting(catalog: Catalog, name: str) -> str | Unknown | None:

@@ -71,6 +71,7 @@ _CHANGES: dict[str, Callable[[Raw], s.TableChange | None]] = {
     "AT_SetLogged": lambda f: s.SetStorage("persistence", "permanent"),
     "AT_SetUnLogged": lambda f: s.SetStorage("persistence", "unlogged"),
     "AT_SetAccessMethod": lambda f: s.SetStorage("access method", f.get("name", "")),
+    "AT_SetTableSpace": lambda f: s.SetStorage("tablespace", f["name"]),
     "AT_EnableRowSecurity": lambda f: s.SetStorage("row security", "on"),
     "AT_DisableRowSecurity": lambda f: s.SetStorage("row security", ""),
     "AT_DropOids": lambda f: s.SetOptions((("oids", None),), False),

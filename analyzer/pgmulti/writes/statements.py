@@ -269,8 +269,9 @@ def _only_doubt(causes: list[str | Unknown]) -> Unknown | None:
 def _rewrites(catalog: Catalog, step: Executed) -> Iterator[Write]:
     """One write for each table that is rewritten, but one for a partitioned table and its partitions."""
     causes: dict[str, list[str | Unknown]] = {}
-    for table_id, cause in step.rewrites:
-        causes.setdefault(table_id, []).append(cause)
+    for rewrite in step.rewrites:
+        if rewrite.table and rewrite.cause:
+            causes.setdefault(rewrite.table, []).append(rewrite.cause)
     for table_id, found in causes.items():
         table = catalog.relation(table_id)
         if table.is_partition and table.parents[0] in causes:

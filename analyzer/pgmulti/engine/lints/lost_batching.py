@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import collections
+import enum
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
@@ -16,15 +17,26 @@ from pgmulti.engine.judge import judge, leaf_verdicts
 from pgmulti.engine.lints.reach import reached_relations
 from pgmulti.engine.results import Diagnostic, Reason, Table
 from pgmulti.source.statement import Statement, contains
+from pgmulti.writes.as_seen import as_seen
 from pgmulti.writes.statements import audit
 from pgmulti.writes.tables import is_loadable, leaves
-from pgmulti_rules.facts import Blocker, Location
+from pgmulti_rules.facts import Blocker, Location, Write
 from pgmulti_rules.profile import Profile
 from pgmulti_rules.registry import Severity
 from pgmulti_rules.tuples import NamedTuple
 
 RULE = "lost-multi-insert"
 _NAMES_SHOWN = 5
+
+_Changes = list[tuple[o.Object | None, o.Object | None]]
+
+
+class _Trust(enum.Enum):
+    """What is taken to hold although it is in doubt. See `Catalog.as_seen`."""
+
+    NOTHING = enum.auto()
+    WHAT_WAS_SEEN = enum.auto()
+    GUESSES = enum.auto()
 
 
 class _State(NamedTuple):
@@ -33,6 +45,10 @@ class _State(NamedTuple):
     leaves: dict[Id, str]
     blocked: set[Id]
     reasons: set[tuple[str, Location | None]]
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return "unknown" in self.leaves.values()
 
 
 class _Loss(NamedTuple):
@@ -46,16 +62,38 @@ def is_bulk_loaded(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name if "." in pattern else name.partition(".")[2], pattern) for pattern in patterns)
 
 
-class LostBatching:
-    def __init__(self, catalog: Catalog, profile: Profile, bulk_loaded: tuple[str, ...]) -> None:
+class LostBatching(NamedTuple):
+    catalog: Catalog
+    profile: Profile
+    bulk_loaded: tuple[str, ...]
+
+    def since(self, mark: int) -> Iterator[tuple[Diagnostic, Location]]:
+        """The findings on all that has changed since `mark`, each with the place of the file's statement behind it.
+
+        A table that is in doubt, before or after, is compared again with more taken on trust.
+        """
+        changes = self.catalog.changes_since(mark)
+        tables: list[o.Relation] | None = None
+        for trust in _Trust:
+            comparison = _Comparison(self.catalog, self.profile, self.bulk_loaded, trust)
+            yield from comparison.since(mark, changes, comparison.affected(changes) if tables is None else tables)
+            if not (tables := comparison.in_doubt):
+                return
+
+
+class _Comparison:
+    """Compares tables before and after a file. `in_doubt` gets those for which that settles nothing."""
+
+    def __init__(self, catalog: Catalog, profile: Profile, bulk_loaded: tuple[str, ...], trust: _Trust) -> None:
         self._catalog = catalog
         self._profile = profile
         self._bulk_loaded = bulk_loaded
+        self._trust = trust
+        self.in_doubt: list[o.Relation] = []
 
-    def since(self, mark: int) -> Iterator[tuple[Diagnostic, Location]]:
-        """Each finding, with the place of the file's statement that is behind it."""
-        catalog, changes = self._catalog, self._catalog.changes_since(mark)
-        audited = ((table, self._state(table)) for table in self._affected(changes))
+    def since(self, mark: int, changes: _Changes, tables: list[o.Relation]) -> Iterator[tuple[Diagnostic, Location]]:
+        catalog = self._catalog
+        audited = [(table, self._state(table)) for table in tables]
         blocked = {table.id: (table, state) for table, state in audited if state.blocked}
         new = {after.id for before, after in changes if after and not before}
         holders = {(old.owner, old.name): old.id for old, _ in changes if isinstance(old, o.Relation)}
@@ -65,6 +103,18 @@ class LostBatching:
         born = (blocked.keys() & new) - replacements
         befores = self._states_at(mark, [table for key, (table, _) in blocked.items() if key not in born])
         kinds = {key: kind for key, before in befores.items() if (kind := _kind(blocked[key][1], before))}
+        if self._trust is _Trust.NOTHING:
+            # Whether such a table batched before is told by what was seen of it.
+            deferred = {key for key, kind in kinds.items() if kind == "unknown"}
+            deferred |= {key for key in born if blocked[key][0].kind == "unseen"}
+            born, kinds = born - deferred, {key: kind for key, kind in kinds.items() if key not in deferred}
+        else:
+            deferred = set()
+        self.in_doubt = [
+            table
+            for table, state in audited
+            if table.id in deferred or (table.id not in kinds and table.id not in born and state.is_in_doubt)
+        ]
         culprits = self._culprits(mark, [blocked[key] for key in kinds], replacements)
         places = {key: culprit.location() for key in kinds if (culprit := culprits.get(key))}
         parts = {key: self._parts(blocked[key][0]) for key in born}
@@ -76,19 +126,19 @@ class LostBatching:
         groups: dict[tuple[Location, str], list[_Loss]] = {}
         for key, at in places.items():
             table = blocked[key][0]
-            loss = _Loss(table, judge(audit(catalog, table), self._profile).table, befores.get(key))
+            loss = _Loss(table, judge(self._audit(table), self._profile).table, befores.get(key))
             groups.setdefault((at, kinds[key]), []).append(loss)
         for (at, kind), losses in groups.items():
             for is_bulk in (True, False):
                 chosen = [loss for loss in losses if is_bulk_loaded(loss.now.target, self._bulk_loaded) == is_bulk]
                 if chosen:
-                    yield self._diagnostic(at, kind, chosen, is_bulk), at
+                    yield self._diagnostic(mark, at, kind, chosen, is_bulk), at
 
     def _parts(self, table: o.Relation) -> list[Id]:
         members = [member.id for member in self._catalog.family(table)]
         return members + [trigger.id for member in members for trigger in self._catalog.all(o.Trigger, member)]
 
-    def _affected(self, changes: list[tuple[o.Object | None, o.Object | None]]) -> list[o.Relation]:
+    def affected(self, changes: _Changes) -> list[o.Relation]:
         catalog = self._catalog
         # A new schema is empty, so no name means anything else for it.
         subjects = (each for old, new in changes for each in (old, new) if each and (old or type(new) is not o.Schema))
@@ -109,10 +159,17 @@ class LostBatching:
         if any(member.id == root_id or member.kind == "partitioned" for member in members):
             return True
         root = self._catalog.relation(root_id)
-        return bool(self._state(root, members).blocked) and not self._state(root, []).blocked
+        state = self._state(root, members)
+        return bool(state.blocked or state.is_in_doubt) and not self._state(root, []).blocked
+
+    def _audit(self, table: o.Relation, partitions: list[o.Relation] | None = None) -> Write:
+        write = audit(self._catalog, table, partitions)
+        if self._trust is _Trust.NOTHING:
+            return write
+        return as_seen(self._catalog, write, with_guesses=self._trust is _Trust.GUESSES)
 
     def _state(self, table: o.Relation, partitions: list[o.Relation] | None = None) -> _State:
-        write = audit(self._catalog, table, partitions)._replace(stable_signature=lambda code: "")
+        write = self._audit(table, partitions)._replace(stable_signature=lambda code: "")
         ids = [leaf.id for leaf in (leaves(self._catalog, table)[0] if partitions is None else partitions)]
         judged = list(leaf_verdicts(write, self._profile))
         verdicts: dict[Id, str] = {
@@ -159,18 +216,16 @@ class LostBatching:
                             culprits[table.id] = author
         return culprits
 
-    def _diagnostic(self, at: Location, kind: str, losses: list[_Loss], is_bulk: bool) -> Diagnostic:
+    def _diagnostic(self, mark: int, at: Location, kind: str, losses: list[_Loss], is_bulk: bool) -> Diagnostic:
         names = [loss.now.target for loss in losses]
         listed = ", ".join(names[:_NAMES_SHOWN]) + (
             f" and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
         )
         partly = "some partitions of " if all(loss.now.verdict == "mixed" for loss in losses) else ""
-        title = {
-            "lost": f"this takes {partly}{listed} off the batched COPY path",
-            "born": f"COPY into {partly}the new table {listed} will go row by row",
-            "unknown": f"COPY into {partly}{listed} will go row by row; whether it batched before is not known",
-        }[kind]
-        severities: tuple[Severity, Severity] = ("warning", "error") if kind == "lost" else ("note", "warning")
+        title = f"this takes {partly}{listed} off the batched COPY path"
+        if kind == "born":
+            title = f"COPY into {partly}the new table {listed} will go row by row"
+        severities: tuple[Severity, Severity] = ("note", "warning") if kind == "born" else ("warning", "error")
         causes = tuple(cause for loss in losses for cause in _causes(loss, name_table=len(losses) > 1))
         inner = next((cause.origin for cause in causes if cause.origin and contains(at, cause.origin)), at)
         costs = [wal for loss in losses if (wal := relation_wal(self._catalog, loss.relation))]
@@ -178,6 +233,8 @@ class LostBatching:
         if worst:
             cost = f"{worst.single_bytes_per_row:,.0f} bytes of WAL a row in place of {worst.multi_bytes_per_row:,.0f}"
             title += f" ({'up to ' if len(costs) > 1 else ''}{cost})"
+        if self._trust is not _Trust.NOTHING:
+            title += f", assuming that {self._assumption(mark, losses[0].relation)}"
         return Diagnostic(
             # In a DO block, the inner statement says more.
             location=inner if at.source_line[at.column - 1 :][:2].lower() == "do" else at,
@@ -187,6 +244,23 @@ class LostBatching:
             causes=causes,
             tables=tuple(names),
         )
+
+    def _assumption(self, mark: int, table: o.Relation) -> str:
+        if self._trust is _Trust.GUESSES:
+            return "the name that is only known at run time is one of these"
+        if doubt := self._first_doubt(table):
+            return f"all the SQL that was read runs, and no other, since {doubt}"
+        with self._catalog.rewinding(mark) as statements:
+            collections.deque(statements, maxlen=0)
+            earlier = self._catalog.named(o.Relation, table.owner, table.name) or self._catalog.get(
+                o.Relation, table.id
+            )
+            doubt = self._first_doubt(earlier) if earlier else table.doubt and table.doubt.message
+        return f"it batched before, since {doubt}" if doubt else "it batched before"
+
+    def _first_doubt(self, table: o.Relation) -> str | None:
+        judgement = judge(audit(self._catalog, table), self._profile)
+        return next((each.reason.message for each in judgement.avoidable if each.is_doubt), None)
 
 
 def _birthplace(authors: list[Statement], state: _State) -> Location | None:

@@ -10,39 +10,88 @@ from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine.cost import relation_wal
 from pgmulti.engine.results import Diagnostic
+from pgmulti.replay.draft import Rewrite, absence_doubt
 from pgmulti.replay.steps import Executed
+from pgmulti.semantics.names import creation_schema, sql_name
 from pgmulti.source.lexer import tokens
+from pgmulti.source.placeholders import as_shown
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.keywords import quote_identifier
-from pgmulti_rules.facts import Location, Write
+from pgmulti_rules.facts import Location, Unknown
 from pgmulti_rules.tuples import NamedTuple
 
 _STILL_LOCKS = "each ALTER still takes that lock"
+_NAMES_SHOWN = 5
 
 
 class _Rewrite(NamedTuple):
+    """`assumption` is what the finding rests on, if anything. `anchor` is the script's own statement."""
+
     step: Executed
-    write: Write
+    names: tuple[str, ...]
+    sql_name: str
+    causes: tuple[str, ...]
     size: str
+    assumption: str
     anchor: Location
 
 
 class Rewrites:
+    """Collects the rewrites of one file. One that happens on all that was seen counts, whatever is in doubt."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._mark = catalog.mark()
         self._first_new_id = catalog.new_id()
         self._found: dict[Id, dict[Location, _Rewrite]] = {}
+        # The statements that stand for several tables, or for one that is not in the catalog.
+        self._wholesale: dict[Location, _Rewrite] = {}
 
-    def see(self, step: Executed, write: Write, anchor: Location) -> None:
-        table = self._catalog.get(o.Relation, write.target_id)
-        if table is None or write.doubt:
-            return
+    def see(self, step: Executed) -> set[Id]:
+        """Returns the ids of the tables that get a warning."""
+        by_table: dict[Id, list[Rewrite]] = {}
+        for rewrite in step.rewrites:
+            if rewrite.seen_cause or rewrite.moved_to:
+                by_table.setdefault(rewrite.table, []).append(rewrite)
+        at, warned = step.statement.location(), set()
+        is_wholesale = isinstance(step.node, s.MoveAll) or bool(step.doubt and step.doubt.is_one_of_several)
+        for table_id, rewrites in by_table.items():
+            table = self._catalog.get(o.Relation, table_id)
+            if table and ((table.is_partition and table.parents[0] in by_table) or not self._has_old_rows(table)):
+                continue
+            found = self._rewrite(step, table, rewrites)
+            warned.add(table_id)
+            if table and not is_wholesale:
+                self._found.setdefault(table_id, {}).setdefault(at, found)
+            elif (first := self._wholesale.setdefault(at, found)) is not found:
+                self._wholesale[at] = first._replace(names=tuple(dict.fromkeys(first.names + found.names)), size="")
+        return warned
+
+    def _has_old_rows(self, table: o.Relation) -> bool:
+        if table.kind == "unseen" and not absence_doubt(self._catalog, table.id):
+            return True
         old = [m for m in self._catalog.family(table) if m.id < self._first_new_id and m.kind != "partitioned"]
-        if any(member.id == table.id or member.is_partition for member in old):
-            rewrite = _Rewrite(step, write, self._size(table), anchor)
-            self._found.setdefault(table.id, {}).setdefault(step.statement.location(), rewrite)
+        return any(member.id == table.id or member.is_partition for member in old)
+
+    def _rewrite(self, step: Executed, table: o.Relation | None, rewrites: list[Rewrite]) -> _Rewrite:
+        catalog = self._catalog
+        causes = [each.seen_cause or f"it moves to the tablespace {each.moved_to}" for each in rewrites]
+        if table:
+            names: tuple[str, ...] = (catalog.qualified(table),)
+        elif isinstance(step.node, s.AlterTable):
+            names = (as_shown(".".join((creation_schema(catalog) or "public", *step.node.name)[-2:])),)
+        else:
+            names = ()
+        return _Rewrite(
+            step,
+            names,
+            sql_name(catalog, table) if table else "",
+            tuple(dict.fromkeys(causes)),
+            self._size(table) if table else "",
+            _assumption(step, table, rewrites),
+            (catalog.author or step.statement).location(),
+        )
 
     def _size(self, table: o.Relation) -> str:
         members = self._catalog.family(table) if table.kind == "partitioned" else [table]
@@ -57,26 +106,52 @@ class Rewrites:
         authors = self._catalog.authors_since(self._mark, self._found)
         for table_id, by_place in self._found.items():
             rewrites = list(by_place.values())
-            for position, (at, rewrite) in enumerate(by_place.items()):
-                write = rewrite.write
-                again = f" again, after line {rewrites[position - 1].step.statement.line}" if position else ""
-                causes = "; ".join(write.rewrite_causes)
-                is_last_of_many = 0 < position == len(rewrites) - 1
+            are_certain = not any(rewrite.step.doubt for rewrite in rewrites)
+            for position, rewrite in enumerate(rewrites):
+                # Under conditions, the two may be branches of which only one runs.
+                is_repeat = position > 0 and are_certain
+                again = f" again, after line {rewrites[position - 1].step.statement.line}" if is_repeat else ""
+                is_last_of_many = is_repeat and position == len(rewrites) - 1
                 combined = _combine(rewrites, authors[table_id]) if is_last_of_many else None
-                advice, sql = combined or (_avoid(rewrite), "")
-                yield (
-                    Diagnostic(
-                        location=at,
-                        rule="table-rewrite",
-                        severity="warning",
-                        title=f"this rewrites {write.target.name}{rewrite.size}{again}: {causes}",
-                        label="holds ACCESS EXCLUSIVE until every row is copied",
-                        advice=advice,
-                        sql=sql,
-                        tables=(write.target.name,),
-                    ),
-                    rewrite.anchor,
-                )
+                yield _diagnostic(rewrite, again, *(combined or (_avoid(rewrite), ""))), rewrite.anchor
+        for rewrite in self._wholesale.values():
+            yield _diagnostic(rewrite, "", _avoid(rewrite), ""), rewrite.anchor
+
+
+def _assumption(step: Executed, table: o.Relation | None, rewrites: list[Rewrite]) -> str:
+    if step.doubt:
+        what = "it runs on one of them" if step.doubt.is_one_of_several else "it runs"
+        return f"{what}, since {step.doubt.message}"
+    if isinstance(step.node, s.MoveAll):
+        if table is None:
+            return "the tablespace holds some, though none was seen there"
+        return "OWNED BY fits them" if step.node.is_by_owner else ""
+    if table is None or table.kind == "unseen":
+        return "it is an ordinary table that lacks this change, since it has not been seen"
+    doubts = [each.cause if each.cause else table.doubt for each in rewrites]
+    if all(isinstance(doubt, Unknown) for doubt in doubts) and isinstance(doubts[0], Unknown):
+        return f"all is as it was last seen, since {doubts[0].message}"
+    return ""
+
+
+def _diagnostic(rewrite: _Rewrite, again: str, advice: str, sql: str) -> Diagnostic:
+    names, node = rewrite.names, rewrite.step.node
+    subject = ", ".join(names[:_NAMES_SHOWN]) + (
+        f" and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
+    )
+    if isinstance(node, s.MoveAll) and not names:
+        subject = f"all {'materialized views' if node.materialized else 'tables'} in the tablespace {node.source}"
+    assumption = f" (assuming that {rewrite.assumption})" if rewrite.assumption else ""
+    return Diagnostic(
+        location=rewrite.step.statement.location(),
+        rule="table-rewrite",
+        severity="warning",
+        title=f"this rewrites {subject}{rewrite.size}{again}: {'; '.join(rewrite.causes)}{assumption}",
+        label="holds ACCESS EXCLUSIVE until every row is copied",
+        advice=advice,
+        sql=sql,
+        tables=names,
+    )
 
 
 def _bytes(size: float) -> str:
@@ -88,7 +163,7 @@ def _bytes(size: float) -> str:
 
 
 def _avoid(rewrite: _Rewrite) -> str:
-    node, causes = rewrite.step.node, " ".join(rewrite.write.rewrite_causes)
+    node, causes = rewrite.step.node, " ".join(rewrite.causes)
     for change in node.changes if isinstance(node, s.AlterTable) else ():
         if isinstance(change, s.AddColumn) and f'new column "{change.column.name}"' in causes:
             column, name = change.column, quote_identifier(change.column.name)
@@ -134,7 +209,7 @@ def _combine(rewrites: list[_Rewrite], authors: list[Statement]) -> tuple[str, s
     mentioned = [{token.name for token in tokens(text)} & set(columns) for text in texts]
     if not are_adjacent or not all(texts) or sum(map(len, mentioned)) > len(set(columns)):
         return f"{advice}, if none needs what comes before it: its expressions all read the old row", ""
-    sql = f"ALTER TABLE {rewrites[-1].write.target.sql_name} {', '.join(texts)};"
+    sql = f"ALTER TABLE {rewrites[-1].sql_name} {', '.join(texts)};"
     return f"{advice}; the statements between them then see all of the changes or none", sql
 
 
