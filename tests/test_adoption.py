@@ -106,7 +106,9 @@ def test_a_shallow_clone(repository: Path, tmp_path: Path) -> None:
 
 
 def test_a_baseline_is_written_once_and_accepts_only_what_was_there(project: Path) -> None:
-    first = run("check", *BASELINE, cwd=project)
+    assert "does not exist" in refusal("check", *BASELINE, cwd=project)
+    assert not (project / "accepted.json").exists()
+    first = run("check", *BASELINE, "--update-baseline", cwd=project)
     assert (first.returncode, first.stderr) == (0, "pgmulti: wrote accepted.json, which accepts 2 findings\n")
     written = (project / "accepted.json").read_bytes()
     write(project, {SECOND: f"-- moved\n\n  {REWRITE.strip()} -- and explained\n", "db/4.sql": COPY})
@@ -117,7 +119,7 @@ def test_a_baseline_is_written_once_and_accepts_only_what_was_there(project: Pat
 
 
 def test_a_second_identical_finding_is_new(project: Path) -> None:
-    run("check", *BASELINE, cwd=write(project, {"db/4.sql": COPY}))
+    run("check", *BASELINE, "--update-baseline", cwd=write(project, {"db/4.sql": COPY}))
     assert len(found(write(project, {"db/4.sql": COPY * 2}), *BASELINE)) == 1
     assert run("check", *BASELINE, "--update-baseline", cwd=project).returncode == 0
     assert found(project, *BASELINE) == []
@@ -148,7 +150,7 @@ def test_a_configured_baseline_is_written_only_on_request(project: Path) -> None
 
 
 def test_a_partial_run_writes_no_baseline(repository: Path) -> None:
-    assert "partial run" in refusal("check", THIRD, *BASELINE, cwd=repository)
+    assert "partial run" in refusal("check", THIRD, *BASELINE, "--update-baseline", cwd=repository)
     shutil.copy(SAMPLE, repository / "accepted.json")
     for partial in (["--since", "main"], [THIRD], ["--no-config", THIRD]):
         assert "partial run" in refusal("check", *partial, *BASELINE, "--update-baseline", cwd=repository)
@@ -179,10 +181,10 @@ RUN_TIME_NAME = "DO $$BEGIN\nEXECUTE format('INSERT INTO %I.%I SELECT 1', curren
 
 def test_a_table_that_is_named_at_run_time_stays_accepted_when_earlier_files_change(tmp_path: Path) -> None:
     write(tmp_path, {"db/2.sql": RUN_TIME_NAME})
-    run("check", "db", *BASELINE, cwd=tmp_path)
+    run("check", "db", *BASELINE, "--update-baseline", cwd=tmp_path)
     assert '"tables": ["${dynamic}.${dynamic}"]' in (tmp_path / "accepted.json").read_text()
     write(tmp_path, {"db/1.sql": "CREATE TABLE t (a int);"})
-    assert "no findings" in run("check", "db", *BASELINE, cwd=tmp_path).stdout
+    assert "no findings" in run("check", "db", *BASELINE, "--update-baseline", cwd=tmp_path).stdout
 
 
 def test_a_baseline_that_numbers_such_a_table_accepts_as_many_as_it_lists(tmp_path: Path) -> None:

@@ -327,7 +327,7 @@ def test_progress_moves_within_one_file_and_is_cleared(tmp_path: Path) -> None:
 
 
 def test_progress_makes_way_for_a_message(tmp_path: Path) -> None:
-    with contextlib.closing(Terminal(tmp_path, "--baseline", "new.json")) as terminal:
+    with contextlib.closing(Terminal(tmp_path, "--baseline", "new.json", "--update-baseline")) as terminal:
         terminal.read(frames=1)
         terminal.fifo.write_text("SELECT 1;")
         assert first_line_on_screen(terminal.read()).startswith("pgmulti: ")

@@ -77,7 +77,8 @@ def test_other_files_run_as_they_are_given(tmp_path: Path) -> None:
 def test_the_schema_never_runs_twice(tmp_path: Path) -> None:
     project(tmp_path, f'schema = ["{FIRST}"]')
     assert found(tmp_path) == found(tmp_path, FIRST, SECOND, THIRD) == [REWRITTEN, LOST]
-    assert "is not judged" in run("check", FIRST, cwd=tmp_path).stderr
+    assert found(tmp_path, FIRST) == []
+    assert "is not judged" in run("check", "db", cwd=tmp_path).stderr
 
 
 def test_the_command_line_wins(tmp_path: Path) -> None:

@@ -207,7 +207,7 @@ def test_findings_that_are_only_counted_give_the_report_of_those_kept(options, t
         inserts[position] = "-- pgmulti: ignore[unknown-table]\n" + inserts[position]
     monkeypatch.chdir(tmp_path)
     Path("a.sql").write_text("".join(inserts[:50]))
-    main(["check", "--baseline", "accepted.json", "a.sql"])
+    main(["check", "--baseline", "accepted.json", "--update-baseline", "a.sql"])
     Path("a.sql").write_text("".join(inserts))
     capsys.readouterr()
     main(["check", *options, "a.sql"])

@@ -9,7 +9,9 @@ from pgmulti.cli.project import analyze
 from pgmulti.engine.analysis import Progress
 from pgmulti.engine.configuration import Configuration
 from pgmulti.engine.inputs import Files, list_files
+from pgmulti.engine.order import included_by
 from pgmulti.engine.results import Report
+from pgmulti.engine.selection import configured_history
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import is_within
 from pgmulti.source.layouts.numbered import IN_OWN_FOLDER, is_in_own_folder, never_runs
@@ -50,8 +52,12 @@ def _runs(named: list[str], configuration: Configuration) -> Iterator[tuple[list
     configured: list[str] = []
     alone: list[str] = []
     by_folder: dict[str, list[str]] = {}
+    # Only the history says which files outside it are included by it.
+    outside = [path for path in named if not any(is_within(os.path.realpath(path), home) for home in homes)]
+    scripts = configured_history(configuration, Files([])).scripts if outside else []
+    included = {real for script in scripts for real in included_by(script, configuration.variables)}
     for path in named:
-        if any(is_within(os.path.realpath(path), home) for home in homes):
+        if path not in outside or os.path.realpath(path) in included:
             configured.append(path)
         elif not homes and os.path.isfile(path) and (folder := _migrations_folder(path)):
             by_folder.setdefault(folder, []).append(path)

@@ -109,7 +109,9 @@ def _inputs(
     if not options.schema:
         start = configured_schema(configuration, _spelled)
         history = history or configured_history(configuration, start, _spelled)
-        selection = select(without_harmless(history, configuration), start, options.paths, configuration)
+        selection = select(
+            without_harmless(history, configuration), start, options.paths, configuration, follows_includes=True
+        )
     else:
         # --schema says all that comes before the named files.
         start = without_harmless(list_schema(options.schema), configuration)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from pgmulti.engine.cost import check_sizes
 from pgmulti.engine.inputs import Files, Inputs, choose_profile_with_notes, list_files
-from pgmulti.engine.order import Turn, in_order
+from pgmulti.engine.order import Turn, in_order_with_includes
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.engine.run import Options, Run
 from pgmulti.engine.script_check import Sink, WriteList
@@ -78,27 +78,29 @@ def check_files(
 
     With a `sink`, the writes go there to be counted, and not into the report: their number then costs no memory.
     """
-    start, turns = in_order(start, files)
+    start, turns = in_order_with_includes(start, files, options.variables)
     run = Run(start, options)
     listed = WriteList()
     sink = sink or Sink(listed.add)
 
-    def shows(script: str, path: str) -> bool:
-        return is_shown is None or is_shown(script, path)
+    real_path = functools.cache(os.path.realpath)
 
-    def take_shown(script: str, write: Write, at: Location) -> object:
-        return shows(script, at.path) and sink.on_write(write, at)
+    def shows(script: str, only: frozenset[str], path: str) -> bool:
+        return (not only or real_path(path) in only) and (is_shown is None or is_shown(script, path))
+
+    def take_shown(script: str, only: frozenset[str], write: Write, at: Location) -> object:
+        return shows(script, only, at.path) and sink.on_write(write, at)
 
     diagnostics = [*notes, *run.missed]
     # What was missed in a script that is not reported on. It is said once a script that is reported on follows.
     missed: list[Diagnostic] = []
-    for source, is_reported, is_schema in _each_turn(run, turns, isolate, progress):
+    for source, is_reported, is_schema, only in _each_turn(run, turns, isolate, progress):
         is_unread = isinstance(source, Unread)
         if is_reported:
-            filtered = Sink(functools.partial(take_shown, source.path), sink.with_wal) if is_shown else sink
-            found = run.check_each(source, filtered)
-            shown = [each for each in found if shows(source.path, each.path)]
-            if shown or shows(source.path, source.path):
+            filtered = Sink(functools.partial(take_shown, source.path, only), sink.with_wal)
+            found = run.check_each(source, filtered if is_shown or only else sink)
+            shown = [each for each in found if shows(source.path, only, each.path)]
+            if shown or only or shows(source.path, only, source.path):
                 diagnostics += (*missed, *shown)
                 missed.clear()
             elif is_unread and not isolate:
@@ -143,11 +145,11 @@ def audit_files(
     progress: Progress | None = None,
     notes: Sequence[Diagnostic] = (),
 ) -> Report:
-    start, turns = in_order(start, files)
+    start, turns = in_order_with_includes(start, files, options.variables)
     run = Run(start, options)
     audited: dict[Table, list[Diagnostic]] = {}
     diagnostics = [*notes, *run.missed]
-    for source, is_reported, is_schema in _each_turn(run, turns, isolate, progress):
+    for source, is_reported, is_schema, _ in _each_turn(run, turns, isolate, progress):
         diagnostics += run.extend_schema([source]) if is_schema and not is_reported else run.replay(source)
         if isolate and not is_schema:
             audited.update(run.audit())

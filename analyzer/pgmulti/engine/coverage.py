@@ -112,7 +112,7 @@ class _Run:
 
     def read(self, turns: Iterable[Turn], isolate: bool = False, single_transaction: bool = False) -> None:
         self._cluster.keep_history = isolate
-        for source, is_reported, is_schema in turns:
+        for source, is_reported, is_schema, _ in turns:
             start = self._cluster.catalog.mark()
             if is_reported and not isinstance(source, Unread):
                 run_source(self._cluster, source, self._variables, self._observe, single_transaction)

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Mapping
 
-from pgmulti.engine.inputs import Files
+from pgmulti.engine.inputs import Files, head
 from pgmulti.source.files import Piped, Source
 from pgmulti.source.layouts.other_languages import is_sql_like
+from pgmulti.source.script import read_script
+from pgmulti.source.statement import Statement
 from pgmulti.source.unread import Unread, unread_at
 from pgmulti_rules.tuples import NamedTuple
 
 
 class Turn(NamedTuple):
-    """One script's run. What a script of the schema does stays, even where each file is isolated."""
+    """One script's run. What a script of the schema does stays, even where each file is isolated.
+
+    With `only`, the report is on these files that it includes, by their real paths, and not on the script itself.
+    """
 
     source: Source
     is_reported: bool
     is_schema: bool = False
+    only: frozenset[str] = frozenset()
 
 
 def in_order(schema: Files, files: Files) -> tuple[Files, list[Turn]]:
@@ -40,6 +48,35 @@ def in_order(schema: Files, files: Files) -> tuple[Files, list[Turn]]:
         for place, source in zip(places[first:], schema.scripts[first:], strict=True)
     ]
     return Files(schema.scripts[:first]), turns + others
+
+
+def in_order_with_includes(schema: Files, files: Files, variables: Mapping[str, str]) -> tuple[Files, list[Turn]]:
+    """As `in_order`. A file that the schema or a silent script includes also runs once, where it is included."""
+    start, turns = in_order(schema, files)
+    named = {os.path.realpath(turn.source.path) for turn in turns if _may_be_included(turn)}
+    if not named:
+        return start, turns
+    turns = [*(Turn(source, False, True) for source in start.scripts), *turns]
+    included: set[str] = set()
+    for index, turn in enumerate(turns):
+        if not turn.is_reported and (only := included_by(turn.source, variables) & named):
+            turns[index] = turn._replace(is_reported=True, only=only)
+            included |= only
+    turns = [turn for turn in turns if not (_may_be_included(turn) and os.path.realpath(turn.source.path) in included)]
+    first = next(index for index, turn in enumerate(turns) if turn.is_reported or not turn.is_schema)
+    return Files([turn.source for turn in turns[:first]]), turns[first:]
+
+
+def _may_be_included(turn: Turn) -> bool:
+    return turn.is_reported and not turn.only and type(turn.source) is Source and turn.source.text is None
+
+
+def included_by(script: Source, variables: Mapping[str, str]) -> frozenset[str]:
+    """The real paths of the files whose statements it runs through `\\i` or `\\ir`."""
+    if isinstance(script, Piped) or not re.search(r"\\(?:ir?|include|include_relative)\s", head(script)):
+        return frozenset()
+    paths = {event.path for event in read_script(script, variables) if isinstance(event, Statement)}
+    return frozenset(map(os.path.realpath, paths - {script.path}))
 
 
 def as_member(named: Source, member: Source) -> Source:

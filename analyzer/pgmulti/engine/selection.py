@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 
 from pgmulti.engine.configuration import Configuration
 from pgmulti.engine.inputs import Files, list_files
-from pgmulti.engine.order import as_member
+from pgmulti.engine.order import as_member, included_by
 from pgmulti.engine.starting_state import list_schema
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source
@@ -38,8 +39,13 @@ def configured_history(configuration: Configuration, schema: Files, spell: Spell
     return files._replace(scripts=[each for each in files.scripts if os.path.realpath(each.path) not in done])
 
 
-def select(history: Files, schema: Files, named: Sequence[str], configuration: Configuration) -> Selection:
-    """A named file that belongs to the history runs in its place there. Any other runs where it was named."""
+def select(
+    history: Files, schema: Files, named: Sequence[str], configuration: Configuration, follows_includes: bool = False
+) -> Selection:
+    """A named file that belongs to the history runs in its place there. Any other runs where it was named.
+
+    With `follows_includes`, the history also runs as far as the last script that includes a named file.
+    """
     if not named:
         return Selection(history)
     members, of_schema = _identities(history), _identities(schema)
@@ -49,7 +55,14 @@ def select(history: Files, schema: Files, named: Sequence[str], configuration: C
     before: list[Source] = []
     after: list[Source] = []
     idle: list[str] = []
-    is_partial = False
+    is_partial, includers_end = False, 0
+
+    @functools.cache
+    def includers() -> dict[str, int]:
+        """For each included file, the length of the history up to its includer."""
+        scripts = enumerate(history.scripts if follows_includes else (), 1)
+        return {real: end for end, script in scripts for real in included_by(script, configuration.variables)}
+
     for path in named:
         # A folder that merely holds the schema does not ask for it to be judged.
         names_schema = any(is_within(os.path.realpath(path), home) for home in schema_homes) or os.path.isfile(path)
@@ -60,12 +73,16 @@ def select(history: Files, schema: Files, named: Sequence[str], configuration: C
             elif real in of_schema and names_schema:
                 before.append(source)
                 is_partial = True
+            elif real not in of_schema and real in includers():
+                after.append(source)
+                is_partial, includers_end = True, max(includers_end, includers()[real])
             elif real in of_schema or (os.path.isfile(real) and any(is_within(real, home) for home in homes)):
                 idle.append(source.path)
             else:
                 (after if chosen else before).append(source)
     reals = [os.path.realpath(source.path) for source in history.scripts]
     end = max((index + 1 for index, real in enumerate(reals) if real in chosen), default=0)
+    end = max(end, includers_end)
     run = list(zip(history.scripts[:end], reals, strict=False))
     return Selection(
         Files(
