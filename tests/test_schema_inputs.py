@@ -44,6 +44,7 @@ def test_an_included_file_is_judged_where_it_is_included(project: Path, key: str
     main = "".join(f"\\ir {path}\n" for path in (FIRST, SECOND, THIRD))
     write(project, {"main.sql": main, "pgmulti.toml": f'{key} = ["main.sql"]'})
     assert found(project, SECOND, *options) == [REWRITTEN]
+    assert found(project, THIRD, SECOND, *options) == [REWRITTEN, LOST]
 
 
 def test_the_api_and_the_other_commands_run_it_once(project: Path) -> None:

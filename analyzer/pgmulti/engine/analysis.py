@@ -83,13 +83,11 @@ def check_files(
     listed = WriteList()
     sink = sink or Sink(listed.add)
 
-    real_path = functools.cache(os.path.realpath)
+    def shows(script: str, path: str) -> bool:
+        return is_shown is None or is_shown(script, path)
 
-    def shows(script: str, only: frozenset[str], path: str) -> bool:
-        return (not only or real_path(path) in only) and (is_shown is None or is_shown(script, path))
-
-    def take_shown(script: str, only: frozenset[str], write: Write, at: Location) -> object:
-        return shows(script, only, at.path) and sink.on_write(write, at)
+    def take_shown(script: str, write: Write, at: Location) -> object:
+        return shows(script, at.path) and sink.on_write(write, at)
 
     diagnostics = [*notes, *run.missed]
     # What was missed in a script that is not reported on. It is said once a script that is reported on follows.
@@ -97,10 +95,10 @@ def check_files(
     for source, is_reported, is_schema, only in _each_turn(run, turns, isolate, progress):
         is_unread = isinstance(source, Unread)
         if is_reported:
-            filtered = Sink(functools.partial(take_shown, source.path, only), sink.with_wal)
-            found = run.check_each(source, filtered if is_shown or only else sink)
-            shown = [each for each in found if shows(source.path, only, each.path)]
-            if shown or only or shows(source.path, only, source.path):
+            filtered = Sink(functools.partial(take_shown, source.path), sink.with_wal) if is_shown else sink
+            found = run.check_included(source, only, filtered) if only else run.check_each(source, filtered)
+            shown = [each for each in found if shows(source.path, each.path)]
+            if shown or shows(source.path, source.path):
                 diagnostics += (*missed, *shown)
                 missed.clear()
             elif is_unread and not isolate:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from pgmulti.source.files import Source
 from pgmulti.source.script import read_script
+from pgmulti.source.secrets import masked
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
 
@@ -32,4 +33,4 @@ def sql_at(
                     span = lines[place.line - whole.line : place.end_line - whole.line + 1]
                     span[-1] = span[-1][: place.end_column - 1]
                     texts[place] = "\n".join(span)[place.column - 1 :]
-    return texts
+    return {place: masked(text) for place, text in texts.items()}

@@ -167,7 +167,8 @@ def run_source(
 
     # All that is built here stays, so looking for garbage among it only costs time.
     was_collecting = gc.isenabled()
-    gc.disable()
+    if was_collecting:
+        gc.disable()
     try:
         load_snapshot(cluster.catalog, cluster.reloptions, _read_snapshot(source), observer)
     finally:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import functools
+import os
+from collections.abc import Container, Iterator, Mapping
 
 from pgmulti.catalog import objects as o
 from pgmulti.engine import findings
+from pgmulti.engine.assumed_blockers import judge_in_doubt
 from pgmulti.engine.cost import Costs
 from pgmulti.engine.frozen import changed
 from pgmulti.engine.inputs import Files, run_source
-from pgmulti.engine.judge import judge
 from pgmulti.engine.lints.lost_batching import LostBatching
 from pgmulti.engine.lints.suppressions import unsuppressed
 from pgmulti.engine.results import Diagnostic, Table, Write
@@ -18,8 +20,11 @@ from pgmulti.engine.starting_state import run_schema
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Observer
+from pgmulti.source.events import Event
 from pgmulti.source.files import Source
-from pgmulti.source.remarks import Remarks
+from pgmulti.source.remarks import Remark, Remarks
+from pgmulti.source.script import read_script
+from pgmulti.source.statement import Statement
 from pgmulti.syntax.limits import deep_stack
 from pgmulti.writes.statements import audit
 from pgmulti.writes.tables import is_loadable
@@ -76,15 +81,45 @@ class Run:
     def check_each(self, source: Source, sink: Sink) -> list[Diagnostic]:
         """As `check`, but no write is kept. One in a loop or a routine is handed over each time that it runs."""
         mark, script = self.catalog.mark(), ScriptCheck(self.catalog, self.options.profile, self.costs, sink)
-        remarks = script.remarks
-        self._run(source, script.observe, remarks)
+        self._run(source, script.observe, script.remarks)
+        return self._lint(source, script, mark, script.remarks.found)
+
+    @deep_stack()
+    def check_included(self, source: Source, included: Container[str], sink: Sink) -> list[Diagnostic]:
+        """Run a script, and check only the `included` files, by their real paths, each as a migration of its own."""
+        variables, remarks = self.options.variables, Remarks()
+        real_path = functools.cache(os.path.realpath)
+        statements = (event for event in read_script(source, variables) if isinstance(event, Statement))
+        ends = {real_path(statement.path): count for count, statement in enumerate(statements, 1)}
+        found: list[Diagnostic] = []
+        script: ScriptCheck | None = None
+
+        def events() -> Iterator[Event]:
+            nonlocal script
+            count = mark = end = 0
+            for event in read_script(source, variables, remarks=remarks):
+                count += isinstance(event, Statement)
+                if script is None and isinstance(event, Statement) and real_path(event.path) in included:
+                    mark, end = self.catalog.mark(), ends[real_path(event.path)]
+                    script = ScriptCheck(self.catalog, self.options.profile, self.costs, sink._replace(repeats=None))
+                yield event
+                if script and count == end:
+                    assert isinstance(event, Statement)
+                    own = [remark for remark in remarks.found if remark.at.path == event.path]
+                    found.extend(self._lint(source, script, mark, own))
+                    script = None
+
+        self._cluster.run(events(), lambda step: script.observe(step) if script else None, in_step=True)
+        return found
+
+    def _lint(self, source: Source, script: ScriptCheck, mark: int, remarks: list[Remark]) -> list[Diagnostic]:
         lost = LostBatching(self.catalog, self.options.profile, self.options.bulk_loaded).since(mark)
         # A COPY's own warning says all that the note on a new table would.
         warned = script.slow_copies
         worth_saying = (pair for pair in lost if pair[0].severity != "note" or not warned.issuperset(pair[0].tables))
         found = [*script.diagnostics(), *worth_saying]
         found.sort(key=lambda pair: pair[1][1:3] if pair[1].path == source.path else (0, 0))
-        return [changed(each, script=source.path) for each in dict.fromkeys(unsuppressed(found, remarks.found))]
+        return [changed(each, script=source.path) for each in dict.fromkeys(unsuppressed(found, remarks))]
 
     def audit(self) -> Iterator[tuple[Table, list[Diagnostic]]]:
         """For each table as it is now, a COPY that omits every column with a default."""
@@ -95,7 +130,7 @@ class Run:
     @deep_stack()
     def audit_table(self, relation: o.Relation) -> tuple[Table, list[Diagnostic]]:
         profile, write = self.options.profile, audit(self.catalog, relation)
-        judgement, wal = judge(write, profile), self.costs.of_write(write)
+        judgement, wal = judge_in_doubt(self.catalog, write, profile), self.costs.of_write(write)
         at = judgement.table.origin
         diagnostics = list(findings.of_judgement(judgement, "copy", at, profile.name, wal)) if at else []
         return changed(judgement.table, wal=wal), diagnostics

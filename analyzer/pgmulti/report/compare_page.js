@@ -182,7 +182,7 @@ function setUp() {
   byId("key").append(...VERDICTS.map((verdict) => element("span", verdict, verdict)));
   byId("differences").checked = data.onlyDifferences;
   byId("errors").hidden = !data.errors.length;
-  byId("errors").firstChild.textContent = `Errors in the input (${number(data.errors.length)})`;
+  byId("errors").firstChild.textContent = `Errors and notes on the input (${number(data.errors.length)})`;
   for (const error of data.errors) {
     const text = `${place(error)}: ${error.rule} under ${error.profiles.join(", ")}: ${error.message}`;
     byId("errors").lastChild.append(element("li", "", visible(text)));

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from pgmulti.source.errors import InputError
+from pgmulti.source.errors import InputError, refuse_connection_string
 from pgmulti.source.files import STDIN
 from pgmulti.source.layouts.common import History, is_sql, natural_key
 from pgmulti.source.layouts.other_languages import is_code
@@ -22,6 +22,7 @@ class Listing(NamedTuple):
 
 def list_scripts(path: str) -> Listing:
     if path != STDIN and not os.path.exists(path):
+        refuse_connection_string(path)
         raise InputError(f"{path}: no such file or folder")
     if path == STDIN or not os.path.isdir(path):
         return Listing([path], frozenset([path] if is_code(path) else ()))
