@@ -9,7 +9,8 @@ from support.postgres import Installation, Server, ServerError, installations_un
 from support.replication import NO_PGLOGICAL, pglogical_installation
 
 
-def pytest_configure() -> None:
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "server(major): depends on the servers under test; set by conftest.py")
     # A background job starts with Ctrl-C ignored, and would pass that on to the programs that tests interrupt.
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -27,6 +28,16 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
             for each in installations_under_test()
         ]
         metafunc.parametrize("installation", versions, indirect=True, scope="session")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
+    """Marks the tests that are worth running again with other servers."""
+    for item in items:
+        if "installation" in item.fixturenames:
+            item.add_marker(pytest.mark.server(major=item.callspec.params["installation"].major))
+        elif "newest_server" in item.fixturenames or hasattr(item.module, "installations_under_test"):
+            item.add_marker(pytest.mark.server)
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
