@@ -83,7 +83,7 @@ def test_what_the_wal_cannot_show(server: Server) -> None:
         server,
         f"""CREATE UNLOGGED TABLE u (a int); COPY u FROM stdin;\n{ROWS}CREATE TEMP TABLE m (a int);
         INSERT INTO m VALUES (1); {TABLE} INSERT INTO t SELECT * FROM t;
-        DO $$BEGIN INSERT INTO t VALUES (1); TRUNCATE t; END$$;""",
+        DO $$BEGIN INSERT INTO t VALUES (1); TRUNCATE t; END$$; INSERT INTO t VALUES (1);""",
     )
     notes = [note for outcome, note in seen(result, "outcome", "note") if outcome == "not-observable"]
     assert all(word in note for word, note in zip(["unlogged", "temporary", "no rows", "truncate"], notes, strict=True))
@@ -259,6 +259,18 @@ def test_the_database_is_dropped_after_a_signal(server: Server, number: int, tmp
     assert leftovers(server) == []
 
 
+def test_a_session_that_the_server_ends(newest_server: Server, tmp_path: Path) -> None:
+    (tmp_path / "slow.sql").write_text("SELECT pg_sleep(100);")
+    command = [PROGRAM, "verify", "--dsn", newest_server.dsn(), "slow.sql"]
+    end = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'SELECT pg_sleep%'"
+    with subprocess.Popen(command, env=ENVIRONMENT, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        while not newest_server.execute(end).rowcount:
+            assert process.poll() is None
+            time.sleep(0.05)
+        assert "slow.sql:1:1: the connection was lost: terminating" in process.communicate(timeout=30)[1]
+    assert (process.returncode, leftovers(newest_server)) == (2, [])
+
+
 def test_a_lost_connection_names_its_statement(newest_server: Server) -> None:
     sql = "SELECT 1;\nSELECT pg_terminate_backend(pg_backend_pid());"
     done = run("verify", "--dsn", newest_server.dsn(), "--allow-outside", "-", sql=sql)
@@ -286,3 +298,38 @@ def test_what_cannot_run(tmp_path: Path, nowhere: str) -> None:
     assert message.startswith("cannot connect") and "hush-hush" not in message
     (tmp_path / "live.json").write_text('{"server_version": 180000}')
     assert "snapshot" in refusal("verify", "--dsn", nowhere, "-", "--schema", tmp_path / "live.json")
+
+
+@pytest.mark.parametrize(
+    ("sql", "cause"),
+    [
+        (TABLE, "the scripts insert no rows"),
+        (LOAD, '1 rejected (-:1:1: relation "t" does not exist)'),
+        ("CREATE UNLOGGED TABLE t AS SELECT 1;", "1 not observable (-:1:1: an unlogged table writes no WAL)"),
+        ("INSERT INTO :name VALUES (1);", "1 skipped (-:1:1: the placeholder"),
+        (f"{TABLE}DO $$BEGIN EXECUTE reverse(')1( SEULAV t OTNI TRESNI'); END$$;", "1 unknown (-:2:1: "),
+    ],
+)
+def test_comparing_nothing_is_no_success(newest_server: Server, sql: str, cause: str) -> None:
+    done = run("verify", "--dsn", newest_server.dsn(), "-", sql=sql)
+    assert (done.returncode, "0 agreed" in done.stdout) == (2, True)
+    assert done.stderr.startswith(f"pgmulti: no write could be compared: {cause}")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["HOST", "password=hush", "-"],
+        ["HOST", "password", "=", "hush"],
+        ["HOST", "password=", "hush"],
+        ["HOST", "password='one", "hush'"],
+        ["password=one", "hush", "HOST"],
+        ["HOST password=one", "hush"],
+        ["HOST", "postgresql://u:hush@/db"],
+        ["HOST password=one hush", "-"],
+    ],
+    ids=" ".join,
+)
+def test_an_unquoted_dsn_is_not_repeated(words: list[str], tmp_path: Path) -> None:
+    message = refusal("verify", "--dsn", *(word.replace("HOST", f"host={tmp_path}") for word in words))
+    assert "hush" not in message

@@ -45,10 +45,14 @@ def _from_conda_forge(major: int | None) -> None:
 
 
 def _from_apt(major: int | None) -> None:
+    install_with_apt(f"postgresql-{major}" if major else "postgresql")
+
+
+def install_with_apt(package: str) -> None:
+    """Does nothing on a system without apt."""
     as_root = [] if os.geteuid() == 0 else ["sudo"]
     if not all(map(shutil.which, [*as_root, "apt-get"])):
         return
-    package = f"postgresql-{major}" if major else "postgresql"
     print(f"Installing the system package {package}", file=sys.stderr)
     apt_get = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet", "--yes"]
     subprocess.run([*apt_get, "update"], stdout=sys.stderr)

@@ -172,7 +172,7 @@ class Server:
 @contextmanager
 def running(installation: Installation, settings: Mapping[str, str] | None = None) -> Iterator[Server]:
     """A new cluster, stopped and removed afterwards. `settings` go into its postgresql.conf."""
-    owner = _as_cluster_owner()
+    owner = as_cluster_owner()
     home = Path(tempfile.mkdtemp(prefix="pgmulti-", dir=_memory_folder()))
     janitor = subprocess.Popen(
         ["/bin/sh", "-c", JANITOR, "janitor", installation.bindir / "pg_ctl", home],
@@ -210,7 +210,7 @@ def _create_cluster(server: Server, owner: dict[str, Any], settings: dict[str, s
             configuration.write(f"{name} = '{escaped}'\n")
 
 
-def _as_cluster_owner() -> dict[str, Any]:
+def as_cluster_owner() -> dict[str, Any]:
     """Arguments for subprocess that drop root's privileges, with which PostgreSQL refuses to run."""
     if os.geteuid() != 0:
         return {}

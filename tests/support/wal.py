@@ -93,7 +93,7 @@ def observe(
             cluster=Cluster(chosen, server_settings(admin)),
             profile=chosen,
             variables={},
-            allows_outside=True,
+            fence=None,
             result=result,
         ).run(Source(case.name, f"{case.text}\nCOMMIT;\n{LAST_LINE}\n"))
         faults = [each for each in result.not_run if each.location.source_line != LAST_LINE]

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import os
+import re
 import sys
 
 from pgmulti.cli.options import Commands, add_input_options, input_arguments
 from pgmulti.source.errors import InputError
+
+_QUOTE_THE_DSN = 'Give the whole string to --dsn, in quotes: --dsn "host=HOST dbname=DATABASE"'
 
 
 def register(commands: Commands) -> None:
@@ -15,7 +19,7 @@ def register(commands: Commands) -> None:
         "verify",
         help=summary,
         description=f"{summary}. This runs your SQL, in a scratch database that is dropped afterwards.",
-        epilog="exit status: 0 no disagreement, 1 disagreements, 2 could not run",
+        epilog="exit status: 0 no disagreement, 1 disagreements, 2 could not run, or no write could be compared",
     )
     add = parser.add_argument
     add("--dsn", required=True, help="a URI, a keyword string or a database; '' leaves it to the PG* variables")
@@ -27,14 +31,27 @@ def register(commands: Commands) -> None:
     parser.set_defaults(run=_run)
 
 
+def _refuse_split_dsn(dsn: str, paths: list[str]) -> None:
+    """The shell splits an unquoted connection string, and its other words arrive as paths. None may be repeated."""
+    missing = [path for path in paths if path != "-" and not os.path.exists(path)]
+    if any(re.match(r"\w*\s*=|postgres(?:ql)?://", path) for path in missing):
+        raise InputError(f"a path looks like part of a connection string. {_QUOTE_THE_DSN}")
+    # A password with a space in it ends up in two words.
+    if missing and re.search(r"password\s*=\S*$|://[^@]*:[^@/]*$", dsn):
+        raise InputError(
+            f"a path does not exist, and is not shown because it may be part of the password. {_QUOTE_THE_DSN}"
+        )
+
+
 def _run(options: argparse.Namespace) -> int:
     import signal
 
     from pgmulti.report.terminal import Paint, wants_colour
-    from pgmulti.report.verify import render_json, render_text
+    from pgmulti.report.verify import render_json, render_text, why_nothing_was_compared
     from pgmulti.server.verify import verify
     from pgmulti.server.verify_scratch import STOP_SIGNALS
 
+    _refuse_split_dsn(options.dsn, [*options.paths, *options.schema])
     if not options.paths:
         raise InputError("nothing to run: give SQL files or folders, or - for stdin")
     received: list[int] = []
@@ -64,4 +81,7 @@ def _run(options: argparse.Namespace) -> int:
         sys.stdout.write(render_json(result))
     else:
         sys.stdout.writelines(f"{line}\n" for line in render_text(result, Paint(wants_colour(sys.stdout)), options.all))
+    if not result.has_compared:
+        sys.stdout.flush()
+        raise InputError(why_nothing_was_compared(result))
     return int(result.count("disagree") > 0)

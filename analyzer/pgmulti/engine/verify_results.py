@@ -65,5 +65,10 @@ class Verification:
     comparisons: list[Comparison] = field(default_factory=list)
     not_run: list[NotRun] = field(default_factory=list)
 
+    @property
+    def has_compared(self) -> bool:
+        """Whether the server and the profile both gave a verdict for some write."""
+        return any(comparison.outcome in ("agree", "disagree") for comparison in self.comparisons)
+
     def count(self, outcome: Outcome) -> int:
         return sum(comparison.outcome == outcome for comparison in self.comparisons)

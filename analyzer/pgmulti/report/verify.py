@@ -46,6 +46,19 @@ def render_text(result: Verification, paint: Paint, lists_all: bool) -> Iterator
     yield paint("strong", printable(f"profile {result.profile}, server {result.server_version}: {', '.join(totals)}"))
 
 
+def why_nothing_was_compared(result: Verification) -> str:
+    causes = []
+    for kind in ("rejected", "skipped"):
+        if found := [each for each in result.not_run if each.kind == kind]:
+            causes.append(f"{len(found):,} {kind} ({place(found[0].location)}: {found[0].message})")
+    for outcome in ("unknown", "not-observable"):
+        if writes := [each for each in result.comparisons if each.outcome == outcome]:
+            first = writes[0]
+            why = first.note or "; ".join(reason.message for reason in first.reasons)
+            causes.append(f"{len(writes):,} {outcome.replace('-', ' ')} ({place(first.location)}: {why})")
+    return f"no write could be compared: {', '.join(causes) or 'the scripts insert no rows'}"
+
+
 def _at(location: Location) -> Json:
     return place_json(location) | {"end_line": location.end_line}
 

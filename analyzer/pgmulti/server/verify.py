@@ -1,16 +1,19 @@
 """Runs scripts on a real server, and compares what its WAL shows with a profile's verdicts."""
 
+import contextlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from pgmulti.engine.inputs import Inputs, choose_profile, list_files
 from pgmulti.engine.verify_results import NotRun, Verification
 from pgmulti.replay.session import Cluster
-from pgmulti.server.snapshot_connection import connected
+from pgmulti.server.verify_connection import connected_anywhere, connected_exactly, dsn_like, is_pooled
+from pgmulti.server.verify_fence import Fence
 from pgmulti.server.verify_guard import refuse_outside
-from pgmulti.server.verify_scratch import dsn_like, scratch_database
+from pgmulti.server.verify_scratch import retain_wal, scratch_database
 from pgmulti.server.verify_script import Bench
+from pgmulti.server.verify_session import apply_settings
 from pgmulti.server.wal import Connection, Wal, one_row
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source, open_text
@@ -39,33 +42,36 @@ def verify(
         _refuse_snapshot(source)
     if not allow_outside:
         refuse_outside(schema_files.scripts + files.scripts, variables)
-    with connected(dsn) as admin:
+    with connected_anywhere(dsn) as admin:
         wal = Wal(admin)
         chosen = choose_profile(profile or f"pg{min(admin.info.server_version // 10000, SERVER_VERSIONS[-1])}", ())
         result = Verification(chosen.name, admin.info.parameter_status("server_version") or "")
         for path in schema_files.unread + files.unread:
             result.not_run.append(NotRun(Location(path, 1, 1, 1, 1, ""), "skipped", "this migration is not SQL"))
         Cluster(chosen, given)  # Refuses an unknown setting.
-        options = _session_options(admin, given)
+        changeable = _changeable_settings(admin, given)
+        # A pooler refuses or ignores start-up options.
+        options, late_settings = (None, changeable) if is_pooled(admin) else (_start_up_options(admin, changeable), {})
         per_database = [[source] for source in files.scripts] if isolate else [files.scripts]
         for scripts in per_database:
-            with scratch_database(admin) as name, wal.retained(name):
-                scratch = dsn_like(admin, dbname=name, options=options)
-                with connected(scratch) as flusher:
-                    bench = Bench(
-                        dsn=scratch,
-                        wal=wal,
-                        flusher=flusher,
-                        cluster=Cluster(chosen, server_settings(flusher) | given),
-                        profile=chosen,
-                        variables=variables,
-                        allows_outside=allow_outside,
-                        result=result,
-                    )
-                    for source in schema_files.scripts:
-                        bench.run(source, compares=False)
-                    for source in scripts:
-                        bench.run(source, single_transaction=single_transaction)
+            with scratch_database(admin) as name, _in_scratch(admin, name, options) as flusher:
+                apply_settings(flusher, late_settings)
+                retain_wal(flusher)
+                bench = Bench(
+                    dsn=dsn_like(flusher),
+                    wal=wal,
+                    flusher=flusher,
+                    cluster=Cluster(chosen, server_settings(flusher) | given),
+                    profile=chosen,
+                    variables=variables,
+                    fence=None if allow_outside else Fence(flusher),
+                    result=result,
+                    late_settings=late_settings,
+                )
+                for source in schema_files.scripts:
+                    bench.run(source, compares=False)
+                for source in scripts:
+                    bench.run(source, single_transaction=single_transaction)
     result.not_run = list(dict.fromkeys(result.not_run))
     return result
 
@@ -77,15 +83,28 @@ def server_settings(connection: Connection) -> dict[str, str]:
     return {name: value for name, value in zip(names, values, strict=True) if value is not None}
 
 
-def _session_options(admin: Connection, given: Mapping[str, str]) -> str:
-    """As start-up options, so that RESET comes back to them."""
-    options = [admin.info.options or os.environ.get("PGOPTIONS", "")]
+@contextlib.contextmanager
+def _in_scratch(admin: Connection, name: str, options: str | None) -> Iterator[Connection]:
+    with contextlib.ExitStack() as stack:
+        try:
+            connection = stack.enter_context(connected_exactly(dsn_like(admin, dbname=name, options=options)))
+        except InputError as error:
+            advice = " (a pooler must pass on every database name unchanged)" if is_pooled(admin) else ""
+            raise InputError(f"cannot enter the scratch database{advice}: {error}") from None
+        yield connection
+
+
+def _changeable_settings(admin: Connection, given: Mapping[str, str]) -> dict[str, str]:
     for name, value in given.items():
-        if name not in _FIXED_AT_START:
-            options.append(f"-c {name}=" + re.sub(r"[\s\\]", r"\\\g<0>", value))
-        elif (actual := server_settings(admin)[name]).lower() != value.lower():
+        if name in _FIXED_AT_START and (actual := server_settings(admin)[name]).lower() != value.lower():
             raise InputError(f"--set {name}={value}: the server has {actual}, and only a restart changes that")
-    return " ".join(options)
+    return {name: value for name, value in given.items() if name not in _FIXED_AT_START}
+
+
+def _start_up_options(admin: Connection, settings: Mapping[str, str]) -> str:
+    """RESET comes back to a setting that is given in this way."""
+    options = [f"-c {name}=" + re.sub(r"[\s\\]", r"\\\g<0>", value) for name, value in settings.items()]
+    return " ".join([admin.info.options or os.environ.get("PGOPTIONS", ""), *options])
 
 
 def _refuse_snapshot(source: Source) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import psycopg
 
@@ -14,6 +14,7 @@ from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Executed, Step
 from pgmulti.server import verify_guard as guard
 from pgmulti.server.verify_comparison import FIRST_USER_ID, Evidence, Prediction, compare, find_relations
+from pgmulti.server.verify_fence import Fence
 from pgmulti.server.verify_session import Session
 from pgmulti.server.wal import Connection, Wal
 from pgmulti.server.wal_records import WalError
@@ -33,7 +34,11 @@ _CONCURRENT_REFRESH = r"(?i)refresh\s+materialized\s+view\s+concurrently\b"
 
 @dataclass(frozen=True, kw_only=True)
 class Bench:
-    """A database, the analyzer's model of it, and where the findings go. `flusher` is any idle connection."""
+    """A database, the analyzer's model of it, and where the findings go.
+
+    `flusher` is any idle connection. Without a `fence`, scripts may reach outside the database. `late_settings` are
+    those that `dsn` could not carry.
+    """
 
     dsn: str
     wal: Wal
@@ -41,12 +46,13 @@ class Bench:
     cluster: Cluster
     profile: Profile
     variables: Mapping[str, str]
-    allows_outside: bool
+    fence: Fence | None
     result: Verification
+    late_settings: Mapping[str, str] = field(default_factory=dict)
 
     def run(self, source: Source, compares: bool = True, single_transaction: bool = False) -> None:
         with contextlib.ExitStack() as stack:
-            run = _Run(self, Session(self.dsn, stack), compares)
+            run = _Run(self, Session(self.dsn, stack, self.fence, self.late_settings), compares)
             self.cluster.run(run.events(source, single_transaction), run.observe, single_transaction, in_step=True)
 
 
@@ -108,7 +114,7 @@ class _Run:
             self._session.run_command(command)
 
     def _guard(self, statement: Statement, reach: str | None) -> None:
-        if reach and not self._bench.allows_outside:
+        if reach and self._bench.fence:
             raise guard.refusal(statement.location(), reach)
 
     def _statement(self, statement: Statement, event: e.Event) -> Iterator[e.Event]:
@@ -138,13 +144,14 @@ class _Run:
             self._compare(statement, start)
 
     def _send(self, statement: Statement, sql: str, data: str = "") -> bool:
-        if not self._bench.allows_outside:
+        if fence := self._bench.fence:
             # Again, for the text that `\gset` and `\gexec` only now reveal.
             self._guard(statement, guard.sql_reach(sql))
         at = statement.location()
         try:
             self._session.send(sql, data, copy_endpoint(statement.text) if statement.text[:1] == "\\" else None)
         except psycopg.Error as error:
+            self._guard(statement, fence.refused(error) if fence else None)
             message = error.diag.message_primary or str(error).partition("\n")[0]
             if self._session.connection.closed:
                 raise InputError(f"{at.path}:{at.line}:{at.column}: the connection was lost: {message}") from None

@@ -5,37 +5,54 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import IO
 
 import psycopg
 from psycopg.pq import TransactionStatus
+from psycopg.pq.abc import PGresult
 
-from pgmulti.server.snapshot_connection import connected
-from pgmulti.server.verify_scratch import dsn_like
+from pgmulti.server.verify_connection import connected_exactly, dsn_like, is_pooled, run_before_one_commit
+from pgmulti.server.verify_fence import Fence
+from pgmulti.server.wal import Connection
 from pgmulti.source.client import database_name
 from pgmulti.source.copy_statements import Endpoint, copy_endpoint
 from pgmulti.source.errors import InputError
+from pgmulti.source.lexer import tokens
 from pgmulti.source.live import MetaCommand
 
 _BLOCK = 1 << 17
 
 
-class Session:
-    """`tag` is the last statement's command tag, and `folder` is where `\\copy` looks for files."""
+def apply_settings(connection: Connection, settings: Mapping[str, str]) -> None:
+    for name, value in settings.items():
+        connection.execute("SELECT pg_catalog.set_config(%s, %s, false)", [name, value])
 
-    def __init__(self, dsn: str, stack: contextlib.ExitStack) -> None:
-        self.tag = ""
+
+class Session:
+    """`folder` is where `\\copy` looks for files."""
+
+    def __init__(self, dsn: str, stack: contextlib.ExitStack, fence: Fence | None, settings: Mapping[str, str]) -> None:
         self.folder = ""
+        self._result: PGresult | None = None
         self._stack = stack
+        self._fence = fence
+        self._settings = settings
         self._connect(dsn)
 
     def _connect(self, dsn: str) -> None:
-        self.connection = self._stack.enter_context(connected(dsn))
-        # Statements that the driver prepares would be seen, and deallocated, by the script.
-        self.connection.prepare_threshold = None
-        self._cursor = self.connection.cursor()
-        [[self.database]] = self._cursor.execute("SELECT oid FROM pg_database WHERE datname = current_database()")
+        self.connection = self._stack.enter_context(connected_exactly(dsn))
+        if is_pooled(self.connection):
+            # In transaction mode the backend may still hold the last script's settings and temporary tables.
+            self.connection.execute("DISCARD ALL")
+        apply_settings(self.connection, self._settings)
+        query = "SELECT oid FROM pg_database WHERE datname = current_database()"
+        [[self.database]] = self.connection.execute(query)
+
+    @property
+    def tag(self) -> str:
+        """The last statement's command tag."""
+        return "" if self._result is None else (self._result.command_status or b"").decode()
 
     @property
     def in_transaction(self) -> bool:
@@ -52,31 +69,63 @@ class Session:
 
     def send(self, sql: str, data: str = "", client_end: Endpoint | None = None) -> None:
         """`data` is for a COPY FROM STDIN, unless `client_end` names a file or a program of `\\copy`."""
-        self.tag = ""
-        self._cursor = self.connection.cursor()
+        self._result = None
+        if self._fence is None:
+            self._run(sql, data, client_end)
+        else:
+            self._run_fenced(self._fence, sql, data, client_end)
+
+    def _run_fenced(self, fence: Fence, sql: str, data: str, client_end: Endpoint | None) -> None:
+        query = fence.prepare(sql, self.in_transaction, self.has_failed)
+        if query.check_before:
+            with self._rolled_back_on_error():
+                self.connection.execute(fence.check)
+        if not query.check_after:
+            self._run(query.text, data, client_end)
+        elif next(tokens(sql)).name == "copy":
+            # COPY cannot run in a pipeline.
+            self.connection.execute("BEGIN")
+            with self._rolled_back_on_error():
+                self._run(query.text, data, client_end)
+                self.connection.execute(f"{fence.check}; COMMIT")
+        else:
+            text = query.text.encode(self._codec, "surrogateescape")
+            self._result = run_before_one_commit(self.connection, text, fence.check.encode())
+
+    @contextlib.contextmanager
+    def _rolled_back_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            if not self.connection.closed:
+                self.connection.execute("ROLLBACK")
+            raise
+
+    def _run(self, sql: str, data: str, client_end: Endpoint | None) -> None:
+        cursor = self.connection.cursor()
         query, end = sql.encode(self._codec, "surrogateescape"), copy_endpoint(sql)
         if end is None or end.kind != "stream":
-            self._cursor.execute(query)
+            cursor.execute(query)
         elif client_end is None or client_end.kind == "stream":
-            with self._cursor.copy(query) as copy:
+            with cursor.copy(query) as copy:
                 if end.reads:
                     copy.write(data.encode(self._codec, "surrogateescape"))
                 else:
                     while copy.read():
                         pass
         else:
-            with self._cursor.copy(query) as copy, self._opened(client_end) as file:
+            with cursor.copy(query) as copy, self._opened(client_end) as file:
                 if end.reads:
                     while block := file.read(_BLOCK):
                         copy.write(block)
                 else:
                     while row := copy.read():
                         file.write(row)
-        self.tag = self._cursor.statusmessage or ""
+        self._result = cursor.pgresult
 
     def rows(self) -> list[list[tuple[str, str | None]]]:
         """The last result, as text with the columns' names."""
-        result = self._cursor.pgresult
+        result = self._result
         if result is None:
             return []
 
@@ -90,7 +139,7 @@ class Session:
         ]
 
     def only_row(self) -> dict[str, str | None]:
-        result = self._cursor.pgresult
+        result = self._result
         return dict(self.rows()[0]) if result is not None and result.ntuples == 1 else {}
 
     def run_command(self, command: MetaCommand) -> None:

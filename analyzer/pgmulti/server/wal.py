@@ -1,7 +1,5 @@
 """Reads a server's WAL over a connection, with no extension and no access to its host."""
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any
 
 import psycopg
@@ -59,18 +57,6 @@ class Wal:
             "SELECT set_config('synchronous_commit', 'local', true), pg_logical_emit_message(true, 'pgmulti', '')"
         )
         return count_inserts(self._fetch, self._layout, start, end)
-
-    @contextlib.contextmanager
-    def retained(self, slot: str) -> Iterator[None]:
-        """Keeps checkpoints from removing unread WAL, where the role and the server allow a slot."""
-        try:
-            self._reader.execute("SELECT pg_create_physical_replication_slot(%s, true, true)", [slot])
-        except psycopg.Error:
-            yield
-            return
-        # After a failure the slot goes with the connection, being temporary.
-        yield
-        self._reader.execute("SELECT pg_drop_replication_slot(%s)", [slot])
 
     def _fetch(self, position: int, size: int) -> bytes:
         segment_size = self._layout.segment_size
