@@ -15,6 +15,7 @@ from pgmulti.replay.steps import Observer
 from pgmulti.replay.transactions import Transactions
 from pgmulti.semantics.unseen import unfilled
 from pgmulti.source import events as e
+from pgmulti.source.client_transactions import SAVEPOINT, Action, ClientTransactions, Status
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Modify, Query
@@ -57,7 +58,9 @@ class _Session:
         self._transactions = Transactions()
         self._draft = self._executor.draft(_NOWHERE)
         self._has_created = False
-        self._goes_on_after_errors = False
+        self._psql = ClientTransactions()
+        self._autocommit_doubt: Unknown | None = None
+        self._has_failed = False
 
     def run(self, script: Iterable[ParsedEvent], single_transaction: bool) -> None:
         connection.start_session(self._draft, connection.home_database(self._catalog))
@@ -66,8 +69,9 @@ class _Session:
         catalog, executor, transactions, settled = self._catalog, self._executor, self._transactions, -1
         for event in script:
             if type(event) is list:
+                run = self._send if self._psql.is_active else self._statement
                 for result in event:
-                    self._statement(result)
+                    run(result)
             else:
                 self._handle(event)
             if executor.open_doubt:
@@ -77,9 +81,21 @@ class _Session:
                 settled = catalog.revision
                 if not self._cluster.keep_history:
                     catalog.forget(0)
-        # A transaction that is left open counts as committed, as under a migration tool.
+        # Unless psql is known to roll it back, an open transaction counts as committed, as under a migration tool.
+        if self._psql.rolls_back_at_end and not single_transaction:
+            self._disconnect()
         connection.end_transaction(self._draft)
         connection.discard(self._draft, s.Discard(True))
+
+    def _disconnect(self) -> None:
+        """The server rolls back what has not been committed."""
+        executor, is_open = self._executor, bool(self._transactions.marks)
+        doubt = executor.open_doubt or (is_open and (self._autocommit_doubt or executor.lost_control))
+        if doubt and self._psql.rolls_back_at_end:
+            self._control(["commit"])
+            executor.give_up(doubt, None)
+        else:
+            self._control(["rollback"])
 
     def _perhaps_end_transaction(self, doubt: Unknown) -> None:
         if self._catalog.has_transient_objects():
@@ -92,24 +108,49 @@ class _Session:
         match event:
             case e.Generated(query):
                 for result in parse(query, self._catalog.server):
-                    self._statement(result, executes_result=True)
-            case e.Unreadable(message, at, advice):
+                    self._send(result, executes_result=True)
+            case e.Unreadable(message, at, advice, since) if self._catalog.server >= since:
                 executor.observer(Problem("unreadable-input", message, at, advice))
-            case e.Unfollowable(message, at, text):
+            case e.Unfollowable(message, at, text, advice):
                 doubt = not_analyzed(f"{message}: the SQL", at)
+                doubt = doubt._replace(advice=advice or doubt.advice)
                 executor.give_up(doubt, text)
                 executor.lost_control = executor.lost_control if text else doubt
             case e.Connect(database):
-                self._transactions.run(self._draft, s.Transaction("rollback"))
+                self._disconnect()
+                self._psql.follow(event, "idle")
                 executor.prepared.clear()
                 executor.open_doubt = None
                 connection.connect(self._draft, database, self._has_created)
-            case e.OnErrorStop(stops):
-                self._goes_on_after_errors = not stops
+            case e.Autocommit(is_on, at):
+                self._psql.follow(event, self._status)
+                if is_on is None:
+                    doubt = not_analyzed("the value of AUTOCOMMIT", at)
+                    self._autocommit_doubt = executor.lost_control = executor.open_doubt = doubt
+                elif not self._transactions.marks:
+                    self._autocommit_doubt = None
+            case e.OnErrorStop() | e.OnErrorRollback() | e.GroupStart() | e.GroupEnd():
+                self._control(self._psql.follow(event, self._status))
             case e.MaybeStart(at):
                 executor.begin_maybe(not_analyzed("the condition", at))
             case e.MaybeEnd():
                 executor.end_maybe()
+
+    @property
+    def _status(self) -> Status:
+        return "failed" if self._transactions.failed else "open" if self._transactions.marks else "idle"
+
+    def _send(self, parsed: Parsed | Unparsed, executes_result: bool = False) -> None:
+        """Run a statement with what psql and the server put around it."""
+        if not self._psql.skips:
+            self._control(self._psql.before(parsed.statement.sql, self._status))
+            self._has_failed = False
+            self._statement(parsed, executes_result)
+            self._control(self._psql.after(self._has_failed, self._status))
+
+    def _control(self, actions: Iterable[Action]) -> None:
+        for action in actions:
+            self._transactions.run(self._draft, s.Transaction(action, SAVEPOINT))
 
     def _statement(self, parsed: Parsed | Unparsed, executes_result: bool = False) -> None:
         executor, catalog = self._executor, self._catalog
@@ -166,4 +207,5 @@ class _Session:
 
     def _failed(self) -> None:
         """An error is taken to be mended, unless the script says that it means to go on after errors."""
-        self._transactions.failed |= self._goes_on_after_errors and bool(self._transactions.marks)
+        self._has_failed = self._psql.goes_on_after_errors
+        self._transactions.failed |= self._has_failed and bool(self._transactions.marks)

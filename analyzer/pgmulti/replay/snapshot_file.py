@@ -47,10 +47,7 @@ def damaged(path: str, line: int | None, cause: str) -> InputError:
 def read_snapshot(source: Source) -> Snapshot:
     path = source.path
     with open_text(source) as stream:
-        try:
-            text = stream.read()
-        except Exception as error:  # gzip and zlib have no base class in common.
-            raise InputError(f"{path}: the snapshot is truncated or damaged: {error}") from None
+        text = stream.read()
     document = _document(path, text)
     _refuse_bad_characters(path, text)
     objects = document["objects"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import itertools
 import os
@@ -11,13 +12,21 @@ from collections.abc import Mapping
 from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.encodings import codec_for
 from pgmulti.source.lexer import tokens
+from pgmulti.source.limits import MOST_REPEATED_INCLUDES, MOST_RUNS_OF_ONE_INCLUDE, check_variable_length
 from pgmulti.source.live import Live
 from pgmulti.source.placeholders import expand_variable
 from pgmulti.source.remarks import Remarks
+from pgmulti.source.statement import Statement
+from pgmulti_rules.facts import Location
 from pgmulti_rules.tuples import NamedTuple
 
 _PART = r""":['"]\w+['"]|:\{\?\w+\}|:\w+|'(?:[^'\\]|\\.|''|(?!))*+'|"[^"]*"|`[^`]*`|[^\s'"`:\\]++|:"""
+_BYTE = r"\\(?:[0-7]{1,3}|x[0-9A-Fa-f]{1,2})"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
+INCLUDES = ("i", "include", "ir", "include_relative")
+# Of the commands that are followed, only these drop unquoted semicolons from the end of an argument.
+_DROP_SEMICOLONS = (*INCLUDES, "c", "connect", "cd")
+_DEFAULTS = {"AUTOCOMMIT": "on", "ON_ERROR_ROLLBACK": "off"}
 _LEXING_SETTING = (
     r"(?i)(?:re)?set\s+(?:session\s+|local\s+)?(client_encoding|names|standard_conforming_strings)\b"
     r"\s*(?:=|to\b)?\s*(?:E?'|\")?([\w-]*)"
@@ -42,21 +51,38 @@ class Client:
     def __init__(self, variables: Mapping[str, str], live: Live | None = None, remarks: Remarks | None = None) -> None:
         self.remarks = remarks or Remarks()
         self.live = live
-        self.variables = dict(variables)
+        self.variables = {**_DEFAULTS, **variables}
         self.codec = "utf-8"
         self.backslash_quotes = False
         self.folder = ""
         self.open_files: list[str] = []
+        self.in_pipeline = False
+        # The `\bind` or `\bind_named` that waits for the next query to be sent, and its line.
+        self.binding: tuple[Command, Statement] | None = None
+        # What `\parse` has prepared: the names that went to the server as a PREPARE, and the statements that cannot.
+        self.prepared_names: set[str] = set()
+        self.parsed: dict[str, Statement] = {}
+        # The include command that went over a limit.
+        self.refused_include: Location | None = None
+        self._include_runs: collections.Counter[tuple[str, int, int]] = collections.Counter()
+        self._repeated_includes = 0
         self._computed: set[str] = set()
+        self._variables_length = 0
 
     def command(self, line: str) -> Command:
         name, rest, words = _split(line)
         if not re.search("[:`']", rest):
             return Command(name, list(map("".join, words)), True, False)
-        values = [[self._value(part) for part in word] for word in words]
+        values: list[list[str | None]] = []
+        length = 0
+        for word in words:
+            values.append([])
+            for part in word:
+                values[-1].append(value := self._value(part))
+                check_variable_length(length := length + len(value or "") - len(part))
         known = all(value is not None for word in values for value in word)
         arguments = [
-            "".join(part if value is None else value for part, value in zip(*pair, strict=True))
+            "".join(part if value is None else value for part, value in zip(*pair, strict=True)).partition("\0")[0]
             for pair in zip(words, values, strict=True)
         ]
         misses = known and any(tested not in self.variables for tested in re.findall(r":\{\?(\w+)", rest))
@@ -64,10 +90,17 @@ class Client:
 
     def _value(self, part: str) -> str | None:
         if part.startswith("'"):
-            return re.sub(r"\\(.)|''", lambda found: _ESCAPES.get(found[1], found[1] or "'"), part[1:-1])
+            return re.sub(rf"((?:{_BYTE})+)|\\(.)|''", self._unescaped, part[1:-1])
         if part.startswith("`") or (part.startswith(":{?") and part[3:-1] in self._computed):
             return None
         return expand_variable(part, self.variables)
+
+    def _unescaped(self, found: re.Match[str]) -> str:
+        """An octal or hexadecimal escape is one byte in the client's encoding."""
+        if not found[1]:
+            return _ESCAPES.get(found[2], found[2] or "'")
+        codes = (int(code[1:], 16) if code[0] == "x" else int(code, 8) & 0xFF for code in found[1].split("\\")[1:])
+        return bytes(codes).decode(self.codec, "replace")
 
     def assign(self, name: str, value: str | None) -> None:
         """None is a value that only a run would tell."""
@@ -76,9 +109,11 @@ class Client:
             self._computed.add(name)
         else:
             self.variables[name] = value
+            self._variables_length += len(value)
+            check_variable_length(self._variables_length)
 
     def unset(self, name: str) -> None:
-        self.variables.pop(name, None)
+        self._variables_length -= len(self.variables.pop(name, ""))
         self._computed.discard(name)
 
     def store_results(self, query: str, prefix: str) -> None:
@@ -100,6 +135,24 @@ class Client:
                 self.backslash_quotes = parse_boolean(setting[2]) is False
             else:
                 self.codec = codec_for(setting[2])
+        elif re.match(r"(?i)(?:reset|discard)\s+all\b", sql):
+            self.backslash_quotes = False
+
+    def reconnect(self) -> None:
+        self.backslash_quotes = self.in_pipeline = False
+        self.prepared_names.clear()
+        self.parsed.clear()
+
+    def may_include(self, at: Location) -> bool:
+        """Counts a run of the include command. Once one is over a limit, none runs a second time."""
+        place = self.open_files[-1], at.line, at.column
+        self._include_runs[place] += 1
+        if (runs := self._include_runs[place]) == 1:
+            return True
+        self._repeated_includes += 1
+        if runs > MOST_RUNS_OF_ONE_INCLUDE or self._repeated_includes > MOST_REPEATED_INCLUDES:
+            self.refused_include = self.refused_include or at
+        return self.refused_include is None
 
     def find_file(self, name: str, script: str, relative: bool) -> str:
         """`\\i` goes by psql's working directory, which is most often ours, the script's own or one above that."""
@@ -114,8 +167,18 @@ class Client:
 @functools.lru_cache(maxsize=64)
 def _split(line: str) -> tuple[str, str, list[list[str]]]:
     """A meta-command's name, all that follows it, and the parts of each argument."""
-    name, rest = re.findall(r"(?s)\\([\w+]+|.?)(.*)", line)[0]
-    return name, rest, [re.findall(_PART, word) for word in re.findall(f"(?:{_PART}|(?!))++", rest)]
+    name, rest = re.findall(r"(?s)\\((?i:copy)\b|\w[^\s\\]*|.?)(.*)", line)[0]
+    words = []
+    for word, open_quote in re.findall(f"((?:{_PART}|(?!))++)(['\"`])?|['\"`]", rest):
+        # psql drops an argument with an unclosed quote, which runs to the end of the line.
+        if open_quote or not word:
+            break
+        parts = re.findall(_PART, word)
+        if name in _DROP_SEMICOLONS:
+            parts[-1] = parts[-1].rstrip(";")
+        if any(parts):
+            words.append(parts)
+    return name, rest, words
 
 
 def database_name(arguments: list[str]) -> str | None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import codecs
 import re
 
+from pgmulti.source.lexer import tokens
+
 _CONTROLS = frozenset(map(chr, range(32))) - set("\t\n\v\f\r")
 _SAMPLE_LENGTH = 1024
 _KINDS_OF_CONTROL_IN_BINARY = 10
@@ -44,6 +46,17 @@ def first_fault(text: str) -> int | None:
     """The index of the first NUL or undecodable byte."""
     found = None if text.isascii() and "\0" not in text else re.search(_FAULT, text)
     return found.start() if found else None
+
+
+def first_fault_outside_line_comments(sql: str) -> int | None:
+    """As `first_fault`, for what is left when psql before 15 has dropped the `--` comments. A NUL always counts."""
+    end = 0
+    for start, next_end in (*((token.start, token.end) for token in tokens(sql)), (len(sql), len(sql))):
+        gap = re.sub(r"(?s:(/\*.*\*/))|--[^\n\0]*", lambda found: found[1] or " " * len(found[0]), sql[end:start])
+        if (fault := first_fault(gap + sql[start:next_end])) is not None:
+            return end + fault
+        end = next_end
+    return None
 
 
 def without_faults(text: str) -> str:

@@ -8,9 +8,12 @@ from pgmulti_rules.tuples import NamedTuple
 
 
 class Unreadable(NamedTuple):
+    """A fault in the input. It is none for a version of psql before `since`."""
+
     message: str
     at: Location
     advice: str
+    since: int = 0
 
 
 class Unfollowable(NamedTuple):
@@ -19,6 +22,7 @@ class Unfollowable(NamedTuple):
     message: str
     at: Location
     text: str | None = None
+    advice: str = ""
 
 
 class Generated(NamedTuple):
@@ -35,6 +39,27 @@ class OnErrorStop(NamedTuple):
     stops: bool
 
 
+class OnErrorRollback(NamedTuple):
+    is_on: bool
+
+
+class Autocommit(NamedTuple):
+    """`is_on` is None where the value is not known."""
+
+    is_on: bool | None
+    at: Location
+
+
+class GroupStart(NamedTuple):
+    """The statements up to the next GroupEnd are one query (`\\;`), or a pipeline's between two syncs."""
+
+    is_pipeline: bool
+
+
+class GroupEnd(NamedTuple):
+    pass
+
+
 class MaybeStart(NamedTuple):
     """The statements up to the matching MaybeEnd run only under a condition that is not known."""
 
@@ -45,4 +70,5 @@ class MaybeEnd(NamedTuple):
     pass
 
 
-Event = Statement | Unreadable | Unfollowable | Generated | Connect | OnErrorStop | MaybeStart | MaybeEnd
+TransactionEvent = OnErrorStop | OnErrorRollback | Autocommit | GroupStart | GroupEnd
+Event = Statement | Unreadable | Unfollowable | Generated | Connect | TransactionEvent | MaybeStart | MaybeEnd

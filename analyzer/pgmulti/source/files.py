@@ -11,11 +11,14 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from pgmulti.source.errors import InputError
+from pgmulti.source.limits import BEFORE_READING, MOST_DOCUMENT_CHARACTERS, megabytes
 
 if TYPE_CHECKING:
     from pgmulti.source.pipes import Pipe
 
 STDIN = "-"
+_HEAD_BYTES = 512
+_BLOCK = 1 << 22
 # Asked before any file is read, an included one too. An editor answers with the text that it has not saved.
 UNSAVED: ContextVar[Callable[[str], str | None] | None] = ContextVar("unsaved", default=None)
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
@@ -72,12 +75,44 @@ def open_text(source: Source, start_only: bool = False) -> Iterator[TextIO]:
                 import gzip
 
                 binary = stack.enter_context(gzip.open(binary))
-            head = binary.peek(512)
+            head = binary.peek(_HEAD_BYTES)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{source.path}: {getattr(error, 'strerror', None) or error}") from error
         refuse_archive(source.path, head)
+        if isinstance(source, Piped):
+            _refuse_empty_pipe(source.path, head)
         encoding = _encoding(head)
-        yield io.TextIOWrapper(binary, encoding, "surrogateescape" if encoding == "utf-8-sig" else _AS_NUL)
+        yield _Text(source.path, binary, encoding)
+
+
+class _Text(io.TextIOWrapper):
+    """A file's text. Reading it whole, as for a snapshot or a baseline, raises InputError past a limit."""
+
+    def __init__(self, path: str, binary: Any, encoding: str) -> None:
+        super().__init__(binary, encoding, "surrogateescape" if encoding == "utf-8-sig" else _AS_NUL)
+        self._path = path
+
+    def read(self, size: int | None = -1, /) -> str:
+        if size is not None and size >= 0:
+            return super().read(size)
+        blocks, length = [], 0
+        try:
+            while block := super().read(_BLOCK):
+                BEFORE_READING.get()()
+                blocks.append(block)
+                if (length := length + len(block)) > MOST_DOCUMENT_CHARACTERS:
+                    limit = f"{megabytes(MOST_DOCUMENT_CHARACTERS)} for a snapshot, a baseline or a configuration"
+                    raise InputError(f"{self._path}: the text is longer than the limit of {limit}")
+        except (OSError, EOFError, UnicodeError, zlib.error) as error:
+            raise InputError(f"{self._path}: the file is truncated or damaged: {error}") from None
+        return "".join(blocks)
+
+
+def _refuse_empty_pipe(path: str, head: bytes) -> None:
+    """An empty pipe most often comes from a command that failed, and must not pass as a script without faults."""
+    if len(head) < _HEAD_BYTES and not head.removeprefix(codecs.BOM_UTF8).strip() and path != os.devnull:
+        name = "standard input" if path == STDIN else f"{path}: the pipe"
+        raise InputError(f"{name} is empty, so there is nothing to check; did the command that writes to it fail?")
 
 
 def refuse_archive(path: str, head: bytes) -> None:

@@ -1,4 +1,4 @@
-"""The comments by which pg_dump, goose, dbmate, sql-migrate and Liquibase divide a file."""
+"""The comments by which goose, dbmate, sql-migrate and Liquibase divide a file."""
 
 from __future__ import annotations
 
@@ -31,8 +31,6 @@ class Sections:
             return False
         if re.match(r"(?i)--\s*liquibase\s+formatted", comment.text):
             self.is_liquibase, self._splitter.marker = True, _LIQUIBASE
-        elif comment.text.startswith(("-- Dumped by pg_dump", "-- PostgreSQL database dump complete")):
-            self._splitter.in_dump = "Dumped" in comment.text
         return bool(self._splitter.marker and re.match(self._splitter.marker, comment.text))
 
     def enter(self, marker: Statement) -> Iterator[MaybeStart | MaybeEnd | Unfollowable]:

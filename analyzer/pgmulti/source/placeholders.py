@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator, Mapping
 
 from pgmulti.source.lexer import ESCAPE_STRING, LETTER, WORD_CHARACTER, Token, fold_case, tokens
+from pgmulti.source.limits import DEEPEST_VARIABLE, MOST_NESTED_VARIABLES, LimitExceeded, check_variable_length
 from pgmulti.source.statement import Edit, Statement
+from pgmulti_rules.tuples import NamedTuple
 
 _TEMPLATE = r"\$\{(?P<dollar>[\w.:-]+)\}|\{\{-?\s*+(?P<braces>[^{}\n]+?)\s*-?\}\}"
 _TEMPLATED_WORD = rf"(?:(?:(?!\$\{{){WORD_CHARACTER}|(?!))*+(?:{_TEMPLATE})|(?!))++{WORD_CHARACTER}*+"
@@ -27,6 +30,19 @@ _BEFORE_A_VALUE = (
 _HOLE = r"\$\{([^{}]*)\}"
 # How the name of a hole starts when it stands for a value computed at run time, not for a placeholder.
 DYNAMIC = "dynamic."
+
+
+class _Expansion(NamedTuple):
+    """The variables whose values are being read, outermost first, and a count of the variables found in values."""
+
+    names: tuple[str, ...]
+    counter: Iterator[int]
+
+    def check_limits(self) -> None:
+        if self.names and (next(self.counter) > MOST_NESTED_VARIABLES or len(self.names) > DEEPEST_VARIABLE):
+            limit = f"{MOST_NESTED_VARIABLES:,} times or {DEEPEST_VARIABLE} deep"
+            message = f"the variable {self.names[0]} expands other variables more than the limit of {limit}"
+            raise LimitExceeded(message, "give the variables values that do not name each other")
 
 
 def holes_in(name: str) -> list[str]:
@@ -59,11 +75,15 @@ def quote_name(value: str) -> str:
 
 def fill(text: str, variables: Mapping[str, str], *, templates_only: bool = False) -> Iterator[Edit]:
     """The edits that make SQL of `text`. Inside a routine's body, only a template engine has had its turn."""
+    return _fill(text, variables, templates_only, _Expansion((), itertools.count(1)))
+
+
+def _fill(text: str, variables: Mapping[str, str], templates_only: bool, expansion: _Expansion) -> Iterator[Edit]:
     has_templates = "${" in text or "{{" in text
     if not has_templates and (templates_only or not _may_have_parameters(text)):
         return
     previous: Token | None = None
-    done = brackets = 0
+    done = brackets = growth = 0
     defines_operator = re.match(r"(?i)(create|alter|drop|comment\s+on)\s+operator\b", text)
     for token in tokens(text):
         if token.start < done:
@@ -86,13 +106,15 @@ def fill(text: str, variables: Mapping[str, str], *, templates_only: bool = Fals
             could_be_sql = (
                 brackets > 0 or (previous is not None and previous.kind == "string") or "json_object" in text.lower()
             )
-            edits = list(_variable(found, variables, could_be_sql and not _expects_value(previous)))
+            edits = list(_variable(found, variables, could_be_sql and not _expects_value(previous), expansion))
         elif (
             not defines_operator and _expects_value(previous) and (found := re.compile(_BIND).match(text, token.start))
         ):
             name = found["name"] or found[0]
             edits = [Edit(*found.span(), _as_value(variables[name])) if name in variables else _value_hole(found, name)]
-        yield from edits
+        for edit in edits:
+            check_variable_length(growth := growth + len(edit.replacement) - (edit.end - edit.start))
+            yield edit
         if edits and token.kind not in ("string", "quoted"):
             done, token = edits[-1].end, Token("quoted", "", token.start)
         previous = token
@@ -149,12 +171,18 @@ def _templated_word(word: re.Match[str], variables: Mapping[str, str]) -> Edit:
     return Edit(*word.span(), filled)
 
 
-def _variable(found: re.Match[str], variables: Mapping[str, str], could_be_sql: bool) -> Iterator[Edit]:
+def _variable(
+    found: re.Match[str], variables: Mapping[str, str], could_be_sql: bool, expansion: _Expansion
+) -> Iterator[Edit]:
     name = found[str(found.lastgroup)]
-    if found["bare"] and name in variables:
-        # psql reads the value as more input, but for a variable that refers to itself.
-        others = {other: value for other, value in variables.items() if other != name}
-        inner = Statement("", 1, "", variables[name], tuple(fill(variables[name], others)))
+    expansion.check_limits()
+    if found["bare"] in expansion.names:
+        # psql leaves a variable that refers to itself as it is.
+        yield Edit(*found.span(), f'"${{{name}}}"', name)
+    elif found["bare"] and name in variables:
+        # psql reads the value as more input.
+        edits = _fill(variables[name], variables, False, expansion._replace(names=(*expansion.names, name)))
+        inner = Statement("", 1, "", variables[name], tuple(edits))
         yield Edit(*found.span(), inner.sql, "".join(inner.holes[:1]))
     elif (value := _quoted_value(found, variables)) is not None:
         yield Edit(*found.span(), value)

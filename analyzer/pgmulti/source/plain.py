@@ -22,6 +22,7 @@ _START = rf"(?=({_MAY_HAVE_A_BODY})|)(?!{_CHANGES_READING})[A-Za-z]"
 _PLAIN = rf"(?a)((?:{_COMMENT}|(?!))*+)([ \t]*+)({_START}{_WORDS}(?:(?:{_PART}){_WORDS}|(?!))*+;)|"
 # Less than this is read sooner than the pattern is compiled.
 _WORTHWHILE_LENGTH = 2000
+_KEPT_COMMENTS_LENGTH = 300
 
 
 def plain_statements(window: Window, path: str) -> list[Statement]:
@@ -48,3 +49,12 @@ def plain_statements(window: Window, path: str) -> list[Statement]:
         end = found.end()
     window.advance(end)
     return statements
+
+
+def skip_plain_comments(window: Window) -> None:
+    """Pass a long run of comment lines, but for its end, which may be the heading at which a dump was cut."""
+    if len(window.text) >= _WORTHWHILE_LENGTH:
+        found = re.compile(rf"(?a)(?:\n++|{_COMMENT}|(?!))*+").match(window.text, window.position)
+        if found and found.end() - window.position > _KEPT_COMMENTS_LENGTH:
+            last_lines = window.text.rfind("\n", window.position, found.end() - _KEPT_COMMENTS_LENGTH)
+            window.advance(max(last_lines, window.position))

@@ -14,7 +14,8 @@ from pgmulti_rules.tuples import NamedTuple
 Kind = Literal["sql", "meta", "comment"]
 
 _BLANKS = " \t\n\r\f\v"
-_SPACE = re.compile(r"(?:[ \t\n\r\f\v]++|\ufeff|(?!))*+")
+_SPACE = re.compile(r"[ \t\n\r\f\v\ufeff]*+")
+_EMPTY_STATEMENTS = r"[; \t\n]++"
 # All that needs no second look: it stops at each semicolon, comment, backslash and dollar sign.
 _PLAIN = re.compile(r"""(?:[^;'"$\\/-]++|(?<![eE])'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*)|(?!))*+""")
 _NO_WORD = f"(?<!{WORD_CHARACTER})"
@@ -22,7 +23,7 @@ _ONLY_GAP = r"[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+|(?!))*+(?:\Z|')"
 # A meta-command ends at the line's end or the next backslash; a few take the whole line.
 _META = (
     r"\\[;\\]|\\(?i:copy\b|!|[es][fv]\b|h(?:elp)?\b).*+|\\\w++[ \t]++\|.*+"
-    r"""|\\.?(?:[^\n\\'"`]++|'(?:[^\n'\\]|\\.|(?!))*+'|"[^\n"]*+"|`[^\n`]*+`|['"`]|(?!))*+(?:\\\\)?"""
+    r"""|\\.?(?:[^\n\\'"`]++|'(?:[^\n'\\]|\\.|(?!))*+'|"[^\n"]*+"|`[^\n`]*+`|['"`].*+|(?!))*+(?:\\\\)?"""
 )
 _LOOKS_LIKE_SQL = (
     r"\s*+(?:--|/\*|\\[a-z]|\$\{|\{\{|(?i:abort|alter|analyze|begin|call|checkpoint|close|cluster|comment|commit|copy"
@@ -54,6 +55,7 @@ class Splitter:
         self.backslash_quotes = False
         self.delimiter: re.Pattern[str] | None = None
         self.marker = ""
+        self.sends_empty_query = False
         self.in_dump = False
         self.data_cut_short = False
         self._data_blocks_due = 0
@@ -70,8 +72,10 @@ class Splitter:
                 yield self._take("meta", _end_of(re.compile(_META), text, start))
             elif self.delimiter and (found := self.delimiter.match(text, start)):
                 window.advance(found.end())
-            elif text[start] == ";" and not is_open:
-                window.advance(start + 1)
+            elif text[start] == ";" and not (is_open or self.sends_empty_query):
+                window.advance(
+                    start + 1 if self._data_blocks_due else _end_of(re.compile(_EMPTY_STATEMENTS), text, start)
+                )
             else:
                 end, complete = self._statement_end(start)
                 is_open = not complete
@@ -99,14 +103,20 @@ class Splitter:
 
     def _skip_data(self) -> int | None:
         window = self.window
-        while (blank := _end_of(_SPACE, window.text, window.position) == len(window.text)) and window.read_more():
+        while self._is_blank_ahead() and window.read_block():
             pass
+        is_long = _end_of(_SPACE, window.text, window.position) == len(window.text)
+        ahead = (window.unfinished_line, 0) if is_long else (window.text, window.position)
         # An application's COPY has no data in the file: with no end mark to come, what looks like SQL is SQL.
-        looks_like_sql = blank or re.compile(_LOOKS_LIKE_SQL).match(window.text, window.position) is not None
+        looks_like_sql = self._is_blank_ahead() or re.compile(_LOOKS_LIKE_SQL).match(*ahead) is not None
         may_have_none = looks_like_sql and not self.in_dump
         rows = window.skip_data(or_stay=may_have_none)
         self.data_cut_short |= rows is None and not may_have_none
         return rows
+
+    def _is_blank_ahead(self) -> bool:
+        window = self.window
+        return bool(_SPACE.fullmatch(window.text, window.position) and _SPACE.fullmatch(window.unfinished_line))
 
     def _skip_space(self) -> bool:
         window = self.window

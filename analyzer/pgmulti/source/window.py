@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import re
+from collections.abc import Callable
 from typing import IO
+
+from pgmulti.source.limits import MOST_STATEMENT_CHARACTERS, LimitExceeded, megabytes
 
 CHUNK = 1 << 18
 # Copying the start of a long line for each statement on it would take quadratic time and memory.
 LONGEST_BEFORE = 500
+_LONGEST_END_OF_DATA = 1000
 _END_OF_DATA = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
 
 
 class Window:
-    """`text[position:]` is yet to be read, on `line`, which begins at `line_start`."""
+    """`text[position:]` is yet to be read, on `line`, which begins at `line_start`.
+
+    `read_since_statement` counts the characters read since the reader last set it to zero, as it does at a statement.
+    """
 
     def __init__(self, stream: IO[str]) -> None:
         self.text = ""
@@ -21,6 +28,10 @@ class Window:
         self.line = 1
         self.line_start = 0
         self.codec = "utf-8"
+        self.read_since_statement = 0
+        self.before_reading: Callable[[], None] = lambda: None
+        # The start of the line after `text`, where that line is long. It may be a row of data, which is never held.
+        self.unfinished_line = ""
         self._stream = stream
         self._holds_bytes = getattr(stream, "errors", None) == "surrogateescape"
         self._spill: IO[str] | None = None
@@ -39,11 +50,28 @@ class Window:
         end = self.text.find("\n", start)
         return end if end >= 0 else len(self.text)
 
-    def read_more(self) -> bool:
-        """Doubling keeps the rescans of one huge token linear."""
-        chunk = self._lines(max(CHUNK, len(self.text) - self.position))
+    def read_more(self, is_data: bool = False) -> bool:
+        """Add at least one line, unless the file has ended."""
+        length = len(self.text)
+        while self.read_block(is_data) and len(self.text) == length:
+            pass
+        return len(self.text) > length
+
+    def read_block(self, is_data: bool = False) -> bool:
+        """As `read_more`, but it may only add to `unfinished_line`. Doubling keeps the rescans of a token linear."""
+        size = max(CHUNK, len(self.text) - self.position + len(self.unfinished_line))
+        if not is_data:
+            if (allowed := MOST_STATEMENT_CHARACTERS - self.read_since_statement) < 0:
+                raise LimitExceeded(
+                    f"no statement ends within the limit of {megabytes(MOST_STATEMENT_CHARACTERS)}",
+                    "look for a quote or a comment that is never closed, or split the statement",
+                )
+            size = min(size, allowed + CHUNK)
+        carried = len(self.unfinished_line)
+        chunk = self._lines(size)
+        self.read_since_statement += 0 if is_data else len(chunk) + len(self.unfinished_line) - carried
         self.text += self._decoded(chunk)
-        return bool(chunk)
+        return bool(chunk or self.unfinished_line)
 
     def drop_read_lines(self) -> None:
         """Shifts every index. It waits for half of the text, so that the copying stays linear."""
@@ -80,17 +108,24 @@ class Window:
                 if not blocks_before:
                     return self.text[start + 1 : end.start() + 1], True
                 start, blocks_before = end.end(), blocks_before - 1
-            elif not self.read_more():
+            elif not self.read_more(is_data=True):
                 return self.text[start + 1 :], False
 
     def _find_end_ahead(self, or_stay: bool) -> re.Match[str] | None:
         """What may have to be read again waits in a temporary file, since a pipe cannot be rewound."""
         line, spill = self.line + self.text.count("\n", self.position), None
         with contextlib.ExitStack() as stack:
-            while chunk := self._lines(CHUNK):
-                if "\\." in chunk and _END_OF_DATA.search("\n" + chunk):
-                    self.text, self.position, self.line, self.line_start = "\n" + self._decoded(chunk), 0, line - 1, 0
+            # Stands for the part of a long row that has been passed.
+            row_start = ""
+            while (chunk := self._lines(CHUNK)) or self.unfinished_line:
+                if "\\." in chunk and _END_OF_DATA.search(f"\n{row_start}{chunk}"):
+                    self.text = f"\n{row_start}{self._decoded(chunk)}"
+                    self.position, self.line, self.line_start = 0, line - 1, 0
                     return _END_OF_DATA.search(self.text)
+                if chunk:
+                    row_start = ""
+                elif len(self.unfinished_line) > _LONGEST_END_OF_DATA:
+                    chunk, self.unfinished_line, row_start = self.unfinished_line, "", "x"
                 line += chunk.count("\n")
                 if or_stay:
                     spill = spill or stack.enter_context(_temporary_file())
@@ -104,7 +139,13 @@ class Window:
         return None
 
     def _lines(self, size: int) -> str:
-        return self._stream.read(size) + self._stream.readline()
+        """Whole lines. The start of a long one is kept for the next call."""
+        self.before_reading()
+        block, line_end = self._stream.read(size), self._stream.readline(CHUNK)
+        text = "".join((self.unfinished_line, block, line_end))
+        end = len(text) if len(line_end) < CHUNK else text.rfind("\n") + 1
+        self.unfinished_line = text[end:]
+        return text[:end]
 
     def _decoded(self, chunk: str) -> str:
         if self.codec == "utf-8":
