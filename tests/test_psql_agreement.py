@@ -72,7 +72,7 @@ PREPARED = {
     "parameters": "SELECT $1::int n INTO a \\parse p\n\\bind_named p 1 \\g\nSELECT $1::int n INTO b \\bind 1 \\g",
     "prepare and bind": "PREPARE p AS SELECT 1 n INTO a;\n\\bind_named p \\g",
     "one at a time": f"{A} \\; {B} \\bind \\g\n{C};",
-    "pipeline shares settings": f"CREATE SCHEMA s;\n\\startpipeline\n{LOCAL}; {A};\n\\syncpipeline\n{B};\n\\endpipeline",
+    "pipeline shares a SET": f"CREATE SCHEMA s;\n\\startpipeline\n{LOCAL}; {A};\n\\syncpipeline\n{B};\n\\endpipeline",
     "pipeline fails together": f"{GO_ON}\\startpipeline\n{A}; {A}; {B};\n\\syncpipeline\n{C};\n\\endpipeline\n{D};",
     "pipeline binds": f"\\startpipeline\n{A} \\parse p\n{B} \\bind \\sendpipeline\n"
     "\\bind_named p \\sendpipeline\n\\endpipeline",

@@ -28,7 +28,7 @@ class Timeline:
     def __init__(self, options: Options, disk: Disk) -> None:
         self.options = options
         self._disk = disk
-        self._run = Run(Files([], []), options)
+        self._run = Run(Files([]), options)
         self._steps: list[_Step] = []
         self._checked = disk.epoch, disk.buffers
         # The catalog's mark before each step that it now holds. The later steps wait to be redone.
@@ -46,7 +46,7 @@ class Timeline:
         self._wind_to(good)
         for index in range(good, len(plan.earlier)):
             pause()
-            self._replay(plan.earlier[index], index < plan.schema_count)
+            self._replay(plan.source(plan.earlier[index]), index < plan.schema_count)
         for step in self._steps[: len(plan.earlier)]:
             read.update(step.read)
         mark, run.options = catalog.mark(), plan.options
@@ -93,18 +93,18 @@ class Timeline:
                 elif old is not None:
                     catalog.remove(old.id)
 
-    def _replay(self, path: str, is_schema: bool) -> None:
+    def _replay(self, source: Source, is_schema: bool) -> None:
         run, mark = self._run, self._run.catalog.mark()
         run.options = self.options._replace(single_transaction=False) if is_schema else self.options
         read: dict[str, Version] = {}
         try:
             with self._reading(read):
-                faults = run.replay(Source(path))
+                faults = run.replay(source)
         except BaseException:
             run.catalog.undo(mark)
             raise
         lacks = any(fault.title.startswith("cannot include") for fault in faults)
-        self._steps.append(_Step(path, is_schema, read, run.catalog.changes_since(mark), lacks))
+        self._steps.append(_Step(source.path, is_schema, read, run.catalog.changes_since(mark), lacks))
         self._marks.append(mark)
 
     @contextlib.contextmanager

@@ -6,7 +6,6 @@ import functools
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from pgmulti.catalog.objects import EventTrigger
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay import connection
 from pgmulti.replay.draft import Problem, Rejected
@@ -18,7 +17,6 @@ from pgmulti.source import events as e
 from pgmulti.source.client_transactions import SAVEPOINT, Action, ClientTransactions, Status
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
-from pgmulti.syntax.expressions import Modify, Query
 from pgmulti.syntax.limits import deep_stack
 from pgmulti.syntax.parser import Parsed, Unparsed, over_limit, parse
 from pgmulti.syntax.read_ahead import ParsedEvent, parsed_ahead
@@ -29,8 +27,6 @@ if TYPE_CHECKING:
     from pgmulti.replay.routines import Routines
 
 _NOWHERE = Statement("", 1, "", "")
-_RUN_ROUTINES = frozenset({s.Do, s.CallProcedure, s.Execute})
-_CONCERN_THE_SESSION = _RUN_ROUTINES | {Query, Modify, s.CreateAs, s.CreateTable, s.Transaction}
 
 
 class Cluster:
@@ -42,12 +38,12 @@ class Cluster:
         self.reloptions = profile.reloptions
         connection.start_cluster(Executor(self.catalog, (), lambda step: None).draft(_NOWHERE), settings)
 
+    @deep_stack()
     def run(
         self, script: Iterable[e.Event], observer: Observer, single_transaction: bool = False, in_step: bool = False
     ) -> None:
         """With `in_step`, each event is run before the next is asked for."""
-        with deep_stack():
-            _Session(self, observer).run(parsed_ahead(script, self.catalog.server, in_step), single_transaction)
+        _Session(self, observer).run(parsed_ahead(script, self.catalog.server, in_step), single_transaction)
 
 
 class _Session:
@@ -160,13 +156,12 @@ class _Session:
             executor.refuse(parsed)
             self._failed()
             return
-        node, runs_routines = parsed.node, False
-        if type(node) in _CONCERN_THE_SESSION:
-            if type(node) is s.Transaction:
-                self._transaction(statement, node)
-                return
-            self._has_created |= type(node) is s.CreateTable
-            runs_routines = self._may_run_routines(parsed)
+        node = parsed.node
+        if type(node) is s.Transaction:
+            self._transaction(statement, node)
+            return
+        self._has_created |= type(node) is s.CreateTable
+        runs_routines = executor.firing.may_run_routines(parsed)
         mark = catalog.mark()
         try:
             if runs_routines or executes_result:
@@ -183,11 +178,6 @@ class _Session:
             self._catalog.undo(mark)
             executor.refuse(over_limit(statement, error))
 
-    def _may_run_routines(self, parsed: Parsed) -> bool:
-        if type(parsed.node) is s.CreateTable:
-            return bool(self._catalog.by_name[EventTrigger])
-        return parsed.has_calls or type(parsed.node) in _RUN_ROUTINES
-
     def _transaction(self, statement: Statement, node: s.Transaction) -> None:
         executor, rolls_back = self._executor, node.action in ("rollback", "rollback to")
         if executor.doubt or statement.holes:
@@ -198,6 +188,7 @@ class _Session:
             self._transactions.run(executor.draft(statement), node)
         if rolls_back and executor.lost_control:
             executor.give_up(executor.lost_control, None)
+        executor.new_storage.see_transaction(node, is_certain=not (executor.doubt or statement.holes))
 
     @functools.cached_property
     def _routines(self) -> Routines:

@@ -19,8 +19,8 @@ PLAIN_STRING = r"'(?:[^']++|''|(?!))*+'"
 ESCAPE_STRING = r"'(?:[^'\\]++|''|\\[\s\S]|'[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+|(?!))*+'|(?!))*+'"
 _TOKEN = (
     rf"""(?P<string>[eE]{ESCAPE_STRING}|{PLAIN_STRING}|(?P<tag>{DOLLAR_TAG})[\s\S]*?(?P=tag))"""
-    rf"""|(?P<word>{LETTER}(?:(?!\$\{{){WORD_CHARACTER}|(?!))*+)|(?P<quoted>"(?:[^"]++|""|(?!))*+")|(?P<number>\d[\d.]*+)"""
-    r"|(?P<comment>--.*+|/\*)|(?P<symbol>::|\S)"
+    rf"""|(?P<word>{LETTER}(?:(?!\$\{{){WORD_CHARACTER}|(?!))*+)|(?P<quoted>"(?:[^"]++|""|(?!))*+")"""
+    r"|(?P<number>\d[\d.]*+(?:[eE][-+]?\d+)?)|(?P<comment>--.*+|/\*)|(?P<symbol>::|\S)"
 )
 _MAX_NAME_BYTES = 63
 
