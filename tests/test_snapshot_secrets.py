@@ -58,6 +58,8 @@ EXPRESSIONS = [
     """'{"password": "hush hush", "a": "kept"}'::jsonb::text""",
     "'Authorization: Basic hush=='",
     "'Bearer ' || 'hush'",
+    "json_build_object('url', 'http://kept:80', 'password', 'hush', 'mail', 'kept@kept')::text",
+    "quote_literal('password=hush') || 'kept'",
     "set_config('app.password', 'hush', true)",
     "replace('password=hush', 'kept', 'kept')",
     "'select f(''host=kept password=hush'', ''kept'')'",
@@ -74,6 +76,7 @@ CREATE FUNCTION a(dsn text DEFAULT 'password=hush') RETURNS void LANGUAGE plpgsq
 SET app.dsn = 'host=h password=hush' SET app.password = 'hush' AS $$
 DECLARE v_password text := 'hush'; -- it's password=hush
 BEGIN /* set password=hush*/
+    dsn := 'password='; dsn := dsn || 'hush';
     CREATE USER MAPPING FOR PUBLIC SERVER s OPTIONS (password 'hush');
 END -- password=hush$$;
 CREATE FUNCTION b() RETURNS void LANGUAGE sql AS 'SELECT ''password=hush''';

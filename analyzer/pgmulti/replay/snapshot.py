@@ -13,6 +13,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay import connection, taint
 from pgmulti.replay import snapshot_objects as objects
 from pgmulti.replay import snapshot_relations as relations
+from pgmulti.replay import snapshot_supports as supports
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.drops import drop_objects
 from pgmulti.replay.snapshot_context import Context, Misplaced
@@ -93,6 +94,9 @@ class _Loader:
         self._each("type", objects.type_details)
         self._each("builtin_function", objects.builtin_expressions)
         self._each("function", objects.function_expressions)
+        self._each("function", supports.aggregate)
+        self._each("type", supports.range_type)
+        self._each("schema", supports.schema)
         self._columns((entry for entry in self._snapshot.all("column") if "default" in entry.fields), relations.default)
         self._constraints()
         self._each("relation", relations.query)

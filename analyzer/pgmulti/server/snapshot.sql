@@ -41,8 +41,9 @@ WITH schemas AS (
         'session_replication_role')
   UNION ALL
     SELECT 2, '', nspname::text, 0, 0, json_build_object(
-        'object', 'schema', 'name', nspname, 'is_user', nullif(nspname = current_user, false))
-    FROM schemas WHERE nspname <> 'pg_catalog'
+        'object', 'schema', 'name', nspname, 'is_user', nullif(nspname = current_user, false),
+        'has_collations', (SELECT true FROM pg_collation WHERE collnamespace = n.oid LIMIT 1))
+    FROM schemas n WHERE nspname <> 'pg_catalog'
   UNION ALL
     SELECT 3, '', extname::text, 0, 0, json_build_object(
         'object', 'extension', 'name', extname, 'schema', nspname, 'version', extversion,
@@ -81,6 +82,8 @@ WITH schemas AS (
         'not_null', nullif(typnotnull, false),
         'default', coalesce(pg_get_expr(typdefaultbin, 0), quote_literal(typdefault)), 'default_calls', calls,
         'io_functions', CASE typtype WHEN 'b' THEN ARRAY[typinput::regprocedure, typoutput::regprocedure]::text[] END,
+        'subtype_diff', (
+            SELECT rngsubdiff::regprocedure::text FROM pg_range WHERE rngtypid = t.id AND rngsubdiff::oid >= 16384),
         'labels', (SELECT array_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.id),
         'extension', extension)
     FROM types t LEFT JOIN members ON classid = 'pg_type'::regclass AND objid = t.id
@@ -94,6 +97,13 @@ WITH schemas AS (
     SELECT 8, nspname::text, proname::text, 0, 0, json_build_object(
         'object', 'function', 'schema', nspname, 'name', proname, 'arguments', pg_get_function_arguments(p.oid),
         'result', pg_get_function_result(p.oid), 'aggregate', nullif(aggfnoid IS NOT NULL, false),
+        'signature', aggfnoid::regprocedure::text,
+        'built_on', CASE WHEN aggfnoid IS NOT NULL THEN (
+            SELECT array_agg(DISTINCT refobjid::regprocedure::text COLLATE "C"
+                ORDER BY refobjid::regprocedure::text COLLATE "C")
+            FROM pg_depend d
+            WHERE d.classid = 'pg_proc'::regclass AND d.objid = p.oid AND refclassid = d.classid
+                AND refobjid >= 16384) END,
         'volatility', CASE provolatile WHEN 'i' THEN 'immutable' WHEN 's' THEN 'stable' ELSE 'volatile' END,
         'part_of_type', (
             SELECT true FROM pg_depend d

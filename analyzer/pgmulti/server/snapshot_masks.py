@@ -3,7 +3,7 @@
 snapshot_masks.sql cuts each text into code, strings and comments, and searches only the last two. It lays the strings
 end to end, with a mark between each two, so that a secret is found even where it is put together from several.
 Quotes and format() specifiers inside a secret stay, so the SQL still parses. The patterns are PostgreSQL's, which
-take the longest match.
+take the longest match. None looks behind, since the server would rescan the text from its start for each match.
 """
 
 from __future__ import annotations
@@ -37,6 +37,7 @@ _NAME_IN_PIECES = f"(?:{'|'.join(map(_in_pieces, SECRET_NAMES))})"
 _TAG = r"(?:[^\s!-@\[-^`{-~][^\s!-/:-@\[-^`{-~]*)?"
 _BLOCK_COMMENT = _nested(r"/\*", r"[^*/]|\*(?!/)|/(?!\*)", r"\*/")
 _ESCAPED = r"'(?:[^'\\]|''|\\.)*'"
+_LINE_BREAK = r"[ \t\r]*(?:--[^\n]*)?\n(?:\s|--[^\n]*\n)*"
 _CAST = r"(?:::\s*(?:text|varchar|character varying|name))"
 _QUOTING_CALL = r"(?:(?:pg_catalog\.)?quote_(?:literal|nullable|ident)\s*\()"
 _SPACE = rf"[\s{_JOINED}]"
@@ -48,11 +49,12 @@ _NESTED_CONCATENATION = rf"(?:{_QUOTES}(?:\s*\|\|\s*|\s*\n\s*)E?(?=\\*'))"
 # What may end the comment or the dollar quote that a secret stands in is no part of it.
 _SIGN = rf"\*(?!/)|/(?!\*)|\$(?!{_TAG}\$(?!\w))|{_JOINED}"
 _BARE = rf"""(?:[^\s'"\\*/${_ANY_MARK}]|{_SIGN}|\\+[^'"\\{_ANY_MARK}])"""
+_IN_QUOTES = rf"(?:[^'\\*/${_ANY_MARK}]|{_SIGN})"
 _VALUE = "|".join(
     (
         rf"{_BARE}(?:{_BARE}|(?:{_QUOTES}|{_DOUBLE_QUOTE})(?=\w))*",
-        rf"'+(?!['\s]*(?:\|\||[,);]\s))(?:[^'*/${_ANY_MARK}]|{_SIGN}|\\'+|'+(?=\w))+(?<![\\'])",
-        rf"(?:\\+')+(?!\s*\|\|)(?:[^'\\*/${_ANY_MARK}]|{_SIGN}|\\+[^'\\{_ANY_MARK}]|{_QUOTES}(?=\w))+",
+        rf"'+(?!['\s]*(?:\|\||[,);]\s))(?:\\'+|'+(?=\w)|\\|{_IN_QUOTES})*{_IN_QUOTES}",
+        rf"(?:\\+')+(?!\s*\|\|)(?:{_IN_QUOTES}|\\+[^'\\{_ANY_MARK}]|{_QUOTES}(?=\w))+",
         rf"""{_DOUBLE_QUOTE}(?!\s*[+,)])(?:[^"\\*/$\n{_ANY_MARK}]|{_SIGN}|\\+[^"\\{_ANY_MARK}])+""",
         rf"\{{[^}}*'\\\n{_ANY_MARK}]*\}}",
     )
@@ -68,7 +70,7 @@ _SECRETS = (
     ),
     (
         rf":{_JOINED}?/{_JOINED}?/",
-        rf"(?:{_IN_USER}+|{_IN_USER}*:(?!\d+/)(?:{_IN_URI}|/(?!\*)|{_ARGUMENT})*)(?={_ARGUMENT}?@)",
+        rf"(?:{_IN_USER}+|{_IN_USER}*:(?!\d+/){_ARGUMENT}?(?:{_IN_URI}|/(?!\*))*)(?={_ARGUMENT}?@)",
     ),
     (
         rf"(?:(?:\m|\\[nrt]){_in_pieces('bearer')}|authorization\W+basic){_JOINED}?\s{_SPACE}*"
@@ -84,19 +86,21 @@ _PATTERNS = {
     "holds_text": f"^({_SQL_FIELDS}|options|labels)$",
     "body_tag": r"^CREATE [^\n]*\n(?: RETURNS [^\n]*\n)? LANGUAGE (?:sql|plpgsql)\n.*(\$(?:function|procedure)x*\$)\n$",
     "dollar_tag": rf"\$({_TAG})(?=\$)",
-    "dollar_string": r"|(?<![\w$])\$TAG\$(?:[^$]|\$(?!TAG\$))*\$TAG\$",
-    # A string that goes on from an E'' string in the line before has escapes too.
-    "token": rf"""--[^\n]*|{_BLOCK_COMMENT}|"[^"]*"|\m[eE]{_ESCAPED}|'(?:[^']|'')*'"""
-    rf"|(?<=\m[eE](?:{_ESCAPED}[ \t\r]*\n\s*)+){_ESCAPED}",
+    "dollar_string": r"|\Y\$TAG\$(?:[^$]|\$(?!TAG\$))*\$TAG\$",
+    # An E before a string holds for the lines that continue it, so those are one token, and are then made one line.
+    "token": rf"""--[^\n]*|{_BLOCK_COMMENT}|"[^"]*"|\m[eE]{_ESCAPED}(?:{_LINE_BREAK}{_ESCAPED})*|'(?:[^']|'')*'""",
+    "continuation": rf"(''|\\.)|'{_LINE_BREAK}'",
     "opening": r"""^(?:--|/\*|"|[eE]?'|\$[^$]*\$)""",
-    "concatenation": rf"^\s*$|^(?:[\s)]|{_CAST})*\|\|(?:[\s(]|{_QUOTING_CALL})*$",
+    "concatenation": rf"^\s*$|^(?:{_CAST}\)*)*\s*\|\|(?:[\s(]|{_QUOTING_CALL})*$",
     "next_argument": rf"^{_CAST}?\s*,\s*{_QUOTING_CALL}?\s*$",
+    "perhaps_appended": r"^[\s)]+\|\|\s*$|^\s*;\s*\w+\s*:?=\s*\w+\s*\|\|\s*$",
     "through_a_value": r"^[^;,|]*\|\|[^;]*\|\|[\s(]*$",
     "names_a_secret": rf"{_NAME}\)?(?:{_CAST}|\s+(?:constant\s+)?(?:text|varchar|character varying)(?:\(\d+\))?)?"
     r"\s*(?::?=>?|\mto|\mdefault)[\s(]*$|\mpassword\s*$",
     "sets_a_secret": rf"set_config\s*\(\s*[\w.]*{_NAME}$",
+    "is_secrets_key": rf"^\w*{_NAME}$",
     "secret": "|".join(f"({lead})({secret})" for lead, secret in _SECRETS),
-    "up_to_last_break": rf"^.*(?=[{_ARGUMENT}{_APART}{_COMMENT}])",
+    "up_to_a_break": rf"^[^{_ARGUMENT}{_APART}{_COMMENT}]*.?",
     "is_dynamic_sql": rf"^[^{_COMMENT}](?:\s*(?:and|or|set|,)\s|.*\m(?:{_SQL_WORD})\M)",
     "is_column": r"(?:\m(?:set|where|and|or|not|on|if|elsif|when|then|else|begin|select|having|by|column|add|table|from"
     rf"|into|update|as|join)\s|[,(]|;\s)\s*(?:[\w%{_INTERRUPTED}]+\.)?\w*(?:{_NAME}\s*:?=>?|bearer)\s*$",

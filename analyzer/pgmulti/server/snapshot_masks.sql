@@ -16,7 +16,8 @@ SELECT '{' || string_agg(to_json(key) || ':' || CASE WHEN key !~ @holds_text@ TH
                 ELSE '^.+$' END AS pattern, is_sql
             FROM source
         ), tokens AS (
-            SELECT n, code, coalesce(token, '') AS token, opening,
+            SELECT n, code, opening, CASE WHEN opening ILIKE 'e''' THEN
+                    opening || regexp_replace(substr(token, 3), @continuation@, '\1', 'g') ELSE coalesce(token, '') END AS token,
                 CASE WHEN opening ~ '''$' THEN '''' WHEN opening = '/*' THEN '*/' WHEN opening = '--' THEN ''
                     ELSE opening END AS closing,
                 token IS NOT NULL AND opening NOT IN ('"', '--', '/*') AS is_string
@@ -36,18 +37,21 @@ SELECT '{' || string_agg(to_json(key) || ':' || CASE WHEN key !~ @holds_text@ TH
         ), pieces AS (
             -- The strings, then the comments, each after a mark that says how it is joined to the one before.
             SELECT string AS piece, n, content, code,
-                CASE WHEN code ~* @concatenation@ THEN @joined@ WHEN code ~* @next_argument@ THEN @argument@
+                CASE WHEN code ~* @concatenation@ THEN @joined@
+                    WHEN code ~* @next_argument@ OR code ~ @perhaps_appended@ THEN @argument@
                     WHEN code ~ @through_a_value@ THEN @interrupted@ ELSE @apart@ END AS mark,
-                code ~* @names_a_secret@ OR code ~* @next_argument@
-                    AND lag(code || content) OVER (ORDER BY string) ~* @sets_a_secret@ AS is_secret
-            FROM strings
+                code ~* @names_a_secret@ OR code ~* @next_argument@ AND (
+                    lag(code || content) OVER so_far ~* @sets_a_secret@
+                    OR lag(content) OVER so_far ~* @is_secrets_key@
+                        AND max(string) FILTER (WHERE code ~* 'build_object') OVER so_far
+                            >= coalesce(max(string) FILTER (WHERE code ~* ';|\[|\min\M') OVER so_far, 0)) AS is_secret
+            FROM strings WINDOW so_far AS (ORDER BY string)
           UNION ALL
             SELECT (SELECT count(*) FROM strings) + row_number() OVER (ORDER BY n), n, content, '', @comment@, false
             FROM contents WHERE opening IN ('--', '/*')
         ), stretches AS (
             -- All pieces as one text, cut into what leads up to each possible secret, and that secret.
-            SELECT m, lead, secret, regexp_replace(
-                    right(string_agg(lead || secret, '') OVER recent, 4000), @up_to_last_break@, '') || lead AS context,
+            SELECT m, lead, secret, right(concat(string_agg(lead || secret, '') OVER recent, lead), 4000) AS before,
                 sum(length(lead || secret) - length(translate(lead || secret, @marks@, ''))) OVER (ORDER BY m) AS piece
             FROM (SELECT string_agg(mark || content, '' ORDER BY piece) AS text FROM pieces) whole,
                 unnest(regexp_split_to_array(text, @secret@, 'i'),
@@ -59,10 +63,7 @@ SELECT '{' || string_agg(to_json(key) || ':' || CASE WHEN key !~ @holds_text@ TH
         ), judged AS (
             SELECT m, lead, secret, piece, context, context ~* @is_dynamic_sql@ AND context ~* @is_column@
                 AND secret !~ @is_quoted@ AS is_code
-            FROM (
-                SELECT m, lead, secret, piece,
-                    regexp_replace(right(coalesce(context, lead), 4000), @up_to_last_break@, '') AS context
-                FROM stretches OFFSET 0) own
+            FROM stretches, reverse(substring(reverse(before) FROM @up_to_a_break@)) context
         ), arguments AS (
             -- The strings that format() puts in the place of a secret.
             SELECT later.piece
@@ -71,7 +72,7 @@ SELECT '{' || string_agg(to_json(key) || ':' || CASE WHEN key !~ @holds_text@ TH
                 LATERAL (
                     SELECT p.piece, regexp_replace(
                         string_agg(code, '') OVER (ORDER BY p.piece), @brackets@, '', 'g') AS code
-                    FROM pieces p WHERE p.piece BETWEEN judged.piece + 1 AND judged.piece + 100) later
+                    FROM pieces p WHERE p.piece BETWEEN judged.piece + 1 AND judged.piece + 40) later
             WHERE NOT is_code AND later.code !~ '[);]'
                 AND length(regexp_replace(later.code, '\(.*|[^,(]', '', 'g')) = coalesce(specifier[1]::numeric, nth + (
                     SELECT count(*) FROM regexp_matches(replace(context, '%%', ''), @specifier@, 'g')))
@@ -86,9 +87,10 @@ SELECT '{' || string_agg(to_json(key) || ':' || CASE WHEN key !~ @holds_text@ TH
                         WITH ORDINALITY parts (hidden, kept, k)) END, '' ORDER BY m) AS text
                 FROM judged) whole,
                 unnest((regexp_split_to_array(text, '[' || @marks@ || ']'))[2:]) WITH ORDINALITY new (content, piece)
-                JOIN pieces USING (piece)
+                -- A full join is never a nested loop, which the planner would choose for the one row that it expects.
+                FULL JOIN pieces USING (piece)
         )
         SELECT string_agg(code || coalesce(opening || new.content || closing, token), '' ORDER BY n) AS masked
-        FROM tokens LEFT JOIN masked_pieces new USING (n)) result
+        FROM tokens FULL JOIN masked_pieces new USING (n)) result
 ) END, ',' ORDER BY field) || '}'
 FROM json_each(line::json) WITH ORDINALITY fields (key, value, field)
