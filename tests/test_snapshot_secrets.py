@@ -66,6 +66,8 @@ EXPRESSIONS = [
     "'select f(''password=''''hush hush'''' host=kept'')'",
     "'select f(''password='' || ''hush'', ''kept'')'",
     "'select f(''password='' || kept || '' host=kept'')'",
+    "'select format(''host=%s password=%L user=%s'', ''kept'', ''hush hush'', ''kept'')'",
+    "$q$select format('password=%s', 'hush'), 'kept'$q$",
     "'ALTER ROLE kept PASSWORD ''hush'''",
     "format('ALTER ROLE %I PASSWORD %L', 'kept', 'hush')",
     "format('UPDATE %I SET password=%L', 'kept', 'hush')",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from pgmulti.engine.judge import Finding, Judgement
 from pgmulti.engine.results import Diagnostic, Wal
@@ -63,9 +63,3 @@ def of_judgement(
             causes=tuple(finding.reason for finding in findings),
             wal=wal if findings[0].blocks else None,
         )
-
-
-def of_unread(paths: Iterable[str]) -> list[Diagnostic]:
-    """For migrations in another language."""
-    message = "this migration is not SQL and is not read, so the verdicts leave out whatever it changes"
-    return [of_problem(Problem("not-analyzed", message, Location(path, 1, 1, 1, 1, ""))) for path in paths]

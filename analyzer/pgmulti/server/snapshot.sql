@@ -67,7 +67,8 @@ WITH schemas AS (
     -- The other foreign options may hold host names, commands and passwords.
     SELECT 6, '', srvname::text, 0, 0, json_build_object(
         'object', 'server', 'name', srvname, 'wrapper', fdwname,
-        'batch_size', (SELECT option_value FROM pg_options_to_table(srvoptions) WHERE option_name = 'batch_size'))
+        'batch_size', (SELECT option_value FROM pg_options_to_table(srvoptions) WHERE option_name = 'batch_size'),
+        'updatable', (SELECT option_value FROM pg_options_to_table(srvoptions) WHERE option_name = 'updatable'))
     FROM pg_foreign_server JOIN pg_foreign_data_wrapper w ON w.oid = srvfdw
   UNION ALL
     SELECT 7, nspname::text, typname::text, 0, 0, json_build_object(
@@ -159,6 +160,8 @@ WITH schemas AS (
         'tablespace', (SELECT spcname FROM pg_tablespace t WHERE t.oid = reltablespace),
         'server', srvname,
         'batch_size', (SELECT option_value FROM pg_options_to_table(ftoptions) WHERE option_name = 'batch_size'),
+        'updatable', (SELECT option_value FROM pg_options_to_table(ftoptions) WHERE option_name = 'updatable'),
+        'owner', CASE WHEN relrowsecurity THEN pg_get_userbyid(relowner) END,
         'owned_by', CASE relkind WHEN 'S' THEN (
             SELECT ARRAY[n.nspname, t.relname, attname]
             FROM pg_depend d JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid

@@ -61,8 +61,16 @@ _VALUE = "|".join(
 )
 _IN_URI = rf"(?:[^\s/*\\{_ARGUMENT}{_APART}{_COMMENT}]|\*(?!/)|\\+[^\s\\{_ANY_MARK}])"
 _IN_USER = rf"""[^\s/:'"*\\{_ARGUMENT}{_APART}{_COMMENT}]"""
+_IN_FORMAT = rf"[^%(){_ANY_MARK}]*"
+# A format() inside dynamic SQL, up to the argument for a secret: one of the first five.
+_NESTED_FORMAT = "|".join(
+    rf"(?:{_IN_FORMAT}%[sLI]){{{skipped}}}{_IN_FORMAT}{_NAME}='*%[sL][^,(){_ANY_MARK}]*'"
+    rf"(?:\s*,[^,(){_ANY_MARK}]+){{{skipped}}}"
+    for skipped in range(5)
+)
 # What leads up to a secret, and the secret.
 _SECRETS = (
+    (rf"format\s*\(\s*'(?:{_NESTED_FORMAT})\s*,\s*(?=')", rf"'+{_IN_QUOTES}+"),
     (
         rf"{_NAME_IN_PIECES}(?:{_SPACE}*(?::?=>?){_SPACE}*|{_DOUBLE_QUOTE}\s*:\s*(?=\\*\")|'+\s*:\s*(?=')"
         rf"|\s+(?=E?\\*'|%L|%\d+\$L)){_ARGUMENT}?{_NESTED_CONCATENATION}?(?:E(?=\\*'))?",

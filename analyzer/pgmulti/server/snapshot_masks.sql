@@ -17,7 +17,8 @@ SELECT '{' || string_agg(to_json(key) || ':' || CASE WHEN key !~ @holds_text@ TH
             FROM source
         ), tokens AS (
             SELECT n, code, opening, CASE WHEN opening ILIKE 'e''' THEN
-                    opening || regexp_replace(substr(token, 3), @continuation@, '\1', 'g') ELSE coalesce(token, '') END AS token,
+                    opening || regexp_replace(substr(token, 3), @continuation@, '\1', 'g')
+                    ELSE coalesce(token, '') END AS token,
                 CASE WHEN opening ~ '''$' THEN '''' WHEN opening = '/*' THEN '*/' WHEN opening = '--' THEN ''
                     ELSE opening END AS closing,
                 token IS NOT NULL AND opening NOT IN ('"', '--', '/*') AS is_string
@@ -81,7 +82,8 @@ SELECT '{' || string_agg(to_json(key) || ':' || CASE WHEN key !~ @holds_text@ TH
                 THEN regexp_replace(new.content, '.+', @mask@) ELSE new.content END AS content
             FROM (
                 SELECT string_agg(lead || CASE WHEN is_code THEN secret ELSE (
-                    SELECT string_agg(CASE WHEN hidden <> '' THEN @mask@ ELSE '' END || coalesce(kept, ''), '' ORDER BY k)
+                    SELECT string_agg(CASE WHEN hidden <> '' THEN @mask@ ELSE '' END || coalesce(kept, ''),
+                        '' ORDER BY k)
                     FROM unnest(regexp_split_to_array(secret, @structure@),
                         ARRAY(SELECT (regexp_matches(secret, @structure@, 'g'))[1]))
                         WITH ORDINALITY parts (hidden, kept, k)) END, '' ORDER BY m) AS text
