@@ -100,9 +100,24 @@ describe(
     "error",
     """The server would refuse the statement, given the statements before it and the profile's version.
 
-    It changes nothing and writes nothing. Only certain failures are reported, such as a name that is taken or a
-    DROP that other objects depend on: this is no full validation.""",
+    It changes nothing and writes nothing. Only certain failures are reported, such as a name that is taken, a
+    DROP that other objects depend on, a value for a generated column, a COPY FREEZE that is not allowed or a write
+    into a read-only foreign table: this is no full validation.""",
     "correct the statement, or check the order of the files and --profile",
+)
+describe(
+    "row-security",
+    "lint",
+    "warning",
+    """The server refuses COPY FROM into a table whose row security applies to the role that runs it.
+
+    Superusers and roles with BYPASSRLS are exempt, and so is the table's owner unless it has FORCE ROW LEVEL SECURITY.
+    `SET row_security = off` exempts no one. The COPY's verdict is the one for an exempt role.
+
+    It is a warning where the script has set a role that is not exempt, with SET ROLE or SET SESSION AUTHORIZATION. A
+    role that the input does not create is taken to be an ordinary one. Where the role or the table's owner is not
+    known, it is a note.""",
+    "COPY into a temporary table, then INSERT ... SELECT from it: the policies still check each row, one by one",
 )
 describe(
     "unrecognized-reloption",

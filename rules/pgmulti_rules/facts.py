@@ -133,6 +133,8 @@ class Wrapper(NamedTuple):
     has_columns: bool
     at: Location | None
     doubt: Unknown | None = None
+    # For a partition: the partitioned table whose policies check each row, or why that is not known.
+    checked_by_policies: str | Unknown = ""
 
 
 class Table(NamedTuple):

@@ -29,8 +29,9 @@ def partitioned_target(write: Write, table: Table, parameters: Parameters) -> It
     text="""The rows go to a foreign table or foreign partition whose wrapper does not batch them.
 
     postgres_fdw batches when `batch_size` is above 1 (the table's option, else the server's), the table has no
-    INSERT row trigger, and no view's WITH CHECK OPTION applies. It does so for INSERT from PostgreSQL 14 and for
-    COPY from 16; those profiles set `batching = "wrapper"`. What other wrappers do is unknown.""",
+    INSERT row trigger, and neither row security nor a view's WITH CHECK OPTION applies. It does so for INSERT from
+    PostgreSQL 14 and for COPY from 16; those profiles set `batching = "wrapper"`. What other wrappers do is
+    unknown.""",
     advice="set batch_size above 1 on the foreign table or its server, or load the remote table directly",
     parameters={"batching": ("never", "wrapper")},
     example="""CREATE EXTENSION postgres_fdw;
@@ -70,6 +71,10 @@ def _wrapper_evidence(write: Write, table: Table, wrapper: Wrapper) -> Iterator[
     if write.checked_view:
         message = f"{table.name} is a foreign table, and view {write.checked_view} has WITH CHECK OPTION"
         yield Blocker(message, table.at, "insert into the foreign table itself", "foreign table")
+    if write.operation != "copy" and (policies := wrapper.checked_by_policies):
+        message = f"{table.name} is a foreign table, and the row security of {policies} checks each row"
+        advice = "this is the price of the check: postgres_fdw batches only for a role that the policies exempt"
+        yield policies if isinstance(policies, Unknown) else Blocker(message, table.at, advice, "foreign table")
     for found in blocking_triggers(table, lambda t: t.on_insert and t.per_row, "{timing} ROW trigger"):
         if isinstance(found, Blocker):
             found = found._replace(

@@ -19,6 +19,8 @@ PG_CATALOG = "pg_catalog"
 UNKNOWN_LITERAL = "unknown"
 USER_MARK = "#"
 SYSTEM_COLUMNS = ("ctid", "xmin", "cmin", "xmax", "cmax", "tableoid")
+# The options of postgres_fdw that decide what becomes of a write.
+FOREIGN_OPTIONS = ("batch_size", "updatable")
 Volatility = Literal["immutable", "stable", "volatile"]
 Context = Literal["implicit", "assignment", "explicit"]
 # What a relation may have more of, or otherwise, than the catalog says.
@@ -115,6 +117,9 @@ class Relation(NamedTuple):
     extension: Id = ""
     doubt: Unknown | None = None
     tablespace: str = ""  # Empty for the database's default.
+    forces_row_security: bool = False
+    # Empty for the role that logs in to run the scripts, and None where it is not known.
+    owning_role: str | None = ""
 
     def column(self, name: str) -> Column | None:
         for column in self.columns:
@@ -322,6 +327,18 @@ class EventTrigger(NamedTuple):
     enabled: str = "origin"
 
 
+class Role(NamedTuple):
+    """`inherits_from` names the roles whose privileges it has without SET ROLE."""
+
+    id: Id
+    owner: Id
+    name: str
+    superuser: bool = False
+    bypasses_row_security: bool = False
+    inherits: bool = True
+    inherits_from: frozenset[str] = frozenset()
+
+
 class PublicationMember(NamedTuple):
     """A table, or without one, a schema. `subject` is its id; the names count only where it has not been seen.
 
@@ -362,6 +379,7 @@ Object = (
     | Handler
     | Server
     | EventTrigger
+    | Role
     | Publication
 )
 KINDS: tuple[type[Object], ...] = get_args(Object)

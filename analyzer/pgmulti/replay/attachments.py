@@ -69,8 +69,15 @@ def create_trigger(draft: Draft, node: s.CreateTrigger) -> None:
 
 
 def create_event_trigger(draft: Draft, node: s.CreateEventTrigger) -> None:
-    function = _without_arguments(draft, node.function)
-    draft.catalog.put(o.EventTrigger(draft.catalog.new_id(), current_database(draft.catalog), node.name, function))
+    catalog, function = draft.catalog, _without_arguments(draft, node.function)
+    catalog.put(o.EventTrigger(catalog.new_id(), current_database(catalog), node.name, function, node.event, node.tags))
+
+
+def enable_event_trigger(draft: Draft, node: s.EnableEventTrigger) -> None:
+    found = draft.catalog.all(o.EventTrigger, current_database(draft.catalog), node.name)
+    draft.assumes = not found
+    for trigger in found:
+        draft.catalog.put(trigger._replace(enabled=node.when))
 
 
 def create_rule(draft: Draft, node: s.CreateRule) -> None:

@@ -10,7 +10,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.replay.drops import drop_objects
 from pgmulti.semantics.names import TEMPORARY, find_schema, search_path
-from pgmulti.semantics.settings import SESSION_SETTINGS, clear_settings, current_database, put_setting
+from pgmulti.semantics.settings import SESSION_SETTINGS, clear_settings, current_database, put_setting, setting
 from pgmulti.source.errors import InputError
 from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax import statements as s
@@ -93,6 +93,8 @@ def set_value(draft: Draft, node: s.Set, doubt: Unknown | None = None) -> None:
         put_setting(catalog, "local" if node.local else "session", node.name, value)
         if not node.local:
             catalog.remove(f"local:{node.name}")
+        if node.name == "session_authorization" and setting(catalog, "role"):
+            set_value(draft, s.Set("role", None, node.local))
 
 
 def set_default(draft: Draft, node: s.SetDefault) -> None:

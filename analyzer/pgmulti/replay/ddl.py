@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from pgmulti.catalog import objects as o
-from pgmulti.replay import connection, drops, relations
+from pgmulti.replay import connection, drops, relations, roles
 from pgmulti.replay.draft import Draft, Rejected
-from pgmulti.replay.loads import validate_copy, validate_modify
+from pgmulti.replay.loads import validate_copy, validate_modify, validate_query
 from pgmulti.replay.uncertainty import blur, drop_what_may_depend
 from pgmulti.replay.wildcards import readings
 from pgmulti.semantics.names import find_schema, search_path
@@ -17,7 +17,7 @@ from pgmulti.semantics.settings import current_database, put_setting
 from pgmulti.semantics.unseen import unfilled
 from pgmulti.source.placeholders import quote_name
 from pgmulti.syntax import statements as s
-from pgmulti.syntax.expressions import Modify
+from pgmulti.syntax.expressions import Modify, Query
 
 Handler = Callable[[Draft, Any], None]
 # The server creates a schema's elements by kind, so that they may be written in any order.
@@ -102,6 +102,11 @@ HANDLERS: dict[type, Handler] = {
     s.AlterDomain: _from("types", "alter_domain"),
     s.CreateTrigger: _from("attachments", "create_trigger"),
     s.CreateEventTrigger: _from("attachments", "create_event_trigger"),
+    s.EnableEventTrigger: _from("attachments", "enable_event_trigger"),
+    s.DefineRole: roles.define_role,
+    s.GrantRole: roles.grant_role,
+    s.ReassignOwned: roles.reassign_owned,
+    s.AlterAccess: roles.alter_access,
     s.CreateRule: _from("attachments", "create_rule"),
     s.DefinePolicy: _from("attachments", "define_policy"),
     s.CreateSchema: create_schema,
@@ -119,5 +124,6 @@ HANDLERS: dict[type, Handler] = {
     s.Discard: connection.discard,
     s.Copy: validate_copy,
     Modify: validate_modify,
+    Query: validate_query,
     s.Irrelevant: _pass_over,
 }

@@ -12,7 +12,9 @@ from pgmulti.replay import taint
 from pgmulti.replay.ddl import HANDLERS
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.firing import Firing
-from pgmulti.replay.steps import Executed, Observer
+from pgmulti.replay.loads import validate_freeze, validate_modify
+from pgmulti.replay.roles import current_role
+from pgmulti.replay.steps import Executed, Observer, Step
 from pgmulti.replay.storage import NewStorage, note_new_storage
 from pgmulti.replay.uncertainty import blur, doubt_homes
 from pgmulti.replay.wildcards import doubt_merged_columns, may_vary, note_names_with_holes, readings
@@ -55,6 +57,10 @@ class Executor:
         self._syncs_new_storage = catalog.server < releases.SYNCS_AT_COMMIT
         self._regions: list[tuple[int, Unknown, int]] = []
         self._reports = 0
+        # Counts the statements that rewrite a table, or may.
+        self.rewrites = 0
+        # The shape of the last INSERT of literals that was found valid, and the catalog's revision then.
+        self._valid_insert: tuple[Modify | None, int] = None, -1
 
     def draft(self, statement: Statement) -> Draft:
         return Draft(self.catalog, statement, self._reloptions)
@@ -85,6 +91,21 @@ class Executor:
             self.catalog.undo(mark)
         finally:
             self.end_maybe()
+
+    @contextlib.contextmanager
+    def without_writes(self) -> Iterator[None]:
+        """For a trigger's function, whose DDL counts and whose own writes get no verdict."""
+        observer = self.observer
+
+        def observe(step: Step) -> None:
+            if not isinstance(step, Executed) or step.rewrites:
+                observer(step)
+
+        self.observer = observe
+        try:
+            yield
+        finally:
+            self.observer = observer
 
     def report(self, doubt: Unknown) -> None:
         self._reports += 1
@@ -142,6 +163,10 @@ class Executor:
         """Raises Rejected, and leaves undoing to the caller."""
         statement, node, _, shape = parsed
         if shape:
+            if shape is not self._valid_insert[0] or self.catalog.revision != self._valid_insert[1]:
+                if not may_vary(self.catalog, statement, node):
+                    validate_modify(self.draft(statement), shape)
+                self._valid_insert = shape, self.catalog.revision
             self.observer(Executed(statement, node, statement, (), None, self.doubt, shape))
         elif not may_vary(self.catalog, statement, node):
             self._execute(statement, node)
@@ -177,6 +202,11 @@ class Executor:
             return
         if kind in HANDLERS:
             HANDLERS[kind](draft, node)
+        if type(node) is s.Copy and node.freeze:
+            validate_freeze(draft, node, None if self.lost_control else self.new_storage)
+        if draft.created and (role := current_role(self.catalog)) != "":
+            draft.created = self.catalog.put(self.catalog.relation(draft.created.id)._replace(owning_role=role))
+        self.rewrites += bool(draft.rewrites)
         if draft.strays:
             doubt_homes(self.catalog, *draft.strays)
         self.new_storage.see(draft, node)

@@ -61,8 +61,10 @@ def define_handler(draft: Draft, node: s.DefineHandler) -> None:
 def define_server(draft: Draft, node: s.DefineServer) -> None:
     catalog, database = draft.catalog, current_database(draft.catalog)
     existing = catalog.named(o.Server, database, node.name)
-    # Only batch_size is kept: the other options may hold host names and passwords.
-    options = tuple(option for option in node.options if may_be_same(option[0], "batch_size"))
+    # Only these are kept: the other options may hold host names and passwords.
+    options = tuple(
+        option for option in node.options if any(may_be_same(option[0], kept) for kept in o.FOREIGN_OPTIONS)
+    )
     if not node.wrapper:
         if existing and options:
             catalog.put(existing._replace(options=merged(existing.options, options), origin=draft.at()))

@@ -39,12 +39,14 @@ class Firing:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._revision = -1
+        # The login triggers, until they have been followed.
+        self.at_login = event_triggers(catalog, "login", "LOGIN") if catalog.by_name[o.EventTrigger] else []
         self._fired: dict[tuple[Name, str], list[Fired]] = {}
 
     def may_run_routines(self, parsed: Parsed) -> bool:
         """A quick test that spares most statements the interpreter."""
         kind = type(parsed.node)
-        if kind in _RUN_ROUTINES or (parsed.has_calls and kind in _RUN_QUERIES):
+        if self.at_login or kind in _RUN_ROUTINES or (parsed.has_calls and kind in _RUN_QUERIES):
             return True
         if kind in _CHANGE_ROWS:
             return bool(self.table_triggers(parsed.node))

@@ -20,6 +20,7 @@ IN_DATABASE: dict[str, type[o.Object]] = {
     "schema": o.Schema,
     "extension": o.Extension,
     "server": o.Server,
+    "event trigger": o.EventTrigger,
     "wrapper": o.Handler,
     "access method": o.Handler,
 }

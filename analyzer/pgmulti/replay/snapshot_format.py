@@ -67,7 +67,7 @@ SHAPES = {
     "extension": _shapes(lists="requires"),
     "access_method": _shapes("handler extension"),
     "wrapper": _shapes("handler extension"),
-    "server": _shapes("wrapper", batch_size=_BATCH_SIZE),
+    "server": _shapes("wrapper updatable", batch_size=_BATCH_SIZE),
     "type": _shapes(
         "category base default extension",
         "preferred not_null",
@@ -82,8 +82,8 @@ SHAPES = {
     "operator": _shapes("left right function extension"),
     "cast": _shapes("function extension", "through_text part_of_type", context=_one_of(*get_args(o.Context))),
     "relation": _shapes(
-        "partition_bound of_type access_method server query extension tablespace",
-        "unlogged row_security",
+        "partition_bound of_type access_method server query extension tablespace updatable owner",
+        "unlogged row_security force_row_security",
         "options",
         kind=_one_of(*(kind for kind in get_args(o.RelationKind) if kind != "unseen")),
         parents=("a list of [schema, name]", _are_names),
@@ -102,7 +102,7 @@ SHAPES = {
     "trigger": _shapes("definition", enabled=_ENABLED),
     "rule": _shapes("definition", enabled=_ENABLED),
     "policy": _shapes("using check", command=_one_of("all", "select", "insert", "update", "delete")),
-    "event_trigger": _shapes("function"),
+    "event_trigger": _shapes("function event", lists="tags", enabled=_ENABLED),
     "publication": _shapes("", "all_tables via_partition_root generated_columns", "schemas publish"),
     "published_table": _shapes("where", lists="columns"),
 }

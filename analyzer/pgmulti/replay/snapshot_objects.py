@@ -33,14 +33,14 @@ def wrapper_or_access_method(context: Context, fields: Fields) -> None:
     context.catalog.put(found._replace(function=fields.get("handler", ""), extension=context.extension()))
 
 
-def batch_size(fields: Fields) -> o.Options:
-    return (("batch_size", str(fields["batch_size"])),) if "batch_size" in fields else ()
+def foreign_options(fields: Fields) -> o.Options:
+    return tuple((name, str(fields[name])) for name in o.FOREIGN_OPTIONS if name in fields)
 
 
 def server(context: Context, fields: Fields) -> None:
     if existing := context.catalog.named(o.Server, context.database, fields["name"]):
         context.catalog.put(existing._replace(wrapper=handler(context.draft(), fields["wrapper"]).id))
-    options = batch_size(fields) or (("batch_size", None),)
+    options = tuple((dict.fromkeys(o.FOREIGN_OPTIONS) | dict(foreign_options(fields))).items())
     node = s.DefineServer(fields["name"], "" if existing else fields["wrapper"], options, False)
     extensions.define_server(context.draft(), node)
 
@@ -179,7 +179,8 @@ def cast(context: Context, fields: Fields) -> None:
 
 def event_trigger(context: Context, fields: Fields) -> None:
     function = context.function(fields["function"])
-    context.catalog.put(o.EventTrigger(context.catalog.new_id(), context.database, fields["name"], function))
+    when = fields.get("event", "ddl_command_end"), tuple(fields.get("tags", ())), fields.get("enabled", "origin")
+    context.catalog.put(o.EventTrigger(context.catalog.new_id(), context.database, fields["name"], function, *when))
 
 
 def publication(context: Context, fields: Fields) -> None:

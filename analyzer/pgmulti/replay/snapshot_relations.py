@@ -8,7 +8,7 @@ from pgmulti.replay.options import access_method, merged_reloptions
 from pgmulti.replay.snapshot_context import Context, Misplaced
 from pgmulti.replay.snapshot_expressions import can_be_copied, column_default, copied
 from pgmulti.replay.snapshot_format import Fields
-from pgmulti.replay.snapshot_objects import batch_size
+from pgmulti.replay.snapshot_objects import foreign_options
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Expression
 
@@ -46,9 +46,11 @@ def traits(context: Context, fields: Fields) -> None:
         persistence="unlogged" if "unlogged" in fields else "permanent",
         options=merged_reloptions(draft, (), options),
         access_method=access_method(draft, fields.get("access_method", "heap")),
-        foreign_options=batch_size(fields),
+        foreign_options=foreign_options(fields),
         of_type=context.resolved_type(fields["of_type"])[0] if "of_type" in fields else "",
         row_security="row_security" in fields,
+        forces_row_security="force_row_security" in fields,
+        owning_role=fields.get("owner"),
         rows=float(fields["rows"]) if fields.get("rows", -1) >= 0 else None,
         extension=context.extension(),
         tablespace=fields.get("tablespace", ""),

@@ -19,7 +19,7 @@ from pgmulti.syntax.limits import OverLimit
 from pgmulti_rules.tuples import NamedTuple
 
 # Of these kinds, neither gram.y nor our lowering asks how a name is spelt, unless the marker then fails to parse.
-_KINDS = (s.AlterTable, s.CreateTable, s.CreateIndex, s.CreateTrigger, s.Drop, s.Truncate)
+_KINDS = (s.AlterTable, s.AlterAccess, s.CreateTable, s.CreateIndex, s.CreateTrigger, s.Drop, s.Truncate)
 _WITHOUT_EFFECT = (s.Irrelevant("AlterTableStmt"), s.Irrelevant("DropStmt"))
 _CATEGORIES = ("RESERVED", "TYPE_FUNC_NAME", "COL_NAME", "UNRESERVED")
 # Before a quote, these letters start another kind of string.

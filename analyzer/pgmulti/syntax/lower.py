@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pgmulti.source.conditions import parse_boolean
 from pgmulti.syntax import lower_objects as objects
 from pgmulti.syntax import lower_queries as queries
+from pgmulti.syntax import lower_roles as roles
 from pgmulti.syntax import lower_tables as tables
 from pgmulti.syntax import publications, raw
 from pgmulti.syntax import statements as s
@@ -15,17 +16,18 @@ from pgmulti.syntax.raw import Raw
 
 # IMPORT FOREIGN SCHEMA only creates tables, which stay unseen. The new members of ALTER EXTENSION UPDATE do too.
 _IRRELEVANT_KINDS = """
-    AlterCollation AlterDatabase AlterDatabaseRefreshColl AlterDefaultPrivileges AlterEnum AlterEventTrig
-    AlterExtension AlterObjectDepends AlterOpFamily AlterOperator AlterOwner AlterRole AlterStats
+    AlterCollation AlterDatabase AlterDatabaseRefreshColl AlterDefaultPrivileges AlterEnum
+    AlterExtension AlterObjectDepends AlterOpFamily AlterOperator AlterOwner AlterStats
     AlterSubscription AlterSystem AlterTSConfiguration AlterTSDictionary AlterTableSpaceOptions
     AlterType AlterUserMapping CheckPoint ClosePortal Cluster Comment ConstraintsSet CreateConversion CreateOpClass
-    CreateOpFamily CreatePLang CreateRole CreateStats CreateSubscription CreateTableSpace
+    CreateOpFamily CreatePLang CreateStats CreateSubscription CreateTableSpace
     CreateTransform CreateUserMapping DeclareCursor DropRole DropSubscription DropTableSpace DropUserMapping Fetch
-    Grant GrantRole ImportForeignSchema Listen Load Lock Notify ReassignOwned Reindex SecLabel Unlisten Vacuum
+    Grant ImportForeignSchema Listen Load Lock Notify Reindex SecLabel Unlisten Vacuum
     VariableShow
 """
 IRRELEVANT = frozenset(_IRRELEVANT_KINDS.split())
 _IRRELEVANT_BY_TAG = {f"{kind}Stmt".encode(): s.Irrelevant(f"{kind}Stmt") for kind in IRRELEVANT}
+_FIRES = {"O": "origin", "A": "always", "R": "replica", "D": "never"}
 _STATEMENT = b'{"stmt":{"'
 
 
@@ -113,10 +115,15 @@ LOWERED: dict[str, Callable[[Raw], s.Node]] = {
     "CreateSeq": tables.create_sequence,
     "Index": lambda f: s.CreateIndex(f.get("idxname", "")),
     "AlterSeq": tables.alter_sequence,
-    "AlterTable": alter_table,
+    "AlterTable": lambda f: roles.alter_access(f) or alter_table(f),
     "AlterTableMoveAll": _move_all,
     "CreateTrig": tables.create_trigger,
-    "CreateEventTrig": lambda f: s.CreateEventTrigger(f["trigname"], raw.names(f["funcname"])),
+    "CreateEventTrig": objects.create_event_trigger,
+    "AlterEventTrig": lambda f: s.EnableEventTrigger(f["trigname"], _FIRES[f["tgenabled"]]),
+    "CreateRole": roles.define_role,
+    "AlterRole": roles.define_role,
+    "GrantRole": roles.grant_role,
+    "ReassignOwned": roles.reassign_owned,
     "Rule": tables.create_rule,
     "CreatePolicy": tables.define_policy,
     "AlterPolicy": tables.define_policy,

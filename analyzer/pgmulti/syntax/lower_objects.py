@@ -27,6 +27,7 @@ _KINDS: dict[str, s.ObjectKind] = {
     "ACCESS_METHOD": "access method",
     "DATABASE": "database",
     "TRIGGER": "trigger",
+    "EVENT_TRIGGER": "event trigger",
     "RULE": "rule",
     "POLICY": "policy",
     "TABCONSTRAINT": "constraint",
@@ -61,7 +62,7 @@ def drop(fields: Raw) -> s.Node:
     what, cascade = fields["removeType"].removeprefix("OBJECT_"), fields["behavior"] == "DROP_CASCADE"
     if what in _KINDS:
         objects = [_object_ref(_KINDS[what], node) for node in fields["objects"]]
-        return s.Drop(tuple(objects), "missing_ok" in fields, cascade)
+        return s.Drop(tuple(objects), "missing_ok" in fields, cascade and what != "EVENT_TRIGGER")
     if cascade and what in _UNTRACKED_DEPENDENCIES:
         return s.Unmodelled(f"DROP {what.replace('TS', 'TEXT SEARCH ')} ... CASCADE")
     return s.Irrelevant("DropStmt")
@@ -243,6 +244,12 @@ def create_extension(fields: Raw) -> s.CreateExtension:
     return s.CreateExtension(
         fields["extname"], given.get("schema") or "", "if_not_exists" in fields, "cascade" in given
     )
+
+
+def create_event_trigger(fields: Raw) -> s.CreateEventTrigger:
+    listed = raw.definitions(fields.get("whenclause")).get("tag")
+    tags = tuple(tag.upper() for tag in raw.dotted(listed)) if listed else ()
+    return s.CreateEventTrigger(fields["trigname"], raw.names(fields["funcname"]), fields["eventname"], tags)
 
 
 def define_wrapper(fields: Raw) -> s.Node:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any, Literal
 
+from pgmulti.source.conditions import parse_boolean
 from pgmulti.syntax import raw
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.lower_queries import expression, expressions, optional, query, runnables
@@ -237,6 +238,7 @@ def copy_from(fields: Raw) -> s.Copy:
         raw.names(fields.get("attlist")) or None,
         "default" in raw.definitions(fields.get("options")),
         optional(fields.get("whereClause")),
+        bool(parse_boolean(dict(raw.options(fields.get("options"))).get("freeze") or "off")),
     )
 
 

@@ -24,6 +24,7 @@ ObjectKind = Literal[
     "database",
     "column",
     "trigger",
+    "event trigger",
     "rule",
     "policy",
     "constraint",
@@ -186,8 +187,31 @@ class SetOptions(NamedTuple):
     foreign: bool
 
 
+class SetAccess(NamedTuple):
+    """OWNER TO, with an empty name for CURRENT_USER. Without an `owner`, it is [NO] FORCE ROW LEVEL SECURITY."""
+
+    owner: str | None = None
+    forces_row_security: bool = False
+
+
+class AlterAccess(NamedTuple):
+    """An ALTER TABLE that changes nothing else."""
+
+    name: Name
+    changes: tuple[SetAccess, ...]
+
+
 TableChange = (
-    AddColumn | AlterColumn | DropMember | AlterConstraint | Link | Enable | SetStorage | SetOptions | Constraint
+    SetAccess
+    | AddColumn
+    | AlterColumn
+    | DropMember
+    | AlterConstraint
+    | Link
+    | Enable
+    | SetStorage
+    | SetOptions
+    | Constraint
 )
 
 
@@ -324,6 +348,38 @@ class CreateTrigger(NamedTuple):
 class CreateEventTrigger(NamedTuple):
     name: str
     function: Name
+    event: str
+    tags: tuple[str, ...]
+
+
+class EnableEventTrigger(NamedTuple):
+    name: str
+    when: str
+
+
+class DefineRole(NamedTuple):
+    """CREATE or ALTER ROLE. None leaves an attribute as it is. An empty name stands for CURRENT_USER."""
+
+    name: str
+    is_new: bool
+    superuser: bool | None
+    bypasses_row_security: bool | None
+    inherits: bool | None
+    member_of: tuple[str, ...]
+    members: tuple[str, ...]
+
+
+class GrantRole(NamedTuple):
+    """GRANT or REVOKE of roles. `inherits` is whether the members now have their privileges; None leaves it to each."""
+
+    roles: tuple[str, ...]
+    members: tuple[str, ...]
+    inherits: bool | None
+
+
+class ReassignOwned(NamedTuple):
+    roles: tuple[str, ...]
+    new_role: str
 
 
 class CreateRule(NamedTuple):
@@ -459,6 +515,7 @@ class Copy(NamedTuple):
     columns: tuple[str, ...] | None
     default_option: bool
     where: Expression | None
+    freeze: bool = False
 
 
 class Refresh(NamedTuple):
@@ -532,6 +589,11 @@ Node: TypeAlias = (
     | AlterDomain
     | CreateTrigger
     | CreateEventTrigger
+    | EnableEventTrigger
+    | DefineRole
+    | GrantRole
+    | ReassignOwned
+    | AlterAccess
     | CreateRule
     | DefinePolicy
     | CreateSchema

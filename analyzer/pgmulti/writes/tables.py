@@ -10,7 +10,9 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply, Const, Convert
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import absence_doubt
+from pgmulti.replay.foreign_tables import refusal
 from pgmulti.replay.links import link_doubt
+from pgmulti.replay.roles import current_role, row_security
 from pgmulti.semantics.conversions import has_constraints, unseen_type
 from pgmulti.semantics.names import sql_name
 from pgmulti.semantics.unseen import open_option, unfilled
@@ -44,12 +46,30 @@ def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:
 
 def leaf_facts(catalog: Catalog, leaf: o.Relation, target: o.Relation) -> facts.Table:
     found = table_facts(catalog, leaf)
+    if found.wrapper:
+        found = found._replace(wrapper=_as_partition(catalog, found.wrapper, leaf, target))
     for member in catalog.partition_ancestry(leaf):
         if member.id == target.id:
             break
         if doubt := absence_doubt(catalog, member.id) or link_doubt(catalog, member.id):
             return found._replace(absence=doubt)
     return found
+
+
+def _as_partition(catalog: Catalog, wrapper: facts.Wrapper, leaf: o.Relation, target: o.Relation) -> facts.Wrapper:
+    """What the partitioned table adds to a foreign partition's own facts."""
+    name, at = catalog.qualified(target), locate(target.origin)
+    if why := refusal(catalog, leaf, target):
+        message = f"the server refuses the write if a row goes to {catalog.qualified(leaf)}: {why}"
+        return wrapper._replace(doubt=Unknown("unknown-value", message, "see that no row belongs there", at))
+    applies = row_security(catalog, target)
+    # The role that logs in is taken to own the tables that it has not given away.
+    is_owner = current_role(catalog) == "" == target.owning_role and not target.forces_row_security
+    if applies == "exempt" or is_owner:
+        return wrapper
+    message = f"it is not known whether the row security of {name} applies to the role that writes"
+    doubt = Unknown("unknown-value", message, "name the role with SET ROLE", at)
+    return wrapper._replace(checked_by_policies=name if applies == "applies" else doubt)
 
 
 def _access_method(catalog: Catalog, table: o.Relation) -> str:

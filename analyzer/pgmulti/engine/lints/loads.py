@@ -11,12 +11,14 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.engine.cost import relation_wal
 from pgmulti.engine.judge import Judgement, judge
 from pgmulti.engine.results import Diagnostic
+from pgmulti.replay.roles import current_role, row_security
 from pgmulti.replay.steps import Executed
 from pgmulti.replay.storage import transaction_of_new_storage
 from pgmulti.semantics.settings import setting
 from pgmulti.syntax.expressions import Cast, Constant, Expression, Modify
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti.writes.statements import into
+from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.facts import Location, Trigger, Write
 from pgmulti_rules.profile import Profile
 from pgmulti_rules.tuples import NamedTuple
@@ -53,6 +55,8 @@ class Loads:
             seen = _Seen(write, step.statement.location(), anchor)
             self._found += self._disabled_triggers(seen, judgement)
             table = self._catalog.get(o.Relation, write.target_id)
+            if table and table.row_security:
+                self._found += self._row_security(seen, table)
             is_minimal = self._setting("wal_level") == "minimal"
             if table and is_minimal and (transaction := transaction_of_new_storage(self._catalog, table)):
                 self._syncs.setdefault(transaction, []).append(seen)
@@ -80,6 +84,27 @@ class Loads:
 
     def _setting(self, name: str) -> str:
         return str(setting(self._catalog, name)).strip("' ").lower()
+
+    def _row_security(self, seen: _Seen, table: o.Relation) -> Iterator[tuple[Diagnostic, Location]]:
+        applies, role = row_security(self._catalog, table), current_role(self._catalog)
+        if applies == "exempt":
+            return
+        name = seen.write.target.name
+        if applies == "applies":
+            title = f"the server refuses COPY into {name}: it has row security, and no DDL seen exempts role {role}"
+        else:
+            owner = "" if table.forces_row_security else "owns the table, "
+            unless = f"unless the role {owner}is a superuser or has BYPASSRLS"
+            title = f"{name} has row security, so the server refuses COPY into it {unless}"
+        diagnostic = Diagnostic(
+            location=seen.at,
+            rule="row-security",
+            severity="warning" if applies == "applies" else "note",
+            title=title,
+            advice=RULES["row-security"].advice,
+            tables=(name,),
+        )
+        yield diagnostic, seen.anchor
 
     def _disabled_triggers(self, seen: _Seen, judgement: Judgement) -> Iterator[tuple[Diagnostic, Location]]:
         is_replica = self._setting("session_replication_role") == "replica"

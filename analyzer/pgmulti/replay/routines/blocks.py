@@ -141,7 +141,7 @@ class Frame:
         if command.dynamic_at:
             rows = machine.run_dynamic(self._value(command.sql), command.dynamic_at)
         else:
-            rows = self._rows(command.sql)
+            rows = machine.run_text(command.sql, self._variables, is_discarded=not command.into)
         if command.sets_found:
             self._note_found(rows)
         if command.is_strict:

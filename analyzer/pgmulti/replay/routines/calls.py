@@ -10,28 +10,32 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply
 from pgmulti.replay import connection, taint
 from pgmulti.replay.executor import Executor, not_analyzed
+from pgmulti.replay.firing import event_triggers
 from pgmulti.replay.routines import functions
 from pgmulti.replay.routines.blocks import Frame
-from pgmulti.replay.routines.effects import call_acts, function_acts, has_meaning, without_comments
+from pgmulti.replay.routines.effects import call_acts, function_acts, without_comments
 from pgmulti.replay.routines.errors import OVER_DATA, OVER_WHAT_IS_MISSING
 from pgmulti.replay.routines.expressions import type_text
 from pgmulti.replay.routines.lookups import IF_MISSING
 from pgmulti.replay.routines.machine import Exhausted, Machine
 from pgmulti.replay.routines.missing import errors_over_names, may_miss_something
 from pgmulti.replay.routines.queries import first_of
+from pgmulti.replay.routines.triggers import ddl_commands, subject_of, trigger_variables
+from pgmulti.replay.routines.unseen_calls import helper_calls, may_be_a_helper, tables_given, unseen_calls
 from pgmulti.replay.routines.values import Record, Value, is_open, truth
 from pgmulti.replay.routines.variables import Context, Variable, Variables
 from pgmulti.semantics.bodies import parse_sql_body
 from pgmulti.semantics.names import visible_functions
 from pgmulti.semantics.overloads import Candidate, function_candidates
 from pgmulti.semantics.queries import Binder
-from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
-from pgmulti.semantics.unseen import unfilled, unread_function
+from pgmulti.semantics.settings import SESSION_SETTINGS, put_setting
+from pgmulti.semantics.unseen import unfilled
 from pgmulti.source.lexer import split_names, tokens
 from pgmulti.source.placeholders import holes_in, may_be_same, name_pattern
 from pgmulti.source.statement import Origin, Statement, locate
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
+from pgmulti.syntax.command_tags import command_tag
 from pgmulti.syntax.parser import Parsed, Unparsed
 from pgmulti.syntax.plpgsql_parser import parse_block
 from pgmulti.syntax.walk import find_all
@@ -40,48 +44,93 @@ from pgmulti_rules.facts import Unknown
 _DEEPEST = 8
 
 
+def _unseen_call(call: e.Call, statement: Statement) -> Unknown:
+    at, name = statement.location(), ".".join(call.name)
+    advice = f"pass the definition of {name}() with --schema, or a snapshot, which settles it"
+    return Unknown("not-analyzed", f"{name}(), called at {at.path}:{at.line}, has not been seen", advice, at)
+
+
+def _unseen_event_function(trigger: o.EventTrigger, statement: Statement) -> Unknown:
+    at = statement.location()
+    message = f"the function of event trigger {trigger.name}, which fires at {at.path}:{at.line}, has not been seen"
+    return Unknown("not-analyzed", message, "pass its definition with --schema, or a snapshot, which settles it", at)
+
+
 class Routines(Machine):
     def __init__(self, executor: Executor) -> None:
         super().__init__(executor)
         self._depth = 0
+        # The current statement's calls of unseen functions that may run DDL.
+        self._helpers: list[e.Call] = []
+        # The ids of the triggers that are being followed.
+        self._running: set[str] = set()
 
     def run(self, parsed: Parsed, executes_result: bool = False) -> None:
         """One statement of a script. With `executes_result`, each value that it returns is run as SQL."""
         self.restart()
         try:
+            while self.executor.firing.at_login:
+                variables = {"tg_event": Variable("login"), "tg_tag": Variable("LOGIN")}
+                self._run_trigger(self.executor.firing.at_login.pop(0), variables, parsed.statement)
             if executes_result and isinstance(parsed.node, e.Query):
                 for row in self.select(parsed.node, Context(parsed.statement, {})):
                     with contextlib.nullcontext() if row.certain else self.maybe(parsed.statement):
                         for text in list(row.fields.values()) or [self.holes.new()]:
                             self.run_dynamic(text or "", parsed.statement)
             elif self._sets_off_something(parsed):
-                self.run_parsed(parsed, {})
+                self.run_parsed(parsed, {}, is_discarded=True)
             else:
                 self.executor.execute(parsed)
         except Exhausted:
             self.executor.give_up(not_analyzed("the routine, which runs too long,", parsed.statement.location()), None)
 
     def _sets_off_something(self, parsed: Parsed) -> bool:
-        if not isinstance(parsed.node, e.Query | e.Modify | s.CreateAs):
-            return isinstance(parsed.node, s.Do | s.CallProcedure | s.CreateTable | s.Execute)
-        return any(map(self.acts, find_all(e.Call, parsed.node))) or any(self._unseen_for_effect(parsed.node))
+        node = parsed.node
+        if not isinstance(node, e.Query | e.Modify) or self.executor.firing.table_triggers(node):
+            return True
+        return any(map(self.acts, find_all(e.Call, node))) or bool(unseen_calls(self.catalog, node))
 
-    def run_parsed(self, parsed: Parsed, variables: Variables) -> list[Record]:
+    def run_parsed(self, parsed: Parsed, variables: Variables, is_discarded: bool = False) -> list[Record]:
         if self.is_catching and isinstance(parsed.node, e.Query | e.Modify):
             errors = errors_over_names(parsed.node, parsed.statement, self.catalog, self.lookups, variables)
             for error, is_sure in errors:
                 self.may_fail(error, is_sure)
-        mark = self.catalog.mark()
+        tag = command_tag(parsed.statement.sql, parsed.node) if self.catalog.by_name[o.EventTrigger] else ""
+        self._fire_event_triggers("ddl_command_start", tag, parsed)
+        mark, rewrites = self.catalog.mark(), self.executor.rewrites
         self.executor.execute(parsed)
         if self.is_catching and may_miss_something(parsed.node, self.catalog.changes_since(mark)):
             self.may_fail(OVER_WHAT_IS_MISSING)
+        has_rewritten = self.executor.rewrites > rewrites
         statement, node = self.executor.resolved(parsed.statement, parsed.node)
         context = Context(statement, variables)
-        for call in self._unseen_for_effect(node):
+        outer, self._helpers = self._helpers, self._find_helpers(node, context, is_discarded)
+        try:
+            rows = self._run_calls(node, context)
+        finally:
+            self._helpers = outer
+        self._fire_table_triggers(node, parsed.statement)
+        if has_rewritten:
+            self._fire_event_triggers("table_rewrite", tag, parsed)
+        if tag and any(token.name == "drop" for token in tokens(parsed.statement.sql)):
+            self._fire_event_triggers("sql_drop", tag if tag.startswith(("ALTER", "DROP")) else "", parsed)
+        self._fire_event_triggers("ddl_command_end", tag, parsed)
+        return rows
+
+    def _find_helpers(self, node: s.Node, context: Context, is_discarded: bool) -> list[e.Call]:
+        """The unseen calls to give up on once their arguments are known. Others are settled here."""
+        helpers = helper_calls(self.catalog, node, is_discarded)
+        for call in helpers:
             if holes_in(call.name[-1]):
                 self._call_any_that_fits(call, context)
-            else:
-                self._give_up_on_call(call, self.evaluator.each(call.arguments, context), statement)
+        for call in unseen_calls(self.catalog, node):
+            if call not in helpers and may_be_a_helper(self.catalog, call):
+                doubt = _unseen_call(call, context.statement)
+                if taint.taint(self.catalog, tables_given(call, node, context, self.holes, self.catalog), doubt):
+                    self.executor.report(doubt)
+        return [call for call in helpers if not holes_in(call.name[-1])]
+
+    def _run_calls(self, node: s.Node, context: Context) -> list[Record]:
         match node:
             case e.Query():
                 return self.select(node, context)
@@ -91,9 +140,7 @@ class Routines(Machine):
                 self.evaluator.value(call, context)
                 self._forget_outputs(call, context)
             case s.Do(body):
-                self._follow(body, statement, {})
-            case s.CreateTable() if self._depth == 0:
-                self._fire_event_triggers(statement)
+                self._follow(body, context.statement, {})
         return [Record({}, False)]
 
     def _forget_outputs(self, call: e.Call, context: Context) -> None:
@@ -103,22 +150,6 @@ class Routines(Machine):
             for argument in call.arguments:
                 if isinstance(argument, e.ColumnRef) and (variable := context.variable(argument.name)):
                     variable.set(self.holes.new())
-
-    def _unseen_for_effect(self, node: s.Node) -> Iterator[e.Call]:
-        """Calls of what has not been seen, in a statement that does nothing but call."""
-        calls: list[object] = [node.call] if isinstance(node, s.CallProcedure) else []
-        if isinstance(node, e.Query) and all(isinstance(item, e.FunctionRef) for item in node.sources):
-            calls += [output.value for output in node.outputs] + [
-                call for item in find_all(e.FunctionRef, node.sources) for call in item.calls
-            ]
-        elif isinstance(node, e.Query):
-            # With rows to run over, only a name that we know to be hidden is suspect.
-            called = (output.value for output in node.outputs if isinstance(output.value, e.Call))
-            calls += (c for c in called if holes_in(c.name[-1]) or unread_function(self.catalog, c.name[-1]))
-        for call in calls:
-            if isinstance(call, e.Call) and not has_meaning(self.catalog, call.name):
-                is_system = call.name[-1].startswith("pg_") or call.name[0] in (o.PG_CATALOG, "information_schema")
-                yield from () if is_system else (call,)
 
     def _call_any_that_fits(self, call: e.Call, context: Context) -> None:
         """For a name computed at run time. Only the routines with DDL in them are worth following."""
@@ -138,33 +169,65 @@ class Routines(Machine):
 
     def _give_up_on_call(self, call: e.Call, arguments: list[Value], statement: Statement) -> None:
         """It is taken to change the tables that its arguments name, or any table if they name none."""
-        at, name = statement.location(), ".".join(call.name)
-        message = f"{name}(), called at {at.path}:{at.line}, has not been seen"
-        doubt = Unknown(
-            "not-analyzed",
-            message,
-            f"pass the definition of {name}() with --schema, or a snapshot, which settles it",
-            at,
-        )
-        texts = [self.holes.text(argument) for argument in arguments if isinstance(argument, str | tuple)]
+        doubt = _unseen_call(call, statement)
+        listed = [each for argument in arguments for each in (argument if isinstance(argument, list) else [argument])]
+        texts = [self.holes.text(argument) for argument in listed if isinstance(argument, str | tuple)]
         named = taint.named_objects(
             self.catalog, [part for text in texts for part in ([text] if is_open(text) else [text, *split_names(text)])]
         )
         if taint.taint(self.catalog, named, doubt) or taint.taint_everything(self.catalog, doubt):
             self.executor.report(doubt)
 
-    def _fire_event_triggers(self, statement: Statement) -> None:
-        for trigger in self.catalog.all(o.EventTrigger, current_database(self.catalog)):
-            function = self.catalog.get(o.Function, trigger.function)
-            if function and function.definition and taint.may_change_schema(function.definition.body.text):
-                with self.maybe(statement):
-                    self._invoke(function, {})
+    def _fire_table_triggers(self, node: s.Node, statement: Statement) -> None:
+        """Whether a statement changes any row is not known, so each trigger may or may not run."""
+        firing = self.executor.firing
+        if fired := firing.table_triggers(node):
+            for each in fired:
+                self._run_trigger(each.trigger, trigger_variables(self.catalog, each), statement)
+            firing.note_followed(node)
+
+    def _fire_event_triggers(self, event: str, tag: str, parsed: Parsed) -> None:
+        triggers = event_triggers(self.catalog, event, tag) if tag else []
+        if not triggers:
+            return
+        outer, self.ddl_commands = self.ddl_commands, ddl_commands(self.catalog, self.holes, parsed.node, tag)
+        try:
+            for trigger in triggers:
+                if self.catalog.function(trigger.function):
+                    self._run_trigger(trigger, {"tg_event": Variable(event), "tg_tag": Variable(tag)}, parsed.statement)
+                elif table := subject_of(self.catalog, parsed.node):
+                    doubt = _unseen_event_function(trigger, parsed.statement)
+                    taint.taint(self.catalog, [table], doubt)
+                    self.executor.report(doubt)
+        finally:
+            self.ddl_commands = outer
+
+    def _run_trigger(self, trigger: o.Trigger | o.EventTrigger, variables: Variables, statement: Statement) -> None:
+        """One that fires itself is followed once. That of an extension written in C is taken to run no DDL."""
+        function = self.catalog.get(o.Function, trigger.function)
+        if trigger.id in self._running or not (function and function.definition):
+            return
+        if function.definition.body.language in ("c", "internal"):
+            return
+        kind = "event trigger" if isinstance(trigger, o.EventTrigger) else "trigger"
+        self._running.add(trigger.id)
+        try:
+            at = statement.location()
+            doubt = Unknown(
+                "not-analyzed", f"{kind} {trigger.name} may run DDL when it fires at {at.path}:{at.line}", at=at
+            )
+            with self.executor.without_writes(), self.executor.maybe(doubt):
+                self._invoke(function, variables)
+        finally:
+            self._running.remove(trigger.id)
 
     def acts(self, node: e.Call) -> bool:
-        return call_acts(self.catalog, node)
+        return node in self._helpers or call_acts(self.catalog, node)
 
     def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value:
         self.spend()
+        if node in self._helpers:
+            self._give_up_on_call(node, arguments, context.statement)
         if node.name[-1] not in self.catalog.by_name[o.Function]:
             return self._built_in(node, arguments, context)
         candidates = [each for each in function_candidates(self.catalog, node) if o.is_user_object(each.function.id)]
@@ -256,12 +319,13 @@ class Routines(Machine):
             if function_acts(self.catalog, function, set()):
                 self._give_up_on_body(definition.body, origin.statement)
             return self.holes.new()
+        has_result = function.result != "void" and function.kind != "procedure"
         with self._settings(function):
             if definition.statements is None:
-                result = self._follow(definition.body, origin.statement, variables)
+                result = self._follow(definition.body, origin.statement, variables, has_result)
             else:
                 result = self._sql_body(
-                    [Parsed(origin.statement, node, True) for node in definition.statements], variables
+                    [Parsed(origin.statement, node, True) for node in definition.statements], variables, has_result
                 )
         if function.returns_set or function.doubt or function.outputs or function.result == "void":
             return self.holes.new()
@@ -284,9 +348,9 @@ class Routines(Machine):
             if previous:
                 self.catalog.put(previous)
 
-    def _follow(self, body: s.Body, outer: Statement, variables: Variables) -> Value:
+    def _follow(self, body: s.Body, outer: Statement, variables: Variables, has_result: bool = False) -> Value:
         if body.language == "sql":
-            return self._sql_body(parse_sql_body(body, Origin(outer), self.catalog.server), variables)
+            return self._sql_body(parse_sql_body(body, Origin(outer), self.catalog.server), variables, has_result)
         block = parse_block(body, outer)
         if block is None:
             self._give_up_on_body(body, outer)
@@ -294,14 +358,14 @@ class Routines(Machine):
         with self._deeper():
             return Frame(self, variables, outer).run(block)
 
-    def _sql_body(self, statements: Sequence[Parsed | Unparsed], variables: Variables) -> Value:
+    def _sql_body(self, statements: Sequence[Parsed | Unparsed], variables: Variables, has_result: bool) -> Value:
         rows = [Record({}, False)]
         with self._deeper():
             for statement in statements:
                 if isinstance(statement, Unparsed):
                     self.executor.refuse(statement)
                 else:
-                    rows = self.run_parsed(statement, variables)
+                    rows = self.run_parsed(statement, variables, not has_result or statement is not statements[-1])
         if not rows:
             return None
         first = first_of(rows, self.holes)

@@ -10,13 +10,16 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import find_type, visible_functions
 from pgmulti.source.lexer import split_names, tokens
 from pgmulti.syntax import expressions as e
+from pgmulti.syntax.keywords import quote_identifier
 
 _MAY_ACT = (
-    r"(?i)\b(?:create|alter|drop|execute|insert|merge|copy|refresh|call|do|set_config)\b"
+    r"(?i)\b(?:create|alter|drop|execute|insert|merge|copy|truncate|refresh|call|do|set_config)\b"
     r"|\bset\s+(?:local|search_path|time)"
 )
 _CALLEE = r'((?:[^\s(]+ \. )?(?:"[^"]+"|\w+|\$ \{ \w+ \})) \('
 _PERFORMED, _FOR_EFFECT = rf"(?i)\bperform {_CALLEE}", rf"(?i)\b(?:perform|select) {_CALLEE}"
+
+_MAY_USE_HELPERS = r"(?i)\b(?:perform|pg_class|pg_tables|information_schema|regclass)\b"
 
 
 @functools.lru_cache(maxsize=512)
@@ -52,8 +55,23 @@ def function_acts(catalog: Catalog, function: o.Function, seen: set[str]) -> boo
     for_effect = re.findall(_FOR_EFFECT if function.result == "void" else _PERFORMED, code)
     if re.search(_MAY_ACT, code) or any(not has_meaning(catalog, split_names(name)) for name in for_effect):
         return True
+    if re.search(_MAY_USE_HELPERS, code) or function.result == "void":
+        callees = (split_names(name) for name in re.findall(_CALLEE, code))
+        if any(is_unseen(catalog, name) for name in callees if name and not _is_syntax(name)):
+            return True
     named = (other for name in _names_in(text) for other in catalog.anywhere(o.Function, name))
     return any(function_acts(catalog, other, seen) for other in named)
+
+
+def _is_syntax(name: e.Name) -> bool:
+    """Whether it is a word that a parenthesis follows, and no function."""
+    return len(name) == 1 and (name[0] in ("if", "elsif", "return") or quote_identifier(name[0]) != name[0])
+
+
+def is_unseen(catalog: Catalog, name: e.Name) -> bool:
+    """Whether a call is of a function that is neither the input's nor the server's own."""
+    is_system = name[-1].startswith("pg_") or name[0] in (o.PG_CATALOG, "information_schema")
+    return not (is_system or has_meaning(catalog, name))
 
 
 def has_meaning(catalog: Catalog, name: e.Name) -> bool:

@@ -47,6 +47,7 @@ class Host(Protocol):
     holes: Holes
     views: SystemViews
     lookups: Lookups
+    ddl_commands: list[Record]
 
     def select(self, query: e.Query, context: Context) -> list[Record]: ...
 

@@ -48,6 +48,8 @@ class Machine(abc.ABC):
         self.lookups = Lookups(self.catalog, self.views, self.holes)
         self.evaluator = Evaluator(self)
         self.selector = Selector(self, self.evaluator)
+        # The rows of pg_event_trigger_ddl_commands(), while an event trigger is followed.
+        self.ddl_commands = [Record({}, False)]
         self._steps = 0
         # For each block with handlers that is being run: their conditions, and what it may have raised.
         self._guards: list[tuple[set[str], dict[str, None]]] = []
@@ -61,7 +63,7 @@ class Machine(abc.ABC):
     def acts(self, node: e.Call) -> bool: ...
 
     @abc.abstractmethod
-    def run_parsed(self, parsed: Parsed, variables: Variables) -> list[Record]: ...
+    def run_parsed(self, parsed: Parsed, variables: Variables, is_discarded: bool = False) -> list[Record]: ...
 
     def select(self, query: e.Query, context: Context) -> list[Record]:
         return self.selector.select(query, context)
@@ -120,14 +122,15 @@ class Machine(abc.ABC):
         earlier = self._commits[:1] if self.executor.doubt else []
         self._commits = [*earlier, (self.catalog.mark(), self.executor.doubt)]
 
-    def run_text(self, sql: Statement, variables: Variables) -> list[Record]:
+    def run_text(self, sql: Statement, variables: Variables, is_discarded: bool = False) -> list[Record]:
+        """With `is_discarded`, nothing reads the rows, as after PERFORM."""
         rows = [Record({}, False)]
         for result in _parsed(sql, self.catalog.server):
             if isinstance(result, Unparsed):
                 self.may_fail(OVER_ANYTHING)
                 self.executor.refuse(result)
             elif not isinstance(result.node, s.Transaction):
-                rows = self.run_parsed(result, variables)
+                rows = self.run_parsed(result, variables, is_discarded)
         return rows
 
     def run_dynamic(self, text: Value, at: Statement) -> list[Record]:
@@ -147,5 +150,5 @@ class Machine(abc.ABC):
         built = Statement(at.path, place.line, "", text, built_at=place)
         for statement in statements_in(built):
             self.spend()
-            rows = self.run_text(statement.edited(fill(statement.text, {}, templates_only=True)), {})
+            rows = self.run_text(statement.edited(fill(statement.text, {}, templates_only=True)), {}, True)
         return rows

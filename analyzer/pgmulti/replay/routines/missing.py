@@ -50,7 +50,9 @@ def errors_over_names(
 
 def may_miss_something(node: s.Node, changes: list[tuple[o.Object | None, o.Object | None]]) -> bool:
     """For a statement that has been replayed: whether its names were not looked up, or it uses what was not seen."""
-    is_unchecked = isinstance(node, s.Irrelevant | s.PlaceCollation)
+    is_unchecked = isinstance(
+        node, s.Irrelevant | s.PlaceCollation | s.AlterAccess | s.DefineRole | s.GrantRole | s.ReassignOwned
+    )
     return is_unchecked or any(_unseen_uses(new) - _unseen_uses(old) for old, new in changes)
 
 

@@ -151,6 +151,8 @@ class Sources:
         if not others and isinstance(call, e.Call) and is_list(call):
             rows = self.listed(call, item.alias.name or call.name[-1], context)
             return [_numbered(row, n, self._host) for n, row in enumerate(rows, 1)] if item.ordinality else rows
+        if not others and isinstance(call, e.Call) and call.name[-1] == "pg_event_trigger_ddl_commands":
+            return [row._replace(fields=dict(row.fields)) for row in self._host.ddl_commands]
         self._evaluator.each(item.calls, context)
         return not_known()
 

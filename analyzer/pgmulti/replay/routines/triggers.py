@@ -1,0 +1,80 @@
+"""What the function of a trigger or an event trigger is told about the statement that fires it."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.store import Catalog
+from pgmulti.replay.firing import Fired
+from pgmulti.replay.routines.values import Holes, Oid, Record, Value
+from pgmulti.replay.routines.variables import Variable, Variables
+from pgmulti.semantics.names import find_relation
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.keywords import quote_identifier
+
+# These run other commands, on objects of any kind.
+_RUN_OTHERS = ("CREATE SCHEMA", "CREATE EXTENSION", "ALTER EXTENSION", "IMPORT FOREIGN SCHEMA")
+_OBJECT_TYPES = {
+    "table": "table",
+    "partitioned": "table",
+    "foreign": "foreign table",
+    "view": "view",
+    "matview": "materialized view",
+}
+_SUBORDINATES = (("index", "CREATE INDEX"), ("sequence", "CREATE SEQUENCE"), ("sequence", "ALTER SEQUENCE"))
+
+
+def trigger_variables(catalog: Catalog, fired: Fired) -> Variables:
+    """NEW and OLD are not among them, so their fields are not known."""
+    trigger, table, event = fired
+    values: dict[str, Value] = {
+        "tg_name": trigger.name,
+        "tg_op": event.upper(),
+        "tg_when": trigger.timing,
+        "tg_level": "ROW" if trigger.per_row else "STATEMENT",
+    }
+    if trigger.arguments is not None:
+        values["tg_nargs"] = Decimal(len(trigger.arguments))
+    # A partition's copy of the trigger is told of the partition.
+    if table.kind != "partitioned" and (schema := catalog.get(o.Schema, table.owner)):
+        values |= {"tg_table_name": table.name, "tg_relname": table.name, "tg_table_schema": schema.name}
+    return {name: Variable(value) for name, value in values.items()}
+
+
+def subject_of(catalog: Catalog, node: s.Node) -> o.Relation | None:
+    """The relation that a statement has just created or altered."""
+    match node:
+        case s.CreateTable(name) | s.AlterTable(name) | s.AlterAccess(name):
+            return find_relation(catalog, name)
+        case s.CreateAs(table) | s.CreateView(table):
+            return find_relation(catalog, table.name)
+    return None
+
+
+def ddl_commands(catalog: Catalog, holes: Holes, node: s.Node, tag: str) -> list[Record]:
+    """The rows that pg_event_trigger_ddl_commands() may give. A field that is left out is not known."""
+    table = subject_of(catalog, node)
+    schema = catalog.get(o.Schema, table.owner) if table else None
+    if table is None or schema is None or table.kind not in _OBJECT_TYPES:
+        if tag in _RUN_OTHERS:
+            return [Record({}, False)]
+        fields: dict[str, Value] = {"command_tag": tag}
+        if tag.startswith("CREATE") and table is None:
+            fields["object_type"] = tag.partition(" ")[2].lower().replace("foreign data", "foreign-data")
+        return [Record(fields, False)]
+    identity = f"{quote_identifier(schema.name)}.{quote_identifier(table.name)}"
+    own: dict[str, Value] = {
+        "object_type": _OBJECT_TYPES[table.kind],
+        "object_identity": identity,
+        "objid": Oid(table.id, identity),
+        "schema_name": schema.name,
+    }
+    # A foreign key is added by an ALTER TABLE of its own.
+    has_key = isinstance(node, s.CreateTable) and any(each.references for each in table.constraints)
+    rows = [own | {"command_tag": each} for each in ((tag, "ALTER TABLE") if has_key else (tag,))]
+    if isinstance(node, s.CreateTable | s.AlterTable):
+        for kind, command in _SUBORDINATES:
+            name = f'{quote_identifier(schema.name)}."{table.name}_{holes.new(may_be_null=False)}"'
+            rows.append({"object_type": kind, "command_tag": command, "object_identity": name})
+    return [Record(row, False) for row in rows]
