@@ -89,4 +89,4 @@ def test_thousands_of_statements(page: Page, tmp_path: Path) -> None:
 
 def test_no_statements(page: Page, tmp_path: Path) -> None:
     show(page, tmp_path, "SELEC 1;")
-    assert page.inner_text("#errors summary") == "Errors in the input (1)"
+    assert page.inner_text("#errors summary") == "Errors and notes on the input (1)"

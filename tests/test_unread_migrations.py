@@ -1,6 +1,5 @@
 """A migration that is not read as SQL puts tables in doubt from its place on, under every command."""
 
-import json
 import subprocess
 from pathlib import Path
 
@@ -160,10 +159,14 @@ def test_a_file_can_be_declared_harmless(tmp_path: Path, declaration: dict[str, 
     assert ([each["verdict"] for each in document["writes"]], document["diagnostics"]) == (["multi", "multi"], [])
 
 
-def test_a_named_file_with_another_suffix_is_read(tmp_path: Path) -> None:
-    write(tmp_path, {"m/1.sql": TABLES, "m/2.ddl": "ALTER TABLE crate ALTER n TYPE bigint;"} | CONFIGURED)
-    found = json.loads(run("check", "m/2.ddl", "--format", "json", cwd=tmp_path).stdout)["diagnostics"]
-    assert [each["rule"] for each in found] == ["table-rewrite"]
+@pytest.mark.parametrize(
+    ("configuration", "arguments"),
+    [('paths = ["m"]', "m/2.ddl"), ('paths = ["m", "m/2.ddl"]', ""), ("", "m ./m/2.ddl"), ("", "--schema m m/2.ddl")],
+)
+def test_a_named_file_with_another_suffix_is_read(tmp_path: Path, configuration: str, arguments: str) -> None:
+    files = {"m/1.sql": TABLES, "m/2.ddl": "ALTER TABLE crate ALTER n TYPE bigint;", "m/3.sql": LOAD}
+    document = report("check", *arguments.split(), cwd=write(tmp_path, files | {"pgmulti.toml": configuration}))
+    assert [each["rule"] for each in document["diagnostics"]] == ["table-rewrite"]
 
 
 def test_code_alone_is_refused(tmp_path: Path) -> None:

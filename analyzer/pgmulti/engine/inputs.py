@@ -16,7 +16,7 @@ from pgmulti.replay.steps import Observer
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source, keep_whole, open_text, refuse_archive, source_at
 from pgmulti.source.folders import list_scripts
-from pgmulti.source.layouts.other_languages import is_code
+from pgmulti.source.layouts.other_languages import is_code, is_sql_like
 from pgmulti.source.remarks import Remarks
 from pgmulti.source.script import read_script
 from pgmulti.source.unread import Unread, unread_at
@@ -70,7 +70,18 @@ def list_files(inputs: Inputs, read_twice: bool = False) -> Files:
             scripts += (unread_at(path) if path in listing.unread else source_at(path) for path in listing.scripts)
     for source in scripts if read_twice else ():
         keep_whole(source)
+    scripts = read_where_named(scripts)
     return Files([each for each in scripts if not (isinstance(each, Unread) and each.is_declared_harmless())])
+
+
+def read_where_named(scripts: list[Source]) -> list[Source]:
+    """A file that its folder skips for its suffix is read in its place there, if it is also named by itself."""
+    unread = {os.path.realpath(each.path) for each in scripts if isinstance(each, Unread) and is_sql_like(each.path)}
+    named = [each for each in scripts if unread and type(each) is Source and os.path.realpath(each.path) in unread]
+    if not named:
+        return scripts
+    by_path = {os.path.realpath(each.path): each for each in named}
+    return [by_path.get(os.path.realpath(each.path), each) for each in scripts if each not in named]
 
 
 def _refuse_archive_folder(path: str) -> None:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Sequence
 
 from pgmulti.engine.configuration import Configuration
-from pgmulti.engine.inputs import Files, list_files
+from pgmulti.engine.inputs import Files, list_files, read_where_named
 from pgmulti.engine.order import as_member, included_by
 from pgmulti.engine.starting_state import list_schema
 from pgmulti.source.errors import InputError
@@ -86,7 +86,11 @@ def select(
     run = list(zip(history.scripts[:end], reals, strict=False))
     return Selection(
         Files(
-            [*before, *(as_member(chosen[real], each) if real in chosen else each for each, real in run), *after],
+            [
+                *read_where_named(before),
+                *(as_member(chosen[real], each) if real in chosen else each for each, real in run),
+                *after,
+            ],
             frozenset(source.path for source, real in run if real not in chosen),
         ),
         tuple(idle),

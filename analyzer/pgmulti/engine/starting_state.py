@@ -5,7 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from pgmulti.engine.inputs import HEAD_LENGTH, Files, Inputs, each_input, head, is_snapshot, list_files, run_source
+from pgmulti.engine.inputs import (
+    HEAD_LENGTH,
+    Files,
+    Inputs,
+    each_input,
+    head,
+    is_snapshot,
+    list_files,
+    read_where_named,
+    run_source,
+)
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Step
@@ -38,7 +48,7 @@ def list_schema(inputs: Inputs, read_twice: bool = False) -> Files:
         if scripts and all(map(_why_nothing_is_read, scripts)):
             raise _refusal(scripts[0], _why_nothing_is_read(scripts[0]))
         schema.scripts.extend(scripts)
-    return schema
+    return Files(read_where_named(schema.scripts))
 
 
 def refuse_other_content(source: Source) -> None:
