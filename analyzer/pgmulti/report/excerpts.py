@@ -12,6 +12,8 @@ from pgmulti_rules.catalogue import RULES
 from pgmulti_rules.facts import Location
 
 _WIDTH = 140
+# Well past what is shown. A dump's line may have megabytes.
+_SEARCHED_FOR_SECRETS = 4000
 _CAUSES_SHOWN = 3
 _NECESSITY = {
     "needed": "needed: it reads this table",
@@ -34,9 +36,11 @@ def with_basis(reason: Reason) -> str:
 
 def _excerpt(location: Location, label: str, style: str, gutter: int, paint: Paint) -> Iterator[str]:
     yield f"{' ' * gutter}{paint('frame', '-->')} {place(location)}"
-    line, start = masked(location.source_line, keep_length=True), location.column - 1
+    line, start = location.source_line, location.column - 1
     if not line.strip():
         return
+    searched = start + _SEARCHED_FOR_SECRETS
+    line = masked(line[:searched], keep_length=True) + line[searched:]
     end = location.end_column - 1 if location.end_line == location.line else len(line.rstrip())
     left = max(0, start - _WIDTH // 3) if len(line) > _WIDTH else 0
     right = min(len(line), left + _WIDTH)
