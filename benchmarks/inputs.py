@@ -25,7 +25,12 @@ CREATE TABLE public.sale (
 );
 
 """
-DUMP_TAIL = "ALTER TABLE ONLY public.sale ADD CONSTRAINT sale_pkey PRIMARY KEY (id);\n"
+DUMP_TAIL = """ALTER TABLE ONLY public.sale ADD CONSTRAINT sale_pkey PRIMARY KEY (id);
+
+--
+-- PostgreSQL database dump complete
+--
+"""
 TWO_LINES = "CREATE TABLE t (id serial, key uuid DEFAULT gen_random_uuid());\nCOPY t (id) FROM stdin;\n"
 _STAMP = "CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NEW; END $$;\n"
 

@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import re
 import shutil
 import statistics
 import subprocess
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import inputs
+import runaway_inputs
 from measure import PGMULTI, Usage, measure
 
 _CAP = "ulimit -v 1048576; ulimit -t 15"
@@ -98,6 +100,19 @@ def limits(folder: Path, options: argparse.Namespace) -> None:
         _row(name, outcome, following, f"{usage.seconds:.1f}", f"{usage.megabytes:.0f}")
 
 
+def refusals(folder: Path, options: argparse.Namespace) -> None:
+    _header("Input", "Refusal", "s", "MB")
+    for name, make in runaway_inputs.CASES.items():
+        (home := folder / "runaway").mkdir()
+        output = folder / "report.txt"
+        command = ["sh", "-c", 'exec "$@" 2>&1', "sh", PGMULTI, "check", *make(home)]
+        usage = measure(command, home, output=output, limits="ulimit -v 1048576; ulimit -t 10")
+        limit = re.search(r"limit of [\d,]+ \w+", output.read_text())
+        outcome = f"{limit[0] if limit else '**none**'}, exit {usage.status}"
+        _row(name, outcome, f"{usage.seconds:.1f}", f"{usage.megabytes:.0f}")
+        shutil.rmtree(home)
+
+
 def dumps(folder: Path, options: argparse.Namespace) -> None:
     _header("Dump", "GB", "Command", "s", "MB")
     file = inputs.write(folder / "input.sql", inputs.copy_dump(10_000, repeats=3300))
@@ -107,6 +122,9 @@ def dumps(folder: Path, options: argparse.Namespace) -> None:
     with subprocess.Popen(["cat", file], stdout=subprocess.PIPE) as cat:
         usage = measure([PGMULTI, "tables", "-"], folder, stdin=cat.stdout)
     _row("COPY", size, "`tables -`, from a pipe", f"{usage.seconds:.0f}", f"{usage.megabytes:.0f}")
+    row = runaway_inputs.repeated(folder / "row.sql.gz", b"00", 1000, "COPY t FROM stdin;\n", "\n\\.\n")
+    usage = _pgmulti(folder, "check", row)
+    _row("One COPY row, gzipped", "1.0", "`check FILE`", f"{usage.seconds:.0f}", f"{usage.megabytes:.0f}")
     file = inputs.write(file, inputs.insert_dump(18_500_000))
     usage = _pgmulti(folder, "check", file)
     _row(
@@ -147,7 +165,7 @@ def growth(folder: Path, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, limits, growth, dumps)}
+    parts = {part.__name__: part for part in (speed, limits, refusals, growth, dumps)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts, help="repeatable; default: all")
     parser.add_argument("--ddl", type=Path, metavar="PATH", help="real DDL: a file, or a folder to join")

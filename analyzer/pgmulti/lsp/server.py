@@ -117,9 +117,10 @@ def _requests(server: LanguageServer, session: Session) -> None:
     async def answer(uri: str, job: Callable[[str, Places], Result]) -> Result | None:
         if (document := session.documents.get(uri)) is None:
             return None
+        session.want(document.path)
         while session.documents.get(uri) is document:
             try:
-                return await session.run(lambda places: job(document.path, places))
+                return await session.run(document.path, lambda places: job(document.path, places))
             except Overtaken:
                 continue  # If it was another file that changed, the question still stands.
             except InputError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -16,15 +17,22 @@ from pygls.uris import to_fs_path
 from pgmulti.lsp.diagnostics import Places, convert, failure
 from pgmulti.lsp.workspace import Workspace
 from pgmulti.source.errors import InputError
+from pgmulti.source.limits import BEFORE_READING
 from pgmulti_rules.tuples import NamedTuple
 
 Result = TypeVar("Result")
 _Found = dict[str, list[t.Diagnostic]]  # By URI: a script's findings may lie in the files that it includes.
 _POLL_SECONDS = 1.0
+# How long the work on one file may keep another waiting.
+_TURN_SECONDS = 0.5
 
 
 class Overtaken(Exception):
     """A file changed while the answer was being worked out."""
+
+
+class Postponed(Overtaken):
+    """The work was slow, and gave way to another file's."""
 
 
 class Document(NamedTuple):
@@ -51,6 +59,8 @@ class Session:
         self._thread = ThreadPoolExecutor(1)
         self._revision = 0
         self._edited = ""
+        # The file that was last edited or asked about, and a count that tells one such event from the next.
+        self._wanted = "", 0
         self._was_told = False  # The client has reported a change on disk.
         self._wake = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
@@ -63,6 +73,7 @@ class Session:
 
     def stop(self) -> None:
         self._revision += 1
+        self.want("")
         if self._task:
             self._task.cancel()
 
@@ -72,21 +83,28 @@ class Session:
         else:
             path = os.path.realpath(file) if uri.startswith("file:") and (file := to_fs_path(uri)) else uri
         self.documents[uri], self._edited = Document(path, text, version), uri
+        self.want(path)
         self._changed()
+
+    def want(self, path: str) -> None:
+        """Slow work on any other file gives way."""
+        self._wanted = path, self._wanted[1] + 1
 
     def close(self, uri: str) -> None:
         if self.documents.pop(uri, None):
             self._complaints.pop(uri, None)
             self._publish(uri, {})
             del self._found[uri]
+            self.want("")
             self._changed()
 
     def disk_changed(self) -> None:
         self._was_told = True
         self._changed()
 
-    async def run(self, job: Callable[[Places], Result]) -> Result:
-        """Run a job on the files as they are now. Raises Overtaken unless its result is still true."""
+    async def run(self, path: str, job: Callable[[Places], Result], others_wait: bool = False) -> Result:
+        """Run a job for one file, on the files as they are now. Raises Overtaken unless its result is still true."""
+        wanted = self._wanted
         revision, workspace = self._revision, self.workspace
         buffers = {each.path: each.text for each in self.documents.values()}
         uris = {each.path: uri for uri, each in self.documents.items()}
@@ -97,12 +115,23 @@ class Session:
                 raise Overtaken
 
         def work() -> Result:
+            end_of_turn = time.monotonic() + _TURN_SECONDS
+
+            def give_way() -> None:
+                is_another_wanted = self._wanted != wanted and self._wanted[0] != path
+                if (others_wait or is_another_wanted) and time.monotonic() > end_of_turn:
+                    raise Postponed
+
             if was_told:
                 workspace.look_at_disk(was_told)
             pause()
             workspace.pause = pause
             workspace.set_buffers(buffers)
-            return job(Places(workspace, uris, self.encoding))
+            token = BEFORE_READING.set(give_way)
+            try:
+                return job(Places(workspace, uris, self.encoding))
+            finally:
+                BEFORE_READING.reset(token)
 
         try:
             # A cancelled request must not take the news from the disk with it.
@@ -140,12 +169,25 @@ class Session:
                 next_look = loop.time() + _POLL_SECONDS
 
     async def _refresh(self) -> None:
-        """The file being typed in comes first. The rest go in their history's order, which takes one pass."""
+        """The file being typed in comes first. The rest go in their history's order, which takes one pass.
+
+        A file that takes longer than its turn goes to the end of the queue, once.
+        """
         ranks = {uri: self.workspace.rank(each.path) for uri, each in self.documents.items()}
-        for uri in sorted(ranks, key=lambda uri: (uri != self._edited, ranks[uri])):
+        queue, postponed = sorted(ranks, key=lambda uri: (uri != self._edited, ranks[uri])), set()
+        while queue:
+            uri = queue.pop(0)
+            # The file being typed in gives way only to one that has no diagnostics yet for its text.
+            waiting = [
+                other for other in queue if other not in postponed and (uri != self._edited or self._is_due(other))
+            ]
             try:
-                found = await self._check(self.documents[uri].path)
+                found = await self._check(self.documents[uri].path, others_wait=bool(waiting) and uri not in postponed)
                 self._complaints.pop(uri, None)
+            except Postponed:
+                postponed.add(uri)
+                queue.append(uri)
+                continue
             except Overtaken:
                 return
             except Exception as error:
@@ -156,14 +198,17 @@ class Session:
         if self.refreshes_hints and ranks:
             self._server.workspace_inlay_hint_refresh(None)
 
-    async def _check(self, path: str) -> _Found:
+    def _is_due(self, uri: str) -> bool:
+        return self._published.get(uri, (None,))[0] != self.documents[uri].version
+
+    async def _check(self, path: str, others_wait: bool) -> _Found:
         def job(places: Places) -> _Found:
             found: _Found = {}
             for each in self.workspace.analyze(path).diagnostics:
                 found.setdefault(places.uri(each.path), []).append(convert(each, places))
             return found
 
-        return await self.run(job)
+        return await self.run(path, job, others_wait)
 
     def _complain(self, uri: str, message: str) -> None:
         """A fault that stops several files is shown once."""

@@ -11,6 +11,7 @@ from pgmulti.engine.run import Options, Run
 from pgmulti.lsp.disk import Disk, Version
 from pgmulti.lsp.plan import Plan
 from pgmulti.source.files import UNSAVED, Source
+from pgmulti.source.limits import BEFORE_READING
 from pgmulti_rules.tuples import NamedTuple
 
 
@@ -38,7 +39,7 @@ class Timeline:
     def before(self, plan: Plan, pause: Callable[[], None], read: dict[str, Version]) -> Iterator[Run]:
         """The run as the plan's file finds it; what is done to it is undone. `read` gets each file that went in.
 
-        `pause` is called between scripts, and may raise.
+        `pause` may raise. It is called between the earlier scripts, whose work is kept, and while the file is read.
         """
         run, catalog, good = self._run, self._run.catalog, self._count_good(plan)
         if good < len(plan.earlier):
@@ -50,10 +51,18 @@ class Timeline:
         for step in self._steps[: len(plan.earlier)]:
             read.update(step.read)
         mark, run.options = catalog.mark(), plan.options
+        give_way = BEFORE_READING.get()
+
+        def before_reading() -> None:
+            pause()
+            give_way()
+
+        token = BEFORE_READING.set(before_reading)
         try:
             with self._reading(read):
                 yield run
         finally:
+            BEFORE_READING.reset(token)
             catalog.undo(mark)
 
     def retry_includes(self) -> None:

@@ -53,6 +53,8 @@ def clip_name(name: str, limit: int = _MAX_NAME_BYTES) -> str:
 
 
 def block_comment_end(text: str, start: int) -> int | None:
+    if text.find("*/", start) < 0:
+        return None
     depth = 0
     for mark in re.compile(r"/\*|\*/").finditer(text, start):
         depth += 1 if mark[0] == "/*" else -1

@@ -7,6 +7,8 @@ from contextvars import ContextVar
 
 # From the end of one statement to the end of the next. Inline COPY data does not count.
 MOST_STATEMENT_CHARACTERS = 100_000_000
+MOST_COMMENT_LINES = 1_000_000
+# Meta-commands, block comments and the like, which take longer than a plain `--` line.
 MOST_PIECES_WITHOUT_SQL = 100_000
 # A snapshot, a baseline or a configuration.
 MOST_DOCUMENT_CHARACTERS = 250_000_000
@@ -17,7 +19,7 @@ DEEPEST_VARIABLE = 100
 DEEPEST_INCLUDE = 50
 # An include command runs more than once where the file that holds it is included again.
 MOST_RUNS_OF_ONE_INCLUDE = 1000
-MOST_REPEATED_INCLUDES = 20_000
+MOST_REPEATED_INCLUDES = 10_000
 
 # Called before each block of a file is read. The language server raises from it when another file is waiting.
 BEFORE_READING: ContextVar[Callable[[], None]] = ContextVar("before_reading", default=lambda: None)

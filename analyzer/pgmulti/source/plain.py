@@ -57,4 +57,6 @@ def skip_plain_comments(window: Window) -> None:
         found = re.compile(rf"(?a)(?:\n++|{_COMMENT}|(?!))*+").match(window.text, window.position)
         if found and found.end() - window.position > _KEPT_COMMENTS_LENGTH:
             last_lines = window.text.rfind("\n", window.position, found.end() - _KEPT_COMMENTS_LENGTH)
+            passed = window.text[window.position : max(last_lines, 0)]
+            window.count_comment_lines(min(passed.count("--"), passed.count("\n")))
             window.advance(max(last_lines, window.position))

@@ -117,7 +117,7 @@ class _Script:
             if self._is_idle():
                 if statements := plain_statements(window, self._path):
                     self._buffer.note_sent(statements[-1])
-                    self._pieces_without_sql = window.read_since_statement = 0
+                    self._restart_limits()
                     yield from statements
                 skip_plain_comments(window)
             if (piece := next(pieces, None)) is None:
@@ -152,9 +152,13 @@ class _Script:
         is_pending = not self._buffer.is_ordinary or self._client.remarks.is_waiting
         return self._splitter.is_ordinary and not (is_skipping or is_pending or self._sections.is_liquibase)
 
+    def _restart_limits(self) -> None:
+        self._pieces_without_sql = 0
+        self._splitter.window.restart_limits()
+
     def _count(self, piece: Piece) -> None:
         if piece.complete or piece.text[:5].lower() == "\\copy":
-            self._pieces_without_sql = self._splitter.window.read_since_statement = 0
+            self._restart_limits()
             return
         self._pieces_without_sql += 1
         if self._pieces_without_sql > limits.MOST_PIECES_WITHOUT_SQL:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Literal, TextIO
@@ -17,8 +18,13 @@ _BLANKS = " \t\n\r\f\v"
 _SPACE = re.compile(r"[ \t\n\r\f\v\ufeff]*+")
 _EMPTY_STATEMENTS = r"[; \t\n]++"
 # All that needs no second look: it stops at each semicolon, comment, backslash and dollar sign.
-_PLAIN = re.compile(r"""(?:[^;'"$\\/-]++|(?<![eE])'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*)|(?!))*+""")
+_PLAIN = re.compile(
+    r"""(?:[^;'"$\\/-]++|(?:(?<![eE])|(?<=[A-Za-z_].))'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*)|(?!))*+"""
+)
 _NO_WORD = f"(?<!{WORD_CHARACTER})"
+_UNLESS_UNICODE_STRING = rf"(?<!{_NO_WORD}[uU]&)'"
+_AFTER_E = rf"(?<={_NO_WORD}[eE])'"
+_DOLLAR_QUOTE = rf"(?:{_NO_WORD}|(?<={_NO_WORD}[0-9])){DOLLAR_TAG}"
 _ONLY_GAP = r"[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+|(?!))*+(?:\Z|')"
 # A meta-command ends at the line's end or the next backslash; a few take the whole line.
 _META = (
@@ -31,6 +37,8 @@ _LOOKS_LIKE_SQL = (
     r"|merge|notify|prepare|refresh|reindex|release|reset|revoke|rollback|savepoint|select|set|show|start|table"
     r"|truncate|update|vacuum|values|with)[ \n;(])"
 )
+# Quicker than the cache in `re`, for what may run millions of times in one statement.
+_compiled = functools.lru_cache(maxsize=16)(re.compile)
 
 
 class Piece(NamedTuple):
@@ -159,6 +167,7 @@ class Splitter:
                 if not window.read_more():
                     return end, False
             elif character == "-":
+                window.count_comment_lines(1)
                 position = window.line_end(position)
             elif character == "/" and (comment_end := self._comment_end(position)):
                 position = comment_end
@@ -167,7 +176,7 @@ class Splitter:
 
     def _is_marker(self, start: int) -> bool:
         text = self.window.text
-        is_marker = bool(self.marker and re.compile(self.marker).match(text, start))
+        is_marker = bool(self.marker and _compiled(self.marker).match(text, start))
         return is_marker and not text[text.rfind("\n", 0, start) + 1 : start].strip()
 
     def _delimiter_between(self, start: int, end: int) -> int | None:
@@ -180,11 +189,11 @@ class Splitter:
         """Past the quoted text at `start`. A quote that never closes is passed alone, so that the rest is read."""
         window = self.window
         if window.text[start] == "'":
-            escapes = rf"(?<!{_NO_WORD}[uU]&)'" if self.backslash_quotes else rf"(?<={_NO_WORD}[eE])'"
-            pattern = ESCAPE_STRING if re.compile(escapes).match(window.text, start) else PLAIN_STRING
+            escapes = _UNLESS_UNICODE_STRING if self.backslash_quotes else _AFTER_E
+            pattern = ESCAPE_STRING if _compiled(escapes).match(window.text, start) else PLAIN_STRING
         elif window.text[start] == '"':
             pattern = r'"[^"]*+"'
-        elif tag := re.compile(rf"(?:{_NO_WORD}|(?<={_NO_WORD}[0-9])){DOLLAR_TAG}").match(window.text, start):
+        elif tag := _compiled(_DOLLAR_QUOTE).match(window.text, start):
             while (close := window.text.find(tag[0], tag.end())) < 0:
                 if not window.read_more():
                     return tag.end()
@@ -192,9 +201,9 @@ class Splitter:
         else:
             return start + 1
         while True:
-            found = re.compile(pattern).match(window.text, start)
+            found = _compiled(pattern).match(window.text, start)
             # An E string may go on after the end of the text at hand.
-            may_go_on = found and pattern is ESCAPE_STRING and re.compile(_ONLY_GAP).match(window.text, found.end())
+            may_go_on = found and pattern is ESCAPE_STRING and _compiled(_ONLY_GAP).match(window.text, found.end())
             if (found and not may_go_on) or not window.read_more():
                 return found.end() if found else start + 1
 

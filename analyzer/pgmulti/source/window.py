@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import IO
 
-from pgmulti.source.limits import MOST_STATEMENT_CHARACTERS, LimitExceeded, megabytes
+from pgmulti.source.limits import MOST_COMMENT_LINES, MOST_STATEMENT_CHARACTERS, LimitExceeded, megabytes
 
 CHUNK = 1 << 18
 # Copying the start of a long line for each statement on it would take quadratic time and memory.
@@ -17,10 +17,7 @@ _END_OF_DATA = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
 
 
 class Window:
-    """`text[position:]` is yet to be read, on `line`, which begins at `line_start`.
-
-    `read_since_statement` counts the characters read since the reader last set it to zero, as it does at a statement.
-    """
+    """`text[position:]` is yet to be read, on `line`, which begins at `line_start`."""
 
     def __init__(self, stream: IO[str]) -> None:
         self.text = ""
@@ -28,10 +25,11 @@ class Window:
         self.line = 1
         self.line_start = 0
         self.codec = "utf-8"
-        self.read_since_statement = 0
         self.before_reading: Callable[[], None] = lambda: None
         # The start of the line after `text`, where that line is long. It may be a row of data, which is never held.
         self.unfinished_line = ""
+        self._read_since_statement = 0
+        self._comment_lines = 0
         self._stream = stream
         self._holds_bytes = getattr(stream, "errors", None) == "surrogateescape"
         self._spill: IO[str] | None = None
@@ -39,6 +37,16 @@ class Window:
     def close(self) -> None:
         if self._spill:
             self._spill.close()
+
+    def restart_limits(self) -> None:
+        """The reader calls this when a statement ends."""
+        self._read_since_statement = self._comment_lines = 0
+
+    def count_comment_lines(self, count: int) -> None:
+        self._comment_lines += count
+        if self._comment_lines > MOST_COMMENT_LINES:
+            message = f"no statement ends within the limit of {MOST_COMMENT_LINES:,} lines of comments"
+            raise LimitExceeded(message, "remove the comments")
 
     def advance(self, end: int) -> None:
         if newlines := self.text.count("\n", self.position, end):
@@ -61,7 +69,7 @@ class Window:
         """As `read_more`, but it may only add to `unfinished_line`. Doubling keeps the rescans of a token linear."""
         size = max(CHUNK, len(self.text) - self.position + len(self.unfinished_line))
         if not is_data:
-            if (allowed := MOST_STATEMENT_CHARACTERS - self.read_since_statement) < 0:
+            if (allowed := MOST_STATEMENT_CHARACTERS - self._read_since_statement) < 0:
                 raise LimitExceeded(
                     f"no statement ends within the limit of {megabytes(MOST_STATEMENT_CHARACTERS)}",
                     "look for a quote or a comment that is never closed, or split the statement",
@@ -69,7 +77,7 @@ class Window:
             size = min(size, allowed + CHUNK)
         carried = len(self.unfinished_line)
         chunk = self._lines(size)
-        self.read_since_statement += 0 if is_data else len(chunk) + len(self.unfinished_line) - carried
+        self._read_since_statement += 0 if is_data else len(chunk) + len(self.unfinished_line) - carried
         self.text += self._decoded(chunk)
         return bool(chunk or self.unfinished_line)
 
