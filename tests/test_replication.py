@@ -80,6 +80,23 @@ def test_what_breaks_a_run(between: str, expected: str) -> None:
     assert runs(f"{AB} BEGIN; INSERT INTO a VALUES (1); {between} INSERT INTO a VALUES (2); COMMIT;") == expected
 
 
+@pytest.mark.parametrize(
+    ("key", "between", "expected"),
+    [
+        ("ON DELETE CASCADE", "DELETE FROM owner;", "a 1 delete, a 1 commit"),
+        ("ON DELETE SET NULL", "DELETE FROM owner;", "a 1 update, a 1 commit"),
+        ("ON UPDATE CASCADE", "DELETE FROM owner;", "a 2 commit"),
+        ("ON UPDATE CASCADE", "UPDATE owner SET id = 2;", "a 1 update, a 1 commit"),
+        ("ON UPDATE CASCADE", "UPDATE owner SET n = 2 WHERE id = 1;", "a 2 commit"),
+        ("", "TRUNCATE owner CASCADE;", "a 1 truncate, a 1 commit"),
+    ],
+)
+def test_a_foreign_key_carries_a_change_to_a_published_table(key: str, between: str, expected: str) -> None:
+    schema = f"""{AB} CREATE TABLE owner (id int PRIMARY KEY, n int);
+    ALTER TABLE b ADD FOREIGN KEY (x) REFERENCES owner {key}; CREATE PUBLICATION p FOR TABLE a, b;"""
+    assert runs(f"{schema} BEGIN; INSERT INTO a VALUES (1); {between} INSERT INTO a VALUES (2); COMMIT;") == expected
+
+
 @pytest.mark.parametrize("home", ["publisher", "subscriber", "subscriber, and no DDL on the publisher"])
 @pytest.mark.parametrize(
     ("statements", "expected"),
@@ -145,7 +162,9 @@ def test_a_publishers_trigger_that_writes_leaves_the_run_unknown() -> None:
     assert [judged.verdict for judged in result.runs] == ["unknown"]
 
 
-@pytest.mark.parametrize("subscriber", ["", "CREATE TABLE a (id int);", "CREATE VIEW a AS SELECT 1 AS id, 2 AS x;"])
+@pytest.mark.parametrize(
+    "subscriber", ["CREATE TABLE other ();", "CREATE TABLE a (id int);", "CREATE VIEW a AS SELECT 1 AS id, 2 AS x;"]
+)
 def test_a_subscriber_that_cannot_take_the_rows_is_unknown(subscriber: str) -> None:
     result = analyze("CREATE TABLE a (id int, x int); INSERT INTO a VALUES (1);", subscriber)
     assert {write.verdict for write in result.report.writes} == {"unknown"}

@@ -12,6 +12,7 @@ from pgmulti.replay.alter_columns import reached, record_rewrite
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.links import perhaps_below, settle_link
 from pgmulti.replay.options import access_method, merged, merged_reloptions
+from pgmulti.replay.roles import set_access
 from pgmulti.replay.tablespaces import move
 from pgmulti.replay.taint import taint
 from pgmulti.replay.uncertainty import doubt_what_was_passed_down, drop_what_may_depend
@@ -207,4 +208,5 @@ _APPLY: dict[type, Callable[[Draft, o.Relation, Any, bool], None]] = {
     s.Enable: _enable,
     s.SetStorage: _set_storage,
     s.SetOptions: _set_options,
+    s.SetAccess: set_access,
 }

@@ -8,6 +8,7 @@ from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.semantics.settings import current_database, setting
 from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.placeholders import DYNAMIC, holes_in
+from pgmulti.source.secrets import with_placeholders
 from pgmulti.syntax.statements import Options
 
 _PATCH_OPTIONS = ("append_optimized",)
@@ -26,7 +27,8 @@ def merged_reloptions(draft: Draft, current: o.Options, changes: Options) -> o.O
             message = f'unrecognized parameter "{name}": no released PostgreSQL has it'
             draft.problems.append(Problem("unrecognized-reloption", message, draft.statement.location()))
         elif value is not None and name in _PATCH_OPTIONS and parse_boolean(value) is None and not holes_in(value):
-            raise Rejected(f'invalid value for boolean option "{name}": {value}', "invalid_parameter_value")
+            message = with_placeholders(f'invalid value for boolean option "{name}": {value}', draft.statement)
+            raise Rejected(message, "invalid_parameter_value")
         else:
             accepted.append((name, value))
     return merged(current, tuple(accepted))

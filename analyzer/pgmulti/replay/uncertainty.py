@@ -80,6 +80,8 @@ def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
             matters = True
         elif isinstance(subject, o.Schema) and old and new:
             matters |= taint(catalog, catalog.all(o.Relation, subject.id), doubt)
+        elif isinstance(old, o.EventTrigger) and isinstance(new, o.EventTrigger) and old.enabled != new.enabled:
+            catalog.put(new._replace(enabled="always"))  # It may fire either way.
         elif not (old and new):
             # Without a cast, the server may still convert through text.
             catalog.put(subject._replace(doubt=doubt) if isinstance(subject, o.Cast) else subject)
@@ -264,7 +266,7 @@ def _storage(relation: o.Relation) -> object:
     wanted = [
         option
         for option in relation.options + relation.foreign_options
-        if option[0] in ("append_optimized", "batch_size", "check_option")
+        if option[0] in ("append_optimized", "batch_size", "check_option", "updatable")
     ]
     return relation.persistence, relation.access_method, wanted
 

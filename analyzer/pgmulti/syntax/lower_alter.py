@@ -8,6 +8,7 @@ from typing import Any
 from pgmulti.syntax import raw
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.lower_queries import expression, optional
+from pgmulti.syntax.lower_roles import ACCESS_CHANGES
 from pgmulti.syntax.lower_tables import column_definition, constraint, sequence_name
 from pgmulti.syntax.raw import Raw
 
@@ -19,7 +20,7 @@ def alter_table(fields: Raw) -> s.Node:
         if (lower := _CHANGES.get(command["subtype"])) and (change := lower(command)):
             changes.append(change)
     kind, relation = fields["objtype"], fields["relation"]
-    if not changes or kind in ("OBJECT_INDEX", "OBJECT_SEQUENCE"):
+    if all(type(change) is s.SetAccess for change in changes) or kind in ("OBJECT_INDEX", "OBJECT_SEQUENCE"):
         return s.Irrelevant("AlterTableStmt")
     only = "inh" not in relation and kind != "OBJECT_TYPE"
     return s.AlterTable(raw.relation_name(relation), tuple(changes), only, "missing_ok" in fields)
@@ -78,6 +79,7 @@ _CHANGES: dict[str, Callable[[Raw], s.TableChange | None]] = {
     "AT_SetRelOptions": lambda f: s.SetOptions(raw.options(_detail(f)["items"]), False),
     "AT_ResetRelOptions": lambda f: s.SetOptions(raw.options(_detail(f)["items"], reset=True), False),
     "AT_GenericOptions": lambda f: s.SetOptions(raw.options(_detail(f)["items"]), True),
+    **ACCESS_CHANGES,
     **dict.fromkeys(("AT_EnableTrig", "AT_EnableTrigAll", "AT_EnableTrigUser"), _enable("trigger", "origin")),
     **dict.fromkeys(("AT_DisableTrig", "AT_DisableTrigAll", "AT_DisableTrigUser"), _enable("trigger", "never")),
     "AT_EnableAlwaysTrig": _enable("trigger", "always"),

@@ -12,6 +12,8 @@ from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed
 from pgmulti.semantics.names import creation_schema, find_relation, search_path
 from pgmulti.semantics.settings import setting
+from pgmulti.source.lexer import tokens
+from pgmulti.source.statement import character_index
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Modify, Name, Query
 from pgmulti.writes.publications import Named, Sent, named, publications_of, sent_as
@@ -93,6 +95,7 @@ class Stream:
             case s.Truncate():
                 for name in node.tables:
                     yield from self._with_heirs("truncate", self._table(name))
+                    yield from self._cascades("truncate", self._table(name)) if node.cascades else ()
             case s.CreateAs(query=Query() as query, with_data=True) if step.created:
                 yield from self._modifications(step, query)
                 yield _Effect("insert", named(self._catalog, step.created), RowCounter(self._catalog).query(query))
@@ -111,6 +114,8 @@ class Stream:
                     yield from self._with_heirs(action, target)
         elif node.command != "insert":
             yield from self._with_heirs(node.command, target)
+            if node.command == "delete" or _sets_a_key(target.relation, step.definition.sql):
+                yield from self._cascades(node.command, target)
         for route in destinations(catalog, Route(node, target.relation, target.qualified, None)):
             table = named(catalog, route.table) if route.table else self._table(tuple(route.name.split(".", 1)))
             rows = RowCounter(catalog).query(node.query) if node.command == "insert" and route.node is node else None
@@ -121,6 +126,20 @@ class Stream:
             yield _Effect("insert", table, rows, route.doubt, is_exact)
         if node.on_conflict and re.search(r"(?i)\bdo\s+update\b", step.definition.sql):
             yield _Effect("update", target)
+
+    def _cascades(self, action: str, table: Named) -> Iterator[_Effect]:
+        """What foreign keys pass on to the tables that refer to this one, at any depth."""
+        pending = [(action, table.relation.id)] if table.relation else []
+        seen = set(pending)
+        while pending:
+            cause, referenced = pending.pop()
+            for user in self._catalog.users(referenced):
+                for key in user.constraints if isinstance(user, o.Relation) else ():
+                    passed = _referential_action(key, cause) if key.references == referenced else None
+                    if passed and isinstance(user, o.Relation) and (passed, user.id) not in seen:
+                        seen.add((passed, user.id))
+                        pending.append((passed, user.id))
+                        yield _Effect(passed, named(self._catalog, user))
 
     def _table(self, name: Name) -> Named:
         catalog = self._catalog
@@ -185,3 +204,23 @@ class Stream:
                 function = catalog.function(trigger.function)
                 body = function.definition.body if function and function.definition else None
                 yield trigger, body.text if body and body.language == "plpgsql" else None
+
+
+def _sets_a_key(table: o.Relation | None, update: str) -> bool:
+    if table is None:
+        return False
+    words = [token.name for token in tokens(update)]
+    assigned = set(itertools.takewhile(lambda word: word != "where", words))
+    keys = {used for each in table.constraints if each.kind in ("primary key", "unique") for used in each.uses}
+    return any(column.id in keys and column.name in assigned for column in table.columns)
+
+
+def _referential_action(key: o.Constraint, action: str) -> str | None:
+    """The change that a foreign key makes to its own table when a referenced row gets this one."""
+    if action == "truncate" or key.origin is None:
+        return action
+    statement, offset = key.origin
+    words = " ".join(token.name for token in tokens(statement.sql, character_index(statement.sql, max(offset, 0))))
+    clauses = [*words.split("references "), ""][1]
+    found = re.search(rf"\bon {action} (cascade|set)\b", clauses)
+    return found and (action if found[1] == "cascade" else "update")

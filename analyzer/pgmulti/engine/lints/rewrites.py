@@ -127,7 +127,7 @@ def _assumption(step: Executed, table: o.Relation | None, rewrites: list[Rewrite
             return "the tablespace holds some, though none was seen there"
         return "OWNED BY fits them" if step.node.is_by_owner else ""
     if table is None or table.kind == "unseen":
-        return "it is an ordinary table that lacks this change, since it has not been seen"
+        return "the table, which has not been seen, is an ordinary one that needs this change"
     doubts = [each.cause if each.cause else table.doubt for each in rewrites]
     if all(isinstance(doubt, Unknown) for doubt in doubts) and isinstance(doubts[0], Unknown):
         return f"all is as it was last seen, since {doubts[0].message}"
