@@ -3,6 +3,7 @@
 import pytest
 
 import pgmulti
+from pgmulti.cli import main
 
 PLAIN = "CREATE TABLE t (a int);"
 PARTITIONED = "CREATE TABLE t (a int) PARTITION BY LIST (a);"
@@ -127,6 +128,13 @@ def test_the_server_agrees(server):
 
 def test_freeze_is_allowed_where_a_tool_may_wrap_the_file_in_a_transaction():
     assert not is_rejected(check(PLAIN, f"TRUNCATE t; {FREEZE}"))
+
+
+def test_a_snapshot_knows_a_read_only_server(newest_server, tmp_path):
+    with newest_server.scratch() as database:
+        newest_server.psql(FOREIGN + READ_ONLY, database)
+        assert main(["snapshot", newest_server.dsn(database), "-o", str(tmp_path / "snapshot.json")]) == 0
+    assert is_rejected(pgmulti.check(pgmulti.Source("load.sql", INSERT), schema=tmp_path / "snapshot.json"))
 
 
 @pytest.mark.parametrize("refusing", [READ_ONLY, TRANSITION])

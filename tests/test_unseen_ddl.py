@@ -39,6 +39,8 @@ def not_batching(script, schema=SCHEMA):
         ("SELECT helper('crate') UNION ALL SELECT helper('log');", {"crate", "log"}),
         ("SELECT helper(what) FROM log;", ALL),
         ("SELECT 1 FROM pg_tables WHERE helper(tablename);", ALL),
+        ("SELECT 1 FROM pg_tables ORDER BY helper(tablename);", ALL),
+        (f"CREATE EXTENSION dblink; SELECT dblink_exec('dbname=app', '{GUARD.format('crate')}');", {"crate"}),
         ("WITH w AS (SELECT helper('crate')) SELECT * FROM w;", {"crate"}),
         ("WITH w AS (SELECT tablename AS x FROM pg_tables) SELECT helper(x) FROM w;", ALL),
         ("VALUES (helper('crate'));", {"crate"}),
@@ -107,6 +109,9 @@ ENABLE_ROW_SECURITY = """FOR r IN SELECT * FROM pg_event_trigger_ddl_commands() 
 FIRED = [
     (ON_ALTER, ADD, {"pallet"}),
     (ON_ALTER, "ALTER TABLE pallet OWNER TO CURRENT_USER;", {"pallet"}),
+    (ON_ALTER, "ALTER TABLE ONLY public.pallet ALTER n SET STATISTICS 5;", {"pallet"}),
+    (ON_ALTER, "ALTER TABLE pallet RENAME TO box;", {"box"}),
+    (ON_ALTER, "ALTER TABLE pallet RENAME n TO m;", set()),
     (ON_ALTER, f"DO $$BEGIN {ADD} END$$;", {"pallet"}),
     (ON_ALTER, "CREATE TABLE box (n int); CREATE INDEX ON pallet (n);", set()),
     (ON_ALTER + "ALTER EVENT TRIGGER e DISABLE;", ADD, set()),
@@ -166,6 +171,21 @@ def test_an_event_trigger_s_log_row_is_no_write_of_the_script():
 
 def test_an_event_trigger_whose_function_is_unseen_may_change_the_command_s_table():
     assert not_batching(f"CREATE EVENT TRIGGER e ON ddl_command_end EXECUTE PROCEDURE unseen(); {ADD}") == {"pallet"}
+
+
+def test_an_event_trigger_that_only_sets_owners_leaves_verdicts_alone():
+    body = """FOR r IN SELECT * FROM pg_event_trigger_ddl_commands() LOOP
+        EXECUTE format('ALTER %s %s OWNER TO app', r.object_type, r.object_identity); END LOOP;"""
+    assert not_batching(f"{ADD} CREATE SCHEMA z; CREATE TABLE box (n serial);", SCHEMA + event_trigger(body)) == set()
+
+
+def test_the_cause_names_the_event_trigger():
+    [write] = pgmulti.check(pgmulti.Source("m.sql", f"{SCHEMA}{ON_ALTER}{ADD} COPY pallet FROM 'f';")).writes
+    assert "event trigger e may run DDL" in write.reasons[0].message
+
+
+def test_a_trigger_may_hand_a_table_to_an_unseen_helper():
+    assert not_batching(trigger("PERFORM helper(NEW.table_name);") + "INSERT INTO log VALUES ('a', 'b');") == ALL
 
 
 def test_a_login_trigger_fires_in_the_next_session():

@@ -31,6 +31,8 @@ from pgmulti_rules.facts import Location, Unknown
 _LONGEST_READ_BY_WORDS = 500_000
 _ONLY_ROWS = r"(?i)(?:insert|update|delete|merge|select|values|with)\b"
 _MORE_DDL = r"(?i)\n\s*+(?:create|alter|drop)\s"
+# Whatever kind of object it is for, as in ALTER %s %s OWNER TO.
+_ONLY_OWNER = r"(?is)alter\s[^;,]+\sowner\s+to\s+[^\s;,]+\s*;?\s*"
 _MOVE_ROWS = frozenset({s.Copy, Modify, s.CreateAs, s.Refresh, s.Truncate})
 _OF_THE_SESSION = frozenset({s.Prepare, s.Deallocate, s.Discard, s.Unmodelled, s.Execute, s.CreateAs})
 
@@ -132,6 +134,8 @@ class Executor:
         if failure.is_over_limit:
             self.observer(Problem("not-analyzed", failure.message, failure.at, OVER_LIMIT_ADVICE))
             doubt = not_analyzed("the statement", statement.location())
+        elif statement.built_at and re.fullmatch(_ONLY_OWNER, statement.text):
+            return
         elif statement.built_at:
             self.give_up(not_analyzed("the dynamic SQL", statement.built_at), statement.sql)
             self._stand_in(statement, not_analyzed("the dynamic SQL", statement.built_at))

@@ -23,6 +23,8 @@ _RUN_ROUTINES = frozenset({s.Do, s.CallProcedure, s.Execute})
 _RUN_QUERIES = frozenset({Query, Modify, s.CreateAs})
 _CHANGE_ROWS = frozenset({Query, Modify, s.Copy, s.Truncate})
 _MAY_RUN_DDL = r"(?i)\b(?:create|alter|drop|execute)\b"
+# As in PERFORM helper(NEW.table_name).
+_PASSES_A_TABLE = r"(?i)\w\s*\(\s*(?:new\.\w+\s*,\s*)?new\.\w*(?:table|tbl|rel)_?name\b"
 
 
 class Fired(NamedTuple):
@@ -145,4 +147,5 @@ def _may_run_ddl(catalog: Catalog, function_id: Id) -> bool:
 @functools.lru_cache(maxsize=1024)
 def _read(body: str) -> tuple[bool, frozenset[str]]:
     words = list(tokens(body))
-    return any(re.search(_MAY_RUN_DDL, word.text) for word in words), frozenset(word.name for word in words)
+    has_ddl = any(re.search(_MAY_RUN_DDL, word.text) for word in words) or bool(re.search(_PASSES_A_TABLE, body))
+    return has_ddl, frozenset(word.name for word in words)

@@ -37,7 +37,7 @@ def validate_modify(draft: Draft, node: Modify) -> None:
     if node.command == "merge":
         _validate_merge(draft, node, table)
     elif generated := _generated_columns(catalog, table):
-        for name in _given_columns(node, table):
+        for name in _given_columns(node, table, catalog.server):
             if name in generated:
                 raise Rejected(f'cannot insert a value into generated column "{name}"', "generated_always")
     if node.inserts and (base := _under_views(catalog, table)):
@@ -129,12 +129,14 @@ def _columns_read(condition: Expression, table: o.Relation) -> Iterator[str]:
         yield from [column.name for column in table.columns] if is_whole_row else reference.name[-1:]
 
 
-def _given_columns(node: Modify, table: o.Relation) -> Sequence[str]:
+def _given_columns(node: Modify, table: o.Relation, server: int) -> Sequence[str]:
     """Those that an INSERT certainly gives another value than DEFAULT."""
     query = node.query
     names = node.columns or [column.name for column in table.columns]
     if any(holes_in("".join(each.name)) for each in find_all(ColumnRef, (query.rows, query.outputs))):
         return ()  # A placeholder may stand for DEFAULT, or for several values.
+    if len(query.rows) > 1 and server < releases.MANY_DEFAULTS_FOR_GENERATED_COLUMNS:
+        return names[: len(query.rows[0])]  # Even DEFAULT counts as a value.
     if query.rows:
         return [name for row in query.rows for name, value in zip(names, row, strict=False) if not _is_default(value)]
     while query.arms:

@@ -10,6 +10,8 @@ from pgmulti.semantics.names import find_relation
 from pgmulti.semantics.settings import put_setting, setting
 from pgmulti.syntax import statements as s
 
+_WITHOUT_STORAGE = ("foreign", "partitioned")
+
 
 class NewStorage:
     """The tables that may have been created, truncated or rewritten in the current subtransaction.
@@ -32,7 +34,9 @@ class NewStorage:
         if draft.rewrites:
             tables.update(rewrite.table for rewrite in draft.rewrites)
         if type(node) is s.Truncate:
-            tables.update(t for t in _truncated(draft.catalog, node) if draft.catalog.relation(t).kind != "foreign")
+            tables.update(
+                t for t in _truncated(draft.catalog, node) if draft.catalog.relation(t).kind not in _WITHOUT_STORAGE
+            )
         elif type(node) is s.Irrelevant and node.what == "ClusterStmt":
             self._may_be_any = True
 

@@ -13,7 +13,7 @@ from pgmulti.replay.executor import Executor, not_analyzed
 from pgmulti.replay.firing import event_triggers
 from pgmulti.replay.routines import functions
 from pgmulti.replay.routines.blocks import Frame
-from pgmulti.replay.routines.effects import call_acts, function_acts, without_comments
+from pgmulti.replay.routines.effects import RUN_SQL_REMOTELY, call_acts, function_acts, without_comments
 from pgmulti.replay.routines.errors import OVER_DATA, OVER_WHAT_IS_MISSING
 from pgmulti.replay.routines.expressions import type_text
 from pgmulti.replay.routines.lookups import IF_MISSING
@@ -124,15 +124,18 @@ class Routines(Machine):
             if holes_in(call.name[-1]):
                 self._call_any_that_fits(call, context)
         for call in unseen_calls(self.catalog, node):
-            if call not in helpers and may_be_a_helper(self.catalog, call):
+            is_suspect = call.arguments and call not in helpers and may_be_a_helper(self.catalog, call)
+            if is_suspect and (tables := tables_given(call, node, context, self.holes, self.catalog)):
                 doubt = _unseen_call(call, context.statement)
-                if taint.taint(self.catalog, tables_given(call, node, context, self.holes, self.catalog), doubt):
-                    self.executor.report(doubt)
+                taint.taint(self.catalog, tables, doubt)
+                self.executor.report(doubt)
         return [call for call in helpers if not holes_in(call.name[-1])]
 
     def _run_calls(self, node: s.Node, context: Context) -> list[Record]:
         match node:
             case e.Query():
+                if any(call in self._helpers for call in find_all(e.Call, node.clauses)):
+                    self.selector.opaque(node.clauses, context)
                 return self.select(node, context)
             case e.Modify() | s.CreateAs(with_data=True):
                 return self.selector.opaque(node, context)
@@ -190,12 +193,12 @@ class Routines(Machine):
         triggers = event_triggers(self.catalog, event, tag) if tag else []
         if not triggers:
             return
-        outer, self.ddl_commands = self.ddl_commands, ddl_commands(self.catalog, self.holes, parsed.node, tag)
+        outer, self.ddl_commands = self.ddl_commands, ddl_commands(self.catalog, self.holes, parsed, tag)
         try:
             for trigger in triggers:
                 if self.catalog.function(trigger.function):
                     self._run_trigger(trigger, {"tg_event": Variable(event), "tg_tag": Variable(tag)}, parsed.statement)
-                elif table := subject_of(self.catalog, parsed.node):
+                elif table := subject_of(self.catalog, parsed):
                     doubt = _unseen_event_function(trigger, parsed.statement)
                     taint.taint(self.catalog, [table], doubt)
                     self.executor.report(doubt)
@@ -211,15 +214,17 @@ class Routines(Machine):
             return
         kind = "event trigger" if isinstance(trigger, o.EventTrigger) else "trigger"
         self._running.add(trigger.id)
+        outer = self.trigger_doubt
         try:
             at = statement.location()
-            doubt = Unknown(
+            self.trigger_doubt = doubt = Unknown(
                 "not-analyzed", f"{kind} {trigger.name} may run DDL when it fires at {at.path}:{at.line}", at=at
             )
             with self.executor.without_writes(), self.executor.maybe(doubt):
                 self._invoke(function, variables)
         finally:
             self._running.remove(trigger.id)
+            self.trigger_doubt = outer
 
     def acts(self, node: e.Call) -> bool:
         return node in self._helpers or call_acts(self.catalog, node)
@@ -228,6 +233,11 @@ class Routines(Machine):
         self.spend()
         if node in self._helpers:
             self._give_up_on_call(node, arguments, context.statement)
+        elif node.name[-1] in RUN_SQL_REMOTELY:
+            # The connection may lead back to this database, which is how a script escapes its transaction.
+            for text in arguments:
+                if isinstance(text, str) and taint.may_change_schema(text):
+                    self.executor.give_up(not_analyzed("the DDL sent by dblink", context.statement.location()), text)
         if node.name[-1] not in self.catalog.by_name[o.Function]:
             return self._built_in(node, arguments, context)
         candidates = [each for each in function_candidates(self.catalog, node) if o.is_user_object(each.function.id)]

@@ -12,6 +12,7 @@ from pgmulti.source.lexer import split_names, tokens
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax.keywords import quote_identifier
 
+RUN_SQL_REMOTELY = ("dblink", "dblink_exec", "dblink_send_query")
 _MAY_ACT = (
     r"(?i)\b(?:create|alter|drop|execute|insert|merge|copy|truncate|refresh|call|do|set_config)\b"
     r"|\bset\s+(?:local|search_path|time)"
@@ -35,6 +36,8 @@ def without_comments(code: str) -> str:
 
 def call_acts(catalog: Catalog, node: e.Call) -> bool:
     """Whether the call may change the catalog or the session, or write rows."""
+    if node.name[-1] in RUN_SQL_REMOTELY:
+        return True
     if node.name[-1] not in catalog.by_name[o.Function]:
         return node.name[-1] == "set_config"
     return node.name[-1] == "set_config" or any(

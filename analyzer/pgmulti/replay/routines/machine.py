@@ -50,6 +50,8 @@ class Machine(abc.ABC):
         self.selector = Selector(self, self.evaluator)
         # The rows of pg_event_trigger_ddl_commands(), while an event trigger is followed.
         self.ddl_commands = [Record({}, False)]
+        # While a trigger is followed, it is the cause to name for what its function may or may not do.
+        self.trigger_doubt: Unknown | None = None
         self._steps = 0
         # For each block with handlers that is being run: their conditions, and what it may have raised.
         self._guards: list[tuple[set[str], dict[str, None]]] = []
@@ -78,7 +80,7 @@ class Machine(abc.ABC):
 
     @contextlib.contextmanager
     def maybe(self, at: Statement) -> Iterator[None]:
-        with self.executor.maybe(not_analyzed("the condition", at.location())):
+        with self.executor.maybe(self.trigger_doubt or not_analyzed("the condition", at.location())):
             try:
                 yield
             except Rejected as error:

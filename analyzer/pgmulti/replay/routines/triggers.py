@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Decimal
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.firing import Fired
+from pgmulti.replay.routines.effects import without_comments
 from pgmulti.replay.routines.values import Holes, Oid, Record, Value
 from pgmulti.replay.routines.variables import Variable, Variables
 from pgmulti.semantics.names import find_relation
+from pgmulti.source.lexer import split_names
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.keywords import quote_identifier
+from pgmulti.syntax.parser import Parsed
 
 # These run other commands, on objects of any kind.
 _RUN_OTHERS = ("CREATE SCHEMA", "CREATE EXTENSION", "ALTER EXTENSION", "IMPORT FOREIGN SCHEMA")
@@ -22,6 +26,7 @@ _OBJECT_TYPES = {
     "view": "view",
     "matview": "materialized view",
 }
+_ALTERED_TABLE = r'(?i)alter table (?:if exists )?(?:only )?((?:(?:\w+|"[^"]+") \. )*(?:\w+|"[^"]+"))'
 _SUBORDINATES = (("index", "CREATE INDEX"), ("sequence", "CREATE SEQUENCE"), ("sequence", "ALTER SEQUENCE"))
 
 
@@ -42,25 +47,32 @@ def trigger_variables(catalog: Catalog, fired: Fired) -> Variables:
     return {name: Variable(value) for name, value in values.items()}
 
 
-def subject_of(catalog: Catalog, node: s.Node) -> o.Relation | None:
+def subject_of(catalog: Catalog, parsed: Parsed) -> o.Relation | None:
     """The relation that a statement has just created or altered."""
-    match node:
+    match parsed.node:
         case s.CreateTable(name) | s.AlterTable(name) | s.AlterAccess(name):
             return find_relation(catalog, name)
         case s.CreateAs(table) | s.CreateView(table):
             return find_relation(catalog, table.name)
+        case s.Rename(s.ObjectRef("relation", name), new_name, to_schema):
+            return find_relation(catalog, (new_name, name[-1]) if to_schema else (*name[:-1], new_name))
+        case s.Irrelevant("AlterTableStmt"):
+            named = re.match(_ALTERED_TABLE, without_comments(parsed.statement.sql))
+            return find_relation(catalog, split_names(named[1])) if named else None
     return None
 
 
-def ddl_commands(catalog: Catalog, holes: Holes, node: s.Node, tag: str) -> list[Record]:
+def ddl_commands(catalog: Catalog, holes: Holes, parsed: Parsed, tag: str) -> list[Record]:
     """The rows that pg_event_trigger_ddl_commands() may give. A field that is left out is not known."""
-    table = subject_of(catalog, node)
+    node, table = parsed.node, subject_of(catalog, parsed)
     schema = catalog.get(o.Schema, table.owner) if table else None
     if table is None or schema is None or table.kind not in _OBJECT_TYPES:
         if tag in _RUN_OTHERS:
             return [Record({}, False)]
         fields: dict[str, Value] = {"command_tag": tag}
-        if tag.startswith("CREATE") and table is None:
+        if isinstance(node, s.Rename) and tag == "ALTER TABLE" and node.object.kind in ("column", "constraint"):
+            fields["object_type"] = f"table {node.object.kind}"
+        elif tag.startswith("CREATE") and table is None:
             fields["object_type"] = tag.partition(" ")[2].lower().replace("foreign data", "foreign-data")
         return [Record(fields, False)]
     identity = f"{quote_identifier(schema.name)}.{quote_identifier(table.name)}"
