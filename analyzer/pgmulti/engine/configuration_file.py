@@ -106,6 +106,8 @@ def _flag(key: str, value: object) -> bool:
 
 
 def _table(key: str, value: object) -> dict[str, Any]:
+    if isinstance(value, str):  # It may hold a variable's secret value, so it is not shown.
+        raise InputError(f"{key}: expected a table, [{key}], not a string")
     if not isinstance(value, dict):
         raise _wrong(key, f"a table, [{key}]", value)
     return value

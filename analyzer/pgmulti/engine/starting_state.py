@@ -92,6 +92,8 @@ def _why_nothing_is_read(source: Source) -> str:
 def run_schema(cluster: Cluster, scripts: Iterable[Source], variables: Mapping[str, str]) -> list[Problem]:
     """Returns what was missed: the migrations that are not read, and SQL that is cut short or cannot be included."""
     missed: list[Problem] = []
+    # A dump has no COMMIT, so without autocommit all of it would be rolled back.
+    variables = {name: value for name, value in variables.items() if name != "AUTOCOMMIT"}
     for source in scripts:
 
         def observe(step: Step, source: Source = source) -> None:
