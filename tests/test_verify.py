@@ -333,3 +333,22 @@ def test_comparing_nothing_is_no_success(newest_server: Server, sql: str, cause:
 def test_an_unquoted_dsn_is_not_repeated(words: list[str], tmp_path: Path) -> None:
     message = refusal("verify", "--dsn", *(word.replace("HOST", f"host={tmp_path}") for word in words))
     assert "hush" not in message
+
+
+@pytest.mark.parametrize("options", [[], ["--isolate"]], ids=str)
+def test_a_file_of_the_schema_runs_once(newest_server: Server, tmp_path: Path, options: list[str]) -> None:
+    write_files(tmp_path, {"m/1.sql": TABLE + LOAD, "m/2.sql": "CREATE TABLE u AS SELECT 1;", "load.sql": LOAD})
+    result = verify(newest_server, "", "--schema=m", "m/2.sql", "load.sql", *options, cwd=tmp_path)
+    assert (seen(result, "path", "outcome"), result["not_run"]) == ([("m/2.sql", "agree"), ("load.sql", "agree")], [])
+
+
+def test_a_migration_that_is_not_sql(newest_server: Server, tmp_path: Path) -> None:
+    files = {"m/1_a.sql": TABLE + LOAD, "m/2_b.py": 'op.execute("ALTER TABLE t ADD b int")', "m/3_c.sql": LOAD}
+    result = verify(newest_server, "", "m", cwd=write_files(tmp_path, files))
+    assert seen(result, "outcome") == [("agree",), ("unknown",)]
+    assert [(each["path"], each["kind"]) for each in result["not_run"]] == [("m/2_b.py", "skipped")]
+
+
+def test_a_rejection_does_not_repeat_a_variable(newest_server: Server) -> None:
+    result = verify(newest_server, f"{TABLE}{LOAD}SELECT :'key'::int;", "--var=key=hush")
+    assert len(result["not_run"]) == 1 and "hush" not in json.dumps(result)

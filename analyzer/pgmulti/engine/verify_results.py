@@ -62,6 +62,7 @@ class NotRun:
 class Verification:
     profile: str
     server_version: str
+    version_note: str = ""  # Set if no profile is for the server's version.
     comparisons: list[Comparison] = field(default_factory=list)
     not_run: list[NotRun] = field(default_factory=list)
 

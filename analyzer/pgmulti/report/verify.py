@@ -34,6 +34,8 @@ def render_text(result: Verification, paint: Paint, lists_all: bool) -> Iterator
             yield from _lines(comparison, result.profile, paint)
     for each in result.not_run:
         yield f"{place(each.location)}: {paint('warning', each.kind)}: {printable(each.message)}"
+    if result.version_note:
+        yield f"{paint('note', 'note[unsupported-version]')}: {result.version_note}"
     totals = [plural(result.count("disagree"), "disagreement"), f"{result.count('agree'):,} agreed"]
     rejected = sum(each.kind == "rejected" for each in result.not_run)
     others = {
@@ -85,6 +87,7 @@ def render_json(result: Verification) -> str:
         {
             "profile": result.profile,
             "server_version": result.server_version,
+            "version_note": result.version_note or None,
             "disagreements": result.count("disagree"),
             "comparisons": list(map(_comparison, result.comparisons)),
             "not_run": [

@@ -5,8 +5,10 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from pgmulti.engine.inputs import Inputs, choose_profile, list_files
-from pgmulti.engine.verify_results import NotRun, Verification
+from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files, nearest_profile
+from pgmulti.engine.order import Turn, in_order
+from pgmulti.engine.starting_state import list_schema
+from pgmulti.engine.verify_results import Verification
 from pgmulti.replay.session import Cluster
 from pgmulti.server.verify_connection import connected_anywhere, connected_exactly, dsn_like, is_pooled
 from pgmulti.server.verify_fence import Fence
@@ -17,8 +19,6 @@ from pgmulti.server.verify_session import apply_settings
 from pgmulti.server.wal import Connection, Wal, one_row
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source, open_text
-from pgmulti_rules.facts import Location
-from pgmulti_rules.profile import SERVER_VERSIONS
 
 _FIXED_AT_START = ("wal_level", "shared_buffers")
 
@@ -36,7 +36,7 @@ def verify(
     allow_outside: bool = False,
 ) -> Verification:
     """The arguments are the command line's options. Raises InputError where the run cannot go on."""
-    files, schema_files = list_files(paths, read_twice=True), list_files(schema, read_twice=True)
+    files, schema_files = list_files(paths, read_twice=True), list_schema(schema, read_twice=True)
     given, variables = {name.lower(): value for name, value in (settings or {}).items()}, variables or {}
     for source in schema_files.scripts + files.scripts:
         _refuse_snapshot(source)
@@ -44,16 +44,15 @@ def verify(
         refuse_outside(schema_files.scripts + files.scripts, variables)
     with connected_anywhere(dsn) as admin:
         wal = Wal(admin)
-        chosen = choose_profile(profile or f"pg{min(admin.info.server_version // 10000, SERVER_VERSIONS[-1])}", ())
+        nearest, warning = nearest_profile(admin.info.server_version // 10000)
+        chosen = choose_profile(profile or nearest, ())
         result = Verification(chosen.name, admin.info.parameter_status("server_version") or "")
-        for path in schema_files.unread + files.unread:
-            result.not_run.append(NotRun(Location(path, 1, 1, 1, 1, ""), "skipped", "this migration is not SQL"))
+        result.version_note = "" if profile else warning
         Cluster(chosen, given)  # Refuses an unknown setting.
         changeable = _changeable_settings(admin, given)
         # A pooler refuses or ignores start-up options.
         options, late_settings = (None, changeable) if is_pooled(admin) else (_start_up_options(admin, changeable), {})
-        per_database = [[source] for source in files.scripts] if isolate else [files.scripts]
-        for scripts in per_database:
+        for turns in _turns_per_database(schema_files, files, isolate):
             with scratch_database(admin) as name, _in_scratch(admin, name, options) as flusher:
                 apply_settings(flusher, late_settings)
                 retain_wal(flusher)
@@ -68,12 +67,22 @@ def verify(
                     result=result,
                     late_settings=late_settings,
                 )
-                for source in schema_files.scripts:
-                    bench.run(source, compares=False)
-                for source in scripts:
-                    bench.run(source, single_transaction=single_transaction)
+                for turn in turns:
+                    bench.run(turn.source, turn.is_reported, single_transaction and turn.is_reported)
     result.not_run = list(dict.fromkeys(result.not_run))
     return result
+
+
+def _turns_per_database(schema: Files, files: Files, isolate: bool) -> list[list[Turn]]:
+    """A file that is also part of the schema runs once, in its place there."""
+    start, rest = in_order(schema, files)
+    turns = [*(Turn(source, is_reported=False, is_schema=True) for source in start.scripts), *rest]
+    if not isolate:
+        return [turns]
+    history = [turn for turn in turns if turn.is_schema]
+    uncompared = [turn._replace(is_reported=False) for turn in history]
+    isolated = [[*uncompared, turn] for turn in turns if not turn.is_schema]
+    return [history, *isolated] if history != uncompared else isolated
 
 
 def server_settings(connection: Connection) -> dict[str, str]:

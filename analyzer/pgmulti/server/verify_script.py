@@ -12,6 +12,7 @@ from pgmulti.engine.verify_results import NotRun, Verification
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Executed, Step
+from pgmulti.replay.unread import assume_changes
 from pgmulti.server import verify_guard as guard
 from pgmulti.server.verify_comparison import FIRST_USER_ID, Evidence, Prediction, compare, find_relations
 from pgmulti.server.verify_fence import Fence
@@ -24,7 +25,9 @@ from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source
 from pgmulti.source.live import Live, MetaCommand
 from pgmulti.source.script import read_script
+from pgmulti.source.secrets import with_placeholders
 from pgmulti.source.statement import Statement
+from pgmulti.source.unread import Unread
 from pgmulti.writes.statements import salvaged_writes, writes_of
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
@@ -51,6 +54,10 @@ class Bench:
     late_settings: Mapping[str, str] = field(default_factory=dict)
 
     def run(self, source: Source, compares: bool = True, single_transaction: bool = False) -> None:
+        if isinstance(source, Unread):
+            note = assume_changes(self.cluster.catalog, source)
+            self.result.not_run.append(NotRun(note.at, "skipped", note.message))
+            return
         with contextlib.ExitStack() as stack:
             run = _Run(self, Session(self.dsn, stack, self.fence, self.late_settings), compares)
             self.cluster.run(run.events(source, single_transaction), run.observe, single_transaction, in_step=True)
@@ -152,13 +159,13 @@ class _Run:
             self._session.send(sql, data, copy_endpoint(statement.text) if statement.text[:1] == "\\" else None)
         except psycopg.Error as error:
             self._guard(statement, fence.refused(error) if fence else None)
-            message = error.diag.message_primary or str(error).partition("\n")[0]
+            message = with_placeholders(error.diag.message_primary or str(error).partition("\n")[0], statement)
             if self._session.connection.closed:
                 raise InputError(f"{at.path}:{at.line}:{at.column}: the connection was lost: {message}") from None
             self._not_run.append(NotRun(at, "rejected", message, error.sqlstate))
         except (OSError, UnicodeError) as error:
             named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
-            self._skip(at, named or str(error))
+            self._skip(at, with_placeholders(named or str(error), statement))
         else:
             return True
         return False
