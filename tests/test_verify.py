@@ -19,6 +19,7 @@ from support.scripts import write_files
 from support.wal import observe
 
 ROWS = "1\n2\n3\n\\.\n"
+EXAMPLE = "corpus/example/load.sql"
 TABLE = "CREATE TABLE t (a int);\n"
 LOAD = f"COPY t FROM stdin;\n{ROWS}"
 
@@ -285,19 +286,19 @@ def reviewer(server: Server) -> Iterator[str]:
 
 
 def test_privileges(server: Server, reviewer: str) -> None:
-    assert "cannot read the WAL" in refusal("verify", "--dsn", reviewer, "-")
+    assert "cannot read the WAL" in refusal("verify", "--dsn", reviewer, EXAMPLE)
     if server.major > 10:
         server.execute("GRANT EXECUTE ON FUNCTION pg_read_binary_file(text, bigint, bigint, boolean) TO reviewer")
-        assert "CREATEDB" in refusal("verify", "--dsn", reviewer, "-")
+        assert "CREATEDB" in refusal("verify", "--dsn", reviewer, EXAMPLE)
         server.execute("ALTER ROLE reviewer CREATEDB")
         assert seen(verify(server, TABLE + LOAD, user="reviewer")) == [("public.t", "agree", "multi")]
 
 
 def test_what_cannot_run(tmp_path: Path, nowhere: str) -> None:
-    message = refusal("verify", "--dsn", nowhere, "-")
+    message = refusal("verify", "--dsn", nowhere, EXAMPLE)
     assert message.startswith("cannot connect") and "hush-hush" not in message
     (tmp_path / "live.json").write_text('{"server_version": 180000}')
-    assert "snapshot" in refusal("verify", "--dsn", nowhere, "-", "--schema", tmp_path / "live.json")
+    assert "snapshot" in refusal("verify", "--dsn", nowhere, EXAMPLE, "--schema", tmp_path / "live.json")
 
 
 @pytest.mark.parametrize(
@@ -352,3 +353,23 @@ def test_a_migration_that_is_not_sql(newest_server: Server, tmp_path: Path) -> N
 def test_a_rejection_does_not_repeat_a_variable(newest_server: Server) -> None:
     result = verify(newest_server, f"{TABLE}{LOAD}SELECT :'key'::int;", "--var=key=hush")
     assert len(result["not_run"]) == 1 and "hush" not in json.dumps(result)
+
+
+@pytest.mark.parametrize(
+    ("script", "rows_left"),
+    [
+        ("\\set AUTOCOMMIT off\nINSERT INTO t VALUES (1); COMMIT; INSERT INTO t VALUES (2);", 1),
+        (
+            "\\set ON_ERROR_ROLLBACK on\nBEGIN; INSERT INTO t VALUES (1); SELECT 1 / 0; INSERT INTO t VALUES (2); END;",
+            2,
+        ),
+        ("INSERT INTO t VALUES (1); INSERT INTO t VALUES (2) \\; SELECT 1 / 0 \\; INSERT INTO t VALUES (3);", 1),
+        (f"\\set AUTOCOMMIT off\n\\set ON_ERROR_ROLLBACK on\n{LOAD}SELECT 1 / 0; COMMIT;", 3),
+    ],
+)
+def test_the_transactions_of_psql(newest_server: Server, tmp_path: Path, script: str, rows_left: int) -> None:
+    write_files(tmp_path, {"a.sql": TABLE + script, "b.sql": "INSERT INTO t SELECT * FROM t;"})
+    assert seen(verify(newest_server, "", "a.sql", "b.sql", cwd=tmp_path), "path", "tuples")[-1] == ("b.sql", rows_left)
+    with newest_server.scratch() as database:
+        newest_server.run("psql", "-Xq", "-f", "a.sql", database, check=False, cwd=tmp_path)
+        assert newest_server.psql("SELECT count(*) FROM t", database).stdout == f"{rows_left}\n"

@@ -20,6 +20,7 @@ from pgmulti.server.verify_session import Session
 from pgmulti.server.wal import Connection, Wal
 from pgmulti.server.wal_records import WalError
 from pgmulti.source import events as e
+from pgmulti.source.client_transactions import Action, ClientTransactions, Status, sql_of
 from pgmulti.source.copy_statements import copy_endpoint
 from pgmulti.source.errors import InputError
 from pgmulti.source.files import Source
@@ -74,6 +75,8 @@ class _Run:
         self._not_run = bench.result.not_run
         self._predictions: dict[Prediction, None] = {}
         self._gave_up = False
+        self._psql = ClientTransactions()
+        self._was_rejected = False
         self._undecided = 0  # How many branches that may or may not run are open.
 
     def observe(self, step: Step) -> None:
@@ -90,7 +93,11 @@ class _Run:
         if single_transaction:
             self._session.send("BEGIN")
         last = Statement(source.path, 1, "", "")
-        for event in read_script(source, self._bench.variables, self._live):
+        # A dump has no COMMIT, so AUTOCOMMIT from the command line is not for the schema.
+        variables = {
+            name: value for name, value in self._bench.variables.items() if self._compares or name != "AUTOCOMMIT"
+        }
+        for event in read_script(source, variables, self._live):
             if isinstance(event, e.MaybeStart):
                 if not self._undecided:
                     self._skip(event.at, "the condition cannot be evaluated, so what depends on it is not run")
@@ -101,16 +108,47 @@ class _Run:
                 continue
             elif isinstance(event, Statement | e.Generated):
                 last = event if isinstance(event, Statement) else event.query
-                yield from self._statement(last, event)
+                yield from self._as_psql(last, event)
+            elif (
+                isinstance(event, e.Unreadable) and event.since > self._session.connection.info.server_version // 10000
+            ):
+                continue
             elif isinstance(event, e.Unreadable | e.Unfollowable):
                 self._skip(event.at, event.message)
                 yield event
-            elif not isinstance(event, e.OnErrorStop):
+            elif isinstance(event, e.Connect):
+                self._psql.follow(event, "idle")
                 yield event
+            else:
+                # The analyzer gets the BEGIN, SAVEPOINT and COMMIT that were sent, in place of the event.
+                yield from self._control(self._psql.follow(event, self._status), last)
         if self._session.in_transaction:
-            # As `check` assumes, and as a migration tool does.
-            commit = Statement(last.path, last.location().end_line, "", "COMMIT")
-            yield from self._statement(commit, commit)
+            # Otherwise it is committed, as `check` assumes, and as a migration tool does.
+            is_lost = self._psql.rolls_back_at_end and not single_transaction
+            end = Statement(last.path, last.location().end_line, "", "ROLLBACK" if is_lost else "COMMIT")
+            yield from self._statement(end, end)
+
+    @property
+    def _status(self) -> Status:
+        return "failed" if self._session.has_failed else "open" if self._session.in_transaction else "idle"
+
+    def _as_psql(self, statement: Statement, event: e.Event) -> Iterator[e.Event]:
+        """Runs the statement with the transaction commands that psql would send around it."""
+        if self._psql.skips:
+            self._live.row, self._live.data = {}, ""
+            self._skip(statement.location(), "an earlier statement of the same query or pipeline failed")
+            return
+        yield from self._control(self._psql.before(statement.sql, self._status), statement)
+        self._was_rejected = False
+        yield from self._statement(statement, event)
+        yield from self._control(self._psql.after(self._was_rejected, self._status), statement)
+
+    def _control(self, actions: list[Action], near: Statement) -> Iterator[e.Event]:
+        data, row = self._live.data, self._live.row
+        for action in actions:
+            statement = Statement(near.path, near.line, "", sql_of(action))
+            yield from self._statement(statement, statement)
+        self._live.data, self._live.row = data, row
 
     def _skip(self, at: Location, why: str) -> None:
         self._not_run.append(NotRun(at, "skipped", why))
@@ -162,6 +200,7 @@ class _Run:
             message = with_placeholders(error.diag.message_primary or str(error).partition("\n")[0], statement)
             if self._session.connection.closed:
                 raise InputError(f"{at.path}:{at.line}:{at.column}: the connection was lost: {message}") from None
+            self._was_rejected = True
             self._not_run.append(NotRun(at, "rejected", message, error.sqlstate))
         except (OSError, UnicodeError) as error:
             named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
