@@ -8,6 +8,9 @@ import pytest
 from support.postgres import Installation, Server, ServerError, installations_under_test, running
 from support.replication import NO_PGLOGICAL, pglogical_installation
 
+# A test file that imports one of these chooses servers itself, or is skipped in a run that is not on all versions.
+_RUN_AGAIN = ("installations_under_test", "skip_unless_complete")
+
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "server(major): depends on the servers under test; set by conftest.py")
@@ -36,7 +39,7 @@ def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
     for item in items:
         if "installation" in item.fixturenames:
             item.add_marker(pytest.mark.server(major=item.callspec.params["installation"].major))
-        elif "newest_server" in item.fixturenames or hasattr(item.module, "installations_under_test"):
+        elif "newest_server" in item.fixturenames or any(hasattr(item.module, name) for name in _RUN_AGAIN):
             item.add_marker(pytest.mark.server)
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from support.command_line import ENVIRONMENT, PROGRAM, ROOT
 from support.neovim import MISSING, find_neovim
+from support.optional import skip_unless_complete
 
 PAGE = (ROOT / "docs/editors.md").read_text()
 # `await(n)` gives the buffer's diagnostics once there are n, or as they are when patience runs out.
@@ -39,7 +40,7 @@ def project(tmp_path: Path) -> Path:
 
 def in_neovim(project: Path, lua: str) -> Any:
     """Opens load.sql with the page's init.lua, runs `lua`, and returns what that passed to `answer`."""
-    neovim = find_neovim() or pytest.fail(MISSING, pytrace=False)
+    neovim = find_neovim() or skip_unless_complete(MISSING)
     home = project.parent
     (home / "init.lua").write_text(first_block("lua"))
     (home / "steps.lua").write_text(PRELUDE + lua)

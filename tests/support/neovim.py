@@ -40,4 +40,4 @@ if __name__ == "__main__":
     if not find_neovim() and not os.environ.get("PGMULTI_TEST_NEOVIM"):
         _from_conda_forge()
     if not find_neovim():
-        sys.exit(f"error: {MISSING}")
+        print(f"warning: {MISSING}", file=sys.stderr)

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from psycopg.conninfo import make_conninfo
 
 from support.install import install_with_apt
+from support.optional import skip_unless_complete
 from support.postgres import PORT, SUPERUSER, Server, ServerError, as_cluster_owner
 
 POOLER_PORT = 6432  # Only names the socket file.
@@ -24,9 +25,7 @@ def find_pgbouncer() -> str | None:
 @contextmanager
 def pooling(server: Server, mode: str, entries: dict[str, str]) -> Iterator[str]:
     """The DSN, without a database, of a pooler. `entries` gives each database name's options, such as `dbname=app`."""
-    program = find_pgbouncer()
-    if program is None:
-        raise ServerError(MISSING)
+    program = find_pgbouncer() or skip_unless_complete(MISSING)
     home = server.home
     databases = "".join(f"{name} = host={home} port={PORT} {options}\n" for name, options in entries.items())
     (home / "pooler-users").write_text(f'"{SUPERUSER}" ""\n')
@@ -54,4 +53,4 @@ if __name__ == "__main__":
     if not find_pgbouncer():
         install_with_apt("pgbouncer")
     if not find_pgbouncer():
-        sys.exit(f"error: {MISSING}")
+        print(f"warning: {MISSING}", file=sys.stderr)
