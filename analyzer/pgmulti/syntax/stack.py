@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import functools
 import os
 import queue
@@ -82,7 +83,7 @@ class DeepStack:
         with self._lock:
             worker = self._idle.pop() if self._idle else _started_worker()
         result: Result
-        result, error = worker.outcome(call)
+        result, error = worker.outcome(functools.partial(contextvars.copy_context().run, call))
         self._idle.append(worker)
         if error is not None:
             raise error
