@@ -65,6 +65,7 @@ def test_rows_are_counted_or_said_to_be_not_known(source: str, rows: object) -> 
         ("UPDATE b SET x = 1;", "a 1 update, a 1 commit"),
         ("CREATE VIEW v AS TABLE b; DELETE FROM v;", "a 1 delete, a 1 commit"),
         ("WITH gone AS (DELETE FROM b RETURNING *) SELECT 1;", "a 1 delete, a 1 commit"),
+        ("CREATE FUNCTION f() RETURNS void LANGUAGE sql AS 'DELETE FROM b'; SELECT f();", "a 1 delete, a 1 commit"),
         ("TRUNCATE b;", "a 1 truncate, a 1 commit"),
         ("COMMIT AND CHAIN;", "a 1 commit, a 1 commit"),
         ("ROLLBACK; BEGIN;", "a 1 commit"),
@@ -195,6 +196,13 @@ def test_a_gate_blocks_its_own_example(rule: str, profile: str, basis: str) -> N
     writes = analyze(RULES[rule].example, RULES[rule].example, profile).report.writes
     found = {(w.verdict, r.rule, r.basis) for w in writes if w.operation == "apply" for r in w.reasons}
     assert found == {("single", rule, basis)}
+
+
+def test_pglogical_counts_a_dropped_column() -> None:
+    options = {"profile": "pglogical", "settings": {"pglogical.conflict_resolution": "error"}}
+    dropped = VOLATILE + "ALTER TABLE a ADD z int; ALTER TABLE a DROP z;"
+    assert verdicts(analyze(AB, VOLATILE, **options), "apply")["a"] == "multi"
+    assert verdicts(analyze(AB, dropped, **options), "apply")["a"] == "single"
 
 
 def test_json_has_the_writes_of_the_contract_and_the_runs() -> None:

@@ -160,8 +160,8 @@ def test_a_default_that_a_loop_may_set_again_and_again_stays_small():
     changes = "ALTER TABLE crate ALTER n SET DEFAULT random(); ALTER TABLE crate ALTER n TYPE int"
     unsure = "IF EXISTS (SELECT FROM names) THEN {}; END IF"
     tables, _ = audit(f"DO $$BEGIN FOR i IN 1..900 LOOP {unsure.format(unsure.format(changes))}; END LOOP; END$$;")
-    [reason] = tables["crate"].reasons
-    assert verdicts(tables) == {"crate": "unknown"} and "the condition" in reason.message
+    assert verdicts(tables) == {"crate": "unknown"}
+    assert [reason.rule for reason in tables["crate"].reasons] == ["not-analyzed", "volatile-default"]
 
 
 @pytest.mark.parametrize(("condition", "verdict"), [("duplicate_object", "single"), ("others", "unknown")])

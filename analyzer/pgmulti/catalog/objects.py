@@ -116,6 +116,7 @@ class Relation(NamedTuple):
     gaps: tuple[tuple[Aspect, Unknown], ...] = ()
     extension: Id = ""
     doubt: Unknown | None = None
+    has_dropped_columns: bool = False
     tablespace: str = ""  # Empty for the database's default.
     forces_row_security: bool = False
     # Empty for the role that logs in to run the scripts, and None where it is not known.

@@ -81,7 +81,7 @@ def _remove(catalog: Catalog, ids: list[Id], cascade: bool, spares: Callable[[o.
         elif table := catalog.get(o.Relation, current.partition(".")[0]):
             kept = tuple(column for column in table.columns if column.id != current)
             constraints = tuple(constraint for constraint in table.constraints if current not in constraint.uses)
-            catalog.put(table._replace(columns=kept, constraints=constraints))
+            catalog.put(table._replace(columns=kept, constraints=constraints, has_dropped_columns=True))
         for user in catalog.users(current):
             if current in (cannot_outlive(user) if cascade else part_of(user)):
                 pending.append(user.id)

@@ -21,8 +21,10 @@ def received(subscriber: Catalog, operation: Operation, sent: Sent) -> Write:
     if table.kind not in ("table", "partitioned"):
         message = f"the subscriber's {name} is no ordinary table, and logical replication refuses to write to it"
         fault = table.doubt or Unknown("not-analyzed", message, "replicate into an ordinary table", write.target.at)
+    has_more = sent.columns is not None and any(column.name not in sent.columns for column in table.columns)
     return write._replace(
         doubt=fault,
-        omits_columns=sent.columns is not None and any(column.name not in sent.columns for column in table.columns),
+        # pglogical compares the numbers of columns, and the subscriber's includes those that were dropped.
+        omits_columns=has_more or table.has_dropped_columns,
         defaults=(*write.defaults, *filter(None, [sent.doubt])),
     )

@@ -15,7 +15,7 @@ from pgmulti.syntax.keywords import quote_identifier
 RUN_SQL_REMOTELY = ("dblink", "dblink_exec", "dblink_send_query")
 _MAY_ACT = (
     r"(?i)\b(?:create|alter|drop|execute|insert|merge|copy|truncate|refresh|call|do|set_config)\b"
-    r"|\bset\s+(?:local|search_path|time)"
+    r"|\bupdate\s+(?:\S+\s+){1,6}set\b|\bdelete\s+from\b|\bset\s+(?:local|search_path|time)"
 )
 _CALLEE = r'((?:[^\s(]+ \. )?(?:"[^"]+"|\w+|\$ \{ \w+ \})) \('
 _PERFORMED, _FOR_EFFECT = rf"(?i)\bperform {_CALLEE}", rf"(?i)\b(?:perform|select) {_CALLEE}"
