@@ -95,9 +95,9 @@ def test_the_format_does_not_change_the_exit_status(name: str) -> None:
 
 
 def test_a_clean_run_is_an_empty_report(schema: jsonschema.protocols.Validator) -> None:
-    assert sarif(schema, "check", "-")["results"] == []
-    assert json.loads(run("check", "-", "--format", "gitlab").stdout) == []
-    assert run("check", "-", "--format", "github").stdout == "pg18: 0 findings\n"
+    assert sarif(schema, "check", "-", sql="SELECT 1;")["results"] == []
+    assert json.loads(run("check", "-", "--format", "gitlab", sql="SELECT 1;").stdout) == []
+    assert run("check", "-", "--format", "github", sql="SELECT 1;").stdout == "pg18: 0 findings\n"
 
 
 def test_sarif_points_at_the_cause_and_explains_the_rule(schema: jsonschema.protocols.Validator) -> None:
@@ -342,7 +342,8 @@ def test_an_interrupt_clears_the_progress(tmp_path: Path) -> None:
 
 def test_no_progress_where_stderr_is_no_terminal(tmp_path: Path) -> None:
     with contextlib.closing(Terminal(tmp_path, stderr=subprocess.PIPE)) as terminal:
-        with terminal.fifo.open("w"), pytest.raises(subprocess.TimeoutExpired):
+        with terminal.fifo.open("w") as fifo, pytest.raises(subprocess.TimeoutExpired):
+            fifo.write("SELECT 1;")
             terminal.process.wait(1.5)
         assert terminal.read().startswith("pg18: ")
         assert terminal.process.communicate()[1] == b""

@@ -121,5 +121,6 @@ def test_a_long_dump_in_a_pipe_names_its_version_and_is_read_to_its_end(command:
     data = "1\ta\n" * 400_000
     last = "CREATE TABLE late (a int, b float8 DEFAULT random());\nCOPY late (a) FROM stdin;\n\\.\n"
     dump = f"-- Dumped from database version 12.3\n{TABLE}COPY t FROM stdin;\n{data}\\.\n{last}"
+    dump += "-- PostgreSQL database dump complete\n"
     summary = subprocess.run([PROGRAM, *command], input=dump, capture_output=True, text=True).stdout.splitlines()[-1]
     assert summary.startswith("pg12: 2 ") and "(1 batched, 1 row by row)" in summary
