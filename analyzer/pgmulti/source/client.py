@@ -144,12 +144,11 @@ class Client:
         self.parsed.clear()
 
     def may_include(self, at: Location) -> bool:
-        """Counts a run of the include command. Once one is over a limit, none runs a second time."""
+        """Counts a run of the include command. Once one is over a limit, no more run."""
         place = self.open_files[-1], at.line, at.column
         self._include_runs[place] += 1
-        if (runs := self._include_runs[place]) == 1:
-            return True
-        self._repeated_includes += 1
+        runs = self._include_runs[place]
+        self._repeated_includes += runs > 1
         if runs > MOST_RUNS_OF_ONE_INCLUDE or self._repeated_includes > MOST_REPEATED_INCLUDES:
             self.refused_include = self.refused_include or at
         return self.refused_include is None

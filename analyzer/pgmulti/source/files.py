@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 STDIN = "-"
 _HEAD_BYTES = 512
-_BLOCK = 1 << 22
+_BLOCK = 1 << 18
 # Asked before any file is read, an included one too. An editor answers with the text that it has not saved.
 UNSAVED: ContextVar[Callable[[str], str | None] | None] = ContextVar("unsaved", default=None)
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))

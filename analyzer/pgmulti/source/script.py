@@ -319,7 +319,7 @@ class _Script:
             limit = f"{limits.MOST_RUNS_OF_ONE_INCLUDE:,} times for one, or {limits.MOST_REPEATED_INCLUDES:,} for all"
             message = f"include commands run again more than the limit of {limit}"
             error = limits.LimitExceeded(message, "look for files that each include the next more than once")
-            yield from _refusal(error, client.refused_include or at, "no more are repeated")
+            yield from _refusal(error, client.refused_include or at, "no more are followed")
         else:
             try:
                 if not os.path.isfile(path):
