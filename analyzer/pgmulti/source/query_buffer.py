@@ -162,7 +162,8 @@ class QueryBuffer:
             return parsed.get("".join(names[:1]), statement)
         if names[-1:] == ["all"]:
             parsed.clear()
-        elif verb == "deallocate" and parsed.pop("".join(names[-1:]), None):
+        elif verb == "deallocate" and names and names[-1] in parsed:
+            del parsed[names[-1]]
             return None
         return statement
 
