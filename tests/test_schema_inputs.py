@@ -98,7 +98,7 @@ def test_an_empty_or_faulty_migration_does_not_stop_the_run(project: Path) -> No
     assert found(project, "--schema", "db", "load.sql") == [("load.sql", "volatile-default")]
 
 
-def test_sql_that_is_missing_from_the_schema_is_an_error(project: Path) -> None:
+def test_sql_that_is_missing_from_the_schema_gets_a_note(project: Path) -> None:
     write(project, {"schema.sql": "CREATE SCHEMA app;\n\\ir gone.sql\n"})
     assert ("schema.sql", "unreadable-input") in found(project, "--schema", "schema.sql", SECOND)
 

@@ -43,7 +43,11 @@ def compare(
     errors: dict[str, tuple[Diagnostic, ...]] = {}
     for profile, label in labels.items():
         report = check(inputs, schema=start, profile=profile, variables=variables, **options)
-        faults = (found for found in report.diagnostics if found.severity == "error" or found.location in unread)
+        faults = (
+            found
+            for found in report.diagnostics
+            if found.severity == "error" or found.rule == "unreadable-input" or found.location in unread
+        )
         errors[label] = tuple(sorted(faults, key=_start))
         for write in report.writes:
             by_profile = writes.setdefault(_Key(write.location, write.operation, write.target), {})

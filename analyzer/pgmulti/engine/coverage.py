@@ -108,7 +108,7 @@ class _Run:
         self._profile = profile
         self._variables = variables
         self._cluster = Cluster(profile, settings)
-        self._note(run_schema(self._cluster, schema.scripts, variables))
+        self.errors |= dict.fromkeys(run_schema(self._cluster, schema.scripts, variables))
 
     def read(self, turns: Iterable[Turn], isolate: bool = False, single_transaction: bool = False) -> None:
         self._cluster.keep_history = isolate
@@ -117,12 +117,9 @@ class _Run:
             if is_reported and not isinstance(source, Unread):
                 run_source(self._cluster, source, self._variables, self._observe, single_transaction)
             else:
-                self._note(run_schema(self._cluster, [source], self._variables))
+                self.errors |= dict.fromkeys(run_schema(self._cluster, [source], self._variables))
             if isolate and not is_schema:
                 self._cluster.catalog.undo(start)
-
-    def _note(self, problems: Iterable[Problem]) -> None:
-        self.errors |= dict.fromkeys(map(findings.of_problem, problems))
 
     def _observe(self, step: Step) -> None:
         """A statement that does not parse never gets as far as a gate."""

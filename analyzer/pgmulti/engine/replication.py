@@ -143,7 +143,7 @@ def replication(
     tables |= {sent.table.qualified: sent for sent in published}
 
     writes: list[Write] = []
-    diagnostics = [*notes, *map(findings.of_problem, (*missed, *publisher.stream.problems))]
+    diagnostics = [*notes, *missed, *map(findings.of_problem, publisher.stream.problems)]
     judged_runs: dict[Run, JudgedRun] = {}
     nowhere = Location(files.scripts[0].path if files.scripts else "", 1, 1, 1, 1, "")
     for name, sent in sorted(tables.items()):

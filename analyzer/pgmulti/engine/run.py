@@ -63,7 +63,7 @@ class Run:
 
     def extend_schema(self, scripts: list[Source]) -> list[Diagnostic]:
         """Run scripts of the starting state. Returns what could not be read in them."""
-        return list(map(findings.of_problem, run_schema(self._cluster, scripts, self.options.variables)))
+        return run_schema(self._cluster, scripts, self.options.variables)
 
     def replay(self, source: Source) -> list[Diagnostic]:
         """Run a script for what it does to the catalog. Only its faults, and what cannot be followed, are reported."""

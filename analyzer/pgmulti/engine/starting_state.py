@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
+from pgmulti.engine.findings import of_problem
+from pgmulti.engine.frozen import changed
 from pgmulti.engine.inputs import (
     HEAD_LENGTH,
     Files,
@@ -16,6 +18,7 @@ from pgmulti.engine.inputs import (
     read_where_named,
     run_source,
 )
+from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Step
@@ -89,8 +92,8 @@ def _why_nothing_is_read(source: Source) -> str:
     return "it holds no SQL statement" if text.strip() else "it is empty or damaged"
 
 
-def run_schema(cluster: Cluster, scripts: Iterable[Source], variables: Mapping[str, str]) -> list[Problem]:
-    """Returns what was missed: the migrations that are not read, and SQL that is cut short or cannot be included."""
+def run_schema(cluster: Cluster, scripts: Iterable[Source], variables: Mapping[str, str]) -> list[Diagnostic]:
+    """Returns notes on what was missed: migrations that are not read, and SQL that is cut short or not found."""
     missed: list[Problem] = []
     # A dump has no COMMIT, so without autocommit all of it would be rolled back.
     variables = {name: value for name, value in variables.items() if name != "AUTOCOMMIT"}
@@ -101,4 +104,5 @@ def run_schema(cluster: Cluster, scripts: Iterable[Source], variables: Mapping[s
                 missed.append(step)
 
         run_source(cluster, source, variables, observe)
-    return missed
+    # The schema is not what is being judged, so a fault in it fails no run. Its tables are unknown instead.
+    return [changed(of_problem(each), severity="note") for each in missed]
