@@ -171,3 +171,11 @@ def test_a_named_file_with_another_suffix_is_read(tmp_path: Path, configuration:
 
 def test_code_alone_is_refused(tmp_path: Path) -> None:
     assert "not SQL" in refusal("check", "m/2_b.go", cwd=write(tmp_path, PROJECT))
+
+
+def test_verify_sends_none_of_it_and_gives_the_doubt(newest_server, tmp_path: Path) -> None:
+    load = "COPY crate FROM stdin;\n1\n2\n\\.\nCOPY pallet FROM stdin;\n1\n2\n\\.\n"
+    write(tmp_path, PROJECT | {"m/3_c.sql": load})
+    document = report("verify", "--dsn", newest_server.dsn(), "--schema", "m", "m/3_c.sql", cwd=tmp_path)
+    assert [each["outcome"] for each in document["comparisons"]] == ["unknown", "agree"]
+    assert [(each["path"], each["kind"]) for each in document["not_run"]] == [("m/2_b.go", "skipped")]
