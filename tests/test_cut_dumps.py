@@ -33,12 +33,12 @@ def test_no_cut_of_a_real_dump_gives_a_confident_verdict(server: Server, program
     with server.scratch() as database:
         server.psql(SCHEMA, database)
         dump = server.run(program, *[database] * (program == "pg_dump")).stdout
-    assert errors(pgmulti.check(pgmulti.Source("all.sql", dump))) == []
+    assert not any("cut short" in each.message for each in pgmulti.check(pgmulti.Source("all.sql", dump)).diagnostics)
     assert verdict(dump) == "single"
     ends = [line.start() for line in re.compile("\n").finditer(dump, 0, dump.index("CREATE TRIGGER"))]
     assert {verdict(dump[: end + 1]) for end in ends if end > dump.index("CREATE TABLE")} == {"unknown"}
     without_last_comment = pgmulti.Source("all.sql", dump[: dump.rindex("-- PostgreSQL database")])
-    assert [rule for _, rule in errors(pgmulti.check(without_last_comment))] == ["unreadable-input"]
+    assert any("lacks its closing line" in each.message for each in pgmulti.check(without_last_comment).diagnostics)
 
 
 def test_the_cause_is_given_for_a_pipe_and_a_gzipped_schema(tmp_path: Path) -> None:

@@ -108,7 +108,7 @@ class _Script:
             at = _start_of(self._path, max(window.line - (window.position == window.line_start), 1))
             message = f'the dump lacks its closing line "{line}", so it seems to be cut short'
             advice = f"{_FETCH_AGAIN}; if it is whole, end it with that line"
-            yield Unreadable(message, at, advice)
+            # No error, since the file may only have been edited by hand.
             yield Unfollowable(message, at, advice=advice)
 
     def _pieces(self) -> Iterator[Event]:
