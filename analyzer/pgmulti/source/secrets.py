@@ -9,14 +9,14 @@ from pgmulti.source.statement import Statement
 # How the name of a secret ends. Snapshots use it too, so it must suit PostgreSQL's regular expressions as well.
 SECRET_NAMES = ("password", "passwd", "pwd", "secret", "api_key", "apikey", "access_token", "auth_token", "api_token")
 _NAME = f"(?:{'|'.join(SECRET_NAMES)})"
-_QUOTED = r"""(?:(?:\\?')++(?![\s,;)|])(?:\\.|[^']|'+(?=\w))*+|"[^"]*+|(?P<tag>\$\w*\$).*?(?=(?P=tag)|$))"""
+_QUOTED = r"""(?:(?:\\?'|(?!))++(?![\s,;)|])(?:\\.|[^']|'+(?=\w)|(?!))*+|"[^"]*+|(?P<tag>\$\w*\$).*?(?=(?P=tag)|$))"""
 # An assignment or a comparison in SQL, whose right side is a column, a call or a variable.
 _SQL = rf"""(?:\b(?:set|where|and|or|if|when|select)\s+|,\s+|\(\s*|\b\w+\.)\w*{_NAME}\s*=\s*+(?!E?['"]|\$\w*\$)"""
 _SECRET = rf"""(?ix)
     (?P<sql>{_SQL})
   | \w:/+ (?P<credentials> [^\s/:]*+:(?!\d+(?:[/?,'"\s]|$))(?:[^\s]*(?=@)|[^\s/'"]+) | (?<=//)[^\s/]+(?=@) )
-  | {_NAME} (?: "?\s*(?::?=>?|(?<="):)\s*+ | \s+(?=E?'|\$\w*\$) ) (?:E(?='))?+
-    (?P<value> {_QUOTED} | (?!:['"]?\w|\$\{{)(?:\\.|[^\s'"]|['"]+(?=\w))++ )
+  | {_NAME} (?: "?\s*(?::?=>?|(?<="):)\s*+ | \s+(?=E?'|\$\w*\$) ) (?:E(?=')|(?!))?+
+    (?P<value> {_QUOTED} | (?!:['"]?\w|\$\{{)(?:\\.|[^\s'"]|['"]+(?=\w)|(?!))++ )
   | \\set\s+\w*{_NAME}\s+ (?P<variable>.+)
   | \bbearer\s+ (?P<token>[\w.~+/=-]+)
 """
