@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import psycopg
 
-from pgmulti.server.snapshot_script import Timeouts, psql_script
+from pgmulti.server.snapshot.script import Timeouts, psql_script
 from support.postgres import Server, find_installations, running
 
 _COLUMNS = """(

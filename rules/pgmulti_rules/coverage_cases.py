@@ -1,11 +1,9 @@
 """Small psql scripts that may reach a gate. Each ends with the write that it is about."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pgmulti_rules.profile import Gate, Profile
-from pgmulti_rules.tuples import NamedTuple
 
 _FUNCTION = "CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';"
 _SERVER = (

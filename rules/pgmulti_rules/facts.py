@@ -1,12 +1,7 @@
 """What a rule may know about a write. There is no parse tree, catalog or version number here."""
 
-from __future__ import annotations
-
-import typing
 from collections.abc import Callable
-from typing import Literal
-
-from pgmulti_rules.tuples import NamedTuple
+from typing import Literal, NamedTuple
 
 Operation = Literal[
     "copy", "insert", "merge", "create-table-as", "create-matview", "refresh-matview", "rewrite", "table-sync", "apply"
@@ -17,7 +12,7 @@ Necessity = Literal["needed", "cautious", "unknown"]
 Timing = Literal["BEFORE", "AFTER", "INSTEAD OF"]
 
 
-class Location(typing.NamedTuple):
+class Location(NamedTuple):
     """A stretch of a file. Lines and columns start at 1 and count characters; `end_column` is one past the end."""
 
     path: str

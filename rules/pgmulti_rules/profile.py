@@ -1,18 +1,14 @@
 """Profiles: which gates a server applies to each operation, read from TOML."""
 
-from __future__ import annotations
-
 import functools
 import os
-import zlib
+import tomllib
 from collections.abc import Collection, Mapping
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
-from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Operation
-from pgmulti_rules.parsed_profiles import PARSED
 from pgmulti_rules.registry import Parameters, Rule
-from pgmulti_rules.tuples import NamedTuple
 
 Basis = Literal["observed", "source", "stated", "assumed"]
 Tables = Literal["all", "local", "foreign"]
@@ -69,7 +65,7 @@ def _load(name: str, named_in: str, extending: tuple[str, ...]) -> Profile:
         raise ProfileError(f"{path}: extends: the profile extends itself")
     try:
         with open(path, encoding="utf-8-sig") as file:
-            data = _parse(file.read())
+            data = tomllib.loads(file.read())
     except OSError as error:
         raise ProfileError(f"{path}: {error.strerror}") from error
     except ValueError as error:
@@ -81,15 +77,6 @@ def _load(name: str, named_in: str, extending: tuple[str, ...]) -> Profile:
         return _build(os.path.basename(path).removesuffix(".toml"), data, base)
     except ProfileError as error:
         raise ProfileError(f"{path}: {error}") from None
-
-
-def _parse(text: str) -> dict[str, Any]:
-    """Importing tomllib costs a tenth of a small check, so the releases' files come parsed, under their checksums."""
-    if parsed := PARSED.get((len(text), zlib.crc32(text.encode()))):
-        return parsed
-    import tomllib
-
-    return tomllib.loads(text)
 
 
 def _find(name: str, named_in: str) -> str:

@@ -1,12 +1,9 @@
 """How rules are declared and found."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pgmulti_rules.facts import Evidence, Table, Write
-from pgmulti_rules.tuples import NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 Parameters = Mapping[str, str]

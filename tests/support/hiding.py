@@ -46,7 +46,7 @@ def _is_missed(script: str, span: Span, naming: re.Match[str]) -> bool:
     """Whether the rest of the input shows that this definition is missing, by using a name that has no meaning.
 
     Not if the name has another one (an overload, a built-in, a namesake in another schema), or if the script asks
-    what exists. docs/model.md and docs/routines.md state both assumptions.
+    what exists. docs/internals/model.md and docs/internals/routines.md state both assumptions.
     """
     name, builtins = naming["last"].strip('"').lower(), builtins_of(18)
     meanings = [each for each in re.finditer(_NAMING, script) if each["last"].strip('"').lower() == name]

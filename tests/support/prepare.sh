@@ -1,4 +1,4 @@
-# Sourced by tests/run and tests/observe: makes .venv, installs missing servers, and sets $root and $python.
+# Sourced by tests/run and tests/tools/observe: makes .venv, installs missing servers, and sets $root and $python.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 python=$root/.venv/bin/python

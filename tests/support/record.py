@@ -54,7 +54,7 @@ def record(paths: Sequence[Path]) -> int:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="tests/observe", description=__doc__)
+    parser = argparse.ArgumentParser(prog="tests/tools/observe", description=__doc__)
     parser.add_argument("files", metavar="FILE", type=Path, nargs="+")
     try:
         sys.exit(record(parser.parse_args().files))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pglast.parser import ParseError, scan
 
-from pgmulti.source.files import Source
+from pgmulti.source.reading.files import Source
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement
 

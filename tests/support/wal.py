@@ -9,11 +9,11 @@ import psycopg
 from pgmulti.engine.inputs import choose_profile
 from pgmulti.engine.verify_results import Comparison, Verification
 from pgmulti.replay.session import Cluster
-from pgmulti.server.snapshot_connection import connected
-from pgmulti.server.verify import server_settings
-from pgmulti.server.verify_script import Bench
-from pgmulti.server.wal import Wal
-from pgmulti.source.files import Source
+from pgmulti.server.connection import connected
+from pgmulti.server.verify.run import server_settings
+from pgmulti.server.verify.script import Bench
+from pgmulti.server.verify.wal_reader import Wal
+from pgmulti.source.reading.files import Source
 from support.cases import Case
 from support.postgres import Server, ServerError
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import Enum
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from pgmulti.source.statement import Origin
 from pgmulti_rules.facts import Unknown
-from pgmulti_rules.tuples import NamedTuple
 
 Id = str
 Modifiers = tuple[int | str, ...]

@@ -1,10 +1,8 @@
-"""Built-in and contrib objects, decoded on demand from what `tests/generate_builtins.py` read off real servers.
+"""Built-in and contrib objects, decoded on demand from what `tests/tools/generate_builtins.py` read off real servers.
 
 A file maps each kind to names, and each name to rows. A row is fields joined by `|`, the versions first. The id of
 an extension's object has the extension's name and a colon in front.
 """
-
-from __future__ import annotations
 
 import bisect
 import functools

@@ -1,7 +1,5 @@
 """What each object depends on."""
 
-from __future__ import annotations
-
 import functools
 from operator import attrgetter
 

@@ -1,7 +1,5 @@
 """The ids of the catalog's objects by kind, name and owner, which nearly every statement asks for."""
 
-from __future__ import annotations
-
 import bisect
 
 from pgmulti.catalog import objects as o

@@ -1,7 +1,5 @@
 """The keys under which the catalog finds an object, besides its name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 

@@ -6,14 +6,13 @@ object with a `doubt` may be otherwise than it says, or gone.
 
 from __future__ import annotations
 
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from pgmulti.catalog.bound import BoundQuery, Id, Modifiers, Stored
 from pgmulti.source.statement import Origin
 from pgmulti.syntax import statements
 from pgmulti.syntax.expressions import Modify
 from pgmulti_rules.facts import Timing, Unknown
-from pgmulti_rules.tuples import NamedTuple
 
 PG_CATALOG = "pg_catalog"
 UNKNOWN_LITERAL = "unknown"

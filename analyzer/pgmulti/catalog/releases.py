@@ -25,7 +25,7 @@ FUNCTION_IN_FROM_KEEPS_MODIFIERS = 13
 NO_GENERATED_COLUMNS_IN_COPY_WHERE = 13
 NO_TRANSITION_ROWS_FROM_FOREIGN_TABLES = 13
 SYNCS_AT_COMMIT = 13
-# Only in the minors since August 2026, which 13 did not get. See docs/profiles.md.
+# Only in the minors since August 2026, which 13 did not get. See docs/patches/profiles.md.
 EMPTY_ARRAYS_MAY_NOT_BE_STRICT = 14
 EXTRACT_FUNCTION = 14
 FOLDS_NULLIF = 14

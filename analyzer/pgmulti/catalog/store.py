@@ -1,7 +1,5 @@
 """The catalog: objects by id and by name, who uses whom, and the one undo log."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from builtins import type as Class  # Inside Catalog, `type` is a method.

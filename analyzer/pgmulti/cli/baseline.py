@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable
 
 from pgmulti.cli.options import tell
-from pgmulti.engine.baseline import Baseline, missing_baseline, read_baseline, write_baseline
-from pgmulti.engine.fingerprints import portable_path
 from pgmulti.engine.inputs import Files
+from pgmulti.engine.project.baseline import Baseline, missing_baseline, read_baseline, write_baseline
+from pgmulti.engine.project.fingerprints import portable_path
+from pgmulti.engine.project.selection import Selection
 from pgmulti.engine.results import Report
-from pgmulti.engine.selection import Selection
 from pgmulti.report.terminal import plural
 from pgmulti.source.errors import InputError
 

@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterator
 
 from pgmulti.cli.project import analyze
-from pgmulti.engine.analysis import Progress
-from pgmulti.engine.configuration import Configuration
+from pgmulti.engine.api import Progress
 from pgmulti.engine.inputs import Files, list_files
-from pgmulti.engine.order import included_by
+from pgmulti.engine.project.configuration import Configuration
+from pgmulti.engine.project.order import included_by
+from pgmulti.engine.project.selection import configured_history
 from pgmulti.engine.results import Report
-from pgmulti.engine.selection import configured_history
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import is_within
 from pgmulti.source.layouts.numbered import IN_OWN_FOLDER, is_in_own_folder, never_runs
-from pgmulti.source.unread import Unread
+from pgmulti.source.layouts.unread import Unread
 
 # A number, or one of Flyway's prefixes.
 _MIGRATION_NAME = r"[VUB]?\d|R__"

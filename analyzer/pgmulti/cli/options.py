@@ -1,7 +1,5 @@
 """The parser, and the options that several commands share."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys
@@ -16,21 +14,10 @@ Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 _FILE_OPTIONS = ("schema", "config", "profile", "baseline")
 
 
-class _UnsizedFormatter(argparse.HelpFormatter):
-    """argparse makes a formatter for each option, and imports much to ask the terminal's width. Only help needs it."""
-
-    def __init__(self, prog: str) -> None:
-        super().__init__(prog, width=80)
-
-
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation that works today could become ambiguous with tomorrow's option.
-        super().__init__(**options, allow_abbrev=False, formatter_class=_UnsizedFormatter)
-
-    def format_help(self) -> str:
-        self.formatter_class = argparse.HelpFormatter
-        return super().format_help()
+        super().__init__(**options, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")

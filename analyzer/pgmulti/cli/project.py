@@ -1,27 +1,27 @@
 """Runs `check` or `tables` as the command line and the configuration together ask."""
 
-from __future__ import annotations
-
 import argparse
 import functools
 import os
 from collections.abc import Callable
+from dataclasses import replace
 
+from pgmulti.cli.baseline import check_against_baseline
 from pgmulti.cli.options import Parser, tell
-from pgmulti.engine.analysis import Progress, audit_files, check_files, profile_for
-from pgmulti.engine.configuration import Configuration, find_configuration, load_configuration
-from pgmulti.engine.cost import check_sizes
-from pgmulti.engine.frozen import changed
+from pgmulti.engine.api import Progress, audit_files, check_files, profile_for
 from pgmulti.engine.inputs import Files, list_files
-from pgmulti.engine.order import in_order
+from pgmulti.engine.project.configuration import Configuration, find_configuration, load_configuration
+from pgmulti.engine.project.git_changes import Changes
+from pgmulti.engine.project.order import in_order
+from pgmulti.engine.project.selection import Selection, configured_history, configured_schema, select, without_harmless
 from pgmulti.engine.results import Report
 from pgmulti.engine.run import Options
 from pgmulti.engine.script_check import Sink
-from pgmulti.engine.selection import Selection, configured_history, configured_schema, select, without_harmless
 from pgmulti.engine.starting_state import list_schema
+from pgmulti.engine.wal.estimate import check_sizes
 from pgmulti.source.errors import InputError
-from pgmulti.source.files import STDIN
 from pgmulti.source.layouts.common import is_within
+from pgmulti.source.reading.files import STDIN
 
 
 def add_project_options(parser: Parser, of_tables: bool) -> None:
@@ -76,7 +76,7 @@ def analyze(
     )
 
     def configured(report: Report) -> Report:
-        return changed(report, diagnostics=tuple(configuration.apply(report.diagnostics)))
+        return replace(report, diagnostics=tuple(configuration.apply(report.diagnostics)))
 
     if options.of_tables:
         return configured(audit_files(files, start, settled, configuration.isolate, progress, notes))
@@ -89,8 +89,6 @@ def analyze(
         tell(f"{path} is not judged: under {_spelled(configuration.file)} it is part of the schema, or never runs")
     if options.baseline is None and configuration.baseline is None and not options.update_baseline:
         return check(sink)
-    from pgmulti.cli.baseline import check_against_baseline
-
     path = options.baseline
     if path is None and configuration.baseline:
         path = _spelled(configuration.baseline)
@@ -134,8 +132,6 @@ def _filter(since: str | None, configuration: Configuration, files: Files) -> Ca
     is_excluded = functools.cache(configuration.is_excluded)
     if since is None:
         return lambda script, path: not (is_excluded(script) or is_excluded(path))
-    from pgmulti.engine.changes import Changes
-
     folder = configuration.root or os.getcwd()
     scripts = [os.path.abspath(source.path) for source in files.scripts if source.path != STDIN]
     if scripts and not any(is_within(script, folder) for script in scripts):

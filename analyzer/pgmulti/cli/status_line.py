@@ -1,7 +1,5 @@
 """A status line on stderr during a long run."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import os

@@ -1,7 +1,5 @@
 """stdout and stderr for every command: they carry no command for a CI runner, and outlive their reader."""
 
-from __future__ import annotations
-
 import io
 import itertools
 import os
@@ -9,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any, TextIO
 
-from pgmulti.report.log_commands import without_commands
+from pgmulti.report.ci.log_commands import without_commands
 
 
 class _Pipe(io.FileIO):

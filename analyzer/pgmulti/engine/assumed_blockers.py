@@ -1,7 +1,8 @@
 """Doubt may hide that a write batches, but it never hides a blocker that was seen."""
 
+from dataclasses import replace
+
 from pgmulti.catalog.store import Catalog
-from pgmulti.engine.frozen import changed
 from pgmulti.engine.judge import Finding, Judgement, judge
 from pgmulti.writes.as_seen import as_seen
 from pgmulti_rules.facts import Write
@@ -18,12 +19,12 @@ def judge_in_doubt(catalog: Catalog, write: Write, profile: Profile, with_guesse
     known = {(reason.rule, reason.origin) for reason in table.reasons}
     assumed = tuple(
         Finding(
-            changed(each.reason, message=f"{each.reason.message} (assumed, since {doubt.message})"), each.write_label
+            replace(each.reason, message=f"{each.reason.message} (assumed, since {doubt.message})"), each.write_label
         )
         for each in judge(as_seen(catalog, write, with_guesses), profile).avoidable
         if each.blocks and (each.reason.rule, each.reason.origin) not in known
     )
     return judgement._replace(
-        table=changed(table, reasons=(*table.reasons, *(each.reason for each in assumed))),
+        table=replace(table, reasons=(*table.reasons, *(each.reason for each in assumed))),
         avoidable=(*judgement.avoidable, *assumed),
     )

@@ -1,29 +1,26 @@
 """Which of a profile's gates some scripts put to the test."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pgmulti.engine import findings
-from pgmulti.engine.analysis import profile_for
+from pgmulti.engine.api import profile_for
 from pgmulti.engine.inputs import Files, Inputs, list_files, run_source
 from pgmulti.engine.judge import judge
-from pgmulti.engine.order import Turn, in_order
+from pgmulti.engine.project.order import Turn, in_order
 from pgmulti.engine.results import Diagnostic
 from pgmulti.engine.starting_state import list_schema, run_schema
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Executed, Step
-from pgmulti.source.files import Source
-from pgmulti.source.unread import Unread
+from pgmulti.source.layouts.unread import Unread
+from pgmulti.source.reading.files import Source
 from pgmulti.writes.statements import writes_of
 from pgmulti_rules import facts
-from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.coverage_cases import candidates
 from pgmulti_rules.facts import Location, Operation
 from pgmulti_rules.profile import Gate, Profile
-from pgmulti_rules.tuples import NamedTuple
 
 Status = Literal["alone", "beside", "never"]
 _REPLICATED = ("table-sync", "apply")

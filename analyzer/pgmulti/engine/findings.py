@@ -1,16 +1,14 @@
 """Judgements and problems as diagnostics."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from pgmulti.engine.judge import Finding, Judgement
 from pgmulti.engine.results import Diagnostic, Wal
 from pgmulti.replay.draft import Problem
 from pgmulti.source.secrets import masked
-from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location, Operation
-from pgmulti_rules.statements import OPERATION_NAMES
+from pgmulti_rules.gates.statements import OPERATION_NAMES
 
 
 def describe_write(operation: Operation, target: str) -> str:

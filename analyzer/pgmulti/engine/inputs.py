@@ -1,31 +1,28 @@
 """What one run reads, and the profile that follows from it."""
 
-from __future__ import annotations
-
 import gc
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from pgmulti.engine.findings import of_problem
 from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
+from pgmulti.replay.snapshot.load import load_snapshot
+from pgmulti.replay.snapshot.read import Snapshot, read_snapshot
 from pgmulti.replay.steps import Observer
+from pgmulti.replay.uncertain.unread_migrations import assume_changes
+from pgmulti.source.directives import Remarks
 from pgmulti.source.errors import InputError
-from pgmulti.source.files import Source, keep_whole, open_text, refuse_archive, source_at
-from pgmulti.source.folders import list_scripts
+from pgmulti.source.layouts.folders import list_scripts
 from pgmulti.source.layouts.other_languages import is_code, is_sql_like
-from pgmulti.source.remarks import Remarks
+from pgmulti.source.layouts.unread import Unread, unread_at
+from pgmulti.source.reading.files import Source, keep_whole, open_text, refuse_archive, source_at
 from pgmulti.source.script import read_script
-from pgmulti.source.unread import Unread, unread_at
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import SERVER_VERSIONS, Profile, ProfileError, load_profile
-from pgmulti_rules.tuples import NamedTuple
-
-if TYPE_CHECKING:
-    from pgmulti.replay.snapshot_file import Snapshot
 
 # pg_dumpall names the version only after all the roles.
 HEAD_LENGTH = 1 << 18
@@ -123,8 +120,6 @@ def _named_version(source: Source) -> tuple[int, Location] | None:
 
 
 def _read_snapshot(source: Source) -> Snapshot:
-    from pgmulti.replay.snapshot_file import read_snapshot
-
     keep_whole(source)
     return read_snapshot(source)
 
@@ -167,15 +162,11 @@ def run_source(
 ) -> None:
     """Run a script, load a snapshot, or allow for a migration that is not read."""
     if isinstance(source, Unread):
-        from pgmulti.replay.unread import assume_changes
-
         observer(assume_changes(cluster.catalog, source))
         return
     if not is_snapshot(source):
         cluster.run(read_script(source, variables, remarks=remarks), observer, single_transaction)
         return
-    from pgmulti.replay.snapshot import load_snapshot
-
     # All that is built here stays, so looking for garbage among it only costs time.
     was_collecting = gc.isenabled()
     if was_collecting:

@@ -1,17 +1,14 @@
 """Applying a profile's gates to the facts of one write."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from pgmulti.engine import results
 from pgmulti.engine.results import Reason, Verdict
-from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import HARMLESS, Blocker, Evidence, Location, Necessity, Table, Unknown, Write
+from pgmulti_rules.gates.statements import NO_PATH
 from pgmulti_rules.profile import Basis, Gate, Profile
-from pgmulti_rules.statements import NO_PATH
-from pgmulti_rules.tuples import NamedTuple
 
 _BASES: tuple[str, ...] = get_args(Basis)  # The firmest first.
 # What a gate says, or without one, a doubt about the write itself.

@@ -1,7 +1,5 @@
 """A finding that a dump gives for each of its INSERTs is counted, so that their number costs no memory."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from pgmulti.engine.results import Diagnostic

@@ -1,32 +1,30 @@
 """What a subscriber does with the tables and the changes of a publisher's script."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
-from pgmulti.engine.cost import relation_wal
 from pgmulti.engine.inputs import Files, Inputs, choose_profile_with_notes, list_files, run_source
 from pgmulti.engine.judge import Judgement, judge
 from pgmulti.engine.results import Reason, Report, Verdict, Write
 from pgmulti.engine.starting_state import list_schema, run_schema
+from pgmulti.engine.wal.estimate import relation_wal
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Executed, Step
-from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.errors import InputError
-from pgmulti.writes.publications import Sent, adopt_publications, publications_of, published_tables
-from pgmulti.writes.replication import received
-from pgmulti.writes.replication_runs import runs_of
-from pgmulti.writes.replication_stream import Change, Stream
+from pgmulti.source.psql.conditions import parse_boolean
+from pgmulti.writes.replication.facts import received
+from pgmulti.writes.replication.publications import Sent, adopt_publications, publications_of, published_tables
+from pgmulti.writes.replication.runs import runs_of
+from pgmulti.writes.replication.stream import Change, Stream
 from pgmulti_rules import facts
 from pgmulti_rules.facts import Location, Run, Subscriber
+from pgmulti_rules.gates.replication import INTERLEAVED, batched_rows, with_rows_alone
 from pgmulti_rules.profile import Profile
-from pgmulti_rules.replication import INTERLEAVED, batched_rows, with_rows_alone
-from pgmulti_rules.tuples import NamedTuple
 
 _RESOLUTIONS = ("error", "apply_remote", "keep_local", "last_update_wins", "first_update_wins")
 

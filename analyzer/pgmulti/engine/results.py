@@ -1,8 +1,8 @@
 """What an analysis returns. These classes are public: fields may be added, never removed or changed."""
 
+from dataclasses import dataclass
 from typing import Literal
 
-from pgmulti.engine.frozen import Frozen
 from pgmulti_rules.facts import Location, Necessity
 from pgmulti_rules.registry import Severity
 
@@ -10,7 +10,8 @@ Verdict = Literal["multi", "single", "mixed", "unknown"]
 Widths = Literal["types", "statistics", "assumed", "given"]
 
 
-class Reason(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class Reason:
     """A blocker, or the cause of an `unknown`. `origin` is where it was written, and `label` says what stands there."""
 
     rule: str
@@ -24,7 +25,8 @@ class Reason(Frozen):
     sql: str = ""  # Lifts the blocker; `advice` says what else it changes.
 
 
-class Hazard(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class Hazard:
     """A way in which batching changes what the write does."""
 
     rule: str
@@ -33,7 +35,8 @@ class Hazard(Frozen):
     origin: Location | None = None
 
 
-class Wal(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class Wal:
     """The heap's WAL on each path, whichever the write takes. Indexes and full-page images are left out.
 
     The figures per row are those of a long load. The totals are for just `rows` rows, and None without them.
@@ -51,7 +54,8 @@ class Wal(Frozen):
     multi_bytes: int | None = None
 
 
-class Table(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class Table:
     """The verdict for one table or partition. `reasons` has its partitions' too."""
 
     target: str
@@ -63,7 +67,8 @@ class Table(Frozen):
     wal: Wal | None = None
 
 
-class _Placed(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class _Placed:
     location: Location
 
     @property
@@ -83,6 +88,7 @@ class _Placed(Frozen):
         return self.location.end_line
 
 
+@dataclass(frozen=True, kw_only=True)
 class Write(_Placed):
     """`never_batches` says that the profile has no multi-insert path for this write, whatever the table is like."""
 
@@ -100,6 +106,7 @@ class Write(_Placed):
     wal: Wal | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
 class Diagnostic(_Placed):
     """`label` says what stands at `location`; `causes` point to the other places that matter."""
 
@@ -124,7 +131,8 @@ class Diagnostic(_Placed):
         return f"{self.title}: {'; '.join(shown)}" if shown else self.title
 
 
-class Report(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class Report:
     """`check` fills `writes`, and `tables` fills `tables`."""
 
     profile: str

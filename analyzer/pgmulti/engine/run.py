@@ -1,35 +1,33 @@
 """One run over scripts: the catalog that they build, and what is found in each."""
 
-from __future__ import annotations
-
 import functools
 import os
 from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.engine import findings
 from pgmulti.engine.assumed_blockers import judge_in_doubt
-from pgmulti.engine.cost import Costs
-from pgmulti.engine.frozen import changed
 from pgmulti.engine.inputs import Files, run_source
 from pgmulti.engine.lints.lost_batching import LostBatching
 from pgmulti.engine.lints.suppressions import unsuppressed
 from pgmulti.engine.results import Diagnostic, Table, Write
 from pgmulti.engine.script_check import ScriptCheck, Sink, WriteList
 from pgmulti.engine.starting_state import run_schema
+from pgmulti.engine.wal.estimate import Costs
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Observer
+from pgmulti.source.directives import Remark, Remarks
 from pgmulti.source.events import Event
-from pgmulti.source.files import Source
-from pgmulti.source.remarks import Remark, Remarks
+from pgmulti.source.reading.files import Source
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement
 from pgmulti.syntax.limits import deep_stack
 from pgmulti.writes.statements import audit
 from pgmulti.writes.tables import is_loadable
 from pgmulti_rules.profile import Profile
-from pgmulti_rules.tuples import NamedTuple
 
 
 class Options(NamedTuple):
@@ -69,7 +67,7 @@ class Run:
         """Run a script for what it does to the catalog. Only its faults, and what cannot be followed, are reported."""
         steps: list[Problem] = []
         self._run(source, lambda step: steps.append(step) if isinstance(step, Problem) else None)
-        return [changed(findings.of_problem(step), script=source.path) for step in dict.fromkeys(steps)]
+        return [replace(findings.of_problem(step), script=source.path) for step in dict.fromkeys(steps)]
 
     def check(self, source: Source) -> Checked:
         """Run a script, judge its writes and lint it."""
@@ -119,7 +117,7 @@ class Run:
         worth_saying = (pair for pair in lost if pair[0].severity != "note" or not warned.issuperset(pair[0].tables))
         found = [*script.diagnostics(), *worth_saying]
         found.sort(key=lambda pair: pair[1][1:3] if pair[1].path == source.path else (0, 0))
-        return [changed(each, script=source.path) for each in dict.fromkeys(unsuppressed(found, remarks))]
+        return [replace(each, script=source.path) for each in dict.fromkeys(unsuppressed(found, remarks))]
 
     def audit(self) -> Iterator[tuple[Table, list[Diagnostic]]]:
         """For each table as it is now, a COPY that omits every column with a default."""
@@ -133,7 +131,7 @@ class Run:
         judgement, wal = judge_in_doubt(self.catalog, write, profile), self.costs.of_write(write)
         at = judgement.table.origin
         diagnostics = list(findings.of_judgement(judgement, "copy", at, profile.name, wal)) if at else []
-        return changed(judgement.table, wal=wal), diagnostics
+        return replace(judgement.table, wal=wal), diagnostics
 
     def _run(self, source: Source, observer: Observer, remarks: Remarks | None = None) -> None:
         run_source(self._cluster, source, self.options.variables, observer, self.options.single_transaction, remarks)

@@ -1,28 +1,26 @@
 """Judges the writes of one script as it runs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container, Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
 from pgmulti.engine.assumed_blockers import judge_in_doubt
-from pgmulti.engine.cost import Costs
-from pgmulti.engine.frozen import changed
 from pgmulti.engine.judge import Judgement
 from pgmulti.engine.lints.loads import Loads
 from pgmulti.engine.lints.rewrites import Rewrites
 from pgmulti.engine.repeats import Repeats
 from pgmulti.engine.results import Diagnostic, Reason, Write
+from pgmulti.engine.wal.estimate import Costs
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
-from pgmulti.source.remarks import Remarks
+from pgmulti.source.directives import Remarks
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.writes.statements import salvaged_writes, writes_of
 from pgmulti_rules import facts
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
-from pgmulti_rules.tuples import NamedTuple
 
 # Takes a write and its place. Its own `location` may be that of an earlier statement of the same shape.
 OnWrite = Callable[[Write, Location], object]
@@ -46,7 +44,7 @@ class WriteList:
         self.writes: dict[Write, None] = {}
 
     def add(self, write: Write, at: Location) -> None:
-        self.writes[write if write.location is at else changed(write, location=at)] = None
+        self.writes[write if write.location is at else replace(write, location=at)] = None
 
 
 class _Outcome(NamedTuple):
@@ -144,15 +142,15 @@ class ScriptCheck:
         at = step.statement.location()
         for given, judgement, write, diagnostics, cites_itself in known[1]:
             self._on_write(
-                changed(write, reasons=_moved(write.reasons, write.location, at)) if cites_itself else write, at
+                replace(write, reasons=_moved(write.reasons, write.location, at)) if cites_itself else write, at
             )
             for each in diagnostics:
                 if each.path != at.path or not self._is_counted(each, at):
                     causes = _moved(each.causes, write.location, at) if cites_itself else each.causes
-                    self._found[changed(each, location=at, causes=causes), at] = None
+                    self._found[replace(each, location=at, causes=causes), at] = None
             if not given.single_row:
                 self._loads.see(step, given, judgement, at)
 
 
 def _moved(reasons: tuple[Reason, ...], old: Location, new: Location) -> tuple[Reason, ...]:
-    return tuple([changed(reason, origin=new) if reason.origin == old else reason for reason in reasons])
+    return tuple([replace(reason, origin=new) if reason.origin == old else reason for reason in reasons])

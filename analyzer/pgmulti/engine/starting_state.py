@@ -1,12 +1,10 @@
 """Scripts that only set the scene. Their findings are not reported, but what was missed in them is."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from pgmulti.engine.findings import of_problem
-from pgmulti.engine.frozen import changed
 from pgmulti.engine.inputs import (
     HEAD_LENGTH,
     Files,
@@ -24,10 +22,10 @@ from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Step
 from pgmulti.source.errors import InputError
 from pgmulti.source.events import Generated, Unfollowable, Unreadable
-from pgmulti.source.files import Source
+from pgmulti.source.layouts.unread import Unread
+from pgmulti.source.reading.files import Source
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement
-from pgmulti.source.unread import Unread
 from pgmulti.syntax.limits import deep_stack
 from pgmulti.syntax.parser import Unparsed, parse
 from pgmulti_rules.profile import SERVER_VERSIONS
@@ -105,4 +103,4 @@ def run_schema(cluster: Cluster, scripts: Iterable[Source], variables: Mapping[s
 
         run_source(cluster, source, variables, observe)
     # The schema is not what is being judged, so a fault in it fails no run. Its tables are unknown instead.
-    return [changed(of_problem(each), severity="note") for each in missed]
+    return [replace(of_problem(each), severity="note") for each in missed]

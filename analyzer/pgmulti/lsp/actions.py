@@ -1,10 +1,9 @@
 """Code actions. Each edit is tried on the engine first, and offered only if it does what it says."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lsprotocol import types as t
 
@@ -15,7 +14,6 @@ from pgmulti.lsp.text import Point, Text, end_of, holds, start_of
 from pgmulti.lsp.workspace import Analysis, Workspace
 from pgmulti.report.terminal import printable
 from pgmulti_rules.facts import Location
-from pgmulti_rules.tuples import NamedTuple
 
 _MOST = 8
 _NEVER_SUPPRESSED = ("syntax-error", "invalid-suppression", "unused-suppression")

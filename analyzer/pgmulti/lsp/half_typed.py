@@ -3,21 +3,19 @@
 Only text that the server would refuse is mended, and nothing that is there moves to another line or column.
 """
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pgmulti.engine.run import Options
 from pgmulti.lsp.text import Point, Text, end_of
-from pgmulti.source.files import Source
 from pgmulti.source.lexer import Token, tokens
+from pgmulti.source.reading.files import Source
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement
 from pgmulti.syntax.parser import Unparsed, parse
 from pgmulti_rules.facts import Location
-from pgmulti_rules.tuples import NamedTuple
 
 _MOST_MENDS = 20
 _VERB = (

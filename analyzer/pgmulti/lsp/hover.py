@@ -11,14 +11,14 @@ from pgmulti.lsp.half_typed import statements
 from pgmulti.lsp.hints import outcome
 from pgmulti.lsp.text import Point, Text, holds
 from pgmulti.lsp.workspace import Analysis, Workspace
-from pgmulti.report.cost import wal_line
 from pgmulti.report.terminal import Paint, printable
+from pgmulti.report.wal import wal_line
 from pgmulti.semantics.names import find_relation
 from pgmulti.source.lexer import split_names, tokens
 from pgmulti.writes.tables import is_loadable
 from pgmulti_rules.facts import Location
+from pgmulti_rules.gates.statements import OPERATION_NAMES
 from pgmulti_rules.profile import Profile, load_profile, profile_names
-from pgmulti_rules.statements import OPERATION_NAMES
 
 _MOST = 10
 _BEFORE_A_TABLE = (

@@ -5,24 +5,24 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from pgmulti.engine.analysis import profile_for
-from pgmulti.engine.baseline import Baseline, missing_baseline, read_baseline
-from pgmulti.engine.configuration import FILE_NAMES, Configuration, find_configuration
+from pgmulti.engine.api import profile_for
 from pgmulti.engine.inputs import Files, list_files
-from pgmulti.engine.order import in_order
+from pgmulti.engine.project.baseline import Baseline, missing_baseline, read_baseline
+from pgmulti.engine.project.configuration import FILE_NAMES, Configuration, find_configuration
+from pgmulti.engine.project.order import in_order
+from pgmulti.engine.project.selection import configured_history, configured_schema, select
 from pgmulti.engine.results import Diagnostic
 from pgmulti.engine.run import Options
-from pgmulti.engine.selection import configured_history, configured_schema, select
 from pgmulti.lsp.disk import Disk
 from pgmulti.source.errors import InputError
-from pgmulti.source.files import Source
 from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, ancestors, is_sql, is_within, natural_key
 from pgmulti.source.layouts.numbered import IN_OWN_FOLDER
 from pgmulti.source.layouts.other_languages import is_code, is_sql_like
-from pgmulti.source.unread import Unread, unread_at
+from pgmulti.source.layouts.unread import Unread, unread_at
+from pgmulti.source.reading.files import Source
 from pgmulti_rules.profile import Profile
-from pgmulti_rules.tuples import NamedTuple
 
 # Without a configuration, the folder may be anything: a home, or the root of the disk.
 _MOST_ENTRIES = 20_000

@@ -1,14 +1,12 @@
 """The open files, and when they are checked. The engine runs on one thread, so that messages are always read."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from lsprotocol import types as t
 from pygls.lsp.server import LanguageServer
@@ -17,8 +15,7 @@ from pygls.uris import to_fs_path
 from pgmulti.lsp.diagnostics import Places, convert, failure
 from pgmulti.lsp.workspace import Workspace
 from pgmulti.source.errors import InputError
-from pgmulti.source.limits import BEFORE_READING
-from pgmulti_rules.tuples import NamedTuple
+from pgmulti.source.reading.limits import BEFORE_READING
 
 Result = TypeVar("Result")
 _Found = dict[str, list[t.Diagnostic]]  # By URI: a script's findings may lie in the files that it includes.

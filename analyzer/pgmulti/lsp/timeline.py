@@ -1,18 +1,16 @@
 """A catalog that is wound back and forth along a history, so that only what changed runs again."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.engine.inputs import Files
 from pgmulti.engine.run import Options, Run
 from pgmulti.lsp.disk import Disk, Version
 from pgmulti.lsp.plan import Plan
-from pgmulti.source.files import UNSAVED, Source
-from pgmulti.source.limits import BEFORE_READING
-from pgmulti_rules.tuples import NamedTuple
+from pgmulti.source.reading.files import UNSAVED, Source
+from pgmulti.source.reading.limits import BEFORE_READING
 
 
 class _Step(NamedTuple):

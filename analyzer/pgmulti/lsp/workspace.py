@@ -1,10 +1,9 @@
 """The engine's side of the server. One thread uses it, and it knows nothing of the protocol."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 from pgmulti.engine.findings import of_problem
 from pgmulti.engine.results import Diagnostic, Write
@@ -15,12 +14,11 @@ from pgmulti.lsp.plan import Plan, make_plan
 from pgmulti.lsp.text import start_of
 from pgmulti.lsp.timeline import Timeline
 from pgmulti.replay.draft import Problem
-from pgmulti.replay.unread import UNREAD_ADVICE
+from pgmulti.replay.uncertain.unread_migrations import UNREAD_ADVICE
 from pgmulti.source.errors import InputError
-from pgmulti.source.files import Source, open_text
+from pgmulti.source.reading.files import Source, open_text
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
-from pgmulti_rules.tuples import NamedTuple
 
 
 class Analysis(NamedTuple):

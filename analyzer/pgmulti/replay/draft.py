@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.binding.queries import Binder
 from pgmulti.semantics.names import TEMPORARY, creation_schema, find_relation, find_schema, path_doubt, search_path
-from pgmulti.semantics.queries import Binder
 from pgmulti.semantics.settings import current_database, put_setting
-from pgmulti.semantics.unseen import unseen_relation
+from pgmulti.semantics.undefined import unseen_relation
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax.expressions import Name
 from pgmulti_rules.facts import Location, Unknown
-from pgmulti_rules.tuples import NamedTuple
 
 
 class Rejected(Exception):

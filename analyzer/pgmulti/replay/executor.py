@@ -1,24 +1,22 @@
 """Runs parsed statements against the catalog, whether they come from a script or from a routine."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Iterator
 
 from pgmulti.catalog import releases
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay import taint
-from pgmulti.replay.ddl import HANDLERS
+from pgmulti.replay.ddl.dispatch import HANDLERS
+from pgmulti.replay.ddl.roles import current_role
+from pgmulti.replay.ddl.validate_writes import validate_freeze, validate_modify
 from pgmulti.replay.draft import Draft, Problem, Rejected
-from pgmulti.replay.firing import Firing
-from pgmulti.replay.loads import validate_freeze, validate_modify
-from pgmulti.replay.roles import current_role
+from pgmulti.replay.fired_triggers import Firing
+from pgmulti.replay.new_relfilenodes import NewStorage, note_new_storage
 from pgmulti.replay.steps import Executed, Observer, Step
-from pgmulti.replay.storage import NewStorage, note_new_storage
-from pgmulti.replay.uncertainty import blur, doubt_homes
-from pgmulti.replay.wildcards import doubt_merged_columns, may_vary, note_names_with_holes, readings
-from pgmulti.semantics.unseen import unfilled
+from pgmulti.replay.uncertain import taint, unparsed_sql
+from pgmulti.replay.uncertain.conditional import blur, doubt_homes
+from pgmulti.replay.uncertain.placeholder_names import doubt_merged_columns, may_vary, note_names_with_holes, readings
+from pgmulti.semantics.undefined import unfilled
 from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
@@ -117,19 +115,15 @@ class Executor:
 
     def give_up(self, doubt: Unknown, hint: str | None) -> None:
         """Taint what SQL like `hint` could have changed, or with None, everything."""
-        from pgmulti.replay import unreadable
-
         changed = (
             taint.taint_everything(self.catalog, doubt)
             if hint is None
-            else unreadable.taint_by_words(self.catalog, hint, doubt)
+            else unparsed_sql.taint_by_words(self.catalog, hint, doubt)
         )
         if changed or hint is None:
             self.report(doubt)
 
     def refuse(self, failure: Unparsed) -> None:
-        from pgmulti.replay import unreadable
-
         statement = failure.statement
         if failure.is_over_limit:
             self.observer(Problem("not-analyzed", failure.message, failure.at, OVER_LIMIT_ADVICE))
@@ -148,19 +142,17 @@ class Executor:
             message = f"the statement at {statement.path}:{statement.line} does not parse"
             doubt = Unknown("not-analyzed", f"{message}: {failure.message}", "correct that statement", failure.at)
         if len(statement.text) < _LONGEST_READ_BY_WORDS:
-            unreadable.taint_by_words(self.catalog, statement.sql, doubt)
+            unparsed_sql.taint_by_words(self.catalog, statement.sql, doubt)
             self._stand_in(statement, doubt)
-            if unreadable.controls_transaction(statement.sql):
+            if unparsed_sql.controls_transaction(statement.sql):
                 self.lost_control = self.open_doubt = doubt
         elif not re.match(_ONLY_ROWS, statement.text) or re.search(_MORE_DDL, statement.text):
             taint.taint_everything(self.catalog, doubt)
         self.observer(failure)
 
     def _stand_in(self, statement: Statement, doubt: Unknown) -> None:
-        from pgmulti.replay import unreadable
-
         mark = self.catalog.mark()
-        unreadable.stand_in(self.draft(statement), doubt)
+        unparsed_sql.stand_in(self.draft(statement), doubt)
         note_names_with_holes(self.catalog, mark)
 
     def execute(self, parsed: Parsed) -> None:

@@ -1,7 +1,5 @@
 """Finding the objects that DROP, RENAME and ALTER name."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from pgmulti.catalog import objects as o

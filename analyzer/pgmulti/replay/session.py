@@ -1,20 +1,18 @@
 """Runs scripts, each in a session of its own, on one catalog."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay import connection
+from pgmulti.replay import session_settings
 from pgmulti.replay.draft import Problem, Rejected
 from pgmulti.replay.executor import Executor, not_analyzed
+from pgmulti.replay.routines import Routines
 from pgmulti.replay.steps import Observer
 from pgmulti.replay.transactions import Transactions
-from pgmulti.semantics.unseen import unfilled
+from pgmulti.semantics.undefined import unfilled
 from pgmulti.source import events as e
-from pgmulti.source.client_transactions import SAVEPOINT, Action, ClientTransactions, Status
+from pgmulti.source.psql.transactions import SAVEPOINT, Action, ClientTransactions, Status
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.limits import deep_stack
@@ -22,9 +20,6 @@ from pgmulti.syntax.parser import Parsed, Unparsed, over_limit, parse
 from pgmulti.syntax.read_ahead import ParsedEvent, parsed_ahead
 from pgmulti_rules.facts import Unknown
 from pgmulti_rules.profile import Profile
-
-if TYPE_CHECKING:
-    from pgmulti.replay.routines import Routines
 
 _NOWHERE = Statement("", 1, "", "")
 
@@ -36,7 +31,7 @@ class Cluster:
         self.catalog = Catalog(profile.server)
         self.keep_history = keep_history
         self.reloptions = profile.reloptions
-        connection.start_cluster(Executor(self.catalog, (), lambda step: None).draft(_NOWHERE), settings)
+        session_settings.start_cluster(Executor(self.catalog, (), lambda step: None).draft(_NOWHERE), settings)
 
     @deep_stack()
     def run(
@@ -59,7 +54,7 @@ class _Session:
         self._has_failed = False
 
     def run(self, script: Iterable[ParsedEvent], single_transaction: bool) -> None:
-        connection.start_session(self._draft, connection.home_database(self._catalog))
+        session_settings.start_session(self._draft, session_settings.home_database(self._catalog))
         if single_transaction:
             self._transactions.run(self._draft, s.Transaction("begin"))
         catalog, executor, transactions, settled = self._catalog, self._executor, self._transactions, -1
@@ -73,15 +68,15 @@ class _Session:
             if executor.open_doubt:
                 self._perhaps_end_transaction(executor.open_doubt)
             elif not (transactions.marks or executor.doubt) and catalog.revision != settled:
-                connection.end_transaction(self._draft)
+                session_settings.end_transaction(self._draft)
                 settled = catalog.revision
                 if not self._cluster.keep_history:
                     catalog.forget(0)
         # Unless psql is known to roll it back, an open transaction counts as committed, as under a migration tool.
         if self._psql.rolls_back_at_end and not single_transaction:
             self._disconnect()
-        connection.end_transaction(self._draft)
-        connection.discard(self._draft, s.Discard(True))
+        session_settings.end_transaction(self._draft)
+        session_settings.discard(self._draft, s.Discard(True))
 
     def _disconnect(self) -> None:
         """The server rolls back what has not been committed."""
@@ -96,7 +91,7 @@ class _Session:
     def _perhaps_end_transaction(self, doubt: Unknown) -> None:
         if self._catalog.has_transient_objects():
             with self._executor.maybe(doubt):
-                connection.end_transaction(self._draft)
+                session_settings.end_transaction(self._draft)
 
     def _handle(self, event: ParsedEvent) -> None:
         executor = self._executor
@@ -117,7 +112,7 @@ class _Session:
                 self._psql.follow(event, "idle")
                 executor.prepared.clear()
                 executor.open_doubt = None
-                connection.connect(self._draft, database, self._has_created)
+                session_settings.connect(self._draft, database, self._has_created)
             case e.Autocommit(is_on, at):
                 self._psql.follow(event, self._status)
                 if is_on is None:
@@ -192,8 +187,6 @@ class _Session:
 
     @functools.cached_property
     def _routines(self) -> Routines:
-        from pgmulti.replay.routines import Routines
-
         return Routines(self._executor)
 
     def _failed(self) -> None:

@@ -1,8 +1,7 @@
 """What a session tells its observer. The catalog is in its state just after the step."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
+from typing import NamedTuple
 
 from pgmulti.catalog.objects import Relation
 from pgmulti.replay.draft import Problem, Rewrite
@@ -10,7 +9,6 @@ from pgmulti.source.statement import Statement
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.syntax.statements import Node
 from pgmulti_rules.facts import Unknown
-from pgmulti_rules.tuples import NamedTuple
 
 
 class Executed(NamedTuple):

@@ -1,10 +1,8 @@
 """Transactions and savepoints, as marks in the catalog's undo log."""
 
-from __future__ import annotations
-
 from pgmulti.catalog import objects as o
-from pgmulti.replay.connection import end_transaction
 from pgmulti.replay.draft import Draft
+from pgmulti.replay.session_settings import end_transaction
 from pgmulti.syntax.statements import Transaction
 
 

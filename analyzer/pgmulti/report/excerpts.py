@@ -1,14 +1,12 @@
 """One diagnostic as text: the write, the cause and the way out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from pgmulti.engine.results import Diagnostic, Reason
-from pgmulti.report.cost import wal_line
 from pgmulti.report.terminal import Paint, display_width, printable
+from pgmulti.report.wal import wal_line
 from pgmulti.source.secrets import masked
-from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location
 
 _WIDTH = 140

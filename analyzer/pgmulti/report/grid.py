@@ -1,11 +1,9 @@
 """Tables whose columns line up."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 
 from pgmulti.report.terminal import Paint, display_width
-from pgmulti_rules.tuples import NamedTuple
 
 
 class Grid(NamedTuple):

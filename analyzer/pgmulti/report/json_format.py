@@ -1,7 +1,5 @@
 """The JSON contract, written out by hand so that a change to a class cannot change it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -6,10 +6,10 @@ import textwrap
 from collections.abc import Iterator
 
 from pgmulti.report.json_format import dumps
-from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.all_rules import RULES
+from pgmulti_rules.gates.statements import NO_PATH
 from pgmulti_rules.profile import Gate, Profile, load_profile, profile_names
 from pgmulti_rules.registry import Rule
-from pgmulti_rules.statements import NO_PATH
 
 _KINDS = {
     "gate": "Blockers",
@@ -93,7 +93,7 @@ def explanation(rule: Rule) -> str:
 
 def rules_markdown() -> str:
     parts = ["# Rules", "Generated from the rules: `pgmulti rules --format markdown > docs/rules.md`."]
-    parts.append("Under each blocker are the [profiles](profiles.md) and operations that have it, with its basis.")
+    parts.append("Under each blocker are its [profiles](patches/profiles.md) and operations, with its basis.")
     for kind, rules in itertools.groupby(_by_kind(), lambda rule: rule.kind):
         parts.append(f"## {_KINDS[kind]}")
         for rule in rules:

@@ -7,7 +7,7 @@ from pgmulti.engine.replication import JudgedRun, Replication
 from pgmulti.engine.results import Write
 from pgmulti.report import excerpts, json_format
 from pgmulti.report.terminal import Paint, plural, printable
-from pgmulti_rules.replication import describe_break
+from pgmulti_rules.gates.replication import describe_break
 
 _RUNS_SHOWN = 20
 

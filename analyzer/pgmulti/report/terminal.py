@@ -1,9 +1,8 @@
 """Text for a terminal: colour, and users' text made harmless."""
 
-from __future__ import annotations
-
 import os
 import re
+import unicodedata
 from typing import TextIO
 
 _CODES = {
@@ -28,8 +27,6 @@ def printable(text: str) -> str:
 def display_width(text: str) -> int:
     if text.isascii():
         return len(text)
-    import unicodedata
-
     spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(c) in ("W", "F") else 1 for c in spacing)
 

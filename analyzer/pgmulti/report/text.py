@@ -1,7 +1,5 @@
 """The reports of `check` and `tables` as text."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -9,8 +7,8 @@ from typing import Any
 from pgmulti.engine.repeats import KEPT_OF_EACH, Repeats, sameness
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
 from pgmulti.report import excerpts
-from pgmulti.report.cost import wal_line
 from pgmulti.report.terminal import Paint, plural, printable
+from pgmulti.report.wal import wal_line
 from pgmulti_rules.facts import Location
 
 _OUTCOMES = {

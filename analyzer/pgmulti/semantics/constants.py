@@ -1,5 +1,6 @@
 """Working out the simple constants that can decide a branch. Whatever is not listed here stays an opaque constant."""
 
+import fnmatch
 import operator
 import re
 from collections.abc import Callable, Sequence
@@ -10,8 +11,8 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Const, Construct, Id, Modifiers, Value
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.object_literals import OBJECT_TYPES, referent
-from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.placeholders import holes_in
+from pgmulti.source.psql.conditions import parse_boolean
 
 _INTEGERS = ("int2", "int4", "int8")
 _EXACT = (*_INTEGERS, "numeric")
@@ -198,8 +199,6 @@ def _is_unwieldy(value: Decimal, type_id: Id) -> bool:
 
 
 def like(text: str, pattern: str) -> bool:
-    import fnmatch
-
     def translate(part: re.Match[str]) -> str:
         literal = part[0][-1]
         return {"%": "*", "_": "?"}.get(part[0]) or (f"[{literal}]" if literal in "*?[" else literal)

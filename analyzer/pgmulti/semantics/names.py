@@ -1,7 +1,5 @@
 """Looking names up along the search path."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Sequence
 from typing import TypeVar

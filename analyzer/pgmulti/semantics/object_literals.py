@@ -1,7 +1,5 @@
 """The object that a literal of regclass, regtype or their kin names."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from pgmulti.catalog import objects as o

@@ -6,8 +6,8 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Bound
 from pgmulti.catalog.store import Catalog
-from pgmulti.semantics.conversions import has_constraints
-from pgmulti.semantics.folding import Folder
+from pgmulti.semantics.folding.conversions import has_constraints
+from pgmulti.semantics.folding.folder import Folder
 from pgmulti.semantics.names import type_label
 from pgmulti.semantics.settings import setting
 from pgmulti.semantics.volatility import planned_calls, stored_calls

@@ -1,7 +1,5 @@
 """Reading and writing settings. A scope is "local", "session", "start" (what RESET gives), or one of a default."""
 
-from __future__ import annotations
-
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.objects import Setting
 from pgmulti.catalog.store import Catalog

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pgmulti.catalog.bound import Apply, Bound, BoundQuery, Construct, Either, Subquery, Value, parts, walk
 from pgmulti.catalog.objects import Relation, is_user_object
 from pgmulti.catalog.store import Catalog
-from pgmulti.semantics.branches import NOT
-from pgmulti.semantics.folded import NEXTVAL, Call, Folded, Shape
-from pgmulti.semantics.folding import Folder
-from pgmulti.semantics.folding_calls import declared_calls
+from pgmulti.semantics.folding.branches import NOT
+from pgmulti.semantics.folding.calls import declared_calls
+from pgmulti.semantics.folding.folder import Folder
+from pgmulti.semantics.folding.summary import NEXTVAL, Call, Folded, Shape
 from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Unknown, VolatileCall
 

@@ -1,14 +1,12 @@
 """The text of a routine's body or a DO block, placed in the file that holds it."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterator
 
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import fill
-from pgmulti.source.splitter import Splitter
+from pgmulti.source.psql.splitter import Splitter
 from pgmulti.source.statement import Edit, Statement, character_index
 
 # As most dynamic SQL is: nothing in it can end it early, and nothing stands around it.

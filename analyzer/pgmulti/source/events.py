@@ -1,10 +1,9 @@
 """What reading a script gives, besides statements."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
-from pgmulti_rules.tuples import NamedTuple
 
 
 class Unreadable(NamedTuple):

@@ -1,12 +1,8 @@
 """A forgiving SQL lexer, for text that the parser cannot take: scripts, templates and broken statements."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from typing import Literal
-
-from pgmulti_rules.tuples import NamedTuple
+from typing import Literal, NamedTuple, cast
 
 Kind = Literal["word", "quoted", "string", "number", "comment", "symbol"]
 # Before Python 3.11.5, a possessive group loses its place when an attempt fails midway (CPython issue 106052).
@@ -70,7 +66,7 @@ def tokens(text: str, position: int = 0) -> Iterator[Token]:
         for found in pattern.finditer(text, position):
             kind = found.lastgroup
             if kind != "comment":
-                yield tuple.__new__(Token, (kind, found[0], found.start()))
+                yield Token(cast(Kind, kind), found[0], found.start())
             elif found[0] == "/*":
                 position = block_comment_end(text, found.start()) or len(text)
                 break

@@ -1,15 +1,13 @@
 """Fills placeholders and psql variables. One without a value becomes a quoted name, so that the rest still parses."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from pgmulti.source.lexer import ESCAPE_STRING, LETTER, WORD_CHARACTER, Token, fold_case, tokens
-from pgmulti.source.limits import DEEPEST_VARIABLE, MOST_NESTED_VARIABLES, LimitExceeded, check_variable_length
+from pgmulti.source.reading.limits import DEEPEST_VARIABLE, MOST_NESTED_VARIABLES, LimitExceeded, check_variable_length
 from pgmulti.source.statement import Edit, Statement
-from pgmulti_rules.tuples import NamedTuple
 
 _TEMPLATE = r"\$\{(?P<dollar>[\w.:-]+)\}|\{\{-?\s*+(?P<braces>[^{}\n]+?)\s*-?\}\}"
 _TEMPLATED_WORD = rf"(?:(?:(?!\$\{{){WORD_CHARACTER}|(?!))*+(?:{_TEMPLATE})|(?!))++{WORD_CHARACTER}*+"

@@ -1,7 +1,5 @@
 """Reads a script as psql would, without running anything: variables, includes, conditions, inline data."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re
@@ -10,27 +8,27 @@ from collections.abc import Iterator, Mapping
 from typing import TextIO
 
 from pgmulti.source import events as e
-from pgmulti.source import limits
-from pgmulti.source.client import INCLUDES, Client, Command, database_name
-from pgmulti.source.conditions import Conditions, parse_boolean
-from pgmulti.source.copy_statements import reads_inline_data, server_side_copy
-from pgmulti.source.dumps import DumpProgress
-from pgmulti.source.encodings import (
+from pgmulti.source.directives import Remarks
+from pgmulti.source.errors import InputError
+from pgmulti.source.events import Connect, Event, Unfollowable, Unreadable
+from pgmulti.source.layouts.markers import Sections
+from pgmulti.source.psql.client import INCLUDES, Client, Command, database_name
+from pgmulti.source.psql.conditions import Conditions, parse_boolean
+from pgmulti.source.psql.copy_statements import reads_inline_data, server_side_copy
+from pgmulti.source.psql.dumps import DumpProgress
+from pgmulti.source.psql.live import Live, MetaCommand
+from pgmulti.source.psql.plain_statements import plain_statements, skip_plain_comments
+from pgmulti.source.psql.query_buffer import QueryBuffer
+from pgmulti.source.psql.splitter import Piece, Splitter
+from pgmulti.source.reading import limits
+from pgmulti.source.reading.encodings import (
     codec_for,
     first_fault,
     first_fault_outside_line_comments,
     looks_binary,
     without_faults,
 )
-from pgmulti.source.errors import InputError
-from pgmulti.source.events import Connect, Event, Unfollowable, Unreadable
-from pgmulti.source.files import Source, open_text
-from pgmulti.source.live import Live, MetaCommand
-from pgmulti.source.markers import Sections
-from pgmulti.source.plain import plain_statements, skip_plain_comments
-from pgmulti.source.query_buffer import QueryBuffer
-from pgmulti.source.remarks import Remarks
-from pgmulti.source.splitter import Piece, Splitter
+from pgmulti.source.reading.files import Source, open_text
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
 

@@ -1,7 +1,5 @@
 """Keeps passwords, tokens and the values of variables out of messages."""
 
-from __future__ import annotations
-
 import re
 
 from pgmulti.source.statement import Statement

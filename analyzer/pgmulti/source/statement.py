@@ -5,10 +5,10 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from pgmulti.source.lexer import tokens
 from pgmulti_rules.facts import Location
-from pgmulti_rules.tuples import NamedTuple
 
 _SIMPLE_NAME = r"[a-z_][a-z0-9_]*+(?:\.[a-z_][a-z0-9_]*+)?(?=[ \n,;)])"
 

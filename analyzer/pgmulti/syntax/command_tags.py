@@ -1,7 +1,5 @@
 """The command tag of a DDL statement, by which an event trigger picks its commands."""
 
-from __future__ import annotations
-
 import itertools
 
 from pgmulti.source.lexer import tokens

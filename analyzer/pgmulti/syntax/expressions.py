@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
-
-from pgmulti_rules.tuples import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 Name = tuple[str, ...]
 Expression: TypeAlias = "Constant | ColumnRef | Param | Call | Operation | Cast | Form | SubLink"

@@ -3,17 +3,15 @@
 The grammar takes any literal wherever it takes another in a row of VALUES, and no verdict depends on which it is.
 """
 
-from __future__ import annotations
-
 import functools
 import re
+from typing import NamedTuple
 
 from pgmulti.syntax.expressions import Expression, Modify
 from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
 from pgmulti.syntax.limits import OverLimit
-from pgmulti.syntax.lower import lower
-from pgmulti.syntax.lower_queries import NULL
-from pgmulti_rules.tuples import NamedTuple
+from pgmulti.syntax.lower.dispatch import lower
+from pgmulti.syntax.lower.queries import NULL
 
 _LITERAL = r"''(?:'')*|B''|-?0++(?:\.0++)?(?:e[+-]0++)?|true|false|TRUE|FALSE"
 _ZEROS = str.maketrans("123456789", "0" * 9)

@@ -1,16 +1,12 @@
 """Quoting a name only where the server would."""
 
-from __future__ import annotations
-
-import functools
+from pglast.keywords import COL_NAME_KEYWORDS, RESERVED_KEYWORDS, TYPE_FUNC_NAME_KEYWORDS
 
 from pgmulti.source.placeholders import quote_name
-from pgmulti.syntax.libpg_query import keywords
+
+_NEED_QUOTES = RESERVED_KEYWORDS | TYPE_FUNC_NAME_KEYWORDS | COL_NAME_KEYWORDS
 
 
-@functools.lru_cache(maxsize=4096)
 def quote_identifier(name: str) -> str:
     is_lower_case = name.isascii() and name.isidentifier() and name == name.lower()
-    return (
-        name if is_lower_case and name not in keywords("RESERVED", "TYPE_FUNC_NAME", "COL_NAME") else quote_name(name)
-    )
+    return name if is_lower_case and name not in _NEED_QUOTES else quote_name(name)

@@ -1,6 +1,4 @@
-"""How large a statement may be, so that none takes much over 500 MB. docs/performance.md has the figures."""
-
-from __future__ import annotations
+"""How large a statement may be, so that none takes much over 500 MB. docs/internals/performance.md has the figures."""
 
 import re
 from typing import Any

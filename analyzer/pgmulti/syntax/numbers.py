@@ -4,8 +4,6 @@ Up to 14 the number ends and the word begins, so `0WHERE` is valid and `0x1` is 
 "trailing junk". From 16, as in our parser, `0x1` and `1_000` are numbers.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,12 +1,11 @@
 """One statement's text to its node, or to the reason why there is none."""
 
-from __future__ import annotations
-
 import functools
 import itertools
+import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from pgmulti.source.lexer import tokens
 from pgmulti.source.secrets import masked, with_placeholders
@@ -16,13 +15,9 @@ from pgmulti.syntax.expressions import Modify
 from pgmulti.syntax.insert_shapes import shaped_insert
 from pgmulti.syntax.libpg_query import GrammarError, decode, parse_to_json
 from pgmulti.syntax.limits import OverLimit, check_tokens
-from pgmulti.syntax.lower import lower, without_decoding
+from pgmulti.syntax.lower.dispatch import lower, without_decoding
 from pgmulti.syntax.statements import Irrelevant, Node
 from pgmulti_rules.facts import Location
-from pgmulti_rules.tuples import NamedTuple
-
-if TYPE_CHECKING:
-    from pgmulti.syntax.ddl_shapes import DdlShapes
 
 _STARTS_A_STATEMENT = (
     r"(?i)\n[ \t]*((?:(?:alter|drop)\s+(?:table|trigger|function|domain)|call|commit|copy|create"
@@ -33,9 +28,6 @@ _LONGEST_KEPT = 2000
 _NEAR = ' at or near "'
 # How far from that token the name of a password, or the end of a URI's credentials, is looked for.
 _SECRET_CONTEXT = 500
-# Fewer statements are parsed sooner than the shapes are set up.
-_PARSES_BEFORE_SHAPES = 100
-_lone_nodes = itertools.count()
 # Where the grammar wants a number, as in varchar(n), a placeholder is spelt as this plus its offset.
 _UNLIKELY_NUMBER = 1_987_000_000
 # Words that the newest grammar reserves, with the first version that does.
@@ -78,8 +70,7 @@ def parse_in_script(statement: Statement, server: int) -> list[Parsed | Unparsed
     elif numbers.may_run_together(text, server):
         return _parse_all(statement, server)
     elif len(text) <= _LONGEST_KEPT and not statement.edits and (lone := _lone_node(text)):
-        # Nearly every statement of DDL comes this way, so it is spared the constructor's call.
-        return [tuple.__new__(Parsed, (statement, *lone, None))]
+        return [Parsed(statement, *lone)]
     return _parse_all(statement, server)
 
 
@@ -124,8 +115,6 @@ def _lowered(sql: str, numbered_holes: Sequence[Edit] = ()) -> tuple[list[Node],
     if irrelevant := without_decoding(tree):
         return [irrelevant], False
     for edit in numbered_holes:
-        import json
-
         # It becomes a string again, so that nothing takes it for a value.
         number, hole = f'"ival":{{"ival":{edit.replacement}}}', json.dumps(f"${{{edit.hole}}}")
         tree = tree.replace(number.encode(), f'"sval":{{"sval":{hole}}}'.encode())
@@ -137,20 +126,11 @@ def _lowered(sql: str, numbered_holes: Sequence[Edit] = ()) -> tuple[list[Node],
 @functools.lru_cache(maxsize=8192)
 def _lone_node(sql: str) -> tuple[Node, bool] | None:
     """Kept, since a history says the same things again: BEGIN, a function's new edition, a script that joins others."""
-    if next(_lone_nodes) > _PARSES_BEFORE_SHAPES and (shaped := _ddl_shapes().lowered(sql)):
-        return shaped
     try:
         nodes, has_calls = _lowered(sql)
     except (GrammarError, OverLimit, RecursionError):
         return None
     return (nodes[0], has_calls) if len(nodes) == 1 else None
-
-
-@functools.cache
-def _ddl_shapes() -> DdlShapes:
-    from pgmulti.syntax.ddl_shapes import DdlShapes
-
-    return DdlShapes(_lowered)
 
 
 def _as_written(statement: Statement) -> list[Parsed | Unparsed]:

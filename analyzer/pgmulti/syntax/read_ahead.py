@@ -4,8 +4,6 @@ Staying with reading, parsing or replaying for a while is quicker than taking ea
 presumably because their code and tables do not fit the processor's caches together.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from pgmulti.source.events import Event

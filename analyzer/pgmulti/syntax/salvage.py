@@ -1,7 +1,5 @@
 """Naming the target of a write that libpg_query rejects. sqlglot misreads silently, so this never changes a catalog."""
 
-from __future__ import annotations
-
 import itertools
 import logging
 

@@ -1,7 +1,5 @@
 """Room on the stack for the deepest statement that `limits` lets through, from any number of threads."""
 
-from __future__ import annotations
-
 import contextvars
 import functools
 import os

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from pgmulti.syntax.expressions import Call, Expression, Modify, Name, Query, TableRef, TypeName
-from pgmulti_rules.tuples import NamedTuple
 
 # A value of None removes the option.
 Options = tuple[tuple[str, str | None], ...]

@@ -1,9 +1,7 @@
 """Finding nodes of one kind inside another."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pgmulti.source.statement import Statement
 from pgmulti.syntax.expressions import ColumnRef, Constant, TableRef, TypeName
@@ -11,7 +9,6 @@ from pgmulti.syntax.expressions import ColumnRef, Constant, TableRef, TypeName
 Found = TypeVar("Found")
 # Nothing that is searched for lies inside these.
 _LEAVES = frozenset({Constant, ColumnRef, TableRef, TypeName, Statement})
-_is_tuple: Any = type.__instancecheck__.__get__(tuple)
 
 
 def find_all(kind: type[Found], node: object) -> Iterator[Found]:
@@ -23,5 +20,5 @@ def find_all(kind: type[Found], node: object) -> Iterator[Found]:
         if isinstance(current, kind):
             found.append(current)
         if type(current) not in _LEAVES:
-            pending += filter(_is_tuple, filter(None, reversed(current)))
+            pending += [part for part in reversed(current) if part and isinstance(part, tuple)]
     return iter(found)

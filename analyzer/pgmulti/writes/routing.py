@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Bound, BoundQuery, Variable
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.settings import setting
-from pgmulti.semantics.unseen import open_option
+from pgmulti.semantics.undefined import open_option
 from pgmulti.source.statement import locate
 from pgmulti.syntax.expressions import Modify
 from pgmulti.writes.tables import stray_foreign_partition
 from pgmulti_rules.facts import Unknown
-from pgmulti_rules.tuples import NamedTuple
 
 
 class Route(NamedTuple):

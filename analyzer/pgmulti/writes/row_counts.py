@@ -1,14 +1,12 @@
 """How many rows a statement inserts, where its text says so."""
 
-from __future__ import annotations
-
 import re
 
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.steps import Executed
 from pgmulti.semantics.names import visible_functions
-from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.lexer import tokens
+from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.walk import find_all

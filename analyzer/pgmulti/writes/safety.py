@@ -1,21 +1,16 @@
 """Facts on whether batching is safe, as against allowed: who reads the table while it is being written."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Bound, BoundQuery, Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import sql_name, type_sql_name
+from pgmulti.semantics.reads.relations import ReadAnalysis
 from pgmulti.semantics.types import domains
 from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Necessity, Reader
-
-if TYPE_CHECKING:
-    from pgmulti.semantics.reads import ReadAnalysis
 
 # What runs for each row, described, and its expression.
 PerRow = tuple[str, "Bound | BoundQuery"]
@@ -31,8 +26,6 @@ class Safety:
 
     @functools.cached_property
     def _analysis(self) -> ReadAnalysis:
-        from pgmulti.semantics.reads import ReadAnalysis
-
         return ReadAnalysis(self._catalog)
 
     @functools.cached_property

@@ -1,7 +1,5 @@
 """The writes that one executed statement makes."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -9,14 +7,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import BoundQuery
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.columns import row_scope
+from pgmulti.replay.ddl.columns import row_scope
 from pgmulti.replay.draft import absence_doubt
 from pgmulti.replay.steps import Executed
 from pgmulti.semantics import volatility
+from pgmulti.semantics.binding.queries import Binder
 from pgmulti.semantics.names import creation_schema, find_relation
-from pgmulti.semantics.queries import Binder
 from pgmulti.semantics.settings import setting
-from pgmulti.semantics.unseen import unfilled, unseen_relation
+from pgmulti.semantics.undefined import unfilled, unseen_relation
 from pgmulti.source.placeholders import as_shown, holes_in
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import (
@@ -33,6 +31,7 @@ from pgmulti.syntax.expressions import (
 )
 from pgmulti.syntax.limits import OVER_LIMIT_ADVICE
 from pgmulti.syntax.parser import Unparsed
+from pgmulti.syntax.salvage import salvage_write
 from pgmulti.writes import tables
 from pgmulti.writes.routing import Route, destinations, supplied_columns
 from pgmulti.writes.row_counts import RowCounter, copied_rows
@@ -118,8 +117,6 @@ def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:
 
 def salvaged_writes(catalog: Catalog, failure: Unparsed) -> Iterator[Write]:
     """What a statement that does not parse seems to write, so that the table's blockers can still be shown."""
-    from pgmulti.syntax.salvage import salvage_write
-
     statement = failure.statement
     if node := salvage_write(statement.sql):
         doubt = Unknown(

@@ -1,7 +1,5 @@
 """Facts about the tables that a write reaches."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -9,16 +7,16 @@ from collections.abc import Callable, Collection, Iterator
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply, Const, Convert
 from pgmulti.catalog.store import Catalog
+from pgmulti.replay.ddl.foreign_tables import refusal
+from pgmulti.replay.ddl.roles import current_role, row_security
 from pgmulti.replay.draft import absence_doubt
-from pgmulti.replay.foreign_tables import refusal
-from pgmulti.replay.links import link_doubt
-from pgmulti.replay.roles import current_role, row_security
-from pgmulti.semantics.conversions import has_constraints, unseen_type
+from pgmulti.replay.uncertain.inheritance import link_doubt
+from pgmulti.semantics.folding.conversions import has_constraints, unseen_type
 from pgmulti.semantics.names import sql_name
-from pgmulti.semantics.unseen import open_option, unfilled
+from pgmulti.semantics.undefined import open_option, unfilled
 from pgmulti.semantics.volatility import planned_calls, stored_calls
-from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.placeholders import DYNAMIC, holes_in, may_be_same
+from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.source.statement import locate
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti_rules import facts

@@ -1,27 +1,25 @@
 """Lints on how a file loads rows: `wal-minimal-sync`, `disabled-trigger-blocks` and `insert-could-copy`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
-from pgmulti.engine.cost import relation_wal
 from pgmulti.engine.judge import Judgement, judge
 from pgmulti.engine.results import Diagnostic
-from pgmulti.replay.roles import current_role, row_security
+from pgmulti.engine.wal.estimate import relation_wal
+from pgmulti.replay.ddl.roles import current_role, row_security
+from pgmulti.replay.new_relfilenodes import transaction_of_new_storage
 from pgmulti.replay.steps import Executed
-from pgmulti.replay.storage import transaction_of_new_storage
 from pgmulti.semantics.settings import setting
 from pgmulti.syntax.expressions import Cast, Constant, Expression, Modify
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti.writes.statements import into
-from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location, Trigger, Write
 from pgmulti_rules.profile import Profile
-from pgmulti_rules.tuples import NamedTuple
 
 _MANY_ROWS = 100
 _BLOCK = 8192

@@ -1,21 +1,20 @@
 """`lost-multi-insert`: the net effect of a file on which tables batch."""
 
-from __future__ import annotations
-
 import bisect
 import collections
 import enum
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
-from pgmulti.engine.cost import relation_wal
-from pgmulti.engine.frozen import changed
 from pgmulti.engine.judge import judge, leaf_verdicts
 from pgmulti.engine.lints.reach import reached_relations
 from pgmulti.engine.results import Diagnostic, Reason, Table
+from pgmulti.engine.wal.estimate import relation_wal
 from pgmulti.source.statement import Statement, contains
 from pgmulti.writes.as_seen import as_seen
 from pgmulti.writes.statements import audit
@@ -23,7 +22,6 @@ from pgmulti.writes.tables import is_loadable, leaves
 from pgmulti_rules.facts import Blocker, Location, Write
 from pgmulti_rules.profile import Profile
 from pgmulti_rules.registry import Severity
-from pgmulti_rules.tuples import NamedTuple
 
 RULE = "lost-multi-insert"
 _NAMES_SHOWN = 5
@@ -293,7 +291,7 @@ def _causes(loss: _Loss, name_table: bool) -> Iterator[Reason]:
     name = loss.now.target
     for reason in dict.fromkeys([reason for reason in blockers if (reason.rule, reason.origin) not in old] or blockers):
         yield (
-            changed(reason, message=f"in {name}, {reason.message}")
+            replace(reason, message=f"in {name}, {reason.message}")
             if name_table and name not in reason.message
             else reason
         )

@@ -1,7 +1,5 @@
 """Which relations a change to the catalog can take off the batched path."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from pgmulti.catalog import objects as o

@@ -1,15 +1,14 @@
 """`table-rewrite`: real rewrites of tables that were there before the file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
-from pgmulti.engine.cost import relation_wal
 from pgmulti.engine.results import Diagnostic
+from pgmulti.engine.wal.estimate import relation_wal
 from pgmulti.replay.draft import Rewrite, absence_doubt
 from pgmulti.replay.steps import Executed
 from pgmulti.semantics.names import creation_schema, sql_name
@@ -19,7 +18,6 @@ from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti_rules.facts import Location, Unknown
-from pgmulti_rules.tuples import NamedTuple
 
 _STILL_LOCKS = "each ALTER still takes that lock"
 _NAMES_SHOWN = 5

@@ -1,16 +1,15 @@
 """`-- pgmulti: ignore[rule, ...] reason` and `ignore-file[...]`."""
 
-from __future__ import annotations
-
+import difflib
 import re
 from collections.abc import Iterable, Iterator
 
 from pgmulti.engine.findings import of_problem
 from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.draft import Problem
-from pgmulti.source.remarks import Remark
+from pgmulti.source.directives import Remark
 from pgmulti.source.statement import contains
-from pgmulti_rules.catalogue import RULES
+from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location
 
 _DIRECTIVE = r"(?s)(ignore|ignore-file)\s*\[([^]]*)\].*"
@@ -65,7 +64,5 @@ def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], remarks: Iterable
 
 
 def _nearest(rule: str) -> str:
-    import difflib
-
     nearest = difflib.get_close_matches(rule, RULES, 1)
     return f'did you mean "{nearest[0]}"?' if nearest else "`pgmulti rules` lists them"

@@ -1,7 +1,5 @@
 """The functions and the operator on arrays."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 
 from pgmulti.replay.routines.values import Holes, Unordered, Value, array, is_open, is_wholly_open

@@ -1,25 +1,23 @@
 """Following the control flow of one PL/pgSQL routine. A branch that cannot be decided runs as "maybe"."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 from pgmulti.replay.draft import Rejected
 from pgmulti.replay.routines import loops
 from pgmulti.replay.routines.arrays import is_flat
 from pgmulti.replay.routines.errors import OVER_ANYTHING, catches
-from pgmulti.replay.routines.machine import Machine
+from pgmulti.replay.routines.from_clause import not_known, series
+from pgmulti.replay.routines.interpreter import Machine
 from pgmulti.replay.routines.queries import first_of
-from pgmulti.replay.routines.sources import not_known, series
 from pgmulti.replay.routines.values import Record, Unordered, Value, array, truth
 from pgmulti.replay.routines.variables import Memory, Variable, Variables
 from pgmulti.source.statement import Statement
-from pgmulti.syntax import plpgsql as p
-from pgmulti_rules.tuples import NamedTuple
+from pgmulti.syntax.plpgsql import nodes as p
 
 _MOST_ITERATIONS = 1000
 

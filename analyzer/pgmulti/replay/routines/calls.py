@@ -1,35 +1,34 @@
 """What a statement sets off: DO blocks, procedures, and the functions that it calls."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply
-from pgmulti.replay import connection, taint
+from pgmulti.replay import session_settings
 from pgmulti.replay.executor import Executor, not_analyzed
-from pgmulti.replay.firing import event_triggers
-from pgmulti.replay.routines import functions
+from pgmulti.replay.fired_triggers import event_triggers
+from pgmulti.replay.routines import builtins
 from pgmulti.replay.routines.blocks import Frame
 from pgmulti.replay.routines.effects import RUN_SQL_REMOTELY, call_acts, function_acts, without_comments
 from pgmulti.replay.routines.errors import OVER_DATA, OVER_WHAT_IS_MISSING
 from pgmulti.replay.routines.expressions import type_text
-from pgmulti.replay.routines.lookups import IF_MISSING
-from pgmulti.replay.routines.machine import Exhausted, Machine
-from pgmulti.replay.routines.missing import errors_over_names, may_miss_something
+from pgmulti.replay.routines.interpreter import Exhausted, Machine
 from pgmulti.replay.routines.queries import first_of
+from pgmulti.replay.routines.system_catalogs.reg_functions import IF_MISSING
 from pgmulti.replay.routines.triggers import ddl_commands, subject_of, trigger_variables
+from pgmulti.replay.routines.undefined_names import errors_over_names, may_miss_something
 from pgmulti.replay.routines.unseen_calls import helper_calls, may_be_a_helper, tables_given, unseen_calls
 from pgmulti.replay.routines.values import Record, Value, is_open, truth
 from pgmulti.replay.routines.variables import Context, Variable, Variables
-from pgmulti.semantics.bodies import parse_sql_body
+from pgmulti.replay.uncertain import taint
+from pgmulti.semantics.binding.overloads import Candidate, function_candidates
+from pgmulti.semantics.binding.queries import Binder
+from pgmulti.semantics.binding.sql_bodies import parse_sql_body
 from pgmulti.semantics.names import visible_functions
-from pgmulti.semantics.overloads import Candidate, function_candidates
-from pgmulti.semantics.queries import Binder
 from pgmulti.semantics.settings import SESSION_SETTINGS, put_setting
-from pgmulti.semantics.unseen import unfilled
+from pgmulti.semantics.undefined import unfilled
 from pgmulti.source.lexer import split_names, tokens
 from pgmulti.source.placeholders import holes_in, may_be_same, name_pattern
 from pgmulti.source.statement import Origin, Statement, locate
@@ -37,7 +36,7 @@ from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.command_tags import command_tag
 from pgmulti.syntax.parser import Parsed, Unparsed
-from pgmulti.syntax.plpgsql_parser import parse_block
+from pgmulti.syntax.plpgsql.parser import parse_block
 from pgmulti.syntax.walk import find_all
 from pgmulti_rules.facts import Unknown
 
@@ -261,7 +260,7 @@ class Routines(Machine):
                 for each in SESSION_SETTINGS if holes_in(setting) else ():
                     if may_be_same(setting, each):
                         put_setting(self.catalog, "local" if truth(local) else "session", each, doubt)
-                connection.set_value(
+                session_settings.set_value(
                     self.executor.draft(context.statement), s.Set(setting.lower(), value, bool(truth(local))), doubt
                 )
                 return value
@@ -272,9 +271,9 @@ class Routines(Machine):
                 return current
             case _, [str(text)] if name.startswith("to_") and name[3:] in IF_MISSING:
                 return self.lookups.find(name[3:], text)
-        if not node.variadic and name in functions.KNOWN and self.catalog.builtins.functions(name):
+        if not node.variadic and name in builtins.KNOWN and self.catalog.builtins.functions(name):
             result = self.evaluator.apply(name, arguments, context)
-            if name in functions.MAY_FAIL and is_open(result):
+            if name in builtins.MAY_FAIL and is_open(result):
                 self.may_fail(OVER_DATA)
             return result
         if arguments:

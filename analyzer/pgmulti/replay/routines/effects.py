@@ -1,7 +1,5 @@
 """Whether a call is worth following for what it does, judged from the text of its function."""
 
-from __future__ import annotations
-
 import functools
 import re
 

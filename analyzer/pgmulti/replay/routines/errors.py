@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from pgmulti.syntax.plpgsql import COMPUTED
+from pgmulti.syntax.plpgsql.nodes import COMPUTED
 
 # What may go wrong in SQL that is not followed, from the narrowest to the widest.
 OVER_DATA, OVER_WHAT_IS_MISSING, OVER_ANYTHING = "over data", "over what is missing", COMPUTED

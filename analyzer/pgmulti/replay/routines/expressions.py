@@ -1,7 +1,5 @@
 """The value of an expression in a routine, as far as it can be known."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Sequence
@@ -11,10 +9,10 @@ from typing import Protocol
 
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Rejected
-from pgmulti.replay.routines import arrays, functions
+from pgmulti.replay.routines import arrays, builtins
 from pgmulti.replay.routines.errors import OVER_DATA
-from pgmulti.replay.routines.lookups import IF_MISSING, Lookups
-from pgmulti.replay.routines.system_views import SystemViews
+from pgmulti.replay.routines.system_catalogs.reg_functions import IF_MISSING, Lookups
+from pgmulti.replay.routines.system_catalogs.views import SystemViews
 from pgmulti.replay.routines.values import (
     AtLeast,
     Holes,
@@ -108,7 +106,7 @@ class Evaluator:
 
     def apply(self, name: str, values: list[Value], context: Context) -> Value:
         try:
-            return functions.apply(name, values, self._holes)
+            return builtins.apply(name, values, self._holes)
         except Rejected as error:
             self._host.may_fail(error.condition, context.is_sure)
             return self._holes.new()
@@ -170,11 +168,11 @@ class Evaluator:
         if node.form == "distinct" and None in operands:
             return holes.new() if any(map(holes.may_be_null, operands)) else operands != [None, None]
         if name == "||" and len(operands) == 2:
-            return functions.bounded(arrays.concatenated(node, operands, context, holes), holes)
+            return builtins.bounded(arrays.concatenated(node, operands, context, holes), holes)
         result = self.apply("<>" if node.form == "distinct" else name, operands, context)
         if node.form == "nullif":
             return holes.new() if truth(result) is None else None if result else operands[0]
-        if name in functions.ARITHMETIC and (is_open(result) or (type(result) is Decimal and abs(result) >= 2**31)):
+        if name in builtins.ARITHMETIC and (is_open(result) or (type(result) is Decimal and abs(result) >= 2**31)):
             self._host.may_fail(OVER_DATA)
         return result
 

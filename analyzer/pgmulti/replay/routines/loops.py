@@ -1,14 +1,12 @@
 """What a loop's body can change, where the number of its passes or their order is not known."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import Literal
 
 from pgmulti.replay.routines.values import Holes, Unordered, Value
 from pgmulti.replay.routines.variables import Variable
-from pgmulti.syntax import plpgsql as p
+from pgmulti.syntax.plpgsql import nodes as p
 from pgmulti.syntax.walk import find_all
 
 How = Literal["appends", "adds", "sets"]

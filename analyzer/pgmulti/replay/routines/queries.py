@@ -1,19 +1,17 @@
 """The rows of a query in a routine: its outputs, aggregates and limits."""
 
-from __future__ import annotations
-
 import contextlib
 from decimal import Decimal
 
 from pgmulti.replay.routines.errors import OVER_DATA
 from pgmulti.replay.routines.expressions import Evaluator, Host
-from pgmulti.replay.routines.sources import Combination, Sources, is_list
+from pgmulti.replay.routines.from_clause import Combination, Sources, is_list
 from pgmulti.replay.routines.values import AtLeast, Holes, Record, Unordered, Value, is_open
 from pgmulti.replay.routines.variables import Context, Rows
-from pgmulti.replay.unreadable import is_harmless
+from pgmulti.replay.uncertain.unparsed_sql import is_harmless
+from pgmulti.semantics.binding.output_names import implied_name
+from pgmulti.semantics.binding.overloads import aggregates
 from pgmulti.semantics.names import visible_functions
-from pgmulti.semantics.output_names import implied_name
-from pgmulti.semantics.overloads import aggregates
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax.walk import find_all
 

@@ -1,13 +1,11 @@
 """What the function of a trigger or an event trigger is told about the statement that fires it."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.firing import Fired
+from pgmulti.replay.fired_triggers import Fired
 from pgmulti.replay.routines.effects import without_comments
 from pgmulti.replay.routines.values import Holes, Oid, Record, Value
 from pgmulti.replay.routines.variables import Variable, Variables

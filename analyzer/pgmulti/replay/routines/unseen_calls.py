@@ -4,8 +4,6 @@ Most such calls only compute a value. A helper gives itself away by a result tha
 a table.
 """
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Iterator
@@ -13,12 +11,12 @@ from collections.abc import Iterator
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.builtins import extensions_with
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay import taint
 from pgmulti.replay.routines.effects import is_unseen
 from pgmulti.replay.routines.values import Holes, Oid, Value, is_open
 from pgmulti.replay.routines.variables import Context
+from pgmulti.replay.uncertain import taint
 from pgmulti.semantics.names import find_relation
-from pgmulti.semantics.unseen import unread_function
+from pgmulti.semantics.undefined import unread_function
 from pgmulti.source.lexer import split_names
 from pgmulti.source.placeholders import holes_in
 from pgmulti.syntax import expressions as e

@@ -4,17 +4,15 @@ One that is not known is a string holding a hole such as `${dynamic.7}`, so that
 still leave the rest of that SQL readable.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 from pgmulti.catalog.store import Catalog
-from pgmulti.source.conditions import parse_boolean
 from pgmulti.source.placeholders import DYNAMIC, fill, holes_in, name_pattern
+from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.source.statement import Statement
-from pgmulti_rules.tuples import NamedTuple
 
 _MOST_READINGS = 256
 _ELEMENT = r'\s*(?:"([^"]*)"|([^,"]+))'

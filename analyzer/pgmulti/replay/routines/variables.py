@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from pgmulti.replay.routines.values import Holes, Record, Value
 from pgmulti.source.placeholders import holes_in
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import expressions as e
-from pgmulti_rules.tuples import NamedTuple
 
 
 class Variable:

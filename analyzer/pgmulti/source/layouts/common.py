@@ -1,12 +1,10 @@
 """What all layouts share."""
 
-from __future__ import annotations
-
 import os
 import re
+from typing import NamedTuple
 
 from pgmulti.source.errors import InputError
-from pgmulti_rules.tuples import NamedTuple
 
 SQL_SUFFIXES = (".sql", ".sql.gz", ".psql", ".pgsql")
 CHANGELOG_SUFFIXES = (".xml", ".yaml", ".yml", ".json")

@@ -1,15 +1,13 @@
 """Flyway: the newest baseline, later versions wherever they lie, then repeatable migrations, amid callbacks."""
 
-from __future__ import annotations
-
 import itertools
 import os
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pgmulti.source.layouts.common import History, is_sql, natural_key
 from pgmulti.source.layouts.other_languages import may_be_migration
-from pgmulti_rules.tuples import NamedTuple
 
 _NAME = (
     r"(?:(?P<prefix>[VUB])(?P<version>\d+(?:[._]\d+)*)|(?P<repeatable>R)(?=__)"

@@ -1,14 +1,12 @@
 """sqitch: the plan names the deploy scripts and their order."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import History, ancestors, is_within, read_text
-from pgmulti_rules.tuples import NamedTuple
 
 _CONFIGURATION, _PLAN = "sqitch.conf", "sqitch.plan"
 

@@ -1,0 +1,86 @@
+"""`pgmulti check` and `pgmulti tables`."""
+
+import argparse
+import contextlib
+import os
+import sys
+
+from pgmulti.cli.ci_formats import CI_FORMATS, write_for_ci
+from pgmulti.cli.hook import analyze_commit
+from pgmulti.cli.options import Commands, add_input_options
+from pgmulti.cli.project import add_project_options, analyze, configure
+from pgmulti.cli.status_line import status_line
+from pgmulti.cli.streams import write_lines
+from pgmulti.engine.api import Progress
+from pgmulti.engine.script_check import Sink
+from pgmulti.report import json_format, text
+from pgmulti.report.terminal import Paint, wants_colour
+from pgmulti.source.reading.files import STDIN
+
+_SEVERITIES = ("error", "warning", "note")
+_EXIT_STATUS = "exit status: 0 clean, 1 findings (see --fail-on), 2 could not run"
+
+
+def register(commands: Commands) -> None:
+    for name, summary, listed in (
+        ("check", "per write: does it batch, and if not, why?", "every write"),
+        ("tables", "per table: does a COPY that omits every defaulted column batch?", "every partition and reason"),
+    ):
+        parser = commands.add_parser(name, help=summary, description=summary, epilog=_EXIT_STATUS)
+        add_input_options(parser)
+        add = parser.add_argument
+        add(
+            "--profile",
+            metavar="NAME|FILE",
+            help="the server; default: the version that the snapshot or dump names, else pg18",
+        )
+        add("--format", choices=("text", "json", *CI_FORMATS), default="text", help="default: text")
+        add(
+            "--fail-on",
+            choices=(*_SEVERITIES, "never"),
+            help="the least severity that gives exit status 1; default: warning",
+        )
+        add("--rows", type=int, metavar="N", help="give WAL totals for N rows, in place of the rows that the SQL shows")
+        add(
+            "--row-bytes",
+            type=int,
+            metavar="N",
+            help="a row's data for the WAL figures, without its header; default: from the types or statistics",
+        )
+        add("--all", action="store_true", help=f"list {listed}")
+        if name == "check":
+            add("--hook", action="store_true", help="the paths are a commit's files: judge each in its own history")
+        add_project_options(parser, of_tables=name == "tables")
+        parser.set_defaults(run=_run, hook=False, of_tables=name == "tables")
+
+
+def _shown_progress(paths: list[str]) -> contextlib.AbstractContextManager[Progress | None]:
+    is_being_typed = STDIN in paths and os.isatty(0)
+    if is_being_typed or not sys.stderr.isatty():
+        return contextlib.nullcontext()
+    return status_line()
+
+
+def _run(options: argparse.Namespace) -> int:
+    configuration = configure(options)
+    tally = text.Tally()
+    lists_writes = options.all or options.format == "json"
+    counting = Sink(tally.add, with_wal=False, repeats=tally.repeats if options.format == "text" else None)
+    with _shown_progress(options.paths) as progress:
+        if options.hook:
+            report = analyze_commit(options, configuration, progress)
+        else:
+            report = analyze(options, configuration, progress, None if lists_writes else counting)
+    if options.format in CI_FORMATS:
+        write_for_ci(report, options.format)
+    elif options.format == "json":
+        write_lines(json_format.render_lines(report, options.of_tables))
+    else:
+        paint = Paint(wants_colour(sys.stdout))
+        if options.of_tables:
+            write_lines(text.render_tables(report, paint, options.all))
+        else:
+            write_lines(text.render_check(report, paint, options.all, tally))
+    fail_on = configuration.fail_on
+    failing = () if fail_on == "never" else _SEVERITIES[: _SEVERITIES.index(fail_on) + 1]
+    return int(any(diagnostic.severity in failing for diagnostic in report.diagnostics))

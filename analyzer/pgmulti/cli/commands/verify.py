@@ -1,0 +1,84 @@
+"""`pgmulti verify`."""
+
+import argparse
+import os
+import re
+import signal
+import sys
+
+from pgmulti.cli.options import Commands, add_input_options, input_arguments
+from pgmulti.source.errors import InputError
+
+_QUOTE_THE_DSN = 'Give the whole string to --dsn, in quotes: --dsn "host=HOST dbname=DATABASE"'
+
+
+def register(commands: Commands) -> None:
+    summary = "run scripts on a real server, and list where its WAL and the profile disagree"
+    parser = commands.add_parser(
+        "verify",
+        help=summary,
+        description=f"{summary}. This runs your SQL, in a scratch database that is dropped afterwards.",
+        epilog="exit status: 0 no disagreement, 1 disagreements, 2 could not run, or no write could be compared",
+    )
+    add = parser.add_argument
+    add("--dsn", required=True, help="a URI, a keyword string or a database; '' leaves it to the PG* variables")
+    add_input_options(parser)
+    add("--profile", metavar="NAME|FILE", help="default: that of the server's version")
+    add("--format", choices=("text", "json"), default="text", help="default: text")
+    add("--all", action="store_true", help="list the writes that agree too")
+    add("--allow-outside", action="store_true", help="also run what reaches outside the scratch database")
+    parser.set_defaults(run=_run)
+
+
+def _refuse_split_dsn(dsn: str, paths: list[str]) -> None:
+    """The shell splits an unquoted connection string, and its other words arrive as paths. None may be repeated."""
+    missing = [path for path in paths if path != "-" and not os.path.exists(path)]
+    if any(re.match(r"\w*\s*=|postgres(?:ql)?://", path) for path in missing):
+        raise InputError(f"a path looks like part of a connection string. {_QUOTE_THE_DSN}")
+    # A password with a space in it ends up in two words.
+    if missing and re.search(r"password\s*=\S*$|://[^@]*:[^@/]*$", dsn):
+        raise InputError(
+            f"a path does not exist, and is not shown because it may be part of the password. {_QUOTE_THE_DSN}"
+        )
+
+
+def _run(options: argparse.Namespace) -> int:
+    from pgmulti.report.terminal import Paint, wants_colour
+    from pgmulti.report.verify import render_json, render_text, why_nothing_was_compared
+    from pgmulti.server.verify.run import verify
+    from pgmulti.server.verify.scratch_database import STOP_SIGNALS
+
+    _refuse_split_dsn(options.dsn, [*options.paths, *options.schema])
+    if not options.paths:
+        raise InputError("nothing to run: give SQL files or folders, or - for stdin")
+    received: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        # Only the first: another would cut the clean-up short. The driver cancels its query on this exception.
+        received.append(number)
+        if len(received) == 1:
+            raise KeyboardInterrupt
+
+    # What is ignored, as under nohup, stays so.
+    handlers = {each: signal.signal(each, stop) for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN}
+    try:
+        result = verify(
+            options.dsn,
+            options.paths,
+            profile=options.profile,
+            allow_outside=options.allow_outside,
+            **input_arguments(options),
+        )
+    except KeyboardInterrupt:
+        return 128 + (received[0] if received else signal.SIGINT)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if options.format == "json":
+        sys.stdout.write(render_json(result))
+    else:
+        sys.stdout.writelines(f"{line}\n" for line in render_text(result, Paint(wants_colour(sys.stdout)), options.all))
+    if not result.has_compared:
+        sys.stdout.flush()
+        raise InputError(why_nothing_was_compared(result))
+    return int(result.count("disagree") > 0)

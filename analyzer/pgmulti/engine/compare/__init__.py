@@ -1,0 +1,1 @@
+"""Judges the same input under several profiles."""

@@ -1,0 +1,1 @@
+"""A project: its configuration, its scripts and their order, and its baseline."""

@@ -1,0 +1,1 @@
+"""Estimates the WAL that a row takes, single and batched."""

@@ -1,0 +1,102 @@
+"""What batching is worth: the WAL that a table's rows take, single and batched."""
+
+from collections.abc import Collection
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.store import Catalog
+from pgmulti.engine.results import Wal
+from pgmulti.engine.wal import record_sizes as records
+from pgmulti.engine.wal.heap_tuple import given_layout, table_layout
+from pgmulti.source.errors import InputError
+from pgmulti.writes import tables
+from pgmulti_rules.facts import Write
+
+MAX_ROW_BYTES = records.MAX_TUPLE - records.align(records.TUPLE_HEADER)
+MAX_ROWS = 10**15
+_MOST_KNOWN = 4096
+
+
+def relation_wal(
+    catalog: Catalog,
+    table: o.Relation,
+    *,
+    rows: int | None = None,
+    row_bytes: int | None = None,
+    nulls: Collection[str] = (),
+    origin: bool = False,
+) -> Wal | None:
+    """None where the rows do not go into a logged heap, or its columns are not known.
+
+    `nulls` names the columns that are NULL in every row. `origin` is for logical apply, whose records name one.
+    """
+    heap = _heap(catalog, table)
+    if heap is None or (row_bytes is None and heap.gap("columns")):
+        return None
+    layout = table_layout(catalog, heap, nulls) if row_bytes is None else given_layout(row_bytes)
+    if layout.length > records.MAX_TUPLE:
+        return None
+    load = records.Load(layout.length, _fillfactor(heap), origin)
+    single = records.single_per_row(load)
+    return Wal(
+        single_bytes_per_row=round(single, 1),
+        multi_bytes_per_row=round(records.multi_per_row(load), 1),
+        tuple_bytes=layout.length,
+        widths=layout.widths,
+        assumed_columns=layout.assumed_columns,
+        may_be_toasted=layout.has_varlena and layout.length > records.TOAST_THRESHOLD,
+        rows=rows,
+        single_bytes=None if rows is None else round(single * rows),
+        multi_bytes=None if rows is None else round(records.multi_total(load, rows)),
+    )
+
+
+def _heap(catalog: Catalog, table: o.Relation) -> o.Relation | None:
+    """The largest logged partition stands for a partitioned table."""
+    logged = (each for each in tables.leaves(catalog, table)[0] or [table] if _is_logged_heap(catalog, each))
+    return max(logged, key=lambda each: each.rows or 0, default=None)
+
+
+def _is_logged_heap(catalog: Catalog, table: o.Relation) -> bool:
+    method = catalog.get(o.Handler, table.access_method)
+    is_heap = method is None or method.function == "heap_tableam_handler"
+    return is_heap and table.kind in ("table", "matview", "partitioned") and table.persistence == "permanent"
+
+
+def _fillfactor(table: o.Relation) -> int:
+    try:
+        return min(100, max(10, int(dict(table.options).get("fillfactor", "100"))))
+    except ValueError:
+        return 100
+
+
+class Costs:
+    """The figures for one run. A dump repeats one INSERT many times, so they are kept until the catalog changes."""
+
+    def __init__(self, catalog: Catalog, rows: int | None, row_bytes: int | None) -> None:
+        self._catalog = catalog
+        self._rows = rows
+        self._row_bytes = row_bytes
+        self._revision = -1
+        self._known: dict[object, Wal | None] = {}
+
+    def of_write(self, write: Write) -> Wal | None:
+        if self._revision != self._catalog.revision or len(self._known) > _MOST_KNOWN:
+            self._revision, self._known = self._catalog.revision, {}
+        rows = write.rows if self._rows is None else self._rows
+        key = (write.target_id, write.supplied, write.nulls, rows)
+        if key not in self._known:
+            table = self._catalog.get(o.Relation, write.target_id)
+            self._known[key] = table and relation_wal(
+                self._catalog, table, rows=rows, row_bytes=self._row_bytes, nulls=self._nulls(table, write)
+            )
+        return self._known[key]
+
+    def _nulls(self, table: o.Relation, write: Write) -> frozenset[str]:
+        omitted = (each for each in table.columns if write.supplied is not None and each.name not in write.supplied)
+        return write.nulls | {column.name for column in omitted if not tables.has_default(self._catalog, column)}
+
+
+def check_sizes(rows: int | None, row_bytes: int | None) -> None:
+    for name, value, most in (("rows", rows, MAX_ROWS), ("row bytes", row_bytes, MAX_ROW_BYTES)):
+        if value is not None and not (type(value) is int and 1 <= value <= most):
+            raise InputError(f"the number of {name} must be a whole number from 1 to {most:,}, not {value!r}")

@@ -1,0 +1,1 @@
+"""The handlers that apply each kind of DDL to the catalog."""

@@ -1,0 +1,199 @@
+"""Building columns and constraints, for CREATE TABLE and ALTER TABLE alike."""
+
+from __future__ import annotations
+
+import functools
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
+from pgmulti.catalog.bound import Apply, Bound, Const, Either, Id, Stored, Value
+from pgmulti.replay.ddl.generated_names import choose_name
+from pgmulti.replay.draft import Draft, Rejected
+from pgmulti.semantics.binding.coercion import coerce
+from pgmulti.semantics.binding.scope import NO_SCOPE, Entry, Scope, column_variables
+from pgmulti.semantics.folding.summary import NEXTVAL
+from pgmulti.semantics.names import resolve_type
+from pgmulti.source.placeholders import holes_in
+from pgmulti.source.statement import Origin
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.expressions import ColumnRef, Expression, Name
+from pgmulti_rules.facts import Unknown
+
+_SERIALS: dict[Name, Id] = {
+    (name,): f"int{size}"
+    for size, word in ((2, "smallserial"), (4, "serial"), (8, "bigserial"))
+    for name in (word, f"serial{size}")
+}
+_FORBID_NULL = ("not null", "primary key")
+_LABELS = {"check": "check", "primary key": "pkey", "unique": "key", "foreign key": "fkey", "exclusion": "excl"}
+
+
+def row_scope(table: o.Relation, *names: str) -> Scope:
+    """The table's columns, under its own name or under `names`."""
+    columns = column_variables(table)
+    return Scope(tuple([Entry(name, columns, table.id) for name in names or (table.name,)]))
+
+
+def new_column_id(draft: Draft, table: o.Relation) -> Id:
+    return f"{table.id}.{draft.catalog.new_id()}"
+
+
+def is_not_null(definition: s.ColumnDefinition) -> bool:
+    for constraint in definition.constraints:
+        if constraint.kind in _FORBID_NULL:
+            return True
+    return False
+
+
+def new_column(draft: Draft, table: o.Relation, definition: s.ColumnDefinition) -> o.Column:
+    """The column with its sequence, if it has one, but without the default that its definition gives."""
+    name, written, _, generated, identity, sequence_name, _, at = definition
+    assert written
+    if generated:
+        since = releases.VIRTUAL_COLUMNS if generated == "virtual" else releases.GENERATED_COLUMNS
+        draft.require(since, f"a {generated} generated column")
+    serial = _SERIALS.get(written.name)
+    type_id, modifiers = (serial, ()) if serial else resolve_type(draft.catalog, written)
+    origin, not_null = Origin(draft.statement, at), is_not_null(definition)
+    column_id = new_column_id(draft, table)
+    column = o.Column(column_id, name, type_id, modifiers, None, generated, identity, True, origin, not_null=not_null)
+    if serial or identity:
+        sequence = own_sequence(draft, table, column, sequence_name)
+        if serial:
+            call = Apply("int8", "nextval", (NEXTVAL,), (Const("regclass", Value.NOT_NULL, sequence.id),), origin)
+            return column._replace(default=Stored.of(call))
+    return column
+
+
+def own_sequence(draft: Draft, table: o.Relation, column: o.Column, name: Name = ()) -> o.Relation:
+    catalog = draft.catalog
+    chosen = (
+        name[-1]
+        if name
+        else choose_name(table.name, column.name, "seq", lambda n: catalog.named(o.Relation, table.owner, n))
+    )
+    return catalog.put(o.Relation(catalog.new_id(), table.owner, chosen, "sequence", column.origin, owned_by=column.id))
+
+
+def stored_default(
+    draft: Draft, node: Expression, type_id: Id, modifiers: tuple[int | str, ...], scope: Scope
+) -> Stored | None:
+    """The server stores no default that comes out as a bare NULL."""
+    if isinstance(node, ColumnRef) and holes_in(node.name[0]):
+        # A placeholder that is the whole default may be any expression, like a call of an unseen function.
+        return Stored.of(Apply(type_id, node.name[0], (), (), draft.at(node.at)))
+    at = Origin(draft.statement, getattr(node, "at", -1))
+    value = coerce(draft.catalog, draft.binder.expression(node, scope), type_id, modifiers, "assignment", at)
+    return None if isinstance(value, Const) and value.value is None else Stored.of(value)
+
+
+def with_default(draft: Draft, table: o.Relation, column: o.Column, node: Expression | None) -> o.Column:
+    scope = row_scope(table) if column.generated else NO_SCOPE
+    return column._replace(default=node and stored_default(draft, node, column.type, column.modifiers, scope))
+
+
+def moved_uses(uses: frozenset[Id], source: o.Relation, target: o.Relation) -> frozenset[Id]:
+    """Dependencies on columns of `source` become ones on the same-named columns of `target`."""
+    own = {column.name: column.id for column in target.columns}
+    renamed = {column.id: own.get(column.name, "") for column in source.columns}
+    return frozenset(filter(None, (renamed.get(used, used) for used in uses)))
+
+
+def copied_default(default: Stored | None, source: o.Relation, target: o.Relation) -> Stored | None:
+    return default and default._replace(uses=moved_uses(default.uses, source, target))
+
+
+def with_copied_constraints(table: o.Relation, source: o.Relation, constraints: list[o.Constraint]) -> o.Relation:
+    new = (c._replace(uses=moved_uses(c.uses, source, table)) for c in constraints if not table.constraint(c.name))
+    return table._replace(constraints=(*table.constraints, *new))
+
+
+def with_constraint(draft: Draft, table: o.Relation, node: s.Constraint) -> o.Relation:
+    kind, name, names, condition, referenced_name, referenced_names, deferrable, enforced, inheritable, at = node
+    if condition:
+        check = Stored.of(draft.binder.condition(condition, row_scope(table)))
+        uses = [*check.uses]
+    else:
+        check, uses = None, []
+        for column in table.columns:
+            if column.name in names:
+                uses.append(column.id)
+                if kind in _FORBID_NULL and not column.not_null:
+                    table = table.with_column(column._replace(not_null=True))
+        draft.assumes |= len(uses) < len(names)
+    if kind == "not null" and not name:
+        return table
+    references = ""
+    if referenced_name:
+        referenced = draft.relation(referenced_name)
+        references = referenced.id
+        uses += _key_of(table if references == table.id else referenced, referenced_names)
+    others = table.constraints
+    if kind == "primary key":
+        # The one that seems to be there may have been dropped under a name that was not foreseen.
+        draft.assumes |= any(each.kind == kind for each in others)
+    if not name:
+        if check:
+            read = [column.name for column in table.columns if column.id in check.uses]
+            names = (read[0],) if len(read) == 1 else ()
+        middle = "" if kind == "primary key" else "_".join(names)
+        name = choose_name(table.name, middle, _LABELS[kind], table.constraint)
+    elif others and (taken := table.constraint(name)):
+        merges_with_inherited = taken.kind == "check" and table.parents
+        if not (taken.doubt or table.gap("constraints") or merges_with_inherited):
+            raise Rejected(f'constraint "{name}" of {table.name} already exists', "duplicate_object")
+        others = without_constraint(table, name)
+    origin = Origin(draft.statement, at)
+    added = o.Constraint(name, kind, frozenset(uses), check, references, deferrable, enforced, inheritable, origin)
+    return table._replace(constraints=(*others, added))
+
+
+def without_constraint(table: o.Relation, name: str) -> tuple[o.Constraint, ...]:
+    return tuple([constraint for constraint in table.constraints if constraint.name != name])
+
+
+def _key_of(table: o.Relation, names: tuple[str, ...]) -> list[Id]:
+    """What a foreign key to the table depends on: the table, and the columns named or else its primary key."""
+    ids = [table.id]
+    for column in table.columns if names else ():
+        if column.name in names:
+            ids.append(column.id)
+            if len(ids) > len(names):
+                break
+    for constraint in table.constraints if len(ids) == 1 else ():
+        if constraint.kind == "primary key":
+            return [table.id, *constraint.uses]
+    return ids
+
+
+def either_column(old: o.Column | None, new: o.Column, doubt: Unknown) -> o.Column:
+    """A column that is as `new` has it, or as `old` has it, or where there is no `old`, not there."""
+    if old and (old.type, old.modifiers, old.generated) != (new.type, new.modifiers, new.generated):
+        new = new._replace(doubt=doubt)
+    before = old.default if old else None
+    if before is new.default or new.generated or (old is None and new.default and is_doubtful(new.default)):
+        return new
+    first, second = before or _null(new.type), new.default or _null(new.type)
+    either = _either(new.type, first.expression, second.expression, doubt)
+    return new._replace(default=Stored(either, first.uses | second.uses))
+
+
+def _either(type_id: Id, old: Bound, new: Bound, doubt: Unknown) -> Either:
+    """Flat and without repeats, or it would double with each pass of a loop that has a doubt within a doubt."""
+    choices: list[Bound] = []
+    for side in (old, new):
+        for choice in side.arguments if type(side) is Either else (side,):
+            if choice not in choices:
+                choices.append(choice)
+    nearest = old if type(new) is Const else new
+    return Either(type_id, tuple(choices), nearest.doubt if type(nearest) is Either else doubt)
+
+
+@functools.lru_cache(maxsize=256)
+def _null(type_id: Id) -> Stored:
+    return Stored.of(Const(type_id, None))
+
+
+def is_doubtful(default: Stored) -> bool:
+    """Whether the default may be a mere constant, or absent."""
+    return type(default.expression) is Either and Const in map(type, default.expression.arguments)

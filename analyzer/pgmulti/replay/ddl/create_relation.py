@@ -1,0 +1,257 @@
+"""CREATE for tables, views, materialized views, sequences and composite types."""
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
+from pgmulti.catalog.bound import UNSEEN, BoundQuery, Id, Variable, modifiers_of, references, walk
+from pgmulti.replay.ddl import columns
+from pgmulti.replay.ddl.options import access_method, merged, merged_reloptions
+from pgmulti.replay.ddl.tablespaces import initial_tablespace
+from pgmulti.replay.draft import Draft, absence_doubt, set_absence_doubt
+from pgmulti.replay.uncertain.taint import named_objects, taint
+from pgmulti.semantics.binding.expressions import output_type
+from pgmulti.semantics.names import TEMPORARY, find_relation, find_schema, may_mean_another
+from pgmulti.semantics.output_typmods import OutputDoubts
+from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.source.placeholders import holes_in
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.expressions import Name, Query
+from pgmulti_rules.facts import Unknown
+
+
+def _begin(draft: Draft, node: s.CreateTable, kind: o.RelationKind) -> o.Relation | None:
+    """The new relation, still empty; None where IF NOT EXISTS finds one."""
+    catalog = draft.catalog
+    home = draft.home(node.name, node.persistence == "temporary")
+    existing = catalog.named(o.Relation, home, node.name[-1])
+    # A stand-in for a CREATE that could not be read is there all the same.
+    is_only_named = existing and existing.kind == "unseen" and existing.doubt and existing.doubt.rule == "unknown-table"
+    if existing and node.if_not_exists and not is_only_named:
+        if doubt := absence_doubt(catalog, existing.id):
+            taint(catalog, [existing], doubt)
+        return None
+    draft.claim(existing, "relation", "duplicate_table")
+    draft.claim(catalog.named(o.Type, home, node.name[-1]), "type")
+    is_temporary = home == find_schema(catalog, TEMPORARY)
+    return o.Relation(
+        catalog.new_id(),
+        home,
+        node.name[-1],
+        kind,
+        draft.at(node.at),
+        persistence="temporary" if is_temporary else node.persistence,
+        drop_on_commit=node.drop_on_commit and is_temporary,
+        options=merged_reloptions(draft, (), node.options) if node.options else (),
+        access_method=access_method(draft, node.access_method)
+        if kind in ("table", "matview") or node.access_method
+        else "",
+        tablespace=initial_tablespace(catalog, node.tablespace),
+    )
+
+
+def create_table(draft: Draft, node: s.CreateTable) -> None:
+    kind: o.RelationKind = (
+        "composite" if node.composite else "foreign" if node.server else "partitioned" if node.partitioned else "table"
+    )
+    table = _begin(draft, node, kind)
+    if table is None:
+        return
+    parents = [_parent(draft, name) for name in node.parents]
+    if parents:
+        table = table._replace(parents=tuple(parent.id for parent in parents), is_partition=node.is_partition)
+    if node.server:
+        table = table._replace(server=_server(draft, node.server), foreign_options=merged((), node.foreign_options))
+    if node.is_partition and not node.access_method and parents[0].access_method:
+        table = table._replace(access_method=parents[0].access_method)
+    inherits_tablespace = node.is_partition and draft.catalog.server >= releases.PARTITIONS_INHERIT_TABLESPACE
+    if inherits_tablespace and not node.tablespace and parents[0].tablespace:
+        table = table._replace(tablespace=parents[0].tablespace)
+    if node.of_type:
+        parents.append(draft.relation(node.of_type.name))
+        table = table._replace(of_type=parents[-1].id)
+    for parent in parents:
+        table = _copy_columns(draft, table, parent, frozenset({"defaults", "generated", "constraints"}), inherited=True)
+    by_name = {column.name: column for column in table.columns}
+    defaults: list[s.ColumnDefinition] = []
+    of_columns: list[s.Constraint] = []
+    of_table: list[s.Constraint] = []
+    for element in node.elements:
+        if isinstance(element, s.ColumnDefinition):
+            by_name[element.name] = _defined_column(draft, table, element, by_name.get(element.name))
+            of_columns += element.constraints
+            if element.default:
+                defaults.append(element)
+        elif isinstance(element, s.Like):
+            table = table._replace(columns=tuple(by_name.values()))
+            table = _copy_columns(draft, table, draft.relation(element.table), element.including, inherited=False)
+            by_name = {column.name: column for column in table.columns}
+        else:
+            of_table.append(element)
+    # A default or a constraint may name the table itself.
+    table = draft.catalog.put(table._replace(columns=tuple(by_name.values())))
+    for definition in defaults:
+        by_name[definition.name] = columns.with_default(draft, table, by_name[definition.name], definition.default)
+    if defaults:
+        table = table._replace(columns=tuple(by_name.values()))
+    named = [each for each in of_columns if each.name or each.kind != "not null"] + of_table
+    for constraint in sorted(named, key=lambda constraint: constraint.kind == "foreign key"):
+        table = columns.with_constraint(draft, table, constraint)
+    draft.created = draft.catalog.put(table)
+
+
+def _parent(draft: Draft, name: Name) -> o.Relation:
+    """Under a search path that is not known, the name may mean any table that has it."""
+    catalog = draft.catalog
+    if find_relation(catalog, name) or not may_mean_another(catalog, o.Relation, name):
+        return draft.relation(name)
+    namesakes = [each for each in named_objects(catalog, name) if isinstance(each, o.Relation)]
+    if len(namesakes) == 1:
+        return namesakes[0]
+    stand_in = draft.relation(name)
+    if stand_in.doubt:
+        taint(catalog, namesakes, stand_in.doubt)
+    return stand_in
+
+
+def _server(draft: Draft, name: str) -> Id:
+    catalog, database = draft.catalog, current_database(draft.catalog)
+    message, advice = f"server {name} has not been seen", "pass its CREATE SERVER with --schema"
+    doubt = Unknown("unknown-wrapper", message, advice, draft.statement.location())
+    found = catalog.named(o.Server, database, name)
+    return (found or catalog.put(o.Server(catalog.new_id(), database, name, "", (), None, doubt))).id
+
+
+def _defined_column(
+    draft: Draft, table: o.Relation, definition: s.ColumnDefinition, inherited: o.Column | None
+) -> o.Column:
+    if definition.type is None:
+        column = inherited or o.Column(columns.new_column_id(draft, table), definition.name, "")
+        not_null = column.not_null or columns.is_not_null(definition)
+        return column._replace(generated=definition.generated or column.generated, not_null=not_null)
+    column = columns.new_column(draft, table, definition)
+    if inherited is None:
+        return column
+    return column._replace(
+        default=column.default or inherited.default, generated=column.generated or inherited.generated
+    )
+
+
+def _copy_columns(
+    draft: Draft, table: o.Relation, source: o.Relation, including: frozenset[str], inherited: bool
+) -> o.Relation:
+    by_name = {column.name: column for column in table.columns}
+    for original in source.columns:
+        column = by_name.get(original.name)
+        if column is None:
+            copy_id = _id_of_copy(draft, table, original.id)
+            column = original._replace(id=copy_id, default=None, generated="", identity=False, is_local=not inherited)
+        if original.identity and "identity" in including:
+            column = column._replace(identity=True)
+            columns.own_sequence(draft, table, column)
+        by_name[original.name] = column
+    table = table._replace(columns=tuple(by_name.values()))
+    for original in source.columns:
+        if original.default and ("generated" if original.generated else "defaults") in including:
+            default = columns.copied_default(original.default, source, table)
+            by_name[original.name] = by_name[original.name]._replace(default=default, generated=original.generated)
+    table = table._replace(columns=tuple(by_name.values()))
+    kinds = {"check"} if "constraints" in including else set()
+    kinds |= {"primary key", "unique", "exclusion"} if "indexes" in including else set()
+    copied = [c for c in source.constraints if c.kind in kinds and (c.inheritable or not inherited)]
+    if not inherited:
+        copied = [
+            c._replace(name=c.name.replace(source.name, table.name, 1)) if c.kind != "check" else c for c in copied
+        ]
+    table = columns.with_copied_constraints(table, source, copied)
+    # Without defaults, only a domain among the unknown columns could matter.
+    gap = source.gap("columns")
+    return table.with_gap("columns", gap) if gap else table
+
+
+def _id_of_copy(draft: Draft, table: o.Relation, original: Id) -> Id:
+    """The copy of a column that may not be there may not be there either."""
+    copy_id = columns.new_column_id(draft, table)
+    if doubt := absence_doubt(draft.catalog, original):
+        set_absence_doubt(draft.catalog, copy_id, doubt)
+    return copy_id
+
+
+def _with_query(
+    draft: Draft, relation: o.Relation, query: BoundQuery, names: tuple[str, ...], is_planned: bool = False
+) -> o.Relation:
+    """The relation with the query's outputs as its columns. A column of a name that it had keeps its id and default."""
+    if query.outputs is None:
+        unseen = (
+            ", ".join(name for part in walk(query) if isinstance(part, BoundQuery) for name, _ in part.unseen)
+            or "what it selects from"
+        )
+        message = f"the columns of {relation.name} come from {unseen}, which has not been seen"
+        return relation.with_gap("columns", Unknown("unknown-table", message, at=draft.statement.location()))
+    built, doubts = [], OutputDoubts(draft.catalog, query, is_planned, draft.at())
+    for position, (label, value) in enumerate(query.outputs):
+        name = names[position] if position < len(names) else label
+        source = value.column if isinstance(value, Variable) else ""
+        if (column := relation.column(name)) is None:
+            column = o.Column(_id_of_copy(draft, relation, source), name, "", origin=relation.origin)
+        built.append(
+            column._replace(type=output_type(value), modifiers=modifiers_of(value), doubt=doubts.of(name, value))
+        )
+    return relation._replace(columns=tuple(built))
+
+
+def _query_uses(draft: Draft, query: BoundQuery) -> frozenset[Id]:
+    """A relation that has not been seen may be a known one under a placeholder."""
+    unseen = (name for part in walk(query) if type(part) is BoundQuery for name, _ in part.unseen)
+    return references(query) | {UNSEEN} if draft.definition.holes and any(map(holes_in, unseen)) else references(query)
+
+
+def create_as(draft: Draft, node: s.CreateAs) -> None:
+    assert isinstance(node.query, Query)
+    query = draft.binder.query(node.query)
+    if table := _begin(draft, node.table, "matview" if node.materialized else "table"):
+        table = _with_query(draft, table, query, node.column_names, is_planned=node.with_data)
+        if node.materialized:
+            table = table._replace(query=query, query_uses=_query_uses(draft, query))
+        draft.created = draft.catalog.put(table)
+
+
+def create_view(draft: Draft, node: s.CreateView) -> None:
+    catalog = draft.catalog
+    query = draft.binder.query(node.query)
+    used = _query_uses(draft, query)
+    on_temporary = any(found.persistence == "temporary" for each in used if (found := catalog.get(o.Relation, each)))
+    table = node.table._replace(persistence="temporary") if on_temporary else node.table
+    existing = catalog.named(o.Relation, draft.home(table.name, table.persistence == "temporary"), table.name[-1])
+    if node.replace and existing and existing.kind == "view":
+        view: o.Relation | None = existing._replace(
+            options=merged((), table.options), gaps=_without(existing, "columns")
+        )
+    else:
+        view = _begin(draft, table, "view")
+    assert view
+    catalog.put(_with_query(draft, view, query, node.column_names)._replace(query=query, query_uses=used - {view.id}))
+
+
+def _without(relation: o.Relation, aspect: o.Aspect) -> tuple[tuple[o.Aspect, Unknown], ...]:
+    return tuple(gap for gap in relation.gaps if gap[0] != aspect)
+
+
+def create_index(draft: Draft, node: s.CreateIndex) -> None:
+    """Only the name is kept, so that a guard which asks for it is not answered with a false no."""
+    put_setting(draft.catalog, "index", node.name, "")
+    draft.assumes = True
+
+
+def create_sequence(draft: Draft, node: s.CreateSequence) -> None:
+    if sequence := _begin(draft, node.table, "sequence"):
+        draft.catalog.put(sequence._replace(owned_by=_owning_column(draft, node.owned_by or ())))
+
+
+def alter_sequence(draft: Draft, node: s.AlterSequence) -> None:
+    if sequence := find_relation(draft.catalog, node.name):
+        draft.catalog.put(sequence._replace(owned_by=_owning_column(draft, node.owned_by)))
+
+
+def _owning_column(draft: Draft, name: Name) -> Id:
+    table = find_relation(draft.catalog, name[:-1]) if len(name) > 1 else None
+    column = table and table.column(name[-1])
+    return column.id if column else UNSEEN if len(name) > 1 else ""

@@ -1,0 +1,1 @@
+"""Answers the queries that routines make on the system catalogs."""

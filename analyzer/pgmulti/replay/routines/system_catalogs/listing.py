@@ -1,0 +1,56 @@
+"""What the rows of all system views have in common: the objects of the current database, with their schemas."""
+
+from collections.abc import Iterator
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.store import Catalog
+from pgmulti.replay.draft import absence_doubt
+from pgmulti.replay.routines.values import Holes, Oid, Value
+from pgmulti.replay.uncertain.former_names import under_former_names
+from pgmulti.semantics.names import (
+    TEMPORARY,
+    TEMPORARY_AS_LISTED,
+)
+from pgmulti.semantics.settings import current_database
+from pgmulti.source.placeholders import holes_in
+
+TABLE_TYPES = {"table": "BASE TABLE", "partitioned": "BASE TABLE", "view": "VIEW", "foreign": "FOREIGN"}
+
+
+def as_listed(schema: o.Schema) -> o.Schema:
+    return schema._replace(name=TEMPORARY_AS_LISTED) if schema.name == TEMPORARY else schema
+
+
+class Listing:
+    def __init__(self, catalog: Catalog, holes: Holes) -> None:
+        self._catalog = catalog
+        self._holes = holes
+
+    def is_there(self, subject: o.Object) -> bool:
+        return not (getattr(subject, "doubt", None) or absence_doubt(self._catalog, subject.id))
+
+    def in_schemas(
+        self, kind: type[o.Relation | o.Type | o.Function], name: str
+    ) -> Iterator[tuple[o.Schema, o.Object]]:
+        catalog, database = self._catalog, current_database(self._catalog)
+        subjects: list[o.Object] = [*catalog.anywhere(kind, name)] if name else [*catalog.all(kind)]
+        subjects += under_former_names(catalog, kind, name)
+        renamed = under_former_names(catalog, o.Schema)
+        for subject in sorted(subjects, key=lambda subject: subject.owner):
+            if (schema := catalog.get(o.Schema, subject.owner)) and schema.owner == database:
+                yield as_listed(schema), subject
+                yield from ((each, subject) for each in renamed if each.id == schema.id)
+
+    def relations(self, name: str) -> Iterator[tuple[o.Relation, dict[str, Value], bool]]:
+        for schema, relation in self.in_schemas(o.Relation, name):
+            assert isinstance(relation, o.Relation)
+            named: dict[str, Value] = {
+                **dict.fromkeys(("relname", "tablename", "table_name", "event_object_table"), relation.name),
+                **dict.fromkeys(
+                    ("schemaname", "table_schema", "event_object_schema", "trigger_schema", "constraint_schema"),
+                    schema.name,
+                ),
+                **dict.fromkeys(("relnamespace", "connamespace"), Oid(schema.id)),
+                **dict.fromkeys(("attrelid", "tgrelid", "conrelid"), Oid(relation.id)),
+            }
+            yield relation, named, self.is_there(relation) and not holes_in(relation.name)

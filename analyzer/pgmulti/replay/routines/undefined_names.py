@@ -1,0 +1,86 @@
+"""Names in a query that the catalog does not have. Blocks try a query and catch its error to learn what exists."""
+
+from collections.abc import Iterator
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import UNSEEN, Apply, walk
+from pgmulti.catalog.dependencies import uses
+from pgmulti.catalog.store import Catalog
+from pgmulti.replay.draft import absence_doubt
+from pgmulti.replay.routines.system_catalogs.columns import view_named
+from pgmulti.replay.routines.system_catalogs.reg_functions import IF_MISSING, Lookups
+from pgmulti.replay.routines.values import Oid
+from pgmulti.replay.routines.variables import Variables
+from pgmulti.semantics.binding.queries import Binder
+from pgmulti.semantics.names import find_relation
+from pgmulti.source.statement import Statement
+from pgmulti.syntax import expressions as e
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.keywords import quote_identifier
+from pgmulti.syntax.walk import find_all
+
+
+def errors_over_names(
+    node: e.Query | e.Modify, at: Statement, catalog: Catalog, lookups: Lookups, variables: Variables
+) -> Iterator[tuple[str, bool]]:
+    """The errors that the server may raise before it runs any of the query, each with whether it is sure to."""
+    common = {(each.alias.name,) for each in find_all(e.CommonTable, node)}
+    references = [each for each in find_all(e.TableRef, node) if each.name not in common]
+    tables = []
+    for reference in (each for each in references if not view_named(each.name)):
+        found = lookups.find("regclass", ".".join(map(quote_identifier, reference.name)))
+        if isinstance(found, Oid) and (table := find_relation(catalog, reference.name)):
+            tables.append(table)
+        else:
+            yield "undefined_table", found is None
+    for cast in find_all(e.Cast, node):
+        if isinstance(cast.argument, e.Constant) and cast.argument.kind == "string" and not cast.type.array:
+            kind = cast.type.name[-1]
+            if kind in IF_MISSING and not isinstance(found := lookups.find(kind, cast.argument.text), Oid):
+                yield IF_MISSING[kind], found is None
+    has_no_overload = (isinstance(each, Apply) and not each.functions for each in walk(Binder(catalog, at).query(node)))
+    # The expressions of ON CONFLICT are not kept.
+    if any(has_no_overload) or any(each.on_conflict for each in find_all(e.Modify, node)):
+        yield "undefined_function", False
+    if tables:
+        yield from _missing_columns(node, catalog, tables, variables)
+
+
+def may_miss_something(node: s.Node, changes: list[tuple[o.Object | None, o.Object | None]]) -> bool:
+    """For a statement that has been replayed: whether its names were not looked up, or it uses what was not seen."""
+    is_unchecked = isinstance(
+        node, s.Irrelevant | s.PlaceCollation | s.AlterAccess | s.DefineRole | s.GrantRole | s.ReassignOwned
+    )
+    return is_unchecked or any(_unseen_uses(new) - _unseen_uses(old) for old, new in changes)
+
+
+def _unseen_uses(subject: o.Object | None) -> set[int]:
+    """The identity of each part that has one."""
+    if isinstance(subject, o.Relation):
+        columns = (c for c in subject.columns if c.type[:1] == "?" or (c.default and UNSEEN in c.default.uses))
+        constraints = (each for each in subject.constraints if UNSEEN in each.uses)
+        return {*map(id, columns), *map(id, constraints), *([id(subject.query)] * (UNSEEN in subject.query_uses))}
+    has_no_function = isinstance(subject, o.Trigger) and not subject.function
+    return {id(subject)} if subject and (has_no_function or UNSEEN in uses(subject)) else set()
+
+
+def _missing_columns(
+    node: e.Query | e.Modify, catalog: Catalog, tables: list[o.Relation], variables: Variables
+) -> Iterator[tuple[str, bool]]:
+    """Which of several tables a name is looked for in is not worked out."""
+    asked = {each.name[-1] for each in find_all(e.ColumnRef, node) if not each.star and each.name[0] not in variables}
+    asked.update(name for each in find_all(e.Modify, node) for name in each.columns or ())
+    columns = [[c.name for c in table.columns if not absence_doubt(catalog, c.id)] for table in tables]
+    has_gaps = any(table.gap("columns") for table in tables)
+    if isinstance(node, e.Modify):
+        # The columns that SET names are not kept.
+        if has_gaps or node.command in ("update", "merge") or node.on_conflict or not asked <= set(columns[0]):
+            yield "undefined_column", False
+    elif has_gaps or any(not asked <= set(each) for each in columns):
+        aliases = [name for each in find_all(e.Alias, node) for name in (each.name, *each.columns)]
+        others = {*o.SYSTEM_COLUMNS, "oid", *aliases, tables[0].name, *(column.name for column in tables[0].columns)}
+        is_plain = [*node.sources] == [*find_all(e.TableRef, node)] and len(node.sources) == 1
+        is_plain = is_plain and not (
+            has_gaps or any(find_all(e.ColumnRef, node.clauses)) or any(find_all(e.SubLink, node))
+        )
+        yield "undefined_column", is_plain and not asked <= others

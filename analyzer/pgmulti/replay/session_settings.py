@@ -1,0 +1,121 @@
+"""Databases, schemas and settings: where the statements run."""
+
+from collections.abc import Mapping
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Id
+from pgmulti.catalog.store import Catalog
+from pgmulti.replay.cascade import drop_objects
+from pgmulti.replay.draft import Draft
+from pgmulti.semantics.names import TEMPORARY, find_schema, search_path
+from pgmulti.semantics.settings import SESSION_SETTINGS, clear_settings, current_database, put_setting, setting
+from pgmulti.source.errors import InputError
+from pgmulti.source.placeholders import holes_in
+from pgmulti.syntax import statements as s
+from pgmulti_rules.facts import Unknown
+
+SETTINGS = (
+    *SESSION_SETTINGS,
+    "wal_level",
+    "shared_buffers",
+    "pglogical.batch_inserts",
+    "pglogical.conflict_resolution",
+)
+_TRACKED = (*SESSION_SETTINGS, "role", "session_authorization")
+
+
+def new_database(catalog: Catalog, name: str) -> o.Database:
+    database = catalog.put(o.Database(catalog.new_id(), "", name))
+    catalog.put(o.Schema(catalog.new_id(), database.id, "public"))
+    return database
+
+
+def start_cluster(draft: Draft, settings: Mapping[str, str]) -> None:
+    """One database, whose name is not known yet. The schemas of a given search path are taken to exist."""
+    catalog = draft.catalog
+    for name, value in settings.items():
+        if name.lower() not in SETTINGS:
+            raise InputError(f'unknown setting "{name}"; choose from {", ".join(SETTINGS)}')
+        put_setting(catalog, "given", name.lower(), value)
+    start_session(draft, new_database(catalog, "").id)
+    for name in search_path(catalog):
+        if name != "$user":
+            draft.schema(name)
+
+
+def start_session(draft: Draft, database: Id) -> None:
+    catalog = draft.catalog
+    put_setting(catalog, "connection", "database", database)
+    for scope in ("local", "session", "start"):
+        clear_settings(catalog, scope)
+    for scope in ("server", "given", "all databases", database):
+        for found in catalog.all(o.Setting, scope):
+            if found.value is not None:
+                put_setting(catalog, "start", found.name, found.value)
+
+
+def connect(draft: Draft, name: str | None, created_here: bool) -> None:
+    """The first database takes the first name that a script connects to before it has created anything."""
+    catalog = draft.catalog
+    discard(draft, s.Discard(False))
+    current = catalog.get(o.Database, current_database(catalog))
+    target = current if name is None else catalog.named(o.Database, "", name)
+    if target is None and current and not current.name and not created_here:
+        target = catalog.put(current._replace(name=name or ""))
+    start_session(draft, (target or new_database(catalog, name or "")).id)
+
+
+def home_database(catalog: Catalog) -> Id:
+    """Where the next file starts: in the only database that has tables, as after a dump, or else in the first."""
+    databases = catalog.all(o.Database) or [new_database(catalog, "")]
+    if len(databases) == 1:
+        return databases[0].id
+    in_use = [d for d in databases if any(catalog.all(o.Relation, schema.id) for schema in catalog.all(o.Schema, d.id))]
+    return (in_use if len(in_use) == 1 else databases)[0].id
+
+
+def create_database(draft: Draft, node: s.CreateDatabase) -> None:
+    """What a template holds stays unseen."""
+    if not draft.catalog.named(o.Database, "", node.name):
+        new_database(draft.catalog, node.name)
+
+
+def set_value(draft: Draft, node: s.Set, doubt: Unknown | None = None) -> None:
+    """`doubt` stands in for a value that is computed and not known."""
+    catalog = draft.catalog
+    if not node.name:
+        for name in SESSION_SETTINGS:
+            set_value(draft, s.Set(name, None))
+    elif node.name in _TRACKED and node.value != s.FROM_CURRENT:
+        value = doubt if doubt and holes_in(node.value or "") else node.value
+        put_setting(catalog, "local" if node.local else "session", node.name, value)
+        if not node.local:
+            catalog.remove(f"local:{node.name}")
+        if node.name == "session_authorization" and setting(catalog, "role"):
+            set_value(draft, s.Set("role", None, node.local))
+
+
+def set_default(draft: Draft, node: s.SetDefault) -> None:
+    catalog = draft.catalog
+    current = catalog.get(o.Database, current_database(catalog))
+    database = catalog.named(o.Database, "", node.database) or (current if current and not current.name else None)
+    scope = "all databases" if not node.database else database.id if database else None
+    if scope and not node.setting.name:
+        clear_settings(catalog, scope)
+    elif scope and node.setting.name in _TRACKED and node.setting.value != s.FROM_CURRENT:
+        put_setting(catalog, scope, node.setting.name, node.setting.value)
+
+
+def discard(draft: Draft, node: s.Discard) -> None:
+    if schema := find_schema(draft.catalog, TEMPORARY):
+        drop_objects(draft, [schema], cascade=True)
+    if node.settings_too:
+        clear_settings(draft.catalog, "session")
+
+
+def end_transaction(draft: Draft) -> None:
+    """SET LOCAL and ON COMMIT DROP last until here."""
+    catalog = draft.catalog
+    if catalog.has_transient_objects():
+        clear_settings(catalog, "local")
+        drop_objects(draft, [table.id for table in catalog.dropped_on_commit()], cascade=True)

@@ -1,0 +1,1 @@
+"""Loads a snapshot into the catalog."""

@@ -1,0 +1,1 @@
+"""What SQL that may not have run, or could not be read, does to the catalog."""

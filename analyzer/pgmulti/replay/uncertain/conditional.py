@@ -1,0 +1,276 @@
+"""DDL that may or may not have run: the catalog keeps what holds either way, and doubts the rest."""
+
+from collections.abc import Container, Iterable, Iterator
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import UNSEEN, Either, Id
+from pgmulti.catalog.store import Catalog
+from pgmulti.replay.cascade import drop_objects
+from pgmulti.replay.draft import Draft, set_absence_doubt
+from pgmulti.replay.lookup import MEMBERS, find_objects
+from pgmulti.replay.uncertain.former_names import note_any_schema, note_former_name
+from pgmulti.replay.uncertain.inheritance import doubt_link
+from pgmulti.replay.uncertain.taint import doubted_column, is_tainted, taint
+from pgmulti.semantics.names import has_vague_names, is_loose_schema, note_vague_name
+from pgmulti.source.lexer import tokens
+from pgmulti.source.placeholders import holes_in, may_be_same
+from pgmulti.syntax import statements as s
+from pgmulti_rules.facts import Unknown
+
+_CONTAINERS = ("schema", "extension")
+
+
+def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
+    """Put the changes since `mark` in doubt, and say whether one of them could change a verdict.
+
+    A new table stays as it was defined: were it not created, a later write to it would fail.
+    """
+    changes = catalog.changes_since(mark)
+    created = {new.id: new for old, new in changes if isinstance(new, o.Relation) and not old}
+    # A write may reach a new partition through a parent that is there either way.
+    new_tables = {
+        key for key, table in created.items() if all(each.id in created for each in catalog.partition_ancestry(table))
+    }
+    vacated = {
+        (old.owner, old.name) for old, new in changes if isinstance(old, o.Relation) and not _same_name(old, new)
+    }
+    matters = False
+    for old, new in changes:
+        subject = new or old
+        assert subject
+        # One without an owner has made way for a namesake.
+        if (
+            new
+            and new.owner
+            and isinstance(old, o.Relation | o.Function | o.Type | o.Schema)
+            and not _same_name(old, new)
+        ):
+            note_former_name(catalog, old)
+            set_absence_doubt(catalog, old.id, doubt)
+        if isinstance(subject, o.Setting):
+            _blur_setting(catalog, subject, old, new, doubt)
+        elif subject.owner in new_tables:
+            continue
+        elif isinstance(subject, o.Relation):
+            blurred = subject
+            if isinstance(old, o.Relation) and new:
+                blurred = _either_relation(catalog, old, subject, doubt)
+            else:
+                blurred = _perhaps_absent(subject, doubt, is_reached=subject.id not in new_tables, created=created)
+            if not _same_name(old, new):
+                set_absence_doubt(catalog, subject.id, doubt)
+                note_vague_name(catalog)
+            matters |= _doubts(blurred) != _doubts(subject)
+            if new or not catalog.named(o.Relation, subject.owner, subject.name):
+                catalog.put(blurred)
+            if new and not _same_name(old, new) and (new.owner, new.name) in vacated:
+                matters |= taint(catalog, [blurred], doubt)
+        elif isinstance(subject, o.Trigger | o.RewriteRule | o.Policy):
+            if type(old) is o.Trigger and type(new) is o.Trigger and _call(old) != _call(new):
+                subject = catalog.put(new._replace(arguments=None))
+            is_other = old and new and (old.name != new.name or _meaning(old) != _meaning(new))
+            replaced = old if is_other and isinstance(old, o.Trigger | o.RewriteRule | o.Policy) else None
+            if replaced:
+                catalog.put(replaced._replace(id=catalog.new_id(), doubt=replaced.doubt or doubt))
+            if replaced or not _same_name(old, new) or isinstance(subject, o.RewriteRule):
+                catalog.put(subject._replace(doubt=subject.doubt or doubt))
+                matters |= not isinstance(subject, o.Policy)
+        elif old and new and isinstance(new, o.Function | o.Type | o.Server) and _meaning(old) != _meaning(new):
+            catalog.put(new._replace(doubt=doubt))
+            matters = True
+        elif isinstance(subject, o.Schema) and old and new:
+            matters |= taint(catalog, catalog.all(o.Relation, subject.id), doubt)
+        elif isinstance(old, o.EventTrigger) and isinstance(new, o.EventTrigger) and old.enabled != new.enabled:
+            catalog.put(new._replace(enabled="always"))  # It may fire either way.
+        elif not (old and new):
+            # Without a cast, the server may still convert through text.
+            catalog.put(subject._replace(doubt=doubt) if isinstance(subject, o.Cast) else subject)
+            set_absence_doubt(catalog, subject.id, doubt)
+    return matters
+
+
+def doubt_homes(catalog: Catalog, mark: int, doubt: Unknown) -> None:
+    """What was created since `mark` may be in another schema. There, a function may have replaced its namesake."""
+    for old, new in catalog.changes_since(mark):
+        if isinstance(new, o.Relation | o.Function | o.Type) and not old:
+            note_any_schema(catalog, new)
+            set_absence_doubt(catalog, new.id, doubt)
+            note_vague_name(catalog)
+        if isinstance(new, o.Function) and new.definition and new.definition.replace:
+            for other in catalog.anywhere(o.Function, new.name):
+                if other.id != new.id and other.types == new.types:
+                    catalog.put(other._replace(doubt=other.doubt or doubt))
+
+
+def doubt_what_was_passed_down(draft: Draft, mark: int, unsure: dict[Id, Unknown]) -> None:
+    """After a change to a table whose `unsure` partitions or heirs it may not have reached."""
+    catalog = draft.catalog
+    for old, new in catalog.changes_since(mark):
+        if type(old) is o.Relation and type(new) is o.Relation and new.id in unsure and old.parents == new.parents:
+            catalog.put(_either_relation(catalog, old, new, unsure[new.id]))
+    draft.rewrites = [each.in_doubt(unsure[each.table]) if each.table in unsure else each for each in draft.rewrites]
+
+
+def drop_what_may_depend(draft: Draft, node: s.Node) -> None:
+    """Before a CASCADE that may reach an object that has not been seen: whatever uses such an object may go too."""
+    catalog = draft.catalog
+    for reference in _cascading(draft, node):
+        at = draft.statement.location()
+        triggers = catalog.all(o.Trigger) if reference.kind in ("function", *_CONTAINERS) else []
+        doomed = [each.id for each in triggers if not (each.function or each.doubt) and _may_call(each, reference)]
+        if isinstance(node, s.AlterTable):
+            doomed += _triggers_on_open_columns(catalog, find_objects(draft, reference))
+        else:
+            doomed += _other_names(draft, find_objects(draft, reference))
+        mark = catalog.mark()
+        drop_objects(draft, [UNSEEN, *doomed], cascade=True, spares=lambda user: is_tainted(catalog, user))
+        message = f"the CASCADE at {at.path}:{at.line} may reach objects that have not been seen"
+        blur(catalog, mark, Unknown("not-analyzed", message, "pass the DDL that is missing with --schema", at))
+
+
+def _cascading(draft: Draft, node: s.Node) -> list[s.ObjectRef]:
+    if isinstance(node, s.AlterTable):
+        table = s.ObjectRef("relation", node.name)
+        return [table] if _may_reach_unseen(draft, table, node.if_exists) else []
+    assert isinstance(node, s.Drop)
+    return [reference for reference in node.objects if _may_reach_unseen(draft, reference, node.if_exists)]
+
+
+def _may_reach_unseen(draft: Draft, reference: s.ObjectRef, if_exists: bool) -> bool:
+    """An unseen object is older than the input's tables, so it cannot depend on them, unless SQL has been missed."""
+    if reference.kind in MEMBERS:
+        return False
+    found = find_objects(draft, reference)
+    if reference.kind != "relation":
+        return bool(found) or not (if_exists and reference.kind in _CONTAINERS)
+    return has_vague_names(draft.catalog) or not all(map(draft.is_certain, found)) if found else not if_exists
+
+
+def _other_names(draft: Draft, dropped: Iterable[o.Object]) -> Iterator[Id]:
+    """The stand-ins, named by a placeholder, that may be one of the dropped objects."""
+    catalog = draft.catalog
+    for subject in dropped:
+        for other in catalog.named_with_holes(type(subject)):
+            if isinstance(other, o.Schema):
+                is_stand_in = is_loose_schema(catalog, other.name)
+            elif isinstance(other, o.Handler | o.Server):
+                is_stand_in = not (other.function if isinstance(other, o.Handler) else other.wrapper)
+            else:
+                is_stand_in = getattr(other, "kind", "") == "unseen"
+            if is_stand_in and other.id != subject.id and may_be_same(other.name, subject.name):
+                yield other.id
+
+
+def _triggers_on_open_columns(catalog: Catalog, tables: Iterable[o.Object]) -> Iterator[Id]:
+    """A placeholder, in the trigger or for a column, hides which columns the trigger names."""
+    for table in tables:
+        has_open_column = any(holes_in(column.name) for column in getattr(table, "columns", ()))
+        for trigger in catalog.all(o.Trigger, table.id):
+            if (
+                has_open_column
+                or (isinstance(table, o.Relation) and table.gap("columns"))
+                or trigger.origin.statement.holes
+            ):
+                yield trigger.id
+
+
+def _may_call(trigger: o.Trigger, dropped: s.ObjectRef) -> bool:
+    """The name of a function that has not been seen is only in the trigger's text."""
+    names = (token.name for token in tokens(trigger.origin.statement.sql))
+    return dropped.kind != "function" or any(may_be_same(name, dropped.name[-1]) for name in names)
+
+
+def _perhaps_absent(table: o.Relation, doubt: Unknown, is_reached: bool, created: Container[Id]) -> o.Relation:
+    """Only what it does to writes into other tables is in doubt. A partition `is_reached` through its parent."""
+    constraints = tuple(
+        each._replace(doubt=doubt) if each.references and each.references not in created else each
+        for each in table.constraints
+    )
+    table = table._replace(constraints=constraints)
+    return table.with_gap("storage", doubt) if table.kind == "foreign" and table.is_partition and is_reached else table
+
+
+def _same_name(old: o.Object | None, new: o.Object | None) -> bool:
+    return old is not None and new is not None and (old.owner, old.name) == (new.owner, new.name)
+
+
+def _call(trigger: o.Trigger) -> object:
+    return trigger.function, trigger.arguments
+
+
+def _doubts(relation: o.Relation) -> object:
+    defaults = [each.id for each in relation.columns if each.default and isinstance(each.default.expression, Either)]
+    return relation.gaps, relation.doubt, defaults
+
+
+def _meaning(subject: o.Object) -> object:
+    """What of a function, trigger, type or server a verdict can depend on."""
+    match subject:
+        case o.Function(definition=definition):
+            body = definition and (definition.body.text, definition.statements)
+            defaults = [parameter.default for parameter in subject.parameters]
+            traits = subject.volatility, subject.strict, subject.security_definer, subject.settings, subject.cost
+            return subject.owner, subject.name, traits, body, defaults
+        case o.Trigger():
+            return subject.timing, subject.events, subject.per_row, subject.has_new_table
+        case o.Type():
+            return subject.default, subject.constraints
+    return getattr(subject, "options", None)
+
+
+def _blur_setting(
+    catalog: Catalog, subject: o.Setting, old: o.Object | None, new: o.Object | None, doubt: Unknown
+) -> None:
+    if old and not new and subject.owner in ("maybe", "link"):
+        catalog.put(old)
+    elif subject.owner in ("session", "local") and getattr(old, "value", None) != getattr(new, "value", None):
+        catalog.put(subject._replace(value=doubt))
+
+
+def _either_relation(catalog: Catalog, old: o.Relation, new: o.Relation, doubt: Unknown) -> o.Relation:
+    before, after = ({column.id: column for column in side.columns} for side in (old, new))
+    columns = []
+    for column in (after | {key: kept for key, kept in before.items() if key not in after}).values():
+        if column.id in before and column.id in after and before[column.id].name == column.name:
+            columns.append(doubted_column(catalog, before[column.id], column, doubt))
+        else:
+            set_absence_doubt(catalog, column.id, doubt)
+            # One that was dropped and added again is kept twice, and a name finds either.
+            kinds = {(c.type, c.modifiers, c.generated) for c in old.columns + new.columns if c.name == column.name}
+            either_type = column._replace(doubt=column.doubt or doubt) if len(kinds) > 1 else column
+            columns.append(doubted_column(catalog, None, either_type, doubt))
+    certain = {c.name for c in old.constraints} & {c.name for c in new.constraints}
+    constraints = {
+        c.name: c if c.name in certain else c._replace(doubt=doubt) for c in old.constraints + new.constraints
+    }
+    either = new._replace(columns=tuple(columns), constraints=tuple(constraints.values()))
+    if any(key in after and after[key].name != column.name for key, column in before.items()):
+        # The column may still go by its old name.
+        either = either.with_gap("columns", doubt)
+    if _storage(old) != _storage(new):
+        either = either.with_gap("storage", doubt)
+    if old.query is not new.query:
+        either = either._replace(doubt=doubt)
+    if old.parents != new.parents:
+        doubt_link(catalog, new.id, doubt)
+        if set(new.parents) < set(old.parents):
+            either = either._replace(parents=old.parents, is_partition=old.is_partition)
+        either = either.with_gap("insert triggers", doubt) if _gains_triggers(catalog, old, new) else either
+        for parent in filter(None, (catalog.get(o.Relation, each) for each in {*old.parents} ^ {*new.parents})):
+            if new.kind == "foreign" or any(catalog.all(o.Trigger, member.id) for member in catalog.family(new)):
+                catalog.put(parent.with_gap("children", doubt))
+    return either
+
+
+def _storage(relation: o.Relation) -> object:
+    wanted = [
+        option
+        for option in relation.options + relation.foreign_options
+        if option[0] in ("append_optimized", "batch_size", "check_option", "updatable")
+    ]
+    return relation.persistence, relation.access_method, wanted
+
+
+def _gains_triggers(catalog: Catalog, *sides: o.Relation) -> bool:
+    ancestors = (above for side in sides for above in list(catalog.partition_ancestry(side))[1:])
+    return any(trigger.per_row for above in ancestors for trigger in catalog.all(o.Trigger, above.id))

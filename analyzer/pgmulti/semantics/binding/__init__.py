@@ -1,0 +1,1 @@
+"""Parse analysis: resolves the names, types and overloads in an expression or a query."""

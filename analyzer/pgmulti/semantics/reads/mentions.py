@@ -1,0 +1,71 @@
+"""What a function's body names, which is the same whatever the catalog holds."""
+
+import functools
+import re
+from typing import NamedTuple
+
+from pgmulti.semantics.binding.sql_bodies import parse_sql_body
+from pgmulti.source.statement import Origin, Statement
+from pgmulti.syntax import expressions as e
+from pgmulti.syntax.parser import Parsed, Unparsed, parse
+from pgmulti.syntax.plpgsql import nodes as plpgsql
+from pgmulti.syntax.plpgsql.parser import parse_block
+from pgmulti.syntax.statements import Body
+from pgmulti.syntax.walk import find_all
+
+_LOCKS_ROWS = r"(?i)\bfor\s+(no\s+key\s+|key\s+)?(update|share)\b"
+
+
+class Mentions(NamedTuple):
+    """Each of `tables` has the commands that change it. Without `complete`, there may be more."""
+
+    tables: tuple[tuple[e.Name, frozenset[str]], ...] = ()
+    calls: tuple[e.Call, ...] = ()
+    operators: frozenset[e.Name] = frozenset()
+    complete: bool = False
+    only_reads: bool = True
+
+
+@functools.lru_cache(maxsize=1024)
+def in_body(body: Body, origin: Origin, server: int) -> Mentions:
+    if body.language == "sql":
+        return in_statements(list(parse_sql_body(body, origin, server)))
+    block = parse_block(body, origin.statement)
+    if block is None:
+        return Mentions()
+    texts, complete = _texts(block, server)
+    found = in_statements([result for text in texts for result in parse(text, server)])
+    return found._replace(complete=found.complete and complete)
+
+
+def _texts(block: plpgsql.Block, server: int) -> tuple[list[Statement], bool]:
+    """The SQL in a body, with that of each EXECUTE of a constant; and whether that is all."""
+    texts = list(plpgsql.fragments(block))
+    complete = True
+    for run in (run for run in find_all(plpgsql.Run, block) if run.dynamic_at):
+        match next(parse(run.sql, server)):
+            case Parsed(node=e.Query(outputs=(e.Output(value=e.Constant("string", text)),))):
+                texts.append(Statement(run.sql.path, run.sql.line, "", text))
+            case _:
+                complete = False
+    return texts, complete
+
+
+def in_statements(statements: list[Parsed | Unparsed]) -> Mentions:
+    nodes = tuple(statement.node for statement in statements if isinstance(statement, Parsed))
+    parts = list(find_all(tuple, nodes))
+    common = {part.alias.name for part in parts if isinstance(part, e.CommonTable)}
+    commands = {
+        part.table: frozenset({"insert", "update", "delete"} if part.command == "merge" else {part.command})
+        for part in parts
+        if isinstance(part, e.Modify)
+    }
+    tables = (part for part in parts if isinstance(part, e.TableRef) and part.name[0] not in common)
+    locks = any(re.search(_LOCKS_ROWS, each.statement.sql) for each in statements)
+    return Mentions(
+        tuple((table.name, commands.get(table, frozenset())) for table in tables),
+        tuple(part for part in parts if isinstance(part, e.Call)),
+        frozenset(part.name for part in parts if isinstance(part, e.Operation)),
+        complete=len(nodes) == len(statements),
+        only_reads=not commands and not locks and all(isinstance(node, e.Query) for node in nodes),
+    )

@@ -1,0 +1,57 @@
+"""Saying what has not been seen, and how to supply it."""
+
+from pgmulti.catalog import objects as o
+from pgmulti.catalog.bound import Apply
+from pgmulti.catalog.builtins import builtins_of, extensions_with
+from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.names import type_label
+from pgmulti.source.placeholders import DYNAMIC, as_shown, holes_in, may_be_same
+from pgmulti.source.statement import locate
+from pgmulti_rules.facts import Location, Unknown
+from pgmulti_rules.profile import SERVER_VERSIONS
+
+
+def unfilled(hole: str, at: Location | None, what: str = "the statement") -> Unknown:
+    if hole.startswith(DYNAMIC):
+        return Unknown("not-analyzed", f"{as_shown(what)} depends on a value that is only known at run time", at=at)
+    message = f"{what} depends on the placeholder {hole}, which has no value"
+    return Unknown("unfilled-placeholder", message, f"pass it with --var {hole}=VALUE", at)
+
+
+def unseen_relation(name: str, at: Location | None) -> Unknown:
+    if holes := holes_in(name):
+        return unfilled(holes[0], at, f"the name {name}")
+    return Unknown("unknown-table", f"table {name} has not been seen", at=at)
+
+
+def unread_function(catalog: Catalog, name: str) -> Unknown | None:
+    """Why there may be another function of this name than those in the catalog."""
+    found = catalog.get(o.Setting, f"unread:{name}")
+    return found.value if found and isinstance(found.value, Unknown) else None
+
+
+def open_option(options: o.Options, name: str, at: Location | None) -> Unknown | None:
+    """Why the option's value is not known: a placeholder stands for it, or may stand for its name."""
+    holes = (hole for key, value in options if may_be_same(key, name) for hole in holes_in(key + value))
+    return next((unfilled(hole, at, f"the option {name}") for hole in holes), None)
+
+
+def unseen_function(catalog: Catalog, node: Apply) -> Unknown:
+    if holes := holes_in(node.name):
+        return unfilled(holes[0], locate(node.at), "the expression")
+    types = [type_label(catalog, argument.type) or "?" for argument in node.arguments if argument]
+    bare = node.name.rpartition(".")[2]
+    kind = "function" if bare[0].isalnum() or bare[0] == "_" else "operator"
+    advice = f"pass its CREATE {kind.upper()} or CREATE EXTENSION with --schema"
+    later = [
+        version for version in SERVER_VERSIONS if version > catalog.server and builtins_of(version).functions(bare)
+    ]
+    if extensions := extensions_with(bare, catalog.server):
+        advice = f"it comes with the extension {extensions[0]}: pass that CREATE EXTENSION with --schema"
+    elif later and not catalog.builtins.functions(bare):
+        advice = f"it is built in from PostgreSQL {later[0]}: check --profile, or {advice}"
+    if catalog.anywhere(o.Function, bare):
+        advice = "one of that name exists, with other arguments or outside the search path: check --set search_path="
+    return Unknown(
+        "unknown-function", f"{kind} {node.name}({', '.join(types)}) has not been seen", advice, locate(node.at)
+    )

@@ -1,0 +1,1 @@
+"""Reads a live database's catalog into a snapshot."""

@@ -1,0 +1,1 @@
+"""Runs scripts on a real server, and compares its WAL with the verdicts."""

@@ -1,0 +1,155 @@
+"""Sets what the analyzer says of one statement beside the insert records that it wrote."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from pgmulti.engine.results import Table, Verdict
+from pgmulti.engine.verify_results import Comparison, Inserts, Outcome
+from pgmulti.server.verify.wal_reader import Connection
+from pgmulti_rules.facts import Location
+
+# Objects with lower ids come with the server.
+FIRST_USER_ID = 16384
+# The relkinds of a TOAST table, a partitioned table and a view.
+_NOT_COMPARED = ("t", "p", "v")
+# Runs in the script's session, which alone sees its uncommitted tables, under any search path and client encoding.
+_RELATIONS = f"""
+WITH RECURSIVE named AS (
+  SELECT c.oid, relfilenode, relkind::text, relpersistence::text, relam, relispartition,
+         pg_catalog.convert_to(CASE relpersistence WHEN 't' THEN 'pg_temp' ELSE nspname::text END
+                               || '.' || relname, 'UTF8') AS name
+  FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+  WHERE c.oid >= {FIRST_USER_ID} AND relkind IN ('r', 'm', 'p', 'f', 't', 'v')
+), wanted AS (
+  SELECT * FROM named WHERE relfilenode::bigint = ANY (%s::bigint[]) OR name = ANY (%s::bytea[])
+), above (leaf, oid) AS (
+  SELECT oid, oid FROM wanted WHERE relispartition
+  UNION ALL SELECT leaf, inhparent FROM above JOIN pg_catalog.pg_inherits ON inhrelid = above.oid
+)
+SELECT name, relfilenode, relkind::bytea, relpersistence::bytea, relam NOT IN (0, 2),
+       ARRAY(SELECT named.name FROM above JOIN named USING (oid) WHERE leaf = wanted.oid)
+FROM wanted ORDER BY name
+"""
+
+
+class Prediction(NamedTuple):
+    operation: str
+    table: Table
+
+
+class Relation(NamedTuple):
+    """`kind` and `persistence` are pg_class's letters. `lineage` names a partition and the tables above it."""
+
+    name: str
+    filenode: int
+    kind: str
+    persistence: str
+    has_other_method: bool
+    lineage: tuple[str, ...]
+
+    @property
+    def hidden_because(self) -> str:
+        if self.kind == "f":
+            return "a foreign table's rows are not in this database's WAL"
+        if self.persistence != "p":
+            return f"{'an unlogged' if self.persistence == 'u' else 'a temporary'} table writes no WAL"
+        return "the table's access method wrote no heap records" if self.has_other_method else ""
+
+
+class Evidence(NamedTuple):
+    """`inserts` go by file node. `blind` says why they show nothing of the statement's own write."""
+
+    inserts: Mapping[int, Inserts]
+    wal_level: str
+    blind: str = ""
+
+
+def find_relations(session: Connection, predictions: Sequence[Prediction], evidence: Evidence) -> list[Relation]:
+    tables = (table for _, whole in predictions for table in (whole, *whole.partitions))
+    names = [table.target.encode(errors="replace") for table in tables]
+    rows = session.execute(_RELATIONS, [list(evidence.inserts), names])
+    return [
+        Relation(name.decode(), filenode, kind.decode(), persistence.decode(), other, tuple(map(bytes.decode, above)))
+        for name, filenode, kind, persistence, other, above in rows
+    ]
+
+
+def _said_of(prediction: Prediction, relation: Relation) -> Table | None:
+    whole = prediction.table
+    if leaf := next((table for table in whole.partitions or (whole,) if table.target == relation.name), None):
+        return leaf
+    # The analyzer may know that there are partitions that it has not seen.
+    speaks_for_all = whole.verdict in ("unknown", "single") or not whole.partitions
+    return whole if whole.target in relation.lineage and speaks_for_all else None
+
+
+def _combined(verdicts: set[Verdict]) -> Verdict | None:
+    if "unknown" in verdicts:
+        return "unknown"
+    return "mixed" if len(verdicts) > 1 else next(iter(verdicts), None)
+
+
+def compare(
+    at: Location, predictions: Sequence[Prediction], gave_up: bool, relations: Sequence[Relation], evidence: Evidence
+) -> Iterator[Comparison]:
+    """`gave_up` is set if the analyzer says that it could not follow part of the statement."""
+    names = {relation.name for relation in relations}
+    gave_up |= any(table.verdict == "unknown" and table.target not in names for _, table in predictions)
+    views = {relation.name for relation in relations if relation.kind == "v"}
+    shown: set[Prediction] = set()
+    for relation in relations:
+        inserts = None if evidence.blind else evidence.inserts.get(relation.filenode)
+        if relation.kind in _NOT_COMPARED or not (inserts or relation.hidden_because):
+            continue
+        said = {each: table for each in predictions if (table := _said_of(each, relation))}
+        # A view has no storage, so its write is whatever its INSTEAD OF trigger inserts.
+        said = said or {each: each.table for each in predictions if each.table.target in views}
+        shown.update(said)
+        predicted = _combined({table.verdict for table in said.values()})
+        if predicted is None and gave_up:
+            predicted = "unknown"
+        outcome: Outcome
+        if inserts is None:
+            outcome, note = "not-observable", relation.hidden_because
+        elif predicted == "unknown":
+            outcome, note = "unknown", "" if said else "the analyzer could not follow the statement"
+        elif predicted in (inserts.verdict, "mixed"):
+            # A block that writes to one table in both ways may have given one of them no rows.
+            outcome, note = "agree", ""
+        else:
+            outcome, note = "disagree", "" if said else "the analyzer lists no write to this table"
+        first = next(iter(said), None)
+        yield Comparison(
+            location=at,
+            operation=first.operation if first else None,
+            target=first.table.target if first else relation.name,
+            table=relation.name,
+            outcome=outcome,
+            predicted=predicted,
+            inserts=inserts or Inserts(),
+            reasons=tuple(dict.fromkeys(reason for table in said.values() for reason in table.reasons)),
+            note=note,
+        )
+    for operation, table in (each for each in predictions if each not in shown):
+        yield Comparison(
+            location=at,
+            operation=operation,
+            target=table.target,
+            table=table.target,
+            outcome="not-observable",
+            predicted=table.verdict,
+            reasons=table.reasons,
+            note=_why_nothing(table.target in names, relations, evidence),
+        )
+
+
+def _why_nothing(exists: bool, relations: Sequence[Relation], evidence: Evidence) -> str:
+    if evidence.blind:
+        return evidence.blind
+    if not exists:
+        return "no table has this name once the statement has ended"
+    if evidence.inserts.keys() - {relation.filenode for relation in relations}:
+        return "no rows, or the statement went on to truncate or rewrite the table"
+    if evidence.wal_level == "minimal":
+        return "no rows, or wal_level=minimal skipped the WAL for storage that is new in this transaction"
+    return "no rows were inserted"

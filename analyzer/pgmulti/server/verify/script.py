@@ -1,0 +1,227 @@
+"""Runs scripts in one database, a statement at a time: on the server, then through the analyzer."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import psycopg
+
+from pgmulti.engine.judge import judge
+from pgmulti.engine.verify_results import NotRun, Verification
+from pgmulti.replay.draft import Problem
+from pgmulti.replay.session import Cluster
+from pgmulti.replay.steps import Executed, Step
+from pgmulti.replay.uncertain.unread_migrations import assume_changes
+from pgmulti.server.verify import guard
+from pgmulti.server.verify.comparison import FIRST_USER_ID, Evidence, Prediction, compare, find_relations
+from pgmulti.server.verify.server_checks import Fence
+from pgmulti.server.verify.session import Session
+from pgmulti.server.verify.wal_reader import Connection, Wal
+from pgmulti.server.verify.wal_records import WalError
+from pgmulti.source import events as e
+from pgmulti.source.errors import InputError
+from pgmulti.source.layouts.unread import Unread
+from pgmulti.source.psql.copy_statements import copy_endpoint
+from pgmulti.source.psql.live import Live, MetaCommand
+from pgmulti.source.psql.transactions import Action, ClientTransactions, Status, sql_of
+from pgmulti.source.reading.files import Source
+from pgmulti.source.script import read_script
+from pgmulti.source.secrets import with_placeholders
+from pgmulti.source.statement import Statement
+from pgmulti.writes.statements import salvaged_writes, writes_of
+from pgmulti_rules.facts import Location
+from pgmulti_rules.profile import Profile
+
+_CONCURRENT_REFRESH = r"(?i)refresh\s+materialized\s+view\s+concurrently\b"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bench:
+    """A database, the analyzer's model of it, and where the findings go.
+
+    `flusher` is any idle connection. Without a `fence`, scripts may reach outside the database. `late_settings` are
+    those that `dsn` could not carry.
+    """
+
+    dsn: str
+    wal: Wal
+    flusher: Connection
+    cluster: Cluster
+    profile: Profile
+    variables: Mapping[str, str]
+    fence: Fence | None
+    result: Verification
+    late_settings: Mapping[str, str] = field(default_factory=dict)
+
+    def run(self, source: Source, compares: bool = True, single_transaction: bool = False) -> None:
+        if isinstance(source, Unread):
+            note = assume_changes(self.cluster.catalog, source)
+            self.result.not_run.append(NotRun(note.at, "skipped", note.message))
+            return
+        with contextlib.ExitStack() as stack:
+            run = _Run(self, Session(self.dsn, stack, self.fence, self.late_settings), compares)
+            self.cluster.run(run.events(source, single_transaction), run.observe, single_transaction, in_step=True)
+
+
+class _Run:
+    """The analyzer gets only what the server accepted, so that one rejection does not put the two out of step."""
+
+    def __init__(self, bench: Bench, session: Session, compares: bool) -> None:
+        self._bench = bench
+        self._session = session
+        self._compares = compares
+        self._live = Live(self._command)
+        self._not_run = bench.result.not_run
+        self._predictions: dict[Prediction, None] = {}
+        self._gave_up = False
+        self._psql = ClientTransactions()
+        self._was_rejected = False
+        self._undecided = 0  # How many branches that may or may not run are open.
+
+    def observe(self, step: Step) -> None:
+        if isinstance(step, Problem):
+            self._gave_up |= step.rule != "rejected-statement"
+            return
+        self._gave_up |= not isinstance(step, Executed)
+        if self._compares:
+            catalog = self._bench.cluster.catalog
+            for facts in writes_of(catalog, step) if isinstance(step, Executed) else salvaged_writes(catalog, step):
+                self._predictions[Prediction(facts.operation, judge(facts, self._bench.profile).table)] = None
+
+    def events(self, source: Source, single_transaction: bool) -> Iterator[e.Event]:
+        if single_transaction:
+            self._session.send("BEGIN")
+        last = Statement(source.path, 1, "", "")
+        # A dump has no COMMIT, so AUTOCOMMIT from the command line is not for the schema.
+        variables = {
+            name: value for name, value in self._bench.variables.items() if self._compares or name != "AUTOCOMMIT"
+        }
+        for event in read_script(source, variables, self._live):
+            if isinstance(event, e.MaybeStart):
+                if not self._undecided:
+                    self._skip(event.at, "the condition cannot be evaluated, so what depends on it is not run")
+                self._undecided += 1
+            elif isinstance(event, e.MaybeEnd):
+                self._undecided -= 1
+            elif self._undecided:
+                continue
+            elif isinstance(event, Statement | e.Generated):
+                last = event if isinstance(event, Statement) else event.query
+                yield from self._as_psql(last, event)
+            elif (
+                isinstance(event, e.Unreadable) and event.since > self._session.connection.info.server_version // 10000
+            ):
+                continue
+            elif isinstance(event, e.Unreadable | e.Unfollowable):
+                self._skip(event.at, event.message)
+                yield event
+            elif isinstance(event, e.Connect):
+                self._psql.follow(event, "idle")
+                yield event
+            else:
+                # The analyzer gets the BEGIN, SAVEPOINT and COMMIT that were sent, in place of the event.
+                yield from self._control(self._psql.follow(event, self._status), last)
+        if self._session.in_transaction:
+            # Otherwise it is committed, as `check` assumes, and as a migration tool does.
+            is_lost = self._psql.rolls_back_at_end and not single_transaction
+            end = Statement(last.path, last.location().end_line, "", "ROLLBACK" if is_lost else "COMMIT")
+            yield from self._statement(end, end)
+
+    @property
+    def _status(self) -> Status:
+        return "failed" if self._session.has_failed else "open" if self._session.in_transaction else "idle"
+
+    def _as_psql(self, statement: Statement, event: e.Event) -> Iterator[e.Event]:
+        """Runs the statement with the transaction commands that psql would send around it."""
+        if self._psql.skips:
+            self._live.row, self._live.data = {}, ""
+            self._skip(statement.location(), "an earlier statement of the same query or pipeline failed")
+            return
+        yield from self._control(self._psql.before(statement.sql, self._status), statement)
+        self._was_rejected = False
+        yield from self._statement(statement, event)
+        yield from self._control(self._psql.after(self._was_rejected, self._status), statement)
+
+    def _control(self, actions: list[Action], near: Statement) -> Iterator[e.Event]:
+        data, row = self._live.data, self._live.row
+        for action in actions:
+            statement = Statement(near.path, near.line, "", sql_of(action))
+            yield from self._statement(statement, statement)
+        self._live.data, self._live.row = data, row
+
+    def _skip(self, at: Location, why: str) -> None:
+        self._not_run.append(NotRun(at, "skipped", why))
+
+    def _command(self, command: MetaCommand) -> None:
+        if not self._undecided:
+            self._guard(command.line, guard.command_reach(command))
+            self._session.run_command(command)
+
+    def _guard(self, statement: Statement, reach: str | None) -> None:
+        if reach and self._bench.fence:
+            raise guard.refusal(statement.location(), reach)
+
+    def _statement(self, statement: Statement, event: e.Event) -> Iterator[e.Event]:
+        session, self._live.row = self._session, {}
+        data, self._live.data = self._live.data, ""
+        if statement.holes:
+            message = f"the placeholder {statement.holes[0]} has no value; give it one with --var"
+            self._skip(statement.location(), message)
+            return
+        start = self._bench.wal.position() if self._compares else 0
+        was_in_transaction = session.in_transaction
+        accepted = self._send(statement, statement.sql, data)
+        ended = was_in_transaction and not session.in_transaction
+        if ended and (not accepted or session.tag == "ROLLBACK"):
+            # A COMMIT too rolls back, after an error.
+            yield Statement(statement.path, statement.line, "", "ROLLBACK")
+            return
+        if not accepted:
+            return
+        self._live.row = session.only_row()
+        if isinstance(event, e.Generated):
+            for sql in [value for row in session.rows() for _, value in row if value]:
+                self._send(statement, sql)
+        self._predictions, self._gave_up = {}, False
+        yield event
+        if self._compares:
+            self._compare(statement, start)
+
+    def _send(self, statement: Statement, sql: str, data: str = "") -> bool:
+        if fence := self._bench.fence:
+            # Again, for the text that `\gset` and `\gexec` only now reveal.
+            self._guard(statement, guard.sql_reach(sql))
+        at = statement.location()
+        try:
+            self._session.send(sql, data, copy_endpoint(statement.text) if statement.text[:1] == "\\" else None)
+        except psycopg.Error as error:
+            self._guard(statement, fence.refused(error) if fence else None)
+            message = with_placeholders(error.diag.message_primary or str(error).partition("\n")[0], statement)
+            if self._session.connection.closed:
+                raise InputError(f"{at.path}:{at.line}:{at.column}: the connection was lost: {message}") from None
+            self._was_rejected = True
+            self._not_run.append(NotRun(at, "rejected", message, error.sqlstate))
+        except (OSError, UnicodeError) as error:
+            named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+            self._skip(at, with_placeholders(named or str(error), statement))
+        else:
+            return True
+        return False
+
+    def _compare(self, statement: Statement, start: int) -> None:
+        bench, session, predictions = self._bench, self._session, list(self._predictions)
+        try:
+            counts = bench.wal.inserts_since(start, bench.flusher)
+        except WalError as error:
+            evidence = Evidence({}, bench.wal.level, str(error))
+        else:
+            ours = {node: n for (base, node), n in counts.items() if base == session.database and node >= FIRST_USER_ID}
+            evidence = Evidence(ours, bench.wal.level)
+        # The WAL holds only the second step, which inserts the difference row by row.
+        if re.match(_CONCURRENT_REFRESH, statement.sql) and any(each.table.verdict == "multi" for each in predictions):
+            evidence = evidence._replace(blind="a concurrent refresh fills a temporary table, which writes no WAL")
+        # Only then is the session asked: a query after BEGIN would make a SET TRANSACTION fail.
+        if predictions or evidence.inserts:
+            relations = [] if session.has_failed else find_relations(session.connection, predictions, evidence)
+            bench.result.comparisons += compare(statement.location(), predictions, self._gave_up, relations, evidence)

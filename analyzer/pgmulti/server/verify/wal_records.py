@@ -1,0 +1,130 @@
+"""Finds the heap insert records in raw WAL. The layout is that of access/xlogrecord.h and access/heapam_xlog.h."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pgmulti.engine.verify_results import Inserts
+
+_RECORD_HEADER = 24
+_SHORT_PAGE_HEADER, _LONG_PAGE_HEADER = 20, 36
+# Resource manager and operation.
+_SWITCH, _INSERT, _MULTI_INSERT = (0, 0x40), (10, 0x00), (9, 0x50)
+_DATA_SHORT, _DATA_LONG, _ORIGIN, _TOP_LEVEL_XID = 255, 254, 253, 252
+_HAS_IMAGE, _SAME_RELATION, _HAS_HOLE = 0x10, 0x80, 0x01
+_CHUNK = 1 << 20
+
+
+class WalError(Exception):
+    """The WAL is gone, or is not what was expected."""
+
+
+class Layout(NamedTuple):
+    major: int
+    page_size: int
+    segment_size: int
+    alignment: int
+
+    def aligned(self, size: int) -> int:
+        return size + -size % self.alignment
+
+
+class Storage(NamedTuple):
+    database: int
+    filenode: int
+
+
+Fetch = Callable[[int, int], bytes]
+
+
+class _Stream:
+    """The WAL without its page headers."""
+
+    def __init__(self, fetch: Fetch, layout: Layout, start: int, end: int) -> None:
+        self.position = start
+        self._fetch, self._layout, self._end = fetch, layout, end
+        self._chunk, self._chunk_start = b"", 0
+
+    def enter_page(self) -> None:
+        layout = self._layout
+        if self.position % layout.page_size == 0:
+            is_first = self.position % layout.segment_size == 0
+            self.position += layout.aligned(_LONG_PAGE_HEADER if is_first else _SHORT_PAGE_HEADER)
+
+    def take(self, size: int) -> bytes:
+        parts, page_size = [], self._layout.page_size
+        while size:
+            self.enter_page()
+            if self.position >= self._chunk_start + len(self._chunk):
+                self._load()
+            offset, length = self.position - self._chunk_start, min(size, page_size - self.position % page_size)
+            parts.append(self._chunk[offset : offset + length])
+            self.position += length
+            size -= length
+        return b"".join(parts)
+
+    def _load(self) -> None:
+        _, page_size, segment_size, _ = self._layout
+        start = self.position - self.position % page_size
+        size = min(_CHUNK, segment_size - start % segment_size, self._end + -self._end % page_size - start)
+        if size <= 0:
+            raise WalError("a WAL record runs past the end of the WAL")
+        self._chunk, self._chunk_start = self._fetch(start, size), start
+        if len(self._chunk) < size:
+            raise WalError("a checkpoint removed the WAL before it was read")
+        # A recycled segment holds old pages, which name their old address.
+        if struct.unpack_from("<Q", self._chunk, 8)[0] != start:
+            raise WalError("a WAL page does not have the expected header")
+
+
+def count_inserts(fetch: Fetch, layout: Layout, start: int, end: int) -> dict[Storage, Inserts]:
+    """`start` and `end` lie between records. `fetch(position, size)` reads within one segment."""
+    counts: dict[Storage, Inserts] = defaultdict(Inserts)
+    stream = _Stream(fetch, layout, start, end)
+    while stream.position < end:
+        length, info, manager = struct.unpack("<I12xBB6x", stream.take(_RECORD_HEADER))
+        if length < _RECORD_HEADER:
+            raise WalError("a WAL record does not have the expected header")
+        body = stream.take(length - _RECORD_HEADER)
+        # The heap's top bit only says that the record starts a page.
+        kind = (manager, info & (0x70 if manager else 0xF0))
+        if kind in (_INSERT, _MULTI_INSERT):
+            storage, data = _decode(body, layout.major)
+            inserts, tuples = counts[storage], 1
+            if kind == _INSERT:
+                inserts.single_records += 1
+            else:
+                tuples = int.from_bytes(data[2:4], "little")
+                inserts.multi_records += 1
+                inserts.multi_tuples += tuples
+            inserts.most_per_record = max(inserts.most_per_record, tuples)
+        stream.position += -stream.position % (layout.segment_size if kind == _SWITCH else layout.alignment)
+        stream.enter_page()
+    return dict(counts)
+
+
+def _decode(body: bytes, major: int) -> tuple[Storage, bytes]:
+    """The relation of the first block, and the main data, which ends the record."""
+    compressed = 0x1C if major >= 15 else 0x02  # The bits of bimg_info that say so.
+    storages, at = [], 0
+    try:
+        while (tag := body[at]) not in (_DATA_SHORT, _DATA_LONG):
+            if tag in (_ORIGIN, _TOP_LEVEL_XID):
+                at += 3 if tag == _ORIGIN else 5
+                continue
+            flags = body[at + 1]
+            at += 4  # XLogRecordBlockHeader
+            if flags & _HAS_IMAGE:
+                image_info = body[at + 4]
+                at += 5  # XLogRecordBlockImageHeader
+                if image_info & _HAS_HOLE and image_info & compressed:
+                    at += 2  # XLogRecordBlockCompressHeader
+            if not flags & _SAME_RELATION:
+                storages.append(Storage(*struct.unpack_from("<4xII", body, at)))
+                at += 12  # RelFileLocator
+            at += 4  # BlockNumber
+        [size] = struct.unpack_from("<B" if tag == _DATA_SHORT else "<I", body, at + 1)
+        return storages[0], body[-size:]
+    except (IndexError, struct.error):
+        raise WalError("a heap insert record does not have the expected layout") from None

@@ -1,0 +1,1 @@
+"""psql's handling of a script: splitting, variables, conditions and transactions."""

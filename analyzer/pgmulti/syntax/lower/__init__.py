@@ -1,0 +1,1 @@
+"""Converts libpg_query's raw trees to our own nodes."""

@@ -1,0 +1,1 @@
+"""The block structure of PL/pgSQL."""

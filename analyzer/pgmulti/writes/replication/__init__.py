@@ -1,0 +1,1 @@
+"""The changes that a publisher's script sends to a subscriber."""

@@ -1,0 +1,1 @@
+"""The conditions that a write must meet to batch."""

@@ -1,0 +1,1 @@
+"""Random schemas, histories and writes, each run through pgmulti and on a real server."""

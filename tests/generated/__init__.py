@@ -1,1 +1,0 @@
-"""Generated schemas, histories and writes, each run through pgmulti and on a real server. See docs/agreement.md."""

@@ -1,0 +1,138 @@
+"""Read built-in and contrib functions, operators, casts and types off real servers, into the analyzer's data.
+
+Run it with all versions installed (`PGMULTI_TEST_VERSIONS=all tests/run` installs them):
+
+    PGMULTI_TEST_VERSIONS=all .venv/bin/python tests/tools/generate_builtins.py
+"""
+
+import itertools
+import json
+from collections import defaultdict
+from pathlib import Path
+
+import psycopg
+from psycopg import sql
+
+from pgmulti.catalog.builtins import FOLDER
+from support.postgres import MAJORS, installations_under_test, running
+
+# Each view gives an object's package (pg_catalog or its extension) and its id in the generated files.
+VIEWS = """
+CREATE TEMP VIEW member AS
+    SELECT classid, objid, extname::text AS package FROM pg_depend JOIN pg_extension e ON e.oid = refobjid
+    WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e' AND extname <> 'plpgsql';
+CREATE TEMP TABLE type_id AS
+    WITH scalar AS (
+        SELECT t.oid, typarray, coalesce(package || ':', '') || typname AS id,
+               coalesce(package, CASE WHEN typnamespace = 11 THEN 'pg_catalog' END) AS package
+        FROM pg_type t LEFT JOIN member ON (classid, objid) = ('pg_type'::regclass, t.oid)
+        WHERE t.oid NOT IN (SELECT typarray FROM pg_type))
+    SELECT oid AS type_oid, id, package FROM scalar
+    UNION ALL SELECT typarray, id || '[]', NULL FROM scalar WHERE typarray <> 0;
+CREATE FUNCTION pg_temp.ids(oid[]) RETURNS text LANGUAGE sql AS $$
+    SELECT coalesce(string_agg(id, ',' ORDER BY n), '')
+    FROM unnest($1) WITH ORDINALITY u (type_oid, n) JOIN type_id USING (type_oid) $$;
+CREATE TEMP TABLE function_id AS
+    SELECT p.oid AS function_oid,
+           coalesce(package || ':', '') || proname || '(' || pg_temp.ids(proargtypes::oid[]) || ')' AS id,
+           coalesce(package, CASE WHEN pronamespace = 11 THEN 'pg_catalog' END) AS package
+    FROM pg_proc p LEFT JOIN member ON (classid, objid) = ('pg_proc'::regclass, p.oid);
+"""
+QUERIES = {
+    "functions": """
+        SELECT package, proname, pg_temp.ids(proargtypes::oid[]), pg_temp.ids(ARRAY[prorettype]),
+               concat(provolatile, {kind}, CASE WHEN proisstrict THEN '!' END, CASE WHEN proretset THEN '*' END,
+                      CASE WHEN provariadic <> 0 THEN '+' END),
+               procost::text, pronargdefaults, inputs, pg_temp.ids(output_types), outputs
+        FROM pg_proc p JOIN function_id ON function_oid = p.oid, LATERAL (
+            SELECT string_agg(name, ',' ORDER BY n) FILTER (WHERE coalesce(mode, 'i') IN ('i', 'b', 'v')) AS inputs,
+                   string_agg(name, ',' ORDER BY n) FILTER (WHERE mode IN ('o', 'b', 't')) AS outputs,
+                   array_agg(type ORDER BY n) FILTER (WHERE mode IN ('o', 'b', 't')) AS output_types
+            FROM unnest(proargnames, proargmodes, proallargtypes) WITH ORDINALITY u (name, mode, type, n)) arguments
+        WHERE NOT 'internal'::regtype = ANY (proargtypes::oid[])
+           OR p.oid IN (SELECT oprcode FROM pg_operator UNION SELECT castfunc FROM pg_cast)""",
+    "operators": """
+        SELECT coalesce(m.package, 'pg_catalog'), oprname, pg_temp.ids(ARRAY[oprleft, oprright]), id
+        FROM pg_operator o JOIN function_id ON function_oid = oprcode
+        LEFT JOIN member m ON (classid, objid) = ('pg_operator'::regclass, o.oid)
+        WHERE oprright <> 0""",
+    "casts": """
+        SELECT coalesce(m.package, 'pg_catalog'),
+               pg_temp.ids(ARRAY[castsource]) || '>' || pg_temp.ids(ARRAY[casttarget]), castcontext, castmethod, id
+        FROM pg_cast c LEFT JOIN function_id ON function_oid = castfunc
+        LEFT JOIN member m ON (classid, objid) = ('pg_cast'::regclass, c.oid)""",
+    "types": """
+        SELECT package, typname, typtype, typcategory,
+               concat(CASE WHEN typispreferred THEN 'p' END,
+                      CASE WHEN typnotnull OR t.oid IN (SELECT contypid FROM pg_constraint) THEN 'c' END),
+               pg_temp.ids(ARRAY[typbasetype, (SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid), {range}]),
+               typlen, CASE typalign WHEN 'c' THEN 1 WHEN 's' THEN 2 WHEN 'i' THEN 4 ELSE 8 END
+        FROM pg_type t JOIN type_id ON type_oid = t.oid""",
+    "wrappers": """
+        SELECT package, fdwname, fdwhandler::regproc::text
+        FROM pg_foreign_data_wrapper w
+        JOIN member ON (classid, objid) = ('pg_foreign_data_wrapper'::regclass, w.oid)""",
+    "control": """
+        SELECT extname, extname, schema, array_to_string(requires, ',')
+        FROM pg_extension JOIN pg_available_extension_versions ON (name, version) = (extname, extversion)""",
+}
+
+
+def read_server(server):
+    """(package, kind, name, row) for everything in pg_catalog and in each extension that the server ships."""
+    dialect = {
+        "kind": "prokind"
+        if server.major >= 11
+        else "CASE WHEN proisagg THEN 'a' WHEN proiswindow THEN 'w' ELSE 'f' END",
+        "range": "(SELECT rngtypid FROM pg_range WHERE rngmultitypid = t.oid)" if server.major >= 14 else "0",
+    }
+    with server.scratch() as database, psycopg.connect(server.dsn(database), autocommit=True) as connection:
+        # A system's server may have extensions besides contrib.
+        contrib = "SELECT name FROM pg_available_extensions WHERE name !~ 'pl(perl|python|tcl)|pglogical'"
+        for (name,) in connection.execute(contrib).fetchall():
+            connection.execute(sql.SQL("CREATE EXTENSION IF NOT EXISTS {} CASCADE").format(sql.Identifier(name)))
+        connection.execute(VIEWS)
+        return {
+            (package, kind, name, "|".join("" if field is None else str(field) for field in fields))
+            for kind, query in QUERIES.items()
+            for package, name, *fields in connection.execute(query.format(**dialect))
+            if package
+        }
+
+
+def spans(versions):
+    for _, run in itertools.groupby(enumerate(sorted(versions)), lambda pair: pair[1] - pair[0]):
+        first, *rest = (version for _, version in run)
+        yield f"{first}-{rest[-1]}" if rest else str(first)
+
+
+def as_json(kinds):
+    """One name a line, for readable diffs."""
+    blocks = (
+        f'"{kind}": {{\n'
+        + ",\n".join(f"{json.dumps(name)}: {json.dumps(rows)}" for name, rows in names.items())
+        + "\n}"
+        for kind, names in kinds.items()
+    )
+    return "{\n" + ",\n".join(blocks) + "\n}\n"
+
+
+def main():
+    installations = installations_under_test()
+    if [installation.major for installation in installations] != list(MAJORS):
+        raise SystemExit("all versions are needed: set PGMULTI_TEST_VERSIONS=all")
+    versions = defaultdict(list)
+    for installation in installations:
+        with running(installation) as server:
+            for entry in read_server(server):
+                versions[entry].append(server.major)
+    packages = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for (package, kind, name, row), majors in sorted(versions.items()):
+        packages[package][kind][name] += (f"{span}|{row}" for span in spans(majors))
+    Path(FOLDER).mkdir(exist_ok=True)
+    for package, kinds in packages.items():
+        Path(FOLDER, f"{package}.json").write_text(as_json(kinds), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
