@@ -134,5 +134,5 @@ def test_case_whitespace_and_comments_change_nothing(script, is_hidden, spelling
 @given(corpus)
 def test_a_placeholder_elsewhere_changes_nothing(script: Script) -> None:
     """Once there has been one, names are looked up with more suspicion, which must not cost a verdict."""
-    after_a_hole = script._replace(text="GRANT USAGE ON SCHEMA public TO ${x};\n" + script.text)
-    assert findings(check(after_a_hole)) == findings(check(script))
+    after_a_placeholder = script._replace(text="GRANT USAGE ON SCHEMA public TO ${x};\n" + script.text)
+    assert findings(check(after_a_placeholder)) == findings(check(script))

@@ -13,7 +13,7 @@ import pgmulti
 from pgmulti.catalog import builtins
 from pgmulti.cli import main
 from pgmulti.engine import repeats
-from pgmulti.source.directives import Remarks
+from pgmulti.source.directives import Directives
 from pgmulti.source.psql import plain_statements
 from pgmulti.source.reading.files import Source
 from pgmulti.source.script import read_script
@@ -124,8 +124,8 @@ def test_plain_statements_are_read_as_the_splitter_reads_them(script: str) -> No
     def read(worthwhile: int) -> tuple[list, list]:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(plain_statements, "_WORTHWHILE_LENGTH", worthwhile)
-            remarks = Remarks()
-            return list(read_script(Source("a.sql", f"SELECT 0;{script}"), {}, remarks=remarks)), remarks.found
+            directives = Directives()
+            return list(read_script(Source("a.sql", f"SELECT 0;{script}"), {}, directives=directives)), directives.found
 
     assert read(0) == read(10**9)
 

@@ -6,7 +6,7 @@ import re
 from fuzz.datatypes import BUILT_IN, COMMON, IMPLICITLY_FROM, LITERALS, family, spelled
 from fuzz.dice import NothingFits
 
-# <type> is a hole for an expression, and <T> one of a type that is the same throughout. "13: " is the first version.
+# <type> is a placeholder for an expression, and <T> one of a type that is the same throughout. "13: " is the first version.
 VOLATILE = {
     "int4": ("(random() * 9)::int", "17: random(1, 5)", "length(timeofday())", "<sequence>::int"),
     "int8": ("<sequence>", "(random() * 9)::bigint", "<sequence>", "(<sequence> + lastval())"),
@@ -156,7 +156,7 @@ class Expressions:
     def _fill(self, template, kind, depth):
         shared = self._dice.weighted(COMMON)
 
-        def hole(match):
+        def placeholder(match):
             match match[1]:
                 case "type":
                     return shared
@@ -170,7 +170,7 @@ class Expressions:
             is_first = match.start() == template.index(match[0])
             return self.exact(wanted, below) if is_first else self.loose(wanted, below)
 
-        return re.sub(r"<(\w+(?:\[\])?)>", hole, template)
+        return re.sub(r"<(\w+(?:\[\])?)>", placeholder, template)
 
     def _sequence(self):
         if not (sequences := self._scene.schema.of_kind("S")):

@@ -44,17 +44,17 @@ def statements(script: str) -> tuple[Span, ...]:
 
 def tokens(sql: str) -> list[Token]:
     """Without comments; none at all if the server's lexer refuses the text."""
-    holes = {found.start(): found.end() for found in re.finditer(_PLACEHOLDER, sql)}
+    placeholders = {found.start(): found.end() for found in re.finditer(_PLACEHOLDER, sql)}
     try:
         scanned = scan(sql)
     except ParseError:
         return []
     found: list[Token] = []
     for token in scanned:
-        start, end = token.start, holes.get(token.start, token.end + 1)
+        start, end = token.start, placeholders.get(token.start, token.end + 1)
         if token.name.endswith("_COMMENT") or (found and start < found[-1].end):
             continue
-        if start in holes:
+        if start in placeholders:
             kind = "placeholder"
         elif token.name in ("IDENT", "UIDENT"):
             kind = "quoted" if sql[end - 1] == '"' else "name"

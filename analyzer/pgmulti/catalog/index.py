@@ -43,7 +43,7 @@ class Index:
 
 def link_keys(subject: o.Object) -> list[Hashable]:
     """Those that few objects have, and many statements ask for."""
-    keys: list[Hashable] = [("with hole", type(subject))] if "${" in subject.name else []
+    keys: list[Hashable] = [("with placeholder", type(subject))] if "${" in subject.name else []
     if type(subject) is o.Relation:
         keys += subject.parents
         if subject.drop_on_commit:

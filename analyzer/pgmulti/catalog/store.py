@@ -30,7 +30,7 @@ from pgmulti_rules.facts import Unknown
 
 Kind = TypeVar("Kind", bound=o.Object)
 # Names are looked up by these settings, and other settings change far more often.
-_PATH_SETTINGS = ("database", "search_path", "role", "session_authorization", "vague", "holes")
+_PATH_SETTINGS = ("database", "search_path", "role", "session_authorization", "ambiguous", "placeholders")
 _CHANGES_KEPT_FOR_EACH_OBJECT = 8
 _PLACE = attrgetter("owner", "name", "parents")
 
@@ -224,8 +224,8 @@ class Catalog:
         holders = filter(None, (self.get(o.Relation, each) for each in sorted(ids)))
         return list({each.id: each for holder in holders for each in self.family(holder)}.values())
 
-    def named_with_holes(self, kind: Class[Kind]) -> list[Kind]:
-        return self._linked(("with hole", kind))
+    def named_with_placeholders(self, kind: Class[Kind]) -> list[Kind]:
+        return self._linked(("with placeholder", kind))
 
     def anywhere(self, kind: Class[Kind], name: str) -> list[Kind]:
         """The objects of this name, whatever their owner."""
@@ -250,7 +250,7 @@ class Catalog:
         return self._linked(relation.id)
 
     def family(self, relation: o.Relation) -> list[o.Relation]:
-        """The relation and its partitions or heirs at any depth, each once."""
+        """The relation and its partitions or children at any depth, each once."""
         if relation.id not in self._links.ids:
             return [relation]
         found, pending = {}, [relation]

@@ -14,7 +14,7 @@ from pgmulti.replay.snapshot.load import load_snapshot
 from pgmulti.replay.snapshot.read import Snapshot, read_snapshot
 from pgmulti.replay.steps import Observer
 from pgmulti.replay.uncertain.unread_migrations import assume_changes
-from pgmulti.source.directives import Remarks
+from pgmulti.source.directives import Directives
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.folders import list_scripts
 from pgmulti.source.layouts.other_languages import is_code, is_sql_like
@@ -158,14 +158,14 @@ def run_source(
     variables: Mapping[str, str],
     observer: Observer,
     single_transaction: bool = False,
-    remarks: Remarks | None = None,
+    directives: Directives | None = None,
 ) -> None:
     """Run a script, load a snapshot, or allow for a migration that is not read."""
     if isinstance(source, Unread):
         observer(assume_changes(cluster.catalog, source))
         return
     if not is_snapshot(source):
-        cluster.run(read_script(source, variables, remarks=remarks), observer, single_transaction)
+        cluster.run(read_script(source, variables, directives=directives), observer, single_transaction)
         return
     # All that is built here stays, so looking for garbage among it only costs time.
     was_collecting = gc.isenabled()

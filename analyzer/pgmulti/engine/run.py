@@ -19,7 +19,7 @@ from pgmulti.engine.wal.estimate import Costs
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Observer
-from pgmulti.source.directives import Remark, Remarks
+from pgmulti.source.directives import Directive, Directives
 from pgmulti.source.events import Event
 from pgmulti.source.reading.files import Source
 from pgmulti.source.script import read_script
@@ -79,13 +79,13 @@ class Run:
     def check_each(self, source: Source, sink: Sink) -> list[Diagnostic]:
         """As `check`, but no write is kept. One in a loop or a routine is handed over each time that it runs."""
         mark, script = self.catalog.mark(), ScriptCheck(self.catalog, self.options.profile, self.costs, sink)
-        self._run(source, script.observe, script.remarks)
-        return self._lint(source, script, mark, script.remarks.found)
+        self._run(source, script.observe, script.directives)
+        return self._lint(source, script, mark, script.directives.found)
 
     @deep_stack()
     def check_included(self, source: Source, included: Container[str], sink: Sink) -> list[Diagnostic]:
         """Run a script, and check only the `included` files, by their real paths, each as a migration of its own."""
-        variables, remarks = self.options.variables, Remarks()
+        variables, directives = self.options.variables, Directives()
         real_path = functools.cache(os.path.realpath)
         statements = (event for event in read_script(source, variables) if isinstance(event, Statement))
         ends = {real_path(statement.path): count for count, statement in enumerate(statements, 1)}
@@ -95,7 +95,7 @@ class Run:
         def events() -> Iterator[Event]:
             nonlocal script
             count = mark = end = 0
-            for event in read_script(source, variables, remarks=remarks):
+            for event in read_script(source, variables, directives=directives):
                 count += isinstance(event, Statement)
                 if script is None and isinstance(event, Statement) and real_path(event.path) in included:
                     mark, end = self.catalog.mark(), ends[real_path(event.path)]
@@ -103,21 +103,21 @@ class Run:
                 yield event
                 if script and count == end:
                     assert isinstance(event, Statement)
-                    own = [remark for remark in remarks.found if remark.at.path == event.path]
+                    own = [directive for directive in directives.found if directive.at.path == event.path]
                     found.extend(self._lint(source, script, mark, own))
                     script = None
 
         self._cluster.run(events(), lambda step: script.observe(step) if script else None, in_step=True)
         return found
 
-    def _lint(self, source: Source, script: ScriptCheck, mark: int, remarks: list[Remark]) -> list[Diagnostic]:
+    def _lint(self, source: Source, script: ScriptCheck, mark: int, directives: list[Directive]) -> list[Diagnostic]:
         lost = LostBatching(self.catalog, self.options.profile, self.options.bulk_loaded).since(mark)
         # A COPY's own warning says all that the note on a new table would.
         warned = script.slow_copies
         worth_saying = (pair for pair in lost if pair[0].severity != "note" or not warned.issuperset(pair[0].tables))
         found = [*script.diagnostics(), *worth_saying]
         found.sort(key=lambda pair: pair[1][1:3] if pair[1].path == source.path else (0, 0))
-        return [replace(each, script=source.path) for each in dict.fromkeys(unsuppressed(found, remarks))]
+        return [replace(each, script=source.path) for each in dict.fromkeys(unsuppressed(found, directives))]
 
     def audit(self) -> Iterator[tuple[Table, list[Diagnostic]]]:
         """For each table as it is now, a COPY that omits every column with a default."""
@@ -133,5 +133,5 @@ class Run:
         diagnostics = list(findings.of_judgement(judgement, "copy", at, profile.name, wal)) if at else []
         return replace(judgement.table, wal=wal), diagnostics
 
-    def _run(self, source: Source, observer: Observer, remarks: Remarks | None = None) -> None:
-        run_source(self._cluster, source, self.options.variables, observer, self.options.single_transaction, remarks)
+    def _run(self, source: Source, observer: Observer, directives: Directives | None = None) -> None:
+        run_source(self._cluster, source, self.options.variables, observer, self.options.single_transaction, directives)

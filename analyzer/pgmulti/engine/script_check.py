@@ -15,7 +15,7 @@ from pgmulti.engine.results import Diagnostic, Reason, Write
 from pgmulti.engine.wal.estimate import Costs
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
-from pgmulti.source.directives import Remarks
+from pgmulti.source.directives import Directives
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.writes.statements import salvaged_writes, writes_of
 from pgmulti_rules import facts
@@ -58,10 +58,10 @@ class _Outcome(NamedTuple):
 
 
 class ScriptCheck:
-    """`slow_copies` are the targets of the COPYs that do not batch, or may not. The reader fills `remarks`."""
+    """`slow_copies` are the targets of the COPYs that do not batch, or may not. The reader fills `directives`."""
 
     def __init__(self, catalog: Catalog, profile: Profile, costs: Costs, sink: Sink) -> None:
-        self.remarks = Remarks()
+        self.directives = Directives()
         self.slow_copies: set[str] = set()
         self._catalog = catalog
         self._profile = profile
@@ -123,7 +123,7 @@ class ScriptCheck:
 
     def _is_counted(self, diagnostic: Diagnostic, at: Location) -> bool:
         """One that a comment may silence is always kept."""
-        return bool(self._repeats and at not in self.remarks.covered and self._repeats.takes(diagnostic))
+        return bool(self._repeats and at not in self.directives.covered and self._repeats.takes(diagnostic))
 
     def _needs_wal(self, judgement: Judgement) -> bool:
         return self._with_wal or any(finding.blocks for finding in judgement.avoidable)

@@ -81,7 +81,9 @@ def _why_nothing_is_read(source: Source) -> str:
         elif isinstance(event, Statement):
             failures = [each for each in parse(event, SERVER_VERSIONS[-1]) if isinstance(each, Unparsed)]
             # It may parse once it is whole, or once its placeholders are filled.
-            is_incomplete = (event.holes or not is_whole) and re.match(r"(?i)(?:create|alter|insert)\s", event.text)
+            is_incomplete = (event.placeholders or not is_whole) and re.match(
+                r"(?i)(?:create|alter|insert)\s", event.text
+            )
             if not failures or failures[0].is_over_limit or is_incomplete:
                 return ""
             cause = cause or f"line {failures[0].at.line}: {failures[0].message}"

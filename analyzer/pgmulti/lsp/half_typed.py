@@ -69,7 +69,7 @@ def _mend(statement: Statement, text: str, server: int) -> tuple[str, Mend] | No
     if not _NEXT_STATEMENT.search(statement.text):
         return None
     failure = next((each for each in parse(statement, server) if isinstance(each, Unparsed)), None)
-    if failure is None or failure.is_over_limit or failure.statement.holes:
+    if failure is None or failure.is_over_limit or failure.statement.placeholders:
         return None
     starts = {found.start(1) for found in _NEXT_STATEMENT.finditer(statement.text)}
     previous: Token | None = None

@@ -8,7 +8,7 @@ from pgmulti.catalog.dependencies import cannot_outlive, part_of
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.lookup import MEMBERS, find_objects
-from pgmulti.semantics.names import has_vague_names
+from pgmulti.semantics.names import has_ambiguous_names
 from pgmulti.semantics.settings import put_setting
 from pgmulti.syntax import statements as s
 
@@ -25,7 +25,7 @@ def drop(draft: Draft, node: s.Drop) -> None:
                 draft.catalog.remove(subject.id)
             elif o.is_user_object(subject.id):
                 doomed.append(subject.id)
-                if isinstance(subject, o.Cast) and has_vague_names(draft.catalog):
+                if isinstance(subject, o.Cast) and has_ambiguous_names(draft.catalog):
                     # An expression whose type is a placeholder may have been bound to the cast, and keeps its function.
                     put_setting(draft.catalog, "dropped cast", subject.name, subject.function)
     if doomed:

@@ -14,10 +14,15 @@ from pgmulti.replay.fired_triggers import Firing
 from pgmulti.replay.new_relfilenodes import NewStorage, note_new_storage
 from pgmulti.replay.steps import Executed, Observer, Step
 from pgmulti.replay.uncertain import taint, unparsed_sql
-from pgmulti.replay.uncertain.conditional import blur, doubt_homes
-from pgmulti.replay.uncertain.placeholder_names import doubt_merged_columns, may_vary, note_names_with_holes, readings
+from pgmulti.replay.uncertain.conditional import doubt_homes, mark_conditional
+from pgmulti.replay.uncertain.placeholder_names import (
+    doubt_merged_columns,
+    interpretations,
+    may_vary,
+    note_names_with_placeholders,
+)
 from pgmulti.semantics.undefined import unfilled
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import ColumnRef, Modify, Query, TypeName
@@ -73,11 +78,11 @@ class Executor:
         mark, doubt, reports = self._regions.pop()
         self.doubt = self._regions[-1][1] if self._regions else None
         # What was reported inside the region is nearer to the cause.
-        if blur(self.catalog, mark, doubt) and reports == self._reports:
+        if mark_conditional(self.catalog, mark, doubt) and reports == self._reports:
             self.report(doubt)
 
     def doubt_since(self, mark: int, doubt: Unknown) -> None:
-        if blur(self.catalog, mark, doubt):
+        if mark_conditional(self.catalog, mark, doubt):
             self.report(doubt)
 
     @contextlib.contextmanager
@@ -134,8 +139,8 @@ class Executor:
             self.give_up(not_analyzed("the dynamic SQL", statement.built_at), statement.sql)
             self._stand_in(statement, not_analyzed("the dynamic SQL", statement.built_at))
             return
-        elif statement.holes:
-            doubt = unfilled(statement.holes[0], statement.location())
+        elif statement.placeholders:
+            doubt = unfilled(statement.placeholders[0], statement.location())
             self.observer(Problem(doubt.rule, doubt.message, statement.location(), doubt.advice))
         else:
             self.observer(Problem("syntax-error", failure.message, failure.at))
@@ -153,7 +158,7 @@ class Executor:
     def _stand_in(self, statement: Statement, doubt: Unknown) -> None:
         mark = self.catalog.mark()
         unparsed_sql.stand_in(self.draft(statement), doubt)
-        note_names_with_holes(self.catalog, mark)
+        note_names_with_placeholders(self.catalog, mark)
 
     def execute(self, parsed: Parsed) -> None:
         """Raises Rejected, and leaves undoing to the caller."""
@@ -168,21 +173,21 @@ class Executor:
             self._execute(statement, node)
         else:
             mark = self.catalog.mark()
-            self._execute_readings(statement, node)
-            note_names_with_holes(self.catalog, mark)
+            self._execute_interpretations(statement, node)
+            note_names_with_placeholders(self.catalog, mark)
             self.assumptions += doubt_merged_columns(self.catalog, mark, statement.location())
 
-    def _execute_readings(self, statement: Statement, node: s.Node) -> None:
-        choices = readings(self.draft(statement), node)
+    def _execute_interpretations(self, statement: Statement, node: s.Node) -> None:
+        choices = interpretations(self.draft(statement), node)
         if choices is None:
             self._execute(statement, node)
-            if statement.built_at and statement.holes and _has_open_column(node):
+            if statement.built_at and statement.placeholders and _has_open_column(node):
                 self.report(not_analyzed("the dynamic SQL", statement.built_at))
             return
         at = statement.location()
         doubt = (
-            unfilled(statement.holes[0], at)
-            if statement.holes and not statement.built_at
+            unfilled(statement.placeholders[0], at)
+            if statement.placeholders and not statement.built_at
             else not_analyzed("the dynamic SQL" if statement.built_at else "what is meant by a name", at)
         )
         for choice in choices:
@@ -245,8 +250,8 @@ class Executor:
 
 
 def _has_open_column(node: s.Node) -> bool:
-    """Whether a column's type or default is left to a hole."""
+    """Whether a column's type or default is left to a placeholder."""
     parts = [(column.type, column.default) for column in find_all(s.ColumnDefinition, node)]
     parts += [(change.type, change.value) for change in find_all(s.AlterColumn, node)]
     named: list[TypeName | ColumnRef] = [*find_all(TypeName, tuple(parts)), *find_all(ColumnRef, tuple(parts))]
-    return any(holes_in("".join(each.name)) for each in named)
+    return any(placeholders_in("".join(each.name)) for each in named)

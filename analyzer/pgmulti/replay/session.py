@@ -175,15 +175,15 @@ class _Session:
 
     def _transaction(self, statement: Statement, node: s.Transaction) -> None:
         executor, rolls_back = self._executor, node.action in ("rollback", "rollback to")
-        if executor.doubt or statement.holes:
-            executor.lost_control = executor.doubt or unfilled(statement.holes[0], statement.location())
+        if executor.doubt or statement.placeholders:
+            executor.lost_control = executor.doubt or unfilled(statement.placeholders[0], statement.location())
         if node.action in ("begin", "commit", "rollback", "prepare"):
             executor.open_doubt = executor.doubt
         if not (rolls_back and executor.doubt):
             self._transactions.run(executor.draft(statement), node)
         if rolls_back and executor.lost_control:
             executor.give_up(executor.lost_control, None)
-        executor.new_storage.see_transaction(node, is_certain=not (executor.doubt or statement.holes))
+        executor.new_storage.see_transaction(node, is_certain=not (executor.doubt or statement.placeholders))
 
     @functools.cached_property
     def _routines(self) -> Routines:

@@ -10,7 +10,7 @@ from pgmulti.replay.draft import Draft
 from pgmulti.semantics.names import TEMPORARY, find_schema, search_path
 from pgmulti.semantics.settings import SESSION_SETTINGS, clear_settings, current_database, put_setting, setting
 from pgmulti.source.errors import InputError
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
 
@@ -87,7 +87,7 @@ def set_value(draft: Draft, node: s.Set, doubt: Unknown | None = None) -> None:
         for name in SESSION_SETTINGS:
             set_value(draft, s.Set(name, None))
     elif node.name in _TRACKED and node.value != s.FROM_CURRENT:
-        value = doubt if doubt and holes_in(node.value or "") else node.value
+        value = doubt if doubt and placeholders_in(node.value or "") else node.value
         put_setting(catalog, "local" if node.local else "session", node.name, value)
         if not node.local:
             catalog.remove(f"local:{node.name}")

@@ -11,7 +11,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Const, Construct, Id, Modifiers, Value
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.object_literals import OBJECT_TYPES, referent
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.psql.conditions import parse_boolean
 
 _INTEGERS = ("int2", "int4", "int8")
@@ -77,7 +77,7 @@ def read_literal(catalog: Catalog, text: object, type_id: Id) -> Const:
         return Const(type_id, text)
     if type_id in OBJECT_TYPES:
         return Const(type_id, Value.NOT_NULL, referent(catalog, type_id, text))
-    return Const(type_id, Value.NOT_NULL if holes_in(text) else _from_text(catalog, text, type_id))
+    return Const(type_id, Value.NOT_NULL if placeholders_in(text) else _from_text(catalog, text, type_id))
 
 
 def _from_text(catalog: Catalog, text: str, type_id: Id) -> object:

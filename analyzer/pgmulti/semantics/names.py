@@ -9,7 +9,7 @@ from pgmulti.catalog.bound import Id, Modifiers
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.settings import current_database, put_setting, setting
 from pgmulti.source.lexer import clip_name, fold_case, tokens
-from pgmulti.source.placeholders import holes_in, may_be_same
+from pgmulti.source.placeholders import may_be_same, placeholders_in
 from pgmulti.syntax.expressions import Name, TypeName
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti_rules.facts import Unknown
@@ -66,7 +66,7 @@ def path_doubt(catalog: Catalog) -> Unknown | None:
 def is_path_open(catalog: Catalog) -> bool:
     """Whether the search path has a part that is not known."""
     value = setting(catalog, "search_path")
-    return bool(holes_in(value)) if isinstance(value, str) else value is not None
+    return bool(placeholders_in(value)) if isinstance(value, str) else value is not None
 
 
 _database = by_search_path(current_database)
@@ -84,7 +84,7 @@ def find_schema(catalog: Catalog, name: str) -> Id | None:
 def creation_schema(catalog: Catalog) -> str | None:
     """The first schema of the search path that exists; where none has been seen, the first is taken to."""
     path = [name for name in search_path(catalog) if name != "$user" or find_schema(catalog, name)]
-    existing = (name for name in path if find_schema(catalog, name) or holes_in(name) or name == TEMPORARY)
+    existing = (name for name in path if find_schema(catalog, name) or placeholders_in(name) or name == TEMPORARY)
     return next(existing, path[0] if path else None)
 
 
@@ -147,21 +147,23 @@ def hides_a_relation(catalog: Catalog, name: str) -> bool:
     return count > 1
 
 
-def note_vague_name(catalog: Catalog) -> None:
-    """From here on a name may mean another object than it seems to: one with a hole in its name, or an unseen one."""
-    if not has_vague_names(catalog):
-        put_setting(catalog, "names", "vague", "")
+def note_ambiguous_name(catalog: Catalog) -> None:
+    """From here on a name may mean another object than it seems to: one with a placeholder in its name, or an unseen one."""
+    if not has_ambiguous_names(catalog):
+        put_setting(catalog, "names", "ambiguous", "")
 
 
-def has_vague_names(catalog: Catalog) -> bool:
-    return catalog.find("names:vague") is not None
+def has_ambiguous_names(catalog: Catalog) -> bool:
+    return catalog.find("names:ambiguous") is not None
 
 
 @by_search_path
 def _perhaps_on_path(catalog: Catalog) -> list[Id]:
     """The schemas that the search path may name, by a placeholder in it or in the schema's own name."""
     listed = search_path(catalog)
-    entries = [entry for entry in listed if entry != "$user" and (holes_in(entry) or not find_schema(catalog, entry))]
+    entries = [
+        entry for entry in listed if entry != "$user" and (placeholders_in(entry) or not find_schema(catalog, entry))
+    ]
     is_in_doubt = path_doubt(catalog) is not None
     return [
         schema.id
@@ -175,7 +177,7 @@ def is_loose_schema(catalog: Catalog, name: str) -> bool:
     """Whether a placeholder may be another name for a schema: not once the input creates it, or a table in it."""
     schema = find_schema(catalog, name)
     is_own = schema and (not catalog.find(f"maybe:{schema}") or catalog.all(o.Relation, schema))
-    return bool(holes_in(name)) and not is_own
+    return bool(placeholders_in(name)) and not is_own
 
 
 def _is_order_open(catalog: Catalog, by_schema: list[list[Overloaded]]) -> bool:

@@ -11,7 +11,7 @@ from pgmulti.semantics.folding.folder import Folder
 from pgmulti.semantics.names import type_label
 from pgmulti.semantics.settings import setting
 from pgmulti.semantics.volatility import planned_calls, stored_calls
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.statement import Origin
 from pgmulti_rules.facts import Unknown
 
@@ -36,7 +36,7 @@ def type_change_cause(catalog: Catalog, old: o.Column, new: o.Column, transform:
     zone = setting(catalog, "timezone")
     if isinstance(zone, Unknown):
         return zone
-    if zone is None or zone.lower().endswith("localtime") or holes_in(zone):
+    if zone is None or zone.lower().endswith("localtime") or placeholders_in(zone):
         message = f"{cause}, which is a rewrite unless the session's time zone is UTC"
         return Unknown(
             "unknown-setting", message, "pass --set timezone=UTC, or the zone that the migration runs in", at.location()

@@ -5,22 +5,22 @@ from pgmulti.catalog.bound import Apply
 from pgmulti.catalog.builtins import builtins_of, extensions_with
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import type_label
-from pgmulti.source.placeholders import DYNAMIC, as_shown, holes_in, may_be_same
+from pgmulti.source.placeholders import DYNAMIC, as_shown, may_be_same, placeholders_in
 from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Location, Unknown
 from pgmulti_rules.profile import SERVER_VERSIONS
 
 
-def unfilled(hole: str, at: Location | None, what: str = "the statement") -> Unknown:
-    if hole.startswith(DYNAMIC):
+def unfilled(placeholder: str, at: Location | None, what: str = "the statement") -> Unknown:
+    if placeholder.startswith(DYNAMIC):
         return Unknown("not-analyzed", f"{as_shown(what)} depends on a value that is only known at run time", at=at)
-    message = f"{what} depends on the placeholder {hole}, which has no value"
-    return Unknown("unfilled-placeholder", message, f"pass it with --var {hole}=VALUE", at)
+    message = f"{what} depends on the placeholder {placeholder}, which has no value"
+    return Unknown("unfilled-placeholder", message, f"pass it with --var {placeholder}=VALUE", at)
 
 
 def unseen_relation(name: str, at: Location | None) -> Unknown:
-    if holes := holes_in(name):
-        return unfilled(holes[0], at, f"the name {name}")
+    if placeholders := placeholders_in(name):
+        return unfilled(placeholders[0], at, f"the name {name}")
     return Unknown("unknown-table", f"table {name} has not been seen", at=at)
 
 
@@ -32,13 +32,15 @@ def unread_function(catalog: Catalog, name: str) -> Unknown | None:
 
 def open_option(options: o.Options, name: str, at: Location | None) -> Unknown | None:
     """Why the option's value is not known: a placeholder stands for it, or may stand for its name."""
-    holes = (hole for key, value in options if may_be_same(key, name) for hole in holes_in(key + value))
-    return next((unfilled(hole, at, f"the option {name}") for hole in holes), None)
+    placeholders = (
+        placeholder for key, value in options if may_be_same(key, name) for placeholder in placeholders_in(key + value)
+    )
+    return next((unfilled(placeholder, at, f"the option {name}") for placeholder in placeholders), None)
 
 
 def unseen_function(catalog: Catalog, node: Apply) -> Unknown:
-    if holes := holes_in(node.name):
-        return unfilled(holes[0], locate(node.at), "the expression")
+    if placeholders := placeholders_in(node.name):
+        return unfilled(placeholders[0], locate(node.at), "the expression")
     types = [type_label(catalog, argument.type) or "?" for argument in node.arguments if argument]
     bare = node.name.rpartition(".")[2]
     kind = "function" if bare[0].isalnum() or bare[0] == "_" else "operator"

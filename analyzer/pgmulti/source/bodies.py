@@ -23,17 +23,19 @@ def body_text(outer: Statement, byte_offset: int, value: str) -> Statement:
         if string.text[0] == "'":
             inner = inner.edited(Edit(*doubled.span(), "'") for doubled in re.finditer("''", inner.text))
         if inner.sql == value:
-            return _with_holes(inner)
+            return _with_placeholders(inner)
     at = outer.location(string.start, string.end) if string else outer.location()
-    return _with_holes(Statement(outer.path, at.line, "", value, built_at=at))
+    return _with_placeholders(Statement(outer.path, at.line, "", value, built_at=at))
 
 
-def _with_holes(body: Statement) -> Statement:
+def _with_placeholders(body: Statement) -> Statement:
     """Placeholders without a value were left alone while the body was a string."""
     if "{" not in body.text:
         return body
-    holes = (edit for edit in fill(body.text, {}, templates_only=True) if edit.hole)
-    return body.edited(h for h in holes if all(edit.end <= h.start or h.end <= edit.start for edit in body.edits))
+    placeholders = (edit for edit in fill(body.text, {}, templates_only=True) if edit.placeholder)
+    return body.edited(
+        h for h in placeholders if all(edit.end <= h.start or h.end <= edit.start for edit in body.edits)
+    )
 
 
 def sql_part(text: Statement, start: int, end: int) -> Statement:

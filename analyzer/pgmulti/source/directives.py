@@ -12,16 +12,16 @@ from pgmulti_rules.facts import Location
 _ADDRESS = r"(?is)(?:--|/\*)[\s*]*(?:pgmulti\s*:\s*|(?=pgmulti\s+ignore[\w-]*\s*\[))(.*?)\s*(?:\*/)?"
 
 
-class Remark(NamedTuple):
+class Directive(NamedTuple):
     text: str
     at: Location
     covers: Location | None = None
 
 
-class Remarks:
+class Directives:
     def __init__(self) -> None:
-        self.found: list[Remark] = []
-        # The statements that a remark stands before.
+        self.found: list[Directive] = []
+        # The statements that a directive stands before.
         self.covered: set[Location] = set()
         self._waiting: list[int] = []
 
@@ -32,7 +32,7 @@ class Remarks:
     def comment(self, comment: Statement) -> None:
         if "pgmulti" in comment.text.lower() and (addressed := re.fullmatch(_ADDRESS, comment.text)):
             self._waiting.append(len(self.found))
-            self.found.append(Remark(addressed[1], comment.location()))
+            self.found.append(Directive(addressed[1], comment.location()))
 
     def statement(self, statement: Statement) -> None:
         for position in self._waiting:
@@ -52,7 +52,7 @@ class Remarks:
                 if addressed := re.fullmatch(_ADDRESS, comment[0]):
                     last = [word, *itertools.takewhile(lambda other: other.text != ";", words[position:])][-1]
                     covers = statement.location(word.start, last.end) if covers_next else None
-                    self.found.append(Remark(addressed[1], statement.location(*comment.span()), covers))
+                    self.found.append(Directive(addressed[1], statement.location(*comment.span()), covers))
             if is_block and word.text.startswith("$") and word.kind == "string":
                 quote = word.text.index("$", 1) + 1
                 self._inside(statement.part(word.start + quote, word.end - quote), False, covers_next=True)

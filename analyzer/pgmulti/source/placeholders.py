@@ -25,8 +25,8 @@ _BEFORE_A_VALUE = (
     "select values where and or not when then else case in is like ilike between limit offset default from into "
     "to by on having returning using set interval table copy zone exists only join update distinct escape first next"
 )
-_HOLE = r"\$\{([^{}]*)\}"
-# How the name of a hole starts when it stands for a value computed at run time, not for a placeholder.
+_PLACEHOLDER = r"\$\{([^{}]*)\}"
+# How the name of a placeholder starts when it stands for a value computed at run time, not for a placeholder.
 DYNAMIC = "dynamic."
 
 
@@ -43,23 +43,23 @@ class _Expansion(NamedTuple):
             raise LimitExceeded(message, "give the variables values that do not name each other")
 
 
-def holes_in(name: str) -> list[str]:
+def placeholders_in(name: str) -> list[str]:
     """The placeholders without a value that are part of an identifier."""
-    return re.findall(_HOLE, name) if "${" in name else []
+    return re.findall(_PLACEHOLDER, name) if "${" in name else []
 
 
 def as_shown(name: str) -> str:
-    """Without the numbers of its run-time holes, which change with all that has run before."""
+    """Without the numbers of its run-time placeholders, which change with all that has run before."""
     return re.sub(r"\$\{dynamic\.\d+\}", "${dynamic}", name) if "${" in name else name
 
 
 def name_pattern(name: str) -> re.Pattern[str]:
-    """Matches every name that filling the holes in `name` could give."""
-    return re.compile(".*".join(map(re.escape, re.split(_HOLE, name)[::2])), re.DOTALL)
+    """Matches every name that filling the placeholders in `name` could give."""
+    return re.compile(".*".join(map(re.escape, re.split(_PLACEHOLDER, name)[::2])), re.DOTALL)
 
 
 def may_be_same(one: str, other: str) -> bool:
-    """Whether two names are equal, or filling the holes in one of them could make them so."""
+    """Whether two names are equal, or filling the placeholders in one of them could make them so."""
     return one == other or any("${" in a and name_pattern(a).fullmatch(b) for a, b in ((one, other), (other, one)))
 
 
@@ -109,7 +109,11 @@ def _fill(text: str, variables: Mapping[str, str], templates_only: bool, expansi
             not defines_operator and _expects_value(previous) and (found := re.compile(_BIND).match(text, token.start))
         ):
             name = found["name"] or found[0]
-            edits = [Edit(*found.span(), _as_value(variables[name])) if name in variables else _value_hole(found, name)]
+            edits = [
+                Edit(*found.span(), _as_value(variables[name]))
+                if name in variables
+                else _value_placeholder(found, name)
+            ]
         for edit in edits:
             check_variable_length(growth := growth + len(edit.replacement) - (edit.end - edit.start))
             yield edit
@@ -163,7 +167,7 @@ def _templated_word(word: re.Match[str], variables: Mapping[str, str]) -> Edit:
         return variables.get(name, f"${{{name}}}")
 
     filled = re.sub(_TEMPLATE, value, word[0])
-    if missing := holes_in(filled):
+    if missing := placeholders_in(filled):
         folded = re.sub(r"(\$\{[^{}]*\})|[^$]+", lambda part: part[1] or fold_case(part[0]), filled)
         return Edit(*word.span(), quote_name(folded), missing[0])
     return Edit(*word.span(), filled)
@@ -181,11 +185,11 @@ def _variable(
         # psql reads the value as more input.
         edits = _fill(variables[name], variables, False, expansion._replace(names=(*expansion.names, name)))
         inner = Statement("", 1, "", variables[name], tuple(edits))
-        yield Edit(*found.span(), inner.sql, "".join(inner.holes[:1]))
+        yield Edit(*found.span(), inner.sql, "".join(inner.placeholders[:1]))
     elif (value := _quoted_value(found, variables)) is not None:
         yield Edit(*found.span(), value)
     elif not could_be_sql:
-        yield _value_hole(found, name) if found["literal"] else Edit(*found.span(), f'"${{{name}}}"', name)
+        yield _value_placeholder(found, name) if found["literal"] else Edit(*found.span(), f'"${{{name}}}"', name)
 
 
 def _quoted_value(found: re.Match[str], variables: Mapping[str, str]) -> str | None:
@@ -195,7 +199,7 @@ def _quoted_value(found: re.Match[str], variables: Mapping[str, str]) -> str | N
     return None if value is None else quote_literal(value) if found["literal"] else quote_name(value)
 
 
-def _value_hole(found: re.Match[str], name: str) -> Edit:
+def _value_placeholder(found: re.Match[str], name: str) -> Edit:
     return Edit(*found.span(), f"'${{{name}}}'", name)
 
 

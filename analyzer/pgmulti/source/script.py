@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import TextIO
 
 from pgmulti.source import events as e
-from pgmulti.source.directives import Remarks
+from pgmulti.source.directives import Directives
 from pgmulti.source.errors import InputError
 from pgmulti.source.events import Connect, Event, Unfollowable, Unreadable
 from pgmulti.source.layouts.markers import Sections
@@ -46,14 +46,14 @@ _FETCH_AGAIN = "make or copy the file again"
 
 
 def read_script(
-    source: Source, variables: Mapping[str, str], live: Live | None = None, remarks: Remarks | None = None
+    source: Source, variables: Mapping[str, str], live: Live | None = None, directives: Directives | None = None
 ) -> Iterator[Event]:
     for name in _SWITCHES:
         if name in variables:
             if (event := _switch(name, variables[name], _start_of(source.path))) is None:
                 raise InputError(f"the variable {name} takes on or off, as in psql")
             yield event
-    yield from _read(source, Client(variables, live, remarks), in_doubt=False)
+    yield from _read(source, Client(variables, live, directives), in_doubt=False)
 
 
 def _read(source: Source, client: Client, in_doubt: bool) -> Iterator[Event]:
@@ -147,7 +147,7 @@ class _Script:
     def _is_idle(self) -> bool:
         """Whether a plain statement would just be sent."""
         is_skipping = self._sections.skipping or self._conditions.skipping
-        is_pending = not self._buffer.is_ordinary or self._client.remarks.is_waiting
+        is_pending = not self._buffer.is_ordinary or self._client.directives.is_waiting
         return self._splitter.is_ordinary and not (is_skipping or is_pending or self._sections.is_liquibase)
 
     def _restart_limits(self) -> None:
@@ -191,7 +191,7 @@ class _Script:
             yield from self._buffer.send()
             yield from self._sections.enter(comment)
         elif not (self._sections.skipping or self._conditions.skipping):
-            self._client.remarks.comment(comment)
+            self._client.directives.comment(comment)
             self._buffer.has_block_comment |= piece.text.startswith("/*")
 
     def _meta_command(self, line: Statement) -> Iterator[Event]:
@@ -210,7 +210,7 @@ class _Script:
     def _run(self, command: Command, line: Statement) -> Iterator[Event]:
         client, buffer, arguments = self._client, self._buffer, command.arguments
         if command.name.lower() in ("copy", *INCLUDES, "!"):
-            client.remarks.statement(line)
+            client.directives.statement(line)
         if client.live:
             client.live.on_command(MetaCommand(command.name, arguments, line, client.folder))
         buffer.fill_variables()

@@ -56,7 +56,7 @@ def with_placeholders(message: str, statement: Statement) -> str:
     placeholders: dict[str, str] = {}
     for edit in statement.edits:
         written = statement.text[edit.start : edit.end]
-        if not edit.hole and re.search(_PLACEHOLDER, written):
+        if not edit.placeholder and re.search(_PLACEHOLDER, written):
             value = edit.replacement.strip("'\"").replace("''", "'").lower()
             parts = (edit.replacement.lower(), value, *value.split(), *re.findall(r"\w+", value))
             placeholders |= {form: written for part in parts for form in (part, part[:63]) if form}

@@ -14,12 +14,12 @@ _SIMPLE_NAME = r"[a-z_][a-z0-9_]*+(?:\.[a-z_][a-z0-9_]*+)?(?=[ \n,;)])"
 
 
 class Edit(NamedTuple):
-    """Text that the server receives in place of `text[start:end]`. `hole` names a placeholder without a value."""
+    """Text that the server receives in place of `text[start:end]`. `placeholder` names a placeholder without a value."""
 
     start: int
     end: int
     replacement: str
-    hole: str = ""
+    placeholder: str = ""
 
 
 class Statement(NamedTuple):
@@ -50,8 +50,8 @@ class Statement(NamedTuple):
         return "".join((*parts, self.text[position:]))
 
     @property
-    def holes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(edit.hole for edit in self.edits if edit.hole))
+    def placeholders(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(edit.placeholder for edit in self.edits if edit.placeholder))
 
     def edited(self, edits: Iterable[Edit]) -> Statement:
         return self._replace(edits=tuple(sorted((*self.edits, *edits))))

@@ -90,18 +90,18 @@ def _parse_all(statement: Statement, server: int) -> list[Parsed | Unparsed]:
     return [*found, *results]
 
 
-def _may_be_a_hole(failure: Unparsed) -> bool:
+def _may_be_a_placeholder(failure: Unparsed) -> bool:
     """No value for a placeholder can mend an error that comes before it."""
     statement = failure.statement
-    first = next((statement.location(edit.start) for edit in statement.edits if edit.hole), None)
+    first = next((statement.location(edit.start) for edit in statement.edits if edit.placeholder), None)
     return first is not None and (first.line, first.column) <= (failure.at.line, failure.at.column)
 
 
 def _as_meant(failure: Unparsed) -> Unparsed:
-    """Leave only the holes that may be at fault, and part the words that a no-break space has joined."""
+    """Leave only the placeholders that may be at fault, and part the words that a no-break space has joined."""
     statement = failure.statement
-    if statement.holes and not _may_be_a_hole(failure):
-        statement = statement._replace(edits=tuple(edit._replace(hole="") for edit in statement.edits))
+    if statement.placeholders and not _may_be_a_placeholder(failure):
+        statement = statement._replace(edits=tuple(edit._replace(placeholder="") for edit in statement.edits))
     words = (token for token in tokens(statement.text) if token.kind == "word") if "\xa0" in statement.text else ()
     edits = [Edit(word.start, word.end, word.text.replace("\xa0", " ")) for word in words if "\xa0" in word.text]
     edits = [edit for edit in edits if all(edit.end <= old.start or old.end <= edit.start for old in statement.edits)]
@@ -109,15 +109,15 @@ def _as_meant(failure: Unparsed) -> Unparsed:
     return failure._replace(statement=statement.edited(edits), message=failure.message + hint)
 
 
-def _lowered(sql: str, numbered_holes: Sequence[Edit] = ()) -> tuple[list[Node], bool]:
+def _lowered(sql: str, numbered_placeholders: Sequence[Edit] = ()) -> tuple[list[Node], bool]:
     """The nodes, and whether they call a function by name."""
     tree, nodes = parse_to_json(sql), []
     if irrelevant := without_decoding(tree):
         return [irrelevant], False
-    for edit in numbered_holes:
+    for edit in numbered_placeholders:
         # It becomes a string again, so that nothing takes it for a value.
-        number, hole = f'"ival":{{"ival":{edit.replacement}}}', json.dumps(f"${{{edit.hole}}}")
-        tree = tree.replace(number.encode(), f'"sval":{{"sval":{hole}}}'.encode())
+        number, placeholder = f'"ival":{{"ival":{edit.replacement}}}', json.dumps(f"${{{edit.placeholder}}}")
+        tree = tree.replace(number.encode(), f'"sval":{{"sval":{placeholder}}}'.encode())
     for element in decode(tree).get("stmts", ()):
         nodes.append(lower(element["stmt"]))
     return nodes or [Irrelevant("empty")], b'"FuncCall"' in tree
@@ -135,7 +135,7 @@ def _lone_node(sql: str) -> tuple[Node, bool] | None:
 
 def _as_written(statement: Statement) -> list[Parsed | Unparsed]:
     sql = statement.sql
-    numbered = [edit for edit in statement.edits if edit.hole and edit.replacement.isdigit()]
+    numbered = [edit for edit in statement.edits if edit.placeholder and edit.replacement.isdigit()]
     # A dump's INSERTs never come again, and would fill the memory with their rows.
     if not (numbered or len(sql) > _LONGEST_KEPT or sql.startswith("INSERT")) and (lone := _lone_node(sql)):
         return [Parsed(statement, *lone)]
@@ -160,7 +160,9 @@ def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed | Unpa
                 return over_limit(statement, OverLimit())
             failed_at = len(statement.text) if index is None else statement.text_index(index)
             first_failure = first_failure or _failure(statement, _as_shown(message, statement, index), failed_at)
-            repaired = _respell_hole(statement, failed_at, tried) or _as_older_grammar(statement, failed_at, server)
+            repaired = _respell_placeholder(statement, failed_at, tried) or _as_older_grammar(
+                statement, failed_at, server
+            )
             if repaired is None:
                 return first_failure
             statement = repaired
@@ -203,15 +205,18 @@ def _failure(statement: Statement, message: str, index: int) -> Unparsed:
     return Unparsed(statement, shortened, at)
 
 
-def _respell_hole(statement: Statement, failed_at: int, tried: set[Edit]) -> Statement | None:
+def _respell_placeholder(statement: Statement, failed_at: int, tried: set[Edit]) -> Statement | None:
     """A placeholder may stand for a name, a string, a number or a list."""
-    edit = next((edit for edit in statement.edits if edit.hole and edit.start == failed_at), None)
+    edit = next((edit for edit in statement.edits if edit.placeholder and edit.start == failed_at), None)
     if edit is None:
         return None
     tried.add(edit)
-    hole = f"${{{edit.hole}}}"
+    placeholder = f"${{{edit.placeholder}}}"
     number = str(_UNLIKELY_NUMBER + edit.start)
-    forms = (edit._replace(replacement=form) for form in (f"'{hole}'", f'"{hole}"', number, f"('{hole}')"))
+    forms = (
+        edit._replace(replacement=form)
+        for form in (f"'{placeholder}'", f'"{placeholder}"', number, f"('{placeholder}')")
+    )
     new = next((form for form in forms if form not in tried), None)
     return new and statement._replace(edits=tuple(new if other is edit else other for other in statement.edits))
 
@@ -240,7 +245,7 @@ def _as_older_grammar(statement: Statement, failed_at: int, server: int) -> Stat
 def _next_statement(failure: Unparsed) -> int | None:
     """Where the line of the error begins another statement, as it does after a missing semicolon."""
     statement = failure.statement
-    if failure.is_over_limit or statement.built_at or _may_be_a_hole(failure):
+    if failure.is_over_limit or statement.built_at or _may_be_a_placeholder(failure):
         return None
     lines_before = failure.at.line - statement.line
     newline = (

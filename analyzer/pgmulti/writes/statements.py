@@ -15,7 +15,7 @@ from pgmulti.semantics.binding.queries import Binder
 from pgmulti.semantics.names import creation_schema, find_relation
 from pgmulti.semantics.settings import setting
 from pgmulti.semantics.undefined import unfilled, unseen_relation
-from pgmulti.source.placeholders import as_shown, holes_in
+from pgmulti.source.placeholders import as_shown, placeholders_in
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import (
     ColumnRef,
@@ -124,16 +124,16 @@ def salvaged_writes(catalog: Catalog, failure: Unparsed) -> Iterator[Write]:
         )
         if failure.is_over_limit:
             doubt = doubt._replace(message=failure.message, advice=OVER_LIMIT_ADVICE)
-        elif statement.holes:
-            doubt = unfilled(statement.holes[0], statement.location())
+        elif statement.placeholders:
+            doubt = unfilled(statement.placeholders[0], statement.location())
         yield from (write._replace(doubt=doubt) for write in writes_of(catalog, Executed(statement, node, statement)))
 
 
 def _unseen(catalog: Catalog, operation: facts.Operation, name: str, step: Executed) -> Write:
     path = setting(catalog, "search_path")
     doubt = path if isinstance(path, Unknown) and "." not in name else unseen_relation(name, step.statement.location())
-    if isinstance(path, str) and holes_in(path) and "." not in name and not holes_in(name):
-        doubt = unfilled(holes_in(path)[0], step.statement.location(), f"which table {name} is")
+    if isinstance(path, str) and placeholders_in(path) and "." not in name and not placeholders_in(name):
+        doubt = unfilled(placeholders_in(path)[0], step.statement.location(), f"which table {name} is")
     name = as_shown(name)
     qualified = name if "." in name else f"{creation_schema(catalog) or 'public'}.{name}"
     return Write(operation, facts.Table(qualified, qualified, "unseen"), doubt=doubt)
@@ -246,7 +246,7 @@ def _varies(node: Expression) -> bool:
     """Whether it plainly depends on the row, which spares binding and folding most conditions."""
     match node:
         case ColumnRef(name):
-            return not holes_in("".join(name))
+            return not placeholders_in("".join(name))
         case Form("and" | "or" | "not" | "test", arguments):
             return all(map(_varies, arguments))
         case Form("in", (first, *others)) | Operation(operands=(first, *others), form="plain"):

@@ -15,7 +15,7 @@ from pgmulti.semantics.folding.conversions import has_constraints, unseen_type
 from pgmulti.semantics.names import sql_name
 from pgmulti.semantics.undefined import open_option, unfilled
 from pgmulti.semantics.volatility import planned_calls, stored_calls
-from pgmulti.source.placeholders import DYNAMIC, holes_in, may_be_same
+from pgmulti.source.placeholders import DYNAMIC, may_be_same, placeholders_in
 from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.source.statement import locate
 from pgmulti.syntax.keywords import quote_identifier
@@ -87,8 +87,8 @@ def leaves(catalog: Catalog, table: o.Relation) -> tuple[list[o.Relation], Unkno
 
 def _strays(catalog: Catalog, tables: list[o.Relation]) -> Iterator[o.Relation]:
     """The stand-ins that may be one of the tables, through a placeholder in either name."""
-    has_holes = any("${" in table.name for table in tables)
-    for stray in catalog.all(o.Relation) if has_holes else catalog.named_with_holes(o.Relation):
+    has_placeholders = any("${" in table.name for table in tables)
+    for stray in catalog.all(o.Relation) if has_placeholders else catalog.named_with_placeholders(o.Relation):
         if stray.kind == "unseen":
             others = (t for t in tables if t.id != stray.id and (t.owner == stray.owner or "${" in stray.name))
             yield from [stray] if any(may_be_same(stray.name, table.name) for table in others) else []
@@ -107,7 +107,7 @@ def _stray_partition(catalog: Catalog, family: list[o.Relation]) -> Unknown | No
 
 def stray_foreign_partition(catalog: Catalog, table: o.Relation) -> Unknown | None:
     """Why the table may have one more foreign partition, whose wrapper may batch where no local table does."""
-    if table.kind != "partitioned" or not catalog.named_with_holes(o.Relation):
+    if table.kind != "partitioned" or not catalog.named_with_placeholders(o.Relation):
         return None
     strays = _strays(catalog, [each for each in catalog.family(table) if each.kind == "partitioned"])
     return next((each.doubt for each in strays if any(m.kind == "foreign" for m in catalog.family(each))), None)
@@ -225,8 +225,19 @@ def default_facts(
 
 
 def _may_be_supplied(column: o.Column, supplied: Collection[str]) -> Unknown | None:
-    holes = (hole for name in supplied for hole in holes_in(name + column.name) if may_be_same(name, column.name))
-    return next((unfilled(hole, locate(column.origin), f'whether "{column.name}" is supplied') for hole in holes), None)
+    placeholders = (
+        placeholder
+        for name in supplied
+        for placeholder in placeholders_in(name + column.name)
+        if may_be_same(name, column.name)
+    )
+    return next(
+        (
+            unfilled(placeholder, locate(column.origin), f'whether "{column.name}" is supplied')
+            for placeholder in placeholders
+        ),
+        None,
+    )
 
 
 def _doubted(calls: Callable[[], tuple[facts.VolatileCall, ...]], doubt: Unknown) -> tuple[facts.VolatileCall, ...]:
@@ -248,7 +259,9 @@ def is_loadable(catalog: Catalog, relation: o.Relation) -> bool:
     """A table, but no partition. An unseen one counts once the input has given it a column or a trigger."""
     changed = relation.kind == "unseen" and (relation.columns or catalog.all(o.Trigger, relation.id))
     is_table = changed or relation.kind in ("table", "partitioned", "foreign")
-    is_named = relation.owner and not any(hole.startswith(DYNAMIC) for hole in holes_in(relation.name))
+    is_named = relation.owner and not any(
+        placeholder.startswith(DYNAMIC) for placeholder in placeholders_in(relation.name)
+    )
     return bool(is_table and is_named) and not relation.is_partition
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pgmulti.engine.findings import of_problem
 from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.draft import Problem
-from pgmulti.source.directives import Remark
+from pgmulti.source.directives import Directive
 from pgmulti.source.statement import contains
 from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location
@@ -16,50 +16,50 @@ _DIRECTIVE = r"(?s)(ignore|ignore-file)\s*\[([^]]*)\].*"
 _UNUSED = "unused-suppression"
 
 
-def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], remarks: Iterable[Remark]) -> Iterator[Diagnostic]:
+def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], directives: Iterable[Directive]) -> Iterator[Diagnostic]:
     """One file's findings, each with the statement behind it, less those silenced; then the comments' own faults."""
-    unused: dict[tuple[Remark, bool, str], bool] = {}
-    for remark in dict.fromkeys(remarks):
-        directive = re.fullmatch(_DIRECTIVE, remark.text)
-        rules = directive[2].replace(",", " ").split() if directive else []
-        if not (directive and rules):
+    unused: dict[tuple[Directive, bool, str], bool] = {}
+    for directive in dict.fromkeys(directives):
+        parsed = re.fullmatch(_DIRECTIVE, directive.text)
+        rules = parsed[2].replace(",", " ").split() if parsed else []
+        if not (parsed and rules):
             message = "this comment silences nothing: it is not of the form pgmulti: ignore[rule]"
-            yield of_problem(Problem("invalid-suppression", message, remark.at))
+            yield of_problem(Problem("invalid-suppression", message, directive.at))
             continue
         for rule in rules:
             if rule in RULES:
-                unused[remark, directive[1] == "ignore-file", rule] = True
+                unused[directive, parsed[1] == "ignore-file", rule] = True
             else:
                 yield of_problem(
-                    Problem("invalid-suppression", f'there is no rule "{rule}"', remark.at, _nearest(rule))
+                    Problem("invalid-suppression", f'there is no rule "{rule}"', directive.at, _nearest(rule))
                 )
 
     # Line 0 stands for the whole file.
-    by_line: dict[tuple[str, str, int], list[tuple[Remark, bool, str]]] = {}
-    for remark, whole_file, rule in unused:
-        covers = remark.covers
+    by_line: dict[tuple[str, str, int], list[tuple[Directive, bool, str]]] = {}
+    for directive, whole_file, rule in unused:
+        covers = directive.covers
         for line in [0] if whole_file else range(covers.line, covers.end_line + 1) if covers else ():
-            by_line.setdefault((rule, remark.at.path, line), []).append((remark, whole_file, rule))
+            by_line.setdefault((rule, directive.at.path, line), []).append((directive, whole_file, rule))
 
     def is_silenced(diagnostic: Diagnostic, anchor: Location) -> bool:
         covering = [
-            (remark, whole_file, rule)
+            (directive, whole_file, rule)
             for place in (diagnostic.location, anchor)
             for line in (0, place.line)
-            for remark, whole_file, rule in by_line.get((diagnostic.rule, place.path, line), ())
-            if whole_file or (remark.covers and contains(remark.covers, place))
+            for directive, whole_file, rule in by_line.get((diagnostic.rule, place.path, line), ())
+            if whole_file or (directive.covers and contains(directive.covers, place))
         ]
         unused.update(dict.fromkeys(covering, False))
         return bool(covering)
 
     yield from (diagnostic for diagnostic, anchor in found if not (by_line and is_silenced(diagnostic, anchor)))
-    for (remark, whole_file, rule), is_unused in list(unused.items()):
+    for (directive, whole_file, rule), is_unused in list(unused.items()):
         if is_unused and rule != _UNUSED:
             message = f"there is no {rule} finding {'in this file' if whole_file else 'on the next statement'}"
-            if not (whole_file or remark.covers):
+            if not (whole_file or directive.covers):
                 message = "this comment silences nothing: it does not stand before a statement"
-            diagnostic = of_problem(Problem(_UNUSED, message, remark.at))
-            if not is_silenced(diagnostic, remark.covers or remark.at):
+            diagnostic = of_problem(Problem(_UNUSED, message, directive.at))
+            if not is_silenced(diagnostic, directive.covers or directive.at):
                 yield diagnostic
 
 

@@ -12,7 +12,7 @@ from pgmulti.semantics.binding.coercion import coerce, without_implicit_casts
 from pgmulti.semantics.names import resolve_type
 from pgmulti.semantics.rewrites import Cause, added_column_cause, type_change_cause
 from pgmulti.semantics.undefined import unfilled
-from pgmulti.source.placeholders import holes_in, may_be_same
+from pgmulti.source.placeholders import may_be_same, placeholders_in
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import ColumnRef
 from pgmulti.syntax.walk import find_all
@@ -20,7 +20,7 @@ from pgmulti_rules.facts import Unknown
 
 
 def reached(draft: Draft, table: o.Relation, only: bool) -> list[o.Relation]:
-    """The relations that a change to a column applies to: heirs, partitions and a type's typed tables too."""
+    """The relations that a change to a column applies to: children, partitions and a type's typed tables too."""
     catalog = draft.catalog
     users = catalog.users(table.id) if table.kind == "composite" else []
     typed = [user for user in users if isinstance(user, o.Relation) and user.of_type == table.id]
@@ -40,7 +40,9 @@ def add_column(draft: Draft, table: o.Relation, node: s.AddColumn, only: bool) -
     doubt = table.gap("columns") or (existing and absence_doubt(catalog, existing.id))
     if node.if_not_exists and not existing:
         namesakes = (each.name + definition.name for each in table.columns if may_be_same(each.name, definition.name))
-        doubt = doubt or next((unfilled(holes_in(both)[0], draft.statement.location()) for both in namesakes), None)
+        doubt = doubt or next(
+            (unfilled(placeholders_in(both)[0], draft.statement.location()) for both in namesakes), None
+        )
     if existing and not doubt:
         if node.if_not_exists:
             return
@@ -67,9 +69,9 @@ def _pass_down(
     draft: Draft, family: list[o.Relation], column: o.Column, cause: Cause, as_seen: Cause, was_absent: bool
 ) -> None:
     """An heir that has the column keeps its own. `was_absent` says that the parent's, once in doubt, was not there."""
-    catalog, (table, *heirs) = draft.catalog, family
+    catalog, (table, *children) = draft.catalog, family
     has_it_already: set[str] = set()
-    for member in heirs:
+    for member in children:
         own = member.column(column.name)
         doubt = absence_doubt(catalog, own.id) if own else None
         if (own and not doubt) or not has_it_already.isdisjoint(member.parents):
@@ -160,8 +162,10 @@ def _conversion_cause(draft: Draft, table: o.Relation, old: o.Column, new: o.Col
     cause = type_change_cause(catalog, old, new, coerce(catalog, source, new.type, new.modifiers, "assignment", at), at)
     # A placeholder in USING may stand for the column itself.
     names = (name for each in find_all(ColumnRef, (node.value,)) for name in each.name)
-    if isinstance(cause, str) and (holes := holes_in("".join(name for name in names if not table.column(name)))):
-        return unfilled(holes[0], draft.statement.location())
+    if isinstance(cause, str) and (
+        placeholders := placeholders_in("".join(name for name in names if not table.column(name)))
+    ):
+        return unfilled(placeholders[0], draft.statement.location())
     return cause
 
 

@@ -16,7 +16,7 @@ from pgmulti.replay.uncertain.inheritance import perhaps_below, settle_link
 from pgmulti.replay.uncertain.taint import taint
 from pgmulti.semantics.names import find_relation
 from pgmulti.semantics.undefined import unfilled
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
 
@@ -191,8 +191,8 @@ def _set_storage(draft: Draft, table: o.Relation, node: s.SetStorage, only: bool
 def _open_method(draft: Draft, old: o.Relation, new: o.Relation) -> Unknown | None:
     """Why one of the two access methods is not known. A partition starts with its parent's."""
     methods = filter(None, (draft.catalog.get(o.Handler, each.access_method) for each in (old, new)))
-    if holes := holes_in("".join(method.name for method in methods)):
-        return unfilled(holes[0], draft.statement.location(), "the access method")
+    if placeholders := placeholders_in("".join(method.name for method in methods)):
+        return unfilled(placeholders[0], draft.statement.location(), "the access method")
     return next((above.doubt for above in draft.catalog.partition_ancestry(old) if above.doubt), None)
 
 

@@ -13,7 +13,7 @@ from pgmulti.semantics.binding.coercion import coerce
 from pgmulti.semantics.binding.scope import NO_SCOPE, Entry, Scope, column_variables
 from pgmulti.semantics.folding.summary import NEXTVAL
 from pgmulti.semantics.names import resolve_type
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.statement import Origin
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import ColumnRef, Expression, Name
@@ -79,7 +79,7 @@ def stored_default(
     draft: Draft, node: Expression, type_id: Id, modifiers: tuple[int | str, ...], scope: Scope
 ) -> Stored | None:
     """The server stores no default that comes out as a bare NULL."""
-    if isinstance(node, ColumnRef) and holes_in(node.name[0]):
+    if isinstance(node, ColumnRef) and placeholders_in(node.name[0]):
         # A placeholder that is the whole default may be any expression, like a call of an unseen function.
         return Stored.of(Apply(type_id, node.name[0], (), (), draft.at(node.at)))
     at = Origin(draft.statement, getattr(node, "at", -1))

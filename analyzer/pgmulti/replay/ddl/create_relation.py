@@ -12,7 +12,7 @@ from pgmulti.semantics.binding.expressions import output_type
 from pgmulti.semantics.names import TEMPORARY, find_relation, find_schema, may_mean_another
 from pgmulti.semantics.output_typmods import OutputDoubts
 from pgmulti.semantics.settings import current_database, put_setting
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Name, Query
 from pgmulti_rules.facts import Unknown
@@ -201,7 +201,11 @@ def _with_query(
 def _query_uses(draft: Draft, query: BoundQuery) -> frozenset[Id]:
     """A relation that has not been seen may be a known one under a placeholder."""
     unseen = (name for part in walk(query) if type(part) is BoundQuery for name, _ in part.unseen)
-    return references(query) | {UNSEEN} if draft.definition.holes and any(map(holes_in, unseen)) else references(query)
+    return (
+        references(query) | {UNSEEN}
+        if draft.definition.placeholders and any(map(placeholders_in, unseen))
+        else references(query)
+    )
 
 
 def create_as(draft: Draft, node: s.CreateAs) -> None:

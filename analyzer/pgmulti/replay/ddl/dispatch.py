@@ -20,8 +20,8 @@ from pgmulti.replay.ddl import (
 from pgmulti.replay.ddl.validate_writes import validate_copy, validate_modify, validate_query
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.uncertain import unmodelled_cascade
-from pgmulti.replay.uncertain.conditional import blur, drop_what_may_depend
-from pgmulti.replay.uncertain.placeholder_names import readings
+from pgmulti.replay.uncertain.conditional import drop_what_may_depend, mark_conditional
+from pgmulti.replay.uncertain.placeholder_names import interpretations
 from pgmulti.semantics.names import find_schema, search_path
 from pgmulti.semantics.settings import current_database, put_setting
 from pgmulti.semantics.undefined import unfilled
@@ -55,8 +55,8 @@ def create_schema(draft: Draft, node: s.CreateSchema) -> None:
 
 
 def _create_element(draft: Draft, element: s.Node) -> None:
-    holes = draft.statement.holes
-    choices = readings(draft, element) if holes else None
+    placeholders = draft.statement.placeholders
+    choices = interpretations(draft, element) if placeholders else None
     if choices is None:
         HANDLERS[type(element)](draft, element)
     for choice in choices or ():
@@ -65,7 +65,7 @@ def _create_element(draft: Draft, element: s.Node) -> None:
             HANDLERS[type(choice)](draft, choice)
         except Rejected:
             draft.catalog.undo(mark)
-        blur(draft.catalog, mark, unfilled(holes[0], draft.statement.location()))
+        mark_conditional(draft.catalog, mark, unfilled(placeholders[0], draft.statement.location()))
 
 
 def _drop(draft: Draft, node: s.Drop) -> None:

@@ -76,8 +76,8 @@ def _with_traits(draft: Draft, function: o.Function, traits: s.FunctionTraits) -
     given: dict[str, Any] = {field: value for field, value in traits._asdict().items() if value is not None}
     for edit in draft.statement.edits if traits.cost else ():
         # Where only a number parses, the parser has put one for the placeholder.
-        if edit.hole and edit.replacement.isdigit() and float(edit.replacement) == traits.cost:
-            given["doubt"] = unfilled(edit.hole, draft.statement.location(), f"the cost of {function.name}()")
+        if edit.placeholder and edit.replacement.isdigit() and float(edit.replacement) == traits.cost:
+            given["doubt"] = unfilled(edit.placeholder, draft.statement.location(), f"the cost of {function.name}()")
     return function._replace(**given)._replace(settings=settings)
 
 

@@ -4,7 +4,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.semantics.settings import current_database, setting
-from pgmulti.source.placeholders import DYNAMIC, holes_in
+from pgmulti.source.placeholders import DYNAMIC, placeholders_in
 from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.source.secrets import with_placeholders
 from pgmulti.syntax.statements import Options
@@ -15,7 +15,7 @@ _PATCH_OPTIONS = ("append_optimized",)
 def merged(current: o.Options, changes: Options) -> o.Options:
     """An option that a placeholder names is kept even when it is reset, since it may be any of the others."""
     both = dict(current) | dict(changes)
-    return tuple((name, value or "") for name, value in both.items() if value is not None or holes_in(name))
+    return tuple((name, value or "") for name, value in both.items() if value is not None or placeholders_in(name))
 
 
 def merged_reloptions(draft: Draft, current: o.Options, changes: Options) -> o.Options:
@@ -24,7 +24,9 @@ def merged_reloptions(draft: Draft, current: o.Options, changes: Options) -> o.O
         if value is not None and name in _PATCH_OPTIONS and name not in draft.reloptions:
             message = f'unrecognized parameter "{name}": no released PostgreSQL has it'
             draft.problems.append(Problem("unrecognized-reloption", message, draft.statement.location()))
-        elif value is not None and name in _PATCH_OPTIONS and parse_boolean(value) is None and not holes_in(value):
+        elif (
+            value is not None and name in _PATCH_OPTIONS and parse_boolean(value) is None and not placeholders_in(value)
+        ):
             message = with_placeholders(f'invalid value for boolean option "{name}": {value}', draft.statement)
             raise Rejected(message, "invalid_parameter_value")
         else:

@@ -7,7 +7,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.semantics.names import find_relation
 from pgmulti.semantics.settings import setting
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import statements as s
 
 # The superuser that initdb creates by default.
@@ -24,7 +24,7 @@ def current_role(catalog: Catalog) -> str | None:
         role = found.value if found else None
     if role is None:
         return ""
-    return role if isinstance(role, str) and not holes_in(role) else None
+    return role if isinstance(role, str) and not placeholders_in(role) else None
 
 
 def row_security(catalog: Catalog, table: o.Relation) -> Literal["exempt", "applies", "may apply"]:
@@ -57,7 +57,7 @@ def _privileges_of(catalog: Catalog, name: str) -> set[str]:
 
 def _named(catalog: Catalog, name: str) -> str | None:
     """What a role's name in DDL stands for. CURRENT_USER is lowered to an empty one."""
-    return None if holes_in(name) else name or current_role(catalog)
+    return None if placeholders_in(name) else name or current_role(catalog)
 
 
 def _role(catalog: Catalog, name: str) -> o.Role:

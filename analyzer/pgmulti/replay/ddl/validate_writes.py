@@ -9,7 +9,7 @@ from pgmulti.replay.ddl.foreign_tables import refusal
 from pgmulti.replay.draft import Draft, Rejected, absence_doubt
 from pgmulti.replay.new_relfilenodes import NewStorage
 from pgmulti.semantics.names import find_relation
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import ColumnRef, Expression, Modify, Name, Query, is_star
 from pgmulti.syntax.walk import find_all
@@ -47,7 +47,7 @@ def validate_copy(draft: Draft, node: s.Copy) -> None:
         draft.require(releases.COPY_WHERE, "COPY ... WHERE")
     if node.default_option:
         draft.require(releases.COPY_DEFAULT_OPTION, "the DEFAULT option of COPY")
-    if node.columns and len(set(node.columns)) < len(node.columns) and not draft.statement.holes:
+    if node.columns and len(set(node.columns)) < len(node.columns) and not draft.statement.placeholders:
         twice = next(name for name in node.columns if node.columns.count(name) > 1)
         raise Rejected(f'column "{twice}" is listed more than once', "duplicate_column")
     catalog = draft.catalog
@@ -131,7 +131,7 @@ def _given_columns(node: Modify, table: o.Relation, server: int) -> Sequence[str
     """Those that an INSERT certainly gives another value than DEFAULT."""
     query = node.query
     names = node.columns or [column.name for column in table.columns]
-    if any(holes_in("".join(each.name)) for each in find_all(ColumnRef, (query.rows, query.outputs))):
+    if any(placeholders_in("".join(each.name)) for each in find_all(ColumnRef, (query.rows, query.outputs))):
         return ()  # A placeholder may stand for DEFAULT, or for several values.
     if len(query.rows) > 1 and server < releases.MANY_DEFAULTS_FOR_GENERATED_COLUMNS:
         return names[: len(query.rows[0])]  # Even DEFAULT counts as a value.

@@ -1,4 +1,4 @@
-"""Following DO blocks and called routines, without running them: what is not known stays a hole."""
+"""Following DO blocks and called routines, without running them: what is not known stays a placeholder."""
 
 from pgmulti.replay.routines.calls import Routines
 

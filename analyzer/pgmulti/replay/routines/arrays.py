@@ -20,45 +20,45 @@ def like(source: Value, elements: list[Value]) -> list[Value]:
     return Unordered(elements) if isinstance(source, Unordered) else elements
 
 
-def element(elements: list[Value], indexes: list[Value], holes: Holes) -> Value:
+def element(elements: list[Value], indexes: list[Value], placeholders: Holes) -> Value:
     """NULL too for more or fewer subscripts than the array has dimensions."""
     found: Value = elements
     for index in indexes:
         if not isinstance(index, Decimal) or index % 1 or is_open(found):
-            return holes.new()
+            return placeholders.new()
         if not (isinstance(found, list) and 1 <= index <= len(found)):
             return None
-        found = holes.any_of(found) if isinstance(found, Unordered) else found[int(index) - 1]
+        found = placeholders.any_of(found) if isinstance(found, Unordered) else found[int(index) - 1]
     return None if isinstance(found, list) else found
 
 
-def measure(name: str, elements: list[Value], dimension: Value, holes: Holes) -> Value:
+def measure(name: str, elements: list[Value], dimension: Value, placeholders: Holes) -> Value:
     """array_length, array_upper and array_lower."""
     if dimension == 2 and elements and isinstance(elements[0], list):
-        return measure(name, elements[0], Decimal(1), holes)
+        return measure(name, elements[0], Decimal(1), placeholders)
     if dimension != 1:
-        return holes.new()
+        return placeholders.new()
     return Decimal(1 if name == "array_lower" else len(elements)) if elements else None
 
 
-def joined(elements: list[Value], separator: str, for_null: Value, holes: Holes) -> Value:
+def joined(elements: list[Value], separator: str, for_null: Value, placeholders: Holes) -> Value:
     """array_to_string."""
     if not is_flat(elements):
-        return holes.new()
+        return placeholders.new()
     given = (for_null if each is None else each for each in elements)
-    text = separator.join([holes.printed(each) for each in given if each is not None])
-    is_unsure = (isinstance(elements, Unordered) and len(elements) > 1) or holes.may_be_null(separator)
-    return holes.new(holes.may_be_null(separator), [text]) if is_unsure else text
+    text = separator.join([placeholders.printed(each) for each in given if each is not None])
+    is_unsure = (isinstance(elements, Unordered) and len(elements) > 1) or placeholders.may_be_null(separator)
+    return placeholders.new(placeholders.may_be_null(separator), [text]) if is_unsure else text
 
 
-def concatenated(node: e.Operation, operands: list[Value], context: Context, holes: Holes) -> Value:
+def concatenated(node: e.Operation, operands: list[Value], context: Context, placeholders: Holes) -> Value:
     """The operator ||, which passes over a NULL array, but gives NULL for NULL text."""
     sides = list(zip(node.operands, operands, strict=True))
     kinds = [_is_array(side, context) if v is None or is_wholly_open(v) else isinstance(v, list) for side, v in sides]
     if True not in kinds:
         if None in operands:
-            return holes.new() if None in kinds else None
-        return "".join(map(holes.text, operands))
+            return placeholders.new() if None in kinds else None
+        return "".join(map(placeholders.text, operands))
     parts: list[list[Value]] = []
     for (side, value), is_array in zip(sides, kinds, strict=True):
         # A literal beside an array is read as an array too.
@@ -69,7 +69,7 @@ def concatenated(node: e.Operation, operands: list[Value], context: Context, hol
         else:
             part = None if is_array is None else [value]
         if part is None or not is_flat(part):
-            return holes.new()
+            return placeholders.new()
         parts.append(part)
     elements = [each for part in parts for each in part]
     return (Unordered(elements) if any(isinstance(p, Unordered) for p in parts) else elements) if parts else None
@@ -94,8 +94,8 @@ def _is_array(node: e.Expression, context: Context) -> bool | None:
     return None
 
 
-def split(text: Value, delimiter: Value, holes: Holes) -> Value:
+def split(text: Value, delimiter: Value, placeholders: Holes) -> Value:
     """string_to_array."""
     if not isinstance(text, str) or not isinstance(delimiter, str | None) or is_open(text) or is_open(delimiter):
-        return None if text is None else holes.new()
+        return None if text is None else placeholders.new()
     return [] if not text else list(text) if delimiter is None else list(text.split(delimiter)) if delimiter else [text]

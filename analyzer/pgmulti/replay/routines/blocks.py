@@ -37,7 +37,7 @@ class Raised(Rejected):
 class Frame:
     def __init__(self, machine: Machine, parameters: Variables, at: Statement) -> None:
         self._machine = machine
-        self._holes = machine.holes
+        self._placeholders = machine.placeholders
         self._found = Variable(False)
         self._variables = ChainMap({"found": self._found, **parameters})
         self._caught = "raise_exception"
@@ -50,7 +50,7 @@ class Frame:
         for variable in self._variables.values():
             variable.yields = self._yields
         returns = [flow for flow in self._block(block) if flow.jump.kind == "return"]
-        return returns[0].value if len(returns) == 1 and returns[0].certain else self._holes.new()
+        return returns[0].value if len(returns) == 1 and returns[0].certain else self._placeholders.new()
 
     def _commands(self, commands: Sequence[p.Command]) -> list[Flow]:
         for position, command in enumerate(commands):
@@ -70,7 +70,7 @@ class Frame:
         with self._machine.maybe(self._at):
             yield
         for variable, before in memory.written():
-            variable.set(self._holes.any_of([before, variable.value]))
+            variable.set(self._placeholders.any_of([before, variable.value]))
 
     def _perhaps(self, commands: Sequence[p.Command]) -> list[Flow]:
         flows: list[Flow] = []
@@ -107,7 +107,7 @@ class Frame:
         return [None] if not rows else list(rows[0].fields.values()) if rows[0].certain else []
 
     def _value(self, sql: Statement) -> Value:
-        return next(iter(self._values(sql)), self._holes.new())
+        return next(iter(self._values(sql)), self._placeholders.new())
 
     def _target(self, name: str) -> Variable:
         """To set a field of a record is to change the record."""
@@ -119,7 +119,7 @@ class Frame:
         for position, name in enumerate(targets):
             is_given = position < len(values) and (name in self._variables or "." not in name)
             variable = self._target(name)
-            value = values[position] if is_given else self._holes.new()
+            value = values[position] if is_given else self._placeholders.new()
             variable.set(self._machine.evaluator.cast(value, variable.type_name) if is_given else value)
 
     def _take_row(self, targets: Sequence[str], row: Record) -> None:
@@ -132,7 +132,9 @@ class Frame:
             self._assign(targets, list(row.fields.values()) if row.is_complete else [])
 
     def _note_found(self, rows: Sequence[Record]) -> None:
-        self._found.set(any(row.certain for row in rows) or (self._holes.new(may_be_null=False) if rows else False))
+        self._found.set(
+            any(row.certain for row in rows) or (self._placeholders.new(may_be_null=False) if rows else False)
+        )
 
     def _run(self, command: p.Run) -> None:
         machine = self._machine
@@ -151,7 +153,7 @@ class Frame:
         if command.into and not rows:
             self._assign(command.into, [None] * len(command.into))
         elif command.into:
-            first = first_of(rows, self._holes)
+            first = first_of(rows, self._placeholders)
             self._take_row(command.into, first if first.certain else Record({}))
 
     def _declare(self, name: str, variable: Variable, label: str) -> None:
@@ -163,10 +165,10 @@ class Frame:
         try:
             for targets, value, declared in block.declarations:
                 if declared == "alias" and value:
-                    variable = self._variables.get(value.text.lower()) or Variable(self._holes.new())
+                    variable = self._variables.get(value.text.lower()) or Variable(self._placeholders.new())
                 else:
                     given = self._machine.evaluator.cast(self._value(value), declared) if value else None
-                    variable = Variable(given if value and declared != "cursor" else self._holes.new(), declared)
+                    variable = Variable(given if value and declared != "cursor" else self._placeholders.new(), declared)
                     variable.yields = self._yields
                 for name in targets:
                     self._declare(name, variable, block.label)
@@ -197,7 +199,7 @@ class Frame:
         if risks:
             # It is not known how far the body got.
             for variable, _ in memory.written():
-                variable.set(self._holes.new())
+                variable.set(self._placeholders.new())
         if failure:
             machine.catalog.undo(mark)
             # An error that no handler anywhere catches would stop the script, so it is taken not to happen.
@@ -243,7 +245,7 @@ class Frame:
         rows = None if loop.kind == "while" else self._rows_of(loop)
         is_shuffled = rows is not None and len(rows) > 1 and not all(row.is_placed for row in rows)
         if rows and is_shuffled and loops.may_end_early(loop):
-            rows = [first_of(rows, self._holes)._replace(certain=False)]
+            rows = [first_of(rows, self._placeholders)._replace(certain=False)]
         outer = self._variables
         self._variables = outer.new_child()
         try:
@@ -252,7 +254,7 @@ class Frame:
             passes = loops.Passes(loop, self._target) if is_shuffled else None
             flows = self._passes(loop, self._while(loop) if rows is None else iter(rows), passes)
             if passes:
-                passes.forget_their_order(self._holes)
+                passes.forget_their_order(self._placeholders)
         finally:
             self._variables = outer
         if rows is not None:
@@ -294,15 +296,19 @@ class Frame:
         flows = self._commands(loop.body) if row.certain else self._perhaps(loop.body)
         if loop.targets and not row.certain:
             for variable, value in before:
-                variable.set(self._holes.any_of([value, variable.value]))
+                variable.set(self._placeholders.any_of([value, variable.value]))
         return flows
 
     def _forget_what_changes(self, loop: p.Loop) -> None:
         """One pass stands for all, so each variable that the body sets starts from any earlier pass's value."""
         for name, how in loops.changed_by(loop).items():
-            variable, hole = self._target(name), self._holes.new()
-            variable.set(f"{variable.value} {hole}" if how == "appends" and isinstance(variable.value, str) else hole)
-        self._found.set(self._holes.new(may_be_null=False))
+            variable, placeholder = self._target(name), self._placeholders.new()
+            variable.set(
+                f"{variable.value} {placeholder}"
+                if how == "appends" and isinstance(variable.value, str)
+                else placeholder
+            )
+        self._found.set(self._placeholders.new(may_be_null=False))
 
     def _while(self, loop: p.Loop) -> Iterator[Record]:
         for _ in range(_MOST_ITERATIONS):

@@ -65,45 +65,49 @@ MAY_FAIL = ("format", "split_part")
 KNOWN = frozenset((*_LENIENT, *_ON_KNOWN_TEXT, *_MEASURES, "quote_ident", "quote_literal", "cardinality"))
 
 
-def apply(name: str, values: list[Value], holes: Holes) -> Value:
-    """The result of a function or operator; a hole for whatever is not listed here."""
+def apply(name: str, values: list[Value], placeholders: Holes) -> Value:
+    """The result of a function or operator; a placeholder for whatever is not listed here."""
     result = (
-        _lenient(name, values, holes) if name in _LENIENT else None if None in values else _strict(name, values, holes)
+        _lenient(name, values, placeholders)
+        if name in _LENIENT
+        else None
+        if None in values
+        else _strict(name, values, placeholders)
     )
-    return bounded(result, holes)
+    return bounded(result, placeholders)
 
 
-def bounded(result: Value, holes: Holes) -> Value:
-    return holes.new() if isinstance(result, str | list) and len(result) > _LONGEST_TEXT else result
+def bounded(result: Value, placeholders: Holes) -> Value:
+    return placeholders.new() if isinstance(result, str | list) and len(result) > _LONGEST_TEXT else result
 
 
 def _quoted(text: str) -> str:
     return "E" + quote_literal(text.replace("\\", "\\\\")) if "\\" in text else quote_literal(text)
 
 
-def _lenient(name: str, values: list[Value], holes: Holes) -> Value:
+def _lenient(name: str, values: list[Value], placeholders: Holes) -> Value:
     """The functions that take NULLs."""
-    match name, [*map(holes.or_null, values)]:
+    match name, [*map(placeholders.or_null, values)]:
         case "concat", given:
-            return "".join([holes.printed(value) for value in given if value is not None])
+            return "".join([placeholders.printed(value) for value in given if value is not None])
         case "array_append", [listed, last] if listed is None or isinstance(listed, list):
             return arrays.like(listed, [*(listed or ()), last])
         case "quote_nullable", [value]:
-            return "NULL" if value is None else _quoted(holes.text(value))
+            return "NULL" if value is None else _quoted(placeholders.text(value))
         case _, [None, *_]:
             return None
         case "concat_ws", [str(separator), *others]:
-            return arrays.joined(others, separator, None, holes)
+            return arrays.joined(others, separator, None, placeholders)
         case "format", [str(template), *arguments]:
-            return _format(template, arguments, holes)
+            return _format(template, arguments, placeholders)
         case "string_to_array", [text, delimiter]:
-            return arrays.split(text, delimiter, holes)
+            return arrays.split(text, delimiter, placeholders)
         case "array_to_string", [listed, str(separator), *for_null] if (elements := array(listed)) is not None:
-            return arrays.joined(elements, separator, next(iter(for_null), None), holes)
-    return holes.new()
+            return arrays.joined(elements, separator, next(iter(for_null), None), placeholders)
+    return placeholders.new()
 
 
-def _format(template: str, arguments: list[Value], holes: Holes) -> str:
+def _format(template: str, arguments: list[Value], placeholders: Holes) -> str:
     position = 0
 
     def replace(specifier: re.Match[str]) -> str:
@@ -112,48 +116,48 @@ def _format(template: str, arguments: list[Value], holes: Holes) -> str:
             return "%"
         given, on_left, width, kind = specifier.groups()
         position = int(given) if given else position + 1
-        value = arguments[position - 1] if 0 < position <= len(arguments) else holes.new()
+        value = arguments[position - 1] if 0 < position <= len(arguments) else placeholders.new()
         if value is None and kind == "I":
-            return holes.new()  # An error, if the server gets this far.
-        text = "" if value is None else holes.printed(value)
+            return placeholders.new()  # An error, if the server gets this far.
+        text = "" if value is None else placeholders.printed(value)
         if kind != "s":
             text = "NULL" if value is None else _quoted(text) if kind == "L" else quote_identifier(text)
         return (text.ljust if on_left else text.rjust)(int(width or 0))
 
     specifiers = re.compile(r"%%|%(?:(\d{1,9})\$)?(-)?(\d{0,4})([sIL])")
-    return holes.new() if "%" in specifiers.sub("", template) else specifiers.sub(replace, template)
+    return placeholders.new() if "%" in specifiers.sub("", template) else specifiers.sub(replace, template)
 
 
-def _strict(name: str, values: list[Value], holes: Holes) -> Value:
+def _strict(name: str, values: list[Value], placeholders: Holes) -> Value:
     match name, values:
         case "=" | "<>", [left, right]:
-            same = None if any(map(holes.may_be_null, values)) else equal(left, right)
-            return holes.new() if same is None else same == (name == "=")
+            same = None if any(map(placeholders.may_be_null, values)) else equal(left, right)
+            return placeholders.new() if same is None else same == (name == "=")
         case "quote_ident" | "quote_literal", [value]:
-            return (quote_identifier if name == "quote_ident" else _quoted)(holes.text(value))
+            return (quote_identifier if name == "quote_ident" else _quoted)(placeholders.text(value))
         case "cardinality", [list() as listed] if arrays.is_flat(listed):
             return Decimal(len(listed))
         case _, [list() as listed, dimension] if name in _MEASURES:
-            return arrays.measure(name, listed, dimension, holes)
+            return arrays.measure(name, listed, dimension, placeholders)
         case _, [AtLeast(), Decimal()] | [Decimal(), AtLeast()] if name in _ORDERS:
             ends = ([each.least if isinstance(each, AtLeast) else each for each in values], _unbounded(values))
-            return holes.any_of([_ORDERS[name](*each) for each in ends])
+            return placeholders.any_of([_ORDERS[name](*each) for each in ends])
         case _, [Decimal(), _] | [_, Decimal()] if name in _ORDERS or name in ARITHMETIC:
             left, right = map(number, values)
-            return holes.new() if left is None or right is None else _on_numbers(name, left, right, holes)
+            return placeholders.new() if left is None or right is None else _on_numbers(name, left, right, placeholders)
     if name in _ON_KNOWN_TEXT and all(isinstance(value, str | Decimal) and not is_open(value) for value in values):
         try:
-            return _ON_KNOWN_TEXT[name](*map(holes.text, values))
+            return _ON_KNOWN_TEXT[name](*map(placeholders.text, values))
         except (TypeError, ValueError):
             pass  # Another overload, or a case that is left open.
-    return holes.new()
+    return placeholders.new()
 
 
 def _unbounded(values: list[Value]) -> list[Value]:
     return [Decimal("Infinity") if isinstance(each, AtLeast) else each for each in values]
 
 
-def _on_numbers(name: str, left: Decimal, right: Decimal, holes: Holes) -> Value:
+def _on_numbers(name: str, left: Decimal, right: Decimal, placeholders: Holes) -> Value:
     if name in _ORDERS:
         return _ORDERS[name](left, right)
     if name in ("/", "%") and not right:
@@ -162,6 +166,6 @@ def _on_numbers(name: str, left: Decimal, right: Decimal, holes: Holes) -> Value
     if max(len(each.as_tuple().digits) + abs(each.adjusted()) for each in (left, right)) > 24 or (
         is_numeric and name == "/"
     ):
-        return holes.new()
+        return placeholders.new()
     result = ARITHMETIC[name](left, right)
     return Numeric(result) if is_numeric else result

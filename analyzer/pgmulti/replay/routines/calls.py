@@ -30,7 +30,7 @@ from pgmulti.semantics.names import visible_functions
 from pgmulti.semantics.settings import SESSION_SETTINGS, put_setting
 from pgmulti.semantics.undefined import unfilled
 from pgmulti.source.lexer import split_names, tokens
-from pgmulti.source.placeholders import holes_in, may_be_same, name_pattern
+from pgmulti.source.placeholders import may_be_same, name_pattern, placeholders_in
 from pgmulti.source.statement import Origin, Statement, locate
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
@@ -74,7 +74,7 @@ class Routines(Machine):
             if executes_result and isinstance(parsed.node, e.Query):
                 for row in self.select(parsed.node, Context(parsed.statement, {})):
                     with contextlib.nullcontext() if row.certain else self.maybe(parsed.statement):
-                        for text in list(row.fields.values()) or [self.holes.new()]:
+                        for text in list(row.fields.values()) or [self.placeholders.new()]:
                             self.run_dynamic(text or "", parsed.statement)
             elif self._sets_off_something(parsed):
                 self.run_parsed(parsed, {}, is_discarded=True)
@@ -120,15 +120,15 @@ class Routines(Machine):
         """The unseen calls to give up on once their arguments are known. Others are settled here."""
         helpers = helper_calls(self.catalog, node, is_discarded)
         for call in helpers:
-            if holes_in(call.name[-1]):
+            if placeholders_in(call.name[-1]):
                 self._call_any_that_fits(call, context)
         for call in unseen_calls(self.catalog, node):
             is_suspect = call.arguments and call not in helpers and may_be_a_helper(self.catalog, call)
-            if is_suspect and (tables := tables_given(call, node, context, self.holes, self.catalog)):
+            if is_suspect and (tables := tables_given(call, node, context, self.placeholders, self.catalog)):
                 doubt = _unseen_call(call, context.statement)
                 taint.taint(self.catalog, tables, doubt)
                 self.executor.report(doubt)
-        return [call for call in helpers if not holes_in(call.name[-1])]
+        return [call for call in helpers if not placeholders_in(call.name[-1])]
 
     def _run_calls(self, node: s.Node, context: Context) -> list[Record]:
         match node:
@@ -151,7 +151,7 @@ class Routines(Machine):
         if not procedures or any(each.outputs for each in procedures):
             for argument in call.arguments:
                 if isinstance(argument, e.ColumnRef) and (variable := context.variable(argument.name)):
-                    variable.set(self.holes.new())
+                    variable.set(self.placeholders.new())
 
     def _call_any_that_fits(self, call: e.Call, context: Context) -> None:
         """For a name computed at run time. Only the routines with DDL in them are worth following."""
@@ -173,7 +173,7 @@ class Routines(Machine):
         """It is taken to change the tables that its arguments name, or any table if they name none."""
         doubt = _unseen_call(call, statement)
         listed = [each for argument in arguments for each in (argument if isinstance(argument, list) else [argument])]
-        texts = [self.holes.text(argument) for argument in listed if isinstance(argument, str | tuple)]
+        texts = [self.placeholders.text(argument) for argument in listed if isinstance(argument, str | tuple)]
         named = taint.named_objects(
             self.catalog, [part for text in texts for part in ([text] if is_open(text) else [text, *split_names(text)])]
         )
@@ -192,7 +192,7 @@ class Routines(Machine):
         triggers = event_triggers(self.catalog, event, tag) if tag else []
         if not triggers:
             return
-        outer, self.ddl_commands = self.ddl_commands, ddl_commands(self.catalog, self.holes, parsed, tag)
+        outer, self.ddl_commands = self.ddl_commands, ddl_commands(self.catalog, self.placeholders, parsed, tag)
         try:
             for trigger in triggers:
                 if self.catalog.function(trigger.function):
@@ -250,14 +250,14 @@ class Routines(Machine):
         for candidate in candidates:
             with self.maybe(context.statement):
                 self._call_function(candidate, arguments, context)
-        return self.holes.new()
+        return self.placeholders.new()
 
     def _built_in(self, node: e.Call, arguments: list[Value], context: Context) -> Value:
         name = node.name[-1]
         match name, arguments:
             case "set_config", [str(setting), str() | None as value, local]:
                 doubt = not_analyzed(f"the value of {setting}", context.statement.location())
-                for each in SESSION_SETTINGS if holes_in(setting) else ():
+                for each in SESSION_SETTINGS if placeholders_in(setting) else ():
                     if may_be_same(setting, each):
                         put_setting(self.catalog, "local" if truth(local) else "session", each, doubt)
                 session_settings.set_value(
@@ -278,7 +278,7 @@ class Routines(Machine):
             return result
         if arguments:
             self.may_fail(OVER_WHAT_IS_MISSING)
-        return self.holes.new()
+        return self.placeholders.new()
 
     def _parameters(self, candidate: Candidate, arguments: list[Value], context: Context) -> Variables:
         function = candidate.function
@@ -311,23 +311,23 @@ class Routines(Machine):
         parameters = self._parameters(candidate, arguments, context)
         if (
             function.strict
-            and any(map(self.holes.may_be_null, arguments))
+            and any(map(self.placeholders.may_be_null, arguments))
             and not function_acts(self.catalog, function, set())
         ):
             self.may_fail(OVER_WHAT_IS_MISSING)
-            return self.holes.new()
+            return self.placeholders.new()
         return self._invoke(function, parameters)
 
     def _invoke(self, function: o.Function, variables: Variables) -> Value:
         definition, origin = function.definition, function.origin
         if definition is None or origin is None or definition.kind == "aggregate":
-            return self.holes.new()
+            return self.placeholders.new()
         if function.doubt and function_acts(self.catalog, function, set()):
             self.executor.give_up(function.doubt, None)
         if self._depth >= _DEEPEST:
             if function_acts(self.catalog, function, set()):
                 self._give_up_on_body(definition.body, origin.statement)
-            return self.holes.new()
+            return self.placeholders.new()
         has_result = function.result != "void" and function.kind != "procedure"
         with self._settings(function):
             if definition.statements is None:
@@ -337,7 +337,7 @@ class Routines(Machine):
                     [Parsed(origin.statement, node, True) for node in definition.statements], variables, has_result
                 )
         if function.returns_set or function.doubt or function.outputs or function.result == "void":
-            return self.holes.new()
+            return self.placeholders.new()
         return self.evaluator.cast(result, "" if function.result.startswith("any") else function.result)
 
     @contextlib.contextmanager
@@ -345,8 +345,8 @@ class Routines(Machine):
         """A routine's SET clauses hold while it runs."""
         settings: dict[str, str | Unknown] = dict(function.settings)
         for name, _ in function.settings:
-            for hole in holes_in(name)[:1]:
-                doubt = unfilled(hole, locate(function.origin), f"a setting of {function.name}()")
+            for placeholder in placeholders_in(name)[:1]:
+                doubt = unfilled(placeholder, locate(function.origin), f"a setting of {function.name}()")
                 settings |= {each: doubt for each in SESSION_SETTINGS if may_be_same(name, each)}
         outer = {name: self.catalog.get(o.Setting, f"local:{name}") for name in settings}
         for name, value in settings.items():
@@ -363,7 +363,7 @@ class Routines(Machine):
         block = parse_block(body, outer)
         if block is None:
             self._give_up_on_body(body, outer)
-            return self.holes.new()
+            return self.placeholders.new()
         with self._deeper():
             return Frame(self, variables, outer).run(block)
 
@@ -377,9 +377,9 @@ class Routines(Machine):
                     rows = self.run_parsed(statement, variables, not has_result or statement is not statements[-1])
         if not rows:
             return None
-        first = first_of(rows, self.holes)
+        first = first_of(rows, self.placeholders)
         is_known = first.certain and first.is_complete and len(first.fields) == 1
-        return next(iter(first.fields.values())) if is_known else self.holes.new()
+        return next(iter(first.fields.values())) if is_known else self.placeholders.new()
 
     @contextlib.contextmanager
     def _deeper(self) -> Iterator[None]:

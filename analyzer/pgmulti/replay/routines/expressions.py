@@ -25,7 +25,7 @@ from pgmulti.replay.routines.values import (
     is_open,
     number,
     truth,
-    with_holes,
+    with_placeholders,
 )
 from pgmulti.replay.routines.variables import Context
 from pgmulti.semantics import constants
@@ -42,7 +42,7 @@ class Host(Protocol):
     """What an expression needs from the rest of the interpreter."""
 
     catalog: Catalog
-    holes: Holes
+    placeholders: Holes
     views: SystemViews
     lookups: Lookups
     ddl_commands: list[Record]
@@ -67,12 +67,12 @@ def type_text(written: e.TypeName) -> str:
 class Evaluator:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._holes = host.holes
+        self._placeholders = host.placeholders
 
     def value(self, node: e.Expression, context: Context) -> Value:
         match node:
             case e.ColumnRef():
-                return context.look_up(node.name, self._holes)
+                return context.look_up(node.name, self._placeholders)
             case e.Operation():
                 return self._operation(node, self.each(node.operands, context), context)
             case e.Constant():
@@ -82,7 +82,7 @@ class Evaluator:
                     return context.results[node]
                 return self._host.call(node, self.each(node.arguments, context), context)
             case e.Param(position):
-                return context.look_up((f"${position}",), self._holes)
+                return context.look_up((f"${position}",), self._placeholders)
             case e.Cast():
                 return self.cast(self.value(node.argument, context), type_text(node.type), context.is_sure)
             case e.SubLink():
@@ -93,11 +93,13 @@ class Evaluator:
         if node.kind == "number":
             found = constants.number(node.text)
             if not isinstance(found.value, Decimal):
-                return self._holes.new()
+                return self._placeholders.new()
             return Numeric(found.value) if found.type == "numeric" else found.value
         if node.kind == "string":
-            return with_holes(node.text)
-        return None if node.kind == "null" else node.text == "true" if node.kind == "boolean" else self._holes.new()
+            return with_placeholders(node.text)
+        return (
+            None if node.kind == "null" else node.text == "true" if node.kind == "boolean" else self._placeholders.new()
+        )
 
     def each(self, nodes: Sequence[e.Expression], context: Context) -> list[Value]:
         """The planner drops an argument if another is NULL, and works out constants first, so no error is sure."""
@@ -106,10 +108,10 @@ class Evaluator:
 
     def apply(self, name: str, values: list[Value], context: Context) -> Value:
         try:
-            return builtins.apply(name, values, self._holes)
+            return builtins.apply(name, values, self._placeholders)
         except Rejected as error:
             self._host.may_fail(error.condition, context.is_sure)
-            return self._holes.new()
+            return self._placeholders.new()
 
     def cast(self, value: Value, type_name: str, is_sure: bool = True) -> Value:
         kind, _, modifiers = type_name.partition("(")
@@ -127,12 +129,12 @@ class Evaluator:
         converted = None if type_name.endswith("[]") else self._converted(value, kind, modifiers.rstrip(")"))
         if converted is None:
             self._host.may_fail(OVER_DATA)
-        return self._holes.new(may_be_null=False) if converted is None else converted
+        return self._placeholders.new(may_be_null=False) if converted is None else converted
 
     def _converted(self, value: Value, kind: str, modifiers: str) -> Value:
         """None where it is not known."""
         if kind in _TEXT:
-            text = self._holes.text(value)
+            text = self._placeholders.text(value)
             fits = not modifiers or (modifiers.isdecimal() and len(text) <= int(modifiers))
             return clip_name(text) if kind == "name" else text if fits else None
         if kind in _INTEGERS:
@@ -154,24 +156,24 @@ class Evaluator:
             return found
         self._host.may_fail(IF_MISSING[kind], is_sure and found is None)
         if kind != "regclass" or is_open(text):
-            return text if is_open(text) else self._holes.new()
+            return text if is_open(text) else self._placeholders.new()
         table = find_relation(self._host.catalog, split_names(text) or ("",))
         return self._host.views.oid(table) if table else found or Oid(f"?{text}", text)
 
     def _operation(self, node: e.Operation, operands: list[Value], context: Context) -> Value:
-        name, holes = node.name[-1], self._holes
+        name, placeholders = node.name[-1], self._placeholders
         if node.form in ("any", "all"):
             listed = array(operands[1])
             if listed is None:
-                return holes.new()
+                return placeholders.new()
             return self._connect([self.apply(name, [operands[0], x], context) for x in listed], node.form == "any")
         if node.form == "distinct" and None in operands:
-            return holes.new() if any(map(holes.may_be_null, operands)) else operands != [None, None]
+            return placeholders.new() if any(map(placeholders.may_be_null, operands)) else operands != [None, None]
         if name == "||" and len(operands) == 2:
-            return builtins.bounded(arrays.concatenated(node, operands, context, holes), holes)
+            return builtins.bounded(arrays.concatenated(node, operands, context, placeholders), placeholders)
         result = self.apply("<>" if node.form == "distinct" else name, operands, context)
         if node.form == "nullif":
-            return holes.new() if truth(result) is None else None if result else operands[0]
+            return placeholders.new() if truth(result) is None else None if result else operands[0]
         if name in builtins.ARITHMETIC and (is_open(result) or (type(result) is Decimal and abs(result) >= 2**31)):
             self._host.may_fail(OVER_DATA)
         return result
@@ -181,18 +183,18 @@ class Evaluator:
         truths = [truth(value) for value in values if value is not None]
         if decisive in truths:
             return decisive
-        return self._holes.new() if None in truths else None if None in values else not decisive
+        return self._placeholders.new() if None in truths else None if None in values else not decisive
 
     def _sublink(self, node: e.SubLink, context: Context) -> Value:
         rows = self._host.select(node.query, context._replace(is_sure=False))
         if node.kind == "exists":
-            return any(row.certain for row in rows) or (self._holes.new(may_be_null=False) if rows else False)
+            return any(row.certain for row in rows) or (self._placeholders.new(may_be_null=False) if rows else False)
         are_certain = all(row.certain for row in rows)
         if node.kind == "scalar" and (len(rows) > 1 or not are_certain):
             self._host.may_fail("cardinality_violation")
-            return self._holes.new()
+            return self._placeholders.new()
         if node.kind == "compare" or not are_certain or not all(row.is_complete and row.fields for row in rows):
-            return self._holes.new()
+            return self._placeholders.new()
         firsts = [next(iter(row.fields.values())) for row in rows]
         if node.kind == "array":
             return firsts if all(row.is_placed for row in rows) else Unordered(firsts)
@@ -202,7 +204,7 @@ class Evaluator:
         """For a part that the server may skip."""
         with contextlib.nullcontext() if is_reached else self._host.maybe(context.statement):
             return self.value(node, context)
-        return self._holes.new()  # It failed, if it was reached.
+        return self._placeholders.new()  # It failed, if it was reached.
 
     def _form(self, node: e.Form, context: Context) -> Value:
         if node.kind in ("case", "switch"):
@@ -219,11 +221,13 @@ class Evaluator:
         values = self.each(node.arguments, context)
         match node.kind, values:
             case "not", [value]:
-                return value if value is None else self._holes.new() if truth(value) is None else not truth(value)
+                return (
+                    value if value is None else self._placeholders.new() if truth(value) is None else not truth(value)
+                )
             case "in", [tested, *listed]:
                 tests = [self.apply(node.detail, [tested, each], context) for each in listed]
                 return self._connect(tests, node.detail == "=")
-            case "test", [value] if not (self._holes.may_be_null(value) or isinstance(value, Record)):
+            case "test", [value] if not (self._placeholders.may_be_null(value) or isinstance(value, Record)):
                 wanted = {"TRUE": True, "FALSE": False}.get(node.detail.rpartition("_")[2])
                 if wanted is None or truth(value) is not None:
                     holds = value is None if wanted is None else value is not None and truth(value) is wanted
@@ -233,19 +237,19 @@ class Evaluator:
             case "collate", [value]:
                 return value
             case "subscript", [list() as listed, *indexes]:
-                return arrays.element(listed, indexes, self._holes)
+                return arrays.element(listed, indexes, self._placeholders)
             case "session", _ if node.detail == "current_schema":
                 return self._host.lookups.session_value(node.detail, [])
-        return self._holes.new()
+        return self._placeholders.new()
 
     def _coalesce(self, node: e.Form, context: Context) -> Value:
         possible: list[Value] = []
         for argument in node.arguments:
             if (value := self._perhaps(argument, context, not possible)) is not None:
                 possible.append(value)
-                if not self._holes.may_be_null(value):
-                    return self._holes.any_of(possible)
-        return self._holes.any_of(possible) if possible else None
+                if not self._placeholders.may_be_null(value):
+                    return self._placeholders.any_of(possible)
+        return self._placeholders.any_of(possible) if possible else None
 
     def _case(self, node: e.Form, context: Context) -> Value:
         tested = self.each(node.arguments[: node.kind == "switch"], context)
@@ -258,4 +262,4 @@ class Evaluator:
                 possible.append(self._perhaps(result, context, bool(holds) and not possible))
             if holds:
                 break
-        return self._holes.any_of(possible)
+        return self._placeholders.any_of(possible)

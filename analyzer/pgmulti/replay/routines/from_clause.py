@@ -103,7 +103,7 @@ class Sources:
         work = 0
         for rows, certain in left:
             if view:
-                open_row = Record(dict.fromkeys(view.columns, self._host.holes.new()))
+                open_row = Record(dict.fromkeys(view.columns, self._host.placeholders.new()))
                 inner = context.within((*rows, (alias, open_row)))
                 wanted = {column: self._evaluator.value(other, inner) for column, other in equalities}
                 key = self._key(view, wanted)
@@ -158,7 +158,7 @@ class Sources:
 
 
 def _numbered(row: Record, position: int, host: Host) -> Record:
-    ordinality = Decimal(position) if row.certain and row.is_placed else host.holes.new()
+    ordinality = Decimal(position) if row.certain and row.is_placed else host.placeholders.new()
     return row._replace(fields={**row.fields, "ordinality": ordinality})
 
 

@@ -41,9 +41,9 @@ class Machine(abc.ABC):
     def __init__(self, executor: Executor) -> None:
         self.executor = executor
         self.catalog = executor.catalog
-        self.holes = Holes(self.catalog)
-        self.views = SystemViews(self.catalog, self.holes)
-        self.lookups = Lookups(self.catalog, self.views, self.holes)
+        self.placeholders = Holes(self.catalog)
+        self.views = SystemViews(self.catalog, self.placeholders)
+        self.lookups = Lookups(self.catalog, self.views, self.placeholders)
         self.evaluator = Evaluator(self)
         self.selector = Selector(self, self.evaluator)
         # The rows of pg_event_trigger_ddl_commands(), while an event trigger is followed.
@@ -134,12 +134,12 @@ class Machine(abc.ABC):
         return rows
 
     def run_dynamic(self, text: Value, at: Statement) -> list[Record]:
-        if text is None or self.holes.may_be_null(text):
+        if text is None or self.placeholders.may_be_null(text):
             self.may_fail("null_value_not_allowed", is_sure=text is None)
-        readings = self.holes.readings(self.holes.text(text))
-        if len(readings) == 1:
-            return self._run_built(readings[0], at)
-        for reading in readings:
+        interpretations = self.placeholders.interpretations(self.placeholders.text(text))
+        if len(interpretations) == 1:
+            return self._run_built(interpretations[0], at)
+        for reading in interpretations:
             with self.maybe(at):
                 self._run_built(reading, at)
         return [Record({}, False)]

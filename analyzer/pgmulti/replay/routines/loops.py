@@ -49,10 +49,14 @@ class Passes:
                 self._writes[variable] = variable.writes
                 self._left.setdefault(variable, []).append(variable.value)
 
-    def forget_their_order(self, holes: Holes) -> None:
+    def forget_their_order(self, placeholders: Holes) -> None:
         for variable, values in self._left.items():
             last, how = values[-1], self._how[variable]
             if how == "sets":
-                variable.set(holes.any_of(values))
+                variable.set(placeholders.any_of(values))
             elif how == "appends" and len(values) > 1 and isinstance(last, str | list):
-                variable.set(Unordered(last) if isinstance(last, list) else holes.new(holes.may_be_null(last), [last]))
+                variable.set(
+                    Unordered(last)
+                    if isinstance(last, list)
+                    else placeholders.new(placeholders.may_be_null(last), [last])
+                )

@@ -16,12 +16,12 @@ from pgmulti.syntax import expressions as e
 from pgmulti.syntax.walk import find_all
 
 
-def first_of(rows: list[Record], holes: Holes) -> Record:
+def first_of(rows: list[Record], placeholders: Holes) -> Record:
     """The row that comes first, of some that are not none."""
     if rows[0].certain and (len(rows) == 1 or all(row.is_placed for row in rows)):
         return rows[0]
     shared = [name for name in rows[0].fields if all(name in row.fields for row in rows)]
-    fields = {name: holes.any_of([row.fields[name] for row in rows]) for name in shared}
+    fields = {name: placeholders.any_of([row.fields[name] for row in rows]) for name in shared}
     return Record(fields, any(row.certain for row in rows), all(row.is_complete for row in rows))
 
 
@@ -58,7 +58,7 @@ class Selector:
         are_unsure = not query.keywords.isdisjoint({"offset", "group"})
         if "distinct" in query.keywords:
             rows = list({repr(row.fields): row for row in sorted(rows, key=lambda row: row.certain)}.values())
-            may_be_equal = any(not row.is_complete or any(map(_is_vague, row.fields.values())) for row in rows)
+            may_be_equal = any(not row.is_complete or any(map(_is_ambiguous, row.fields.values())) for row in rows)
             are_unsure |= len(rows) > 1 and (may_be_equal or "distinct on" in query.keywords)
         if len(rows) > 1 and not query.keywords.isdisjoint({"order", "distinct", "group"}):
             rows = [row._replace(is_placed=False) for row in rows]
@@ -68,7 +68,7 @@ class Selector:
         if limit == 0 or not rows:
             return []
         if limit == 1 and not are_unsure:
-            return [first_of(rows, self._host.holes)]
+            return [first_of(rows, self._host.placeholders)]
         are_unsure |= limit is not None and not (
             isinstance(limit, Decimal) and limit >= len(rows) and all(row.certain for row in rows)
         )
@@ -110,15 +110,15 @@ class Selector:
         return self._project(query, context.within(())._replace(results=results), (), True, self._gives_sets(query))
 
     def _aggregated(self, call: e.Call, combinations: list[Combination], context: Context) -> Value:
-        holes, name = self._host.holes, call.name[-1]
+        placeholders, name = self._host.placeholders, call.name[-1]
         inputs: list[tuple[list[Value], bool]] = []
         for rows, certain in combinations:
-            arguments: list[Value] = [holes.new()] * len(call.arguments)
+            arguments: list[Value] = [placeholders.new()] * len(call.arguments)
             with contextlib.nullcontext() if certain or not arguments else self._host.maybe(context.statement):
                 arguments = self._evaluator.each(call.arguments, context.within(rows))
             # All but array_agg pass over NULL.
             if name == "array_agg" or None not in arguments[:1]:
-                is_counted = name == "array_agg" or not any(map(holes.may_be_null, arguments[:1]))
+                is_counted = name == "array_agg" or not any(map(placeholders.may_be_null, arguments[:1]))
                 inputs.append((arguments, certain and is_counted))
         # DISTINCT, FILTER and ORDER BY are not followed.
         is_plain = not (call.clauses or (call.aggregate and call.arguments))
@@ -129,13 +129,13 @@ class Selector:
         if name == "array_agg" and is_exact:
             return (list if is_placed else Unordered)(values[0] for values, _ in inputs) or None
         if name == "string_agg" and len(call.arguments) == 2:
-            texts = [["" if each is None else holes.text(each) for each in values] for values, _ in inputs]
+            texts = [["" if each is None else placeholders.text(each) for each in values] for values, _ in inputs]
             joined = "".join([separator * bool(n) + text for n, (text, separator) in enumerate(texts)])
             if is_exact and is_placed:
                 return joined if inputs else None
             # Text that can only be harmless is so whichever of its rows are there.
-            return holes.new(not is_exact, [joined] if is_exact or is_harmless(joined) else ())
-        return holes.new()
+            return placeholders.new(not is_exact, [joined] if is_exact or is_harmless(joined) else ())
+        return placeholders.new()
 
 
 def _own_calls(node: object) -> list[e.Call]:
@@ -145,5 +145,5 @@ def _own_calls(node: object) -> list[e.Call]:
     return [call for call in calls if id(call) not in nested]
 
 
-def _is_vague(value: Value) -> bool:
+def _is_ambiguous(value: Value) -> bool:
     return is_open(value) or isinstance(value, AtLeast | Record | list)

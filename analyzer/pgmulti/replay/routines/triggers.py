@@ -60,7 +60,7 @@ def subject_of(catalog: Catalog, parsed: Parsed) -> o.Relation | None:
     return None
 
 
-def ddl_commands(catalog: Catalog, holes: Holes, parsed: Parsed, tag: str) -> list[Record]:
+def ddl_commands(catalog: Catalog, placeholders: Holes, parsed: Parsed, tag: str) -> list[Record]:
     """The rows that pg_event_trigger_ddl_commands() may give. A field that is left out is not known."""
     node, table = parsed.node, subject_of(catalog, parsed)
     schema = catalog.get(o.Schema, table.owner) if table else None
@@ -85,6 +85,6 @@ def ddl_commands(catalog: Catalog, holes: Holes, parsed: Parsed, tag: str) -> li
     rows = [own | {"command_tag": each} for each in ((tag, "ALTER TABLE") if has_key else (tag,))]
     if isinstance(node, s.CreateTable | s.AlterTable):
         for kind, command in _SUBORDINATES:
-            name = f'{quote_identifier(schema.name)}."{table.name}_{holes.new(may_be_null=False)}"'
+            name = f'{quote_identifier(schema.name)}."{table.name}_{placeholders.new(may_be_null=False)}"'
             rows.append({"object_type": kind, "command_tag": command, "object_identity": name})
     return [Record(row, False) for row in rows]

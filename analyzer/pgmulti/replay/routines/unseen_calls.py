@@ -18,7 +18,7 @@ from pgmulti.replay.uncertain import taint
 from pgmulti.semantics.names import find_relation
 from pgmulti.semantics.undefined import unread_function
 from pgmulti.source.lexer import split_names
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.walk import find_all
@@ -41,7 +41,7 @@ def helper_calls(catalog: Catalog, node: s.Node, is_discarded: bool) -> list[e.C
         call
         for call in calls
         if call in alone
-        or (call in outputs and (holes_in(call.name[-1]) or unread_function(catalog, call.name[-1])))
+        or (call in outputs and (placeholders_in(call.name[-1]) or unread_function(catalog, call.name[-1])))
         or (may_be_a_helper(catalog, call) and (call in for_effect or _takes_tables(catalog, call, node)))
     ]
 
@@ -63,11 +63,13 @@ def _is_in_contrib(name: str, server: int) -> bool:
     return bool(extensions_with(name, server))
 
 
-def tables_given(call: e.Call, node: s.Node, context: Context, holes: Holes, catalog: Catalog) -> list[o.Relation]:
+def tables_given(
+    call: e.Call, node: s.Node, context: Context, placeholders: Holes, catalog: Catalog
+) -> list[o.Relation]:
     """Those that a call's arguments name: as constants, in variables, or through a list in the statement."""
     values: list[Value] = [constant.text for constant in find_all(e.Constant, call.arguments)]
     for reference in find_all(e.ColumnRef, call.arguments):
-        values.append(context.look_up(reference.name, holes) if reference.name else None)
+        values.append(context.look_up(reference.name, placeholders) if reference.name else None)
         if is_open(values[-1]):
             lists: list[object] = [query.rows or query.outputs for query in _row_sources(node)]
             lists += [source.calls for source in find_all(e.FunctionRef, node)]

@@ -1,6 +1,6 @@
 """Values in a routine that is being followed.
 
-One that is not known is a string holding a hole such as `${dynamic.7}`, so that it can be concatenated into SQL and
+One that is not known is a string holding a placeholder such as `${dynamic.7}`, so that it can be concatenated into SQL and
 still leave the rest of that SQL readable.
 """
 
@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from pgmulti.catalog.store import Catalog
-from pgmulti.source.placeholders import DYNAMIC, fill, holes_in, name_pattern
+from pgmulti.source.placeholders import DYNAMIC, fill, name_pattern, placeholders_in
 from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.source.statement import Statement
 
@@ -68,26 +68,28 @@ class Holes:
         return f"${{{name}}}"
 
     def may_be_null(self, value: Value) -> bool:
-        """For a value that is not plainly NULL. So may text with a hole in it, unless that is only a placeholder."""
+        """For a value that is not plainly NULL. So may text with a placeholder in it, unless that is only a placeholder."""
         if not isinstance(value, str):
             return False
-        unsure = [name for name in holes_in(value) if name not in self._never_null]
+        unsure = [name for name in placeholders_in(value) if name not in self._never_null]
         return any(name.startswith(DYNAMIC) for name in unsure) or (bool(unsure) and is_wholly_open(value))
 
     def or_null(self, value: Value) -> Value:
-        """For a use that takes NULL. A hole's choices leave that out, since it cannot be run."""
-        unsure = (name for name in holes_in(value) if name not in self._never_null) if isinstance(value, str) else ()
+        """For a use that takes NULL. A placeholder's choices leave that out, since it cannot be run."""
+        unsure = (
+            (name for name in placeholders_in(value) if name not in self._never_null) if isinstance(value, str) else ()
+        )
         return self.new() if any(name in self._choices for name in unsure) else value
 
     def any_of(self, values: Sequence[Value]) -> Value:
-        """Where they differ, a hole that remembers the texts that it may be."""
+        """Where they differ, a placeholder that remembers the texts that it may be."""
         if all(is_same(value, values[0]) for value in values[1:]):
             return values[0]
         texts = [value for value in values if isinstance(value, str)]
         may_be_null = any(value is None or self.may_be_null(value) for value in values)
         return self.new(may_be_null, texts if len(texts) == len(values) else ())
 
-    def readings(self, text: str) -> list[str]:
+    def interpretations(self, text: str) -> list[str]:
         """Each text that this one may be; itself if they are too many."""
         done: list[str] = []
         pending = [text]
@@ -95,7 +97,7 @@ class Holes:
             if not pending:
                 return list(dict.fromkeys(done))
             current = pending.pop()
-            if name := next((name for name in holes_in(current) if name in self._choices), None):
+            if name := next((name for name in placeholders_in(current) if name in self._choices), None):
                 pending += (current.replace(f"${{{name}}}", choice) for choice in self._choices[name])
             else:
                 done.append(current)
@@ -125,20 +127,20 @@ def is_same(one: Value, other: Value) -> bool:
 
 
 def is_open(value: Value) -> bool:
-    return isinstance(value, str) and bool(holes_in(value))
+    return isinstance(value, str) and bool(placeholders_in(value))
 
 
 def is_wholly_open(value: Value) -> bool:
     return isinstance(value, str) and re.fullmatch(r"\$\{[^{}]*\}", value) is not None
 
 
-def with_holes(text: str) -> str:
-    """A string constant, with each placeholder that has no value spelt as a hole."""
+def with_placeholders(text: str) -> str:
+    """A string constant, with each placeholder that has no value spelt as a placeholder."""
     if "{{" not in text:
         return text
     quoted = Statement("", 1, "", '"' + text.replace('"', "'") + '"')
     filled = quoted.edited(fill(quoted.text, {}, templates_only=True))
-    return filled.sql[1:-1] if filled.holes else text
+    return filled.sql[1:-1] if filled.placeholders else text
 
 
 def truth(value: Value) -> bool | None:
@@ -168,7 +170,7 @@ def equal(left: Value, right: Value) -> bool | None:
     if isinstance(left, str) and isinstance(right, str):
         if left == right or not (is_open(left) or is_open(right)):
             return left == right
-        # How quote_ident() and quote_literal() quote depends on the value of the hole.
+        # How quote_ident() and quote_literal() quote depends on the value of the placeholder.
         left, right = (re.sub(r"""["\\]|E?'""", "", text) for text in (left, right))
         fits = any(is_open(b) or name_pattern(a).fullmatch(b) for a, b in ((left, right), (right, left)) if is_open(a))
         return None if fits else False

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from pgmulti.replay.routines.values import Holes, Record, Value
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import expressions as e
 
@@ -66,31 +66,31 @@ class Context(NamedTuple):
             return None if any(alias == name[0] for alias, _ in rows) else found
         return None if found.yields and any(not row.fields or name[0] in row.fields for _, row in rows) else found
 
-    def look_up(self, name: e.Name, holes: Holes) -> Value:
-        if len(name) == 1 and holes_in(name[0]):
+    def look_up(self, name: e.Name, placeholders: Holes) -> Value:
+        if len(name) == 1 and placeholders_in(name[0]):
             return name[0]
         if variable := self.variable(name):
             return variable.value
         if len(name) == 1:
-            return self._column(name[0], holes)
+            return self._column(name[0], placeholders)
         for rows in reversed(self.levels):
             for alias, row in rows:
                 if (alias,) == name[-2:-1]:
-                    return row.fields[name[-1]] if name[-1] in row.fields else holes.new()
+                    return row.fields[name[-1]] if name[-1] in row.fields else placeholders.new()
         variable = self.variable(name[:-1])
         if variable and isinstance(record := variable.value, Record):
-            # A field keeps the hole that it first gets, so that two uses name the same thing.
-            return record.fields.setdefault(name[-1], holes.new())
-        return holes.new()
+            # A field keeps the placeholder that it first gets, so that two uses name the same thing.
+            return record.fields.setdefault(name[-1], placeholders.new())
+        return placeholders.new()
 
-    def _column(self, name: str, holes: Holes) -> Value:
+    def _column(self, name: str, placeholders: Holes) -> Value:
         """A system view may hide another's column, such as `oid`, with one that is not modelled."""
         may_be_hidden = False
         for rows in reversed(self.levels):
             for _, row in rows:
                 if name in row.fields:
-                    return holes.new() if may_be_hidden and not row.is_complete else row.fields[name]
+                    return placeholders.new() if may_be_hidden and not row.is_complete else row.fields[name]
             if any(not (row.fields or row.is_complete) for _, row in rows):
                 break
             may_be_hidden |= any(not row.is_complete for _, row in rows)
-        return holes.new()
+        return placeholders.new()

@@ -11,16 +11,16 @@ from pgmulti.replay.lookup import MEMBERS, find_objects
 from pgmulti.replay.uncertain.former_names import note_any_schema, note_former_name
 from pgmulti.replay.uncertain.inheritance import doubt_link
 from pgmulti.replay.uncertain.taint import doubted_column, is_tainted, taint
-from pgmulti.semantics.names import has_vague_names, is_loose_schema, note_vague_name
+from pgmulti.semantics.names import has_ambiguous_names, is_loose_schema, note_ambiguous_name
 from pgmulti.source.lexer import tokens
-from pgmulti.source.placeholders import holes_in, may_be_same
+from pgmulti.source.placeholders import may_be_same, placeholders_in
 from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
 
 _CONTAINERS = ("schema", "extension")
 
 
-def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
+def mark_conditional(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
     """Put the changes since `mark` in doubt, and say whether one of them could change a verdict.
 
     A new table stays as it was defined: were it not created, a later write to it would fail.
@@ -59,7 +59,7 @@ def blur(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
                 blurred = _perhaps_absent(subject, doubt, is_reached=subject.id not in new_tables, created=created)
             if not _same_name(old, new):
                 set_absence_doubt(catalog, subject.id, doubt)
-                note_vague_name(catalog)
+                note_ambiguous_name(catalog)
             matters |= _doubts(blurred) != _doubts(subject)
             if new or not catalog.named(o.Relation, subject.owner, subject.name):
                 catalog.put(blurred)
@@ -95,7 +95,7 @@ def doubt_homes(catalog: Catalog, mark: int, doubt: Unknown) -> None:
         if isinstance(new, o.Relation | o.Function | o.Type) and not old:
             note_any_schema(catalog, new)
             set_absence_doubt(catalog, new.id, doubt)
-            note_vague_name(catalog)
+            note_ambiguous_name(catalog)
         if isinstance(new, o.Function) and new.definition and new.definition.replace:
             for other in catalog.anywhere(o.Function, new.name):
                 if other.id != new.id and other.types == new.types:
@@ -103,7 +103,7 @@ def doubt_homes(catalog: Catalog, mark: int, doubt: Unknown) -> None:
 
 
 def doubt_what_was_passed_down(draft: Draft, mark: int, unsure: dict[Id, Unknown]) -> None:
-    """After a change to a table whose `unsure` partitions or heirs it may not have reached."""
+    """After a change to a table whose `unsure` partitions or children it may not have reached."""
     catalog = draft.catalog
     for old, new in catalog.changes_since(mark):
         if type(old) is o.Relation and type(new) is o.Relation and new.id in unsure and old.parents == new.parents:
@@ -125,7 +125,9 @@ def drop_what_may_depend(draft: Draft, node: s.Node) -> None:
         mark = catalog.mark()
         drop_objects(draft, [UNSEEN, *doomed], cascade=True, spares=lambda user: is_tainted(catalog, user))
         message = f"the CASCADE at {at.path}:{at.line} may reach objects that have not been seen"
-        blur(catalog, mark, Unknown("not-analyzed", message, "pass the DDL that is missing with --schema", at))
+        mark_conditional(
+            catalog, mark, Unknown("not-analyzed", message, "pass the DDL that is missing with --schema", at)
+        )
 
 
 def _cascading(draft: Draft, node: s.Node) -> list[s.ObjectRef]:
@@ -143,14 +145,14 @@ def _may_reach_unseen(draft: Draft, reference: s.ObjectRef, if_exists: bool) -> 
     found = find_objects(draft, reference)
     if reference.kind != "relation":
         return bool(found) or not (if_exists and reference.kind in _CONTAINERS)
-    return has_vague_names(draft.catalog) or not all(map(draft.is_certain, found)) if found else not if_exists
+    return has_ambiguous_names(draft.catalog) or not all(map(draft.is_certain, found)) if found else not if_exists
 
 
 def _other_names(draft: Draft, dropped: Iterable[o.Object]) -> Iterator[Id]:
     """The stand-ins, named by a placeholder, that may be one of the dropped objects."""
     catalog = draft.catalog
     for subject in dropped:
-        for other in catalog.named_with_holes(type(subject)):
+        for other in catalog.named_with_placeholders(type(subject)):
             if isinstance(other, o.Schema):
                 is_stand_in = is_loose_schema(catalog, other.name)
             elif isinstance(other, o.Handler | o.Server):
@@ -164,12 +166,12 @@ def _other_names(draft: Draft, dropped: Iterable[o.Object]) -> Iterator[Id]:
 def _triggers_on_open_columns(catalog: Catalog, tables: Iterable[o.Object]) -> Iterator[Id]:
     """A placeholder, in the trigger or for a column, hides which columns the trigger names."""
     for table in tables:
-        has_open_column = any(holes_in(column.name) for column in getattr(table, "columns", ()))
+        has_open_column = any(placeholders_in(column.name) for column in getattr(table, "columns", ()))
         for trigger in catalog.all(o.Trigger, table.id):
             if (
                 has_open_column
                 or (isinstance(table, o.Relation) and table.gap("columns"))
-                or trigger.origin.statement.holes
+                or trigger.origin.statement.placeholders
             ):
                 yield trigger.id
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog, Kind
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 
 _SCOPE = "former name"
 _ANY_SCHEMA = "*"
 
 
 def note_former_name(catalog: Catalog, old: o.Object) -> None:
-    if not holes_in(old.name):
+    if not placeholders_in(old.name):
         catalog.put(o.Setting(f"{_SCOPE}:{old.id} {old.owner} {old.name}", _SCOPE, old.name, f"{old.id} {old.owner}"))
 
 
@@ -28,8 +28,8 @@ def under_former_names(catalog: Catalog, kind: type[Kind], name: str = "") -> li
     found: list[Any] = []
     for note in catalog.all(o.Setting, _SCOPE, name or None):
         object_id, _, owner = str(note.value).partition(" ")
-        # In a list of all, a name with a hole in it stands for the former one already.
-        if (subject := catalog.get(kind, object_id)) and (name or not holes_in(subject.name)):
+        # In a list of all, a name with a placeholder in it stands for the former one already.
+        if (subject := catalog.get(kind, object_id)) and (name or not placeholders_in(subject.name)):
             owners = _other_schemas(catalog, subject) if owner == _ANY_SCHEMA else [owner]
             found += (subject._replace(owner=each, name=note.name) for each in owners)
     return found

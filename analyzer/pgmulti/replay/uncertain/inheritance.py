@@ -1,4 +1,4 @@
-"""A partition or an heir that may or may not be attached: it is kept attached, and what it inherits is doubted."""
+"""A partition or an inheritance child that may or may not be attached: it is kept attached, and what it inherits is doubted."""
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id

@@ -14,10 +14,10 @@ from pgmulti.semantics.names import (
     by_search_path,
     find_relation,
     find_type,
-    has_vague_names,
+    has_ambiguous_names,
     hides_a_relation,
     is_path_open,
-    note_vague_name,
+    note_ambiguous_name,
     resolve_type,
     search_path,
     visible_functions,
@@ -25,7 +25,7 @@ from pgmulti.semantics.names import (
 )
 from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
 from pgmulti.semantics.undefined import unfilled
-from pgmulti.source.placeholders import holes_in, may_be_same
+from pgmulti.source.placeholders import may_be_same, placeholders_in
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Name, TypeName
@@ -41,18 +41,18 @@ _NAME_OBJECTS = frozenset(
     {s.AlterTable, s.CreateTrigger, s.CreateRule, s.DefinePolicy, s.Drop, s.Rename}
     | {s.AlterFunction, s.AlterDomain, s.AlterSequence, s.DefineServer, s.CreateFunction}
 )
-_HAS_HOLES = "names:holes"
+_HAS_PLACEHOLDERS = "names:placeholders"
 
 
 def may_vary(catalog: Catalog, statement: Statement, node: s.Node) -> bool:
-    """Whether it is worth asking for the readings."""
+    """Whether it is worth asking for the interpretations."""
     if "${" in (statement.sql if statement.edits else statement.text):
-        note_vague_name(catalog)
+        note_ambiguous_name(catalog)
         return True
     if type(node) not in _NAME_OBJECTS:
         return False
-    if (vague := _vague_names(catalog)) != "hiding":
-        return vague == "all"
+    if (ambiguous := _ambiguous_names(catalog)) != "hiding":
+        return ambiguous == "all"
     for name in _relation_names(node):
         if len(name) == 1 and name[0] in catalog.shared_names and hides_a_relation(catalog, name[0]):
             return True
@@ -60,40 +60,42 @@ def may_vary(catalog: Catalog, statement: Statement, node: s.Node) -> bool:
 
 
 @by_search_path
-def _vague_names(catalog: Catalog) -> Literal["all", "hiding", "none"]:
+def _ambiguous_names(catalog: Catalog) -> Literal["all", "hiding", "none"]:
     """Which names may mean another object than they seem to."""
-    if is_path_open(catalog) or catalog.find(_HAS_HOLES):
+    if is_path_open(catalog) or catalog.find(_HAS_PLACEHOLDERS):
         return "all"
-    return "hiding" if has_vague_names(catalog) else "none"
+    return "hiding" if has_ambiguous_names(catalog) else "none"
 
 
-def note_names_with_holes(catalog: Catalog, mark: int) -> None:
-    """Once an object or a member has a hole in its name, any later name may mean it."""
-    for _, new in () if catalog.find(_HAS_HOLES) else catalog.changes_since(mark):
+def note_names_with_placeholders(catalog: Catalog, mark: int) -> None:
+    """Once an object or a member has a placeholder in its name, any later name may mean it."""
+    for _, new in () if catalog.find(_HAS_PLACEHOLDERS) else catalog.changes_since(mark):
         if new and not isinstance(new, o.Setting):
             named = (new, *getattr(new, "columns", ()), *getattr(new, "constraints", ()))
             if any("${" in each.name for each in named):
-                put_setting(catalog, "names", "holes", "")
+                put_setting(catalog, "names", "placeholders", "")
 
 
 def doubt_merged_columns(catalog: Catalog, mark: int, at: Location) -> bool:
-    """A column with a hole in its name may be another of its table. True if that may have made the statement fail.
+    """A column with a placeholder in its name may be another of its table. True if that may have made the statement fail.
 
     If the other is inherited, the server merges the two, and which default is left is not known.
     """
     may_clash = False
-    for old, new in catalog.changes_since(mark) if catalog.find(_HAS_HOLES) else ():
+    for old, new in catalog.changes_since(mark) if catalog.find(_HAS_PLACEHOLDERS) else ():
         if not isinstance(new, o.Relation):
             continue
         names = [column.name for column in new.columns]
-        pairs = [{a, b} for a in names if holes_in(a) for b in names if a != b and may_be_same(a, b)]
+        pairs = [{a, b} for a in names if placeholders_in(a) for b in names if a != b and may_be_same(a, b)]
         if isinstance(old, o.Relation):
             may_clash |= any(not all(map(old.column, pair)) for pair in pairs)
         parents = filter(None, (catalog.get(o.Relation, each) for each in new.parents if pairs))
         inherited = [{column.name for column in parent.columns} for parent in parents]
         for pair in pairs:
             if max((len(pair & each) for each in inherited), default=0) == 1:
-                taint(catalog, [new], unfilled(holes_in("".join(sorted(pair)))[0], at, f"a column of {new.name}"))
+                taint(
+                    catalog, [new], unfilled(placeholders_in("".join(sorted(pair)))[0], at, f"a column of {new.name}")
+                )
                 break
     return may_clash
 
@@ -114,13 +116,13 @@ def _relation_names(node: s.Node) -> list[Name]:
     return [node.name] if type(node) is s.AlterSequence else [getattr(node, "table", ())]
 
 
-def readings(draft: Draft, node: s.Node) -> list[s.Node] | None:
+def interpretations(draft: Draft, node: s.Node) -> list[s.Node] | None:
     """The statements that the node may stand for; None where its names leave no choice."""
-    found = list(_readings(draft, node))
+    found = list(_interpretations(draft, node))
     return None if found == [node] else found
 
 
-def _readings(draft: Draft, node: s.Node) -> Iterator[s.Node]:
+def _interpretations(draft: Draft, node: s.Node) -> Iterator[s.Node]:
     match node:
         case s.CreateTrigger() | s.CreateRule() | s.DefinePolicy():
             for name in _names(draft, s.ObjectRef("relation", node.table)):
@@ -158,7 +160,7 @@ def _readings(draft: Draft, node: s.Node) -> Iterator[s.Node]:
             yield from (node._replace(name=name) for name in sequences)
         case s.DefineServer(wrapper=""):
             yield from (node._replace(name=name) for (name,) in _names(draft, s.ObjectRef("server", (node.name,))))
-        case s.Set(name) if holes_in(name):
+        case s.Set(name) if placeholders_in(name):
             yield from (node._replace(name=each) for each in SESSION_SETTINGS if may_be_same(name, each))
         case s.CreateFunction(replace=True) if _is_open(draft.catalog, node.name):
             others = [name for name in _names(draft, s.ObjectRef("function", node.name, types=())) if name != node.name]
@@ -168,15 +170,15 @@ def _readings(draft: Draft, node: s.Node) -> Iterator[s.Node]:
 
 
 def _is_open(catalog: Catalog, name: Name) -> bool:
-    return any(map(holes_in, name)) or (len(name) == 1 and is_path_open(catalog))
+    return any(map(placeholders_in, name)) or (len(name) == 1 and is_path_open(catalog))
 
 
 def _names(draft: Draft, reference: s.ObjectRef, any_kind: bool = False) -> list[Name]:
-    """A name that is found means just that, even with a hole in it. Any other may mean each object that fits."""
+    """A name that is found means just that, even with a placeholder in it. Any other may mean each object that fits."""
     catalog, name = draft.catalog, reference.name
     owner = reference._replace(kind="relation") if reference.member and reference.kind not in _IN_SCHEMA else reference
     found = find_objects(draft, owner)
-    if not name or any(getattr(subject, "kind", "") != "unseen" or holes_in(subject.name) for subject in found):
+    if not name or any(getattr(subject, "kind", "") != "unseen" or placeholders_in(subject.name) for subject in found):
         return [name]
     fitting: list[Name]
     if reference.kind in IN_DATABASE:
@@ -189,18 +191,18 @@ def _names(draft: Draft, reference: s.ObjectRef, any_kind: bool = False) -> list
             for schema in _schemas(catalog, name)
             for subject in _fitting(catalog, kind, schema, name[-1])
             if subject not in found and (any_kind or getattr(subject, "kind", "") not in ("sequence", "composite"))
-            if holes_in(schema.name + subject.name) or kind is o.Relation or _is_open(catalog, name)
+            if placeholders_in(schema.name + subject.name) or kind is o.Relation or _is_open(catalog, name)
         ]
-    # A name without a hole may just as well mean an object that has not been seen.
-    may_be_unseen = not _is_open(catalog, name) and all(holes_in("".join(each)) for each in fitting)
+    # A name without a placeholder may just as well mean an object that has not been seen.
+    may_be_unseen = not _is_open(catalog, name) and all(placeholders_in("".join(each)) for each in fitting)
     return list(dict.fromkeys([name, *fitting] if may_be_unseen or not fitting else fitting))
 
 
 def _fitting(catalog: Catalog, kind: type[o.Object], schema: o.Schema, name: str) -> list[o.Object]:
-    if holes_in(name):
+    if placeholders_in(name):
         candidates = catalog.all(kind, schema.id)
     else:
-        candidates = catalog.all(kind, schema.id, name) + catalog.named_with_holes(kind)
+        candidates = catalog.all(kind, schema.id, name) + catalog.named_with_placeholders(kind)
     return [subject for subject in candidates if subject.owner == schema.id and may_be_same(name, subject.name)]
 
 
@@ -225,7 +227,7 @@ def _references(draft: Draft, reference: s.ObjectRef, any_kind: bool = False) ->
 
 
 def _signatures(draft: Draft, reference: s.ObjectRef) -> list[tuple[TypeName, ...] | None]:
-    """A cast, a function or an operator also goes by its types, and on either side one of them may have a hole."""
+    """A cast, a function or an operator also goes by its types, and on either side one of them may have a placeholder."""
     catalog, written = draft.catalog, reference.types
     if not written or find_objects(draft, reference):
         return [written]
@@ -246,21 +248,21 @@ def _signatures(draft: Draft, reference: s.ObjectRef) -> list[tuple[TypeName, ..
 
 def _may_be_same_type(catalog: Catalog, one: str, other: str) -> bool:
     names = (_type_name(catalog, each).name[-1] for each in (one, other))
-    return one == other or (bool(holes_in(one + other)) and may_be_same(*names))
+    return one == other or (bool(placeholders_in(one + other)) and may_be_same(*names))
 
 
 def _type_name(catalog: Catalog, type_id: str) -> TypeName:
     element = type_id.removesuffix("[]")
     found = catalog.type(element)
     name = catalog.qualified(found) if found else element.removeprefix("?")
-    # A hole's own name may have dots.
+    # A placeholder's own name may have dots.
     return TypeName(tuple(re.split(r"\.(?![^{}]*\})", name)), array=element != type_id)
 
 
 def _relabelled_built_ins(draft: Draft, node: s.AlterFunction) -> Iterator[s.ObjectRef]:
     """The volatile ones that a placeholder may name, where the statement gives another label."""
     builtins, (*schema, name) = draft.catalog.builtins, node.function.name
-    is_relabelled = node.traits.volatility in ("stable", "immutable") and holes_in(name)
+    is_relabelled = node.traits.volatility in ("stable", "immutable") and placeholders_in(name)
     if is_relabelled and schema in ([], [o.PG_CATALOG]) and not find_objects(draft, node.function):
         for each in builtins.names("functions"):
             if may_be_same(name, each) and any(f.volatility == "volatile" for f in builtins.functions(each)):
@@ -268,13 +270,13 @@ def _relabelled_built_ins(draft: Draft, node: s.AlterFunction) -> Iterator[s.Obj
 
 
 def _members(draft: Draft, owner: o.Relation | o.Type, kind: str, name: str) -> list[str]:
-    """Either name may have the hole: the one that is asked for, or the one that a member was created with."""
+    """Either name may have the placeholder: the one that is asked for, or the one that a member was created with."""
     if kind in MEMBERS:
         names = [member.name for member in draft.catalog.all(MEMBERS[kind], owner.id)]
     else:
         names = [member.name for member in getattr(owner, "columns" if kind == "column" else "constraints")]
     fitting = [name] if name in names else [each for each in names if may_be_same(name, each)]
-    return fitting if fitting or holes_in(name) else [name]
+    return fitting if fitting or placeholders_in(name) else [name]
 
 
 def _changes(draft: Draft, table: o.Relation | None, change: s.TableChange) -> Iterator[s.TableChange]:

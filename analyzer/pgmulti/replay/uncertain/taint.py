@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.ddl.columns import either_column, is_doubtful
-from pgmulti.semantics.names import note_vague_name
+from pgmulti.semantics.names import note_ambiguous_name
 from pgmulti.semantics.settings import current_database
 from pgmulti.source.lexer import tokens
-from pgmulti.source.placeholders import holes_in, name_pattern
+from pgmulti.source.placeholders import name_pattern, placeholders_in
 from pgmulti_rules.facts import Unknown
 
 Named = o.Relation | o.Function | o.Type | o.Server
@@ -38,7 +38,7 @@ def _in_database(catalog: Catalog, subjects: Iterable[Named]) -> list[Named]:
 
 def named_objects(catalog: Catalog, names: Iterable[str]) -> list[Named]:
     wanted = set(names)
-    for pattern in [name_pattern(name) for name in wanted if holes_in(name)]:
+    for pattern in [name_pattern(name) for name in wanted if placeholders_in(name)]:
         wanted.update(name for kind in _NAMED for name in catalog.by_name[kind] if pattern.fullmatch(name))
     found = (catalog.anywhere(kind, name) for kind in _NAMED for name in wanted if name in catalog.by_name[kind])
     return _in_database(catalog, itertools.chain.from_iterable(found))
@@ -72,7 +72,7 @@ def taint(catalog: Catalog, subjects: Iterable[Named], doubt: Unknown) -> bool:
 
 
 def taint_everything(catalog: Catalog, doubt: Unknown) -> bool:
-    note_vague_name(catalog)
+    note_ambiguous_name(catalog)
     # Most are in doubt already when this comes a second time.
     subjects = {each.id: each for each in catalog.indexed(_certainty, "named") if not is_tainted(catalog, each)}
     for owner in {each.owner for each in catalog.indexed(_certainty, "attached")} - subjects.keys():

@@ -7,7 +7,7 @@ from pgmulti.catalog.builtins import extension_package
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.cascade import drop_objects
 from pgmulti.replay.draft import Draft, Problem
-from pgmulti.replay.uncertain.conditional import blur
+from pgmulti.replay.uncertain.conditional import mark_conditional
 from pgmulti.replay.uncertain.taint import taint_everything
 from pgmulti.semantics.settings import current_database, put_setting
 from pgmulti.source.placeholders import may_be_same
@@ -33,7 +33,7 @@ def follow_cascade(draft: Draft, node: s.Drop, mark: int) -> None:
         mark = catalog.mark()
         drop_objects(draft, doomed, cascade=True)
         message = f"the CASCADE at {at.path}:{at.line} may drop a language, and the functions that are written in it"
-        blur(catalog, mark, Unknown("not-analyzed", message, at=at))
+        mark_conditional(catalog, mark, Unknown("not-analyzed", message, at=at))
     schemas = (old for old, _ in changes if isinstance(old, o.Schema))
     if any(catalog.named(o.Setting, _HAS_COLLATIONS, schema.id) for schema in schemas) and catalog.all(o.Relation):
         message = f"the CASCADE at {at.path}:{at.line} drops a collation, and the columns that may use it"

@@ -8,10 +8,10 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, set_absence_doubt
 from pgmulti.replay.uncertain.taint import Named, may_change_schema, named_objects, taint, taint_everything
-from pgmulti.semantics.names import creation_schema, note_vague_name
+from pgmulti.semantics.names import creation_schema, note_ambiguous_name
 from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
 from pgmulti.source.lexer import Token, tokens
-from pgmulti.source.placeholders import fill, holes_in, may_be_same
+from pgmulti.source.placeholders import fill, may_be_same, placeholders_in
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Unknown
 
@@ -26,7 +26,7 @@ _ONLY_ADDS = "table foreign materialized sequence schema extension type domain s
 
 
 class _Words:
-    """One statement. Each hole is one word, and `rest` is what follows the verb and the kind of object."""
+    """One statement. Each placeholder is one word, and `rest` is what follows the verb and the kind of object."""
 
     def __init__(self, words: list[Token]) -> None:
         self.names = [word.name for word in words]
@@ -57,7 +57,7 @@ def _first_name(names: list[str]) -> tuple[str, ...]:
 
 
 def is_harmless(text: str) -> bool:
-    """Whether the text is statements that change nothing that a rule reads, whatever its holes stand for."""
+    """Whether the text is statements that change nothing that a rule reads, whatever its placeholders stand for."""
     found = _statements(text)
     return bool(found) and all(
         each.verb in ("grant", "revoke", "comment") or (each.verb in _VERBS and each.kind in _HARMLESS_KINDS.split())
@@ -103,7 +103,7 @@ def stand_in(draft: Draft, doubt: Unknown) -> None:
             return
         catalog.put(table)
         set_absence_doubt(catalog, table.id, doubt)
-        note_vague_name(catalog)
+        note_ambiguous_name(catalog)
 
 
 def _is_name(word: str) -> bool:
@@ -118,7 +118,7 @@ def _parents(catalog: Catalog, words: _Words) -> list[o.Relation]:
 def taint_by_words(catalog: Catalog, text: str, doubt: Unknown) -> bool:
     """True if the text could have changed a verdict."""
     tainted = [_taint_statement(catalog, words, doubt) for words in _statements(text)]
-    note_vague_name(catalog)
+    note_ambiguous_name(catalog)
     return any(tainted)
 
 
@@ -157,7 +157,7 @@ def _taint_statement(catalog: Catalog, words: _Words, doubt: Unknown) -> bool:
 
 def _may_change_anything(catalog: Catalog, words: _Words) -> bool:
     verb, kind = words.verb, words.kind
-    if holes_in(verb) or (verb in _VERBS and holes_in(kind)) or verb in (*_UNDOES, "discard"):
+    if placeholders_in(verb) or (verb in _VERBS and placeholders_in(kind)) or verb in (*_UNDOES, "discard"):
         return True
     if verb == "drop" or (verb == "alter" and "rename" in words.names):
         return kind in ("schema", "owned", "extension", "cast", "operator", "access")

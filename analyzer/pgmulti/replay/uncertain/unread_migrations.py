@@ -8,7 +8,7 @@ from pgmulti.replay import session_settings
 from pgmulti.replay.draft import Draft, Problem, set_absence_doubt
 from pgmulti.replay.uncertain.taint import Named, named_objects, taint, taint_everything
 from pgmulti.replay.uncertain.unparsed_sql import dependants, stand_in
-from pgmulti.semantics.names import note_vague_name
+from pgmulti.semantics.names import note_ambiguous_name
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.lexer import clip_name
 from pgmulti.source.statement import Statement
@@ -45,7 +45,7 @@ def assume_changes(catalog: Catalog, migration: Unread) -> Problem:
     )
     if tables and not re.search(_ANY_TABLE, text):
         taint(catalog, [*named, *(dependants(catalog, named) if re.search(r"(?i)\bcascade\b", text) else ())], doubt)
-        note_vague_name(catalog)
+        note_ambiguous_name(catalog)
         more = f" and {len(tables) - _NAMES_SHOWN} more" if tables[_NAMES_SHOWN:] else ""
         extent = f"the tables that it names are unknown from here on: {', '.join(tables[:_NAMES_SHOWN])}{more}"
     else:

@@ -25,7 +25,7 @@ from pgmulti.semantics.binding.coercion import coerce
 from pgmulti.semantics.binding.scope import Columns, Scope
 from pgmulti.semantics.names import array_of, resolve_type, stored_modifiers
 from pgmulti.semantics.types import anonymous_fields, base_type, common_type, is_known, is_polymorphic, is_row
-from pgmulti.source.placeholders import DYNAMIC, holes_in
+from pgmulti.source.placeholders import DYNAMIC, placeholders_in
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax import expressions as e
 
@@ -104,9 +104,9 @@ class ExpressionBinder:
         return value if value.type in ("", "bool") else coerce(self._catalog, value, "bool", context="assignment")
 
     def _column(self, node: e.ColumnRef, scope: Scope) -> Bound:
-        if len(node.name) == 1 and (holes := holes_in(node.name[0])) and not scope.column(node.name):
+        if len(node.name) == 1 and (placeholders := placeholders_in(node.name[0])) and not scope.column(node.name):
             # A placeholder stands for a value, but text spliced in at run time may be any expression.
-            if holes[0].startswith(DYNAMIC):
+            if placeholders[0].startswith(DYNAMIC):
                 return Apply("", node.name[0], (), (), self._at(node.at))
             return Const("", Value.CONSTANT)
         if node.star:
@@ -135,7 +135,7 @@ class ExpressionBinder:
         if column := relation and relation.column(name):
             return Construct(column.type, "field", (row,), name, column.modifiers, column.id)
         lacks_it = not relation.gap("columns") if relation else self._has_no_fields(row.type)
-        if lacks_it and name not in ("*", "oid", *o.SYSTEM_COLUMNS) and not holes_in(name):
+        if lacks_it and name not in ("*", "oid", *o.SYSTEM_COLUMNS) and not placeholders_in(name):
             # `value.f` is another way to write `f(value)`.
             return bind_call(self._catalog, e.Call((name,), (e.Param(1),)), (row,), self._at(at))
         return Construct("", "field", (row,), name)

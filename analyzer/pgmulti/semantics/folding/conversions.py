@@ -9,7 +9,7 @@ from pgmulti.semantics.folding.summary import Call, Folded, Passthrough, combine
 from pgmulti.semantics.names import FULL_PRECISION, TIME_TYPES, type_label
 from pgmulti.semantics.types import base_type, domains, is_known
 from pgmulti.semantics.undefined import unfilled
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.statement import Origin, locate
 from pgmulti_rules.facts import Unknown
 
@@ -113,7 +113,7 @@ def _is_fixed(catalog: Catalog, each: Bound) -> bool:
 def _may_be_volatile_cast(catalog: Catalog, source: Id, target: Id) -> bool:
     """Whether one that has been seen fits, where a type is not known at all or is named by a placeholder."""
     sides = (source.removesuffix("[]"), target.removesuffix("[]"))
-    is_open = [not side or bool(holes_in(side)) for side in sides]
+    is_open = [not side or bool(placeholders_in(side)) for side in sides]
     if not any(is_open):
         return False
     casts = [(cast.name, cast.function) for cast in catalog.all(o.Cast)]
@@ -126,8 +126,10 @@ def _may_be_volatile_cast(catalog: Catalog, source: Id, target: Id) -> bool:
 
 
 def _open_length(old: Modifiers, node: Convert) -> Unknown | None:
-    holes = holes_in("".join(map(str, old + node.modifiers)))
-    return unfilled(holes[0], locate(node.at), f"the length or precision of {node.type}") if holes else None
+    placeholders = placeholders_in("".join(map(str, old + node.modifiers)))
+    return (
+        unfilled(placeholders[0], locate(node.at), f"the length or precision of {node.type}") if placeholders else None
+    )
 
 
 def no_cast(catalog: Catalog, node: Convert) -> Unknown:

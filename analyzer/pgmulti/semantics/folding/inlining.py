@@ -27,7 +27,7 @@ from pgmulti.semantics.folding.conversions import io_functions, no_cast
 from pgmulti.semantics.folding.summary import Folded
 from pgmulti.semantics.types import is_known, pathway
 from pgmulti.semantics.undefined import unfilled
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.statement import locate
 from pgmulti.syntax.parser import Unparsed
 from pgmulti_rules.facts import Unknown
@@ -54,8 +54,8 @@ def inlinable(catalog: Catalog, function: o.Function, types: tuple[Id, ...], res
     if isinstance(query, Unparsed):
         message = f"the body of {catalog.qualified(function)}() does not parse: {query.message}"
         return Unknown("unknown-function", message, "correct the function's body", query.at)
-    if query and (hole := _hole_in_signature(function)):
-        return unfilled(hole, locate(function.origin), f"the function {catalog.qualified(function)}()")
+    if query and (placeholder := _placeholder_in_signature(function)):
+        return unfilled(placeholder, locate(function.origin), f"the function {catalog.qualified(function)}()")
     if query is None or query.keywords or query.where or query.outputs is None or len(query.outputs) != 1:
         return None
     expression = query.outputs[0][1]
@@ -77,9 +77,9 @@ def inlinable(catalog: Catalog, function: o.Function, types: tuple[Id, ...], res
     return Inlinable(expression, uses, function.strict and any(map(_may_range_over_nothing, walk(expression))))
 
 
-def _hole_in_signature(function: o.Function) -> str:
+def _placeholder_in_signature(function: o.Function) -> str:
     """A placeholder for a parameter's name or for the result's type decides what the body means."""
-    return "".join(holes_in("".join((function.result, *(each.name for each in function.parameters))))[:1])
+    return "".join(placeholders_in("".join((function.result, *(each.name for each in function.parameters))))[:1])
 
 
 def can_repeat(body: Inlinable, arguments: Sequence[Folded]) -> bool:

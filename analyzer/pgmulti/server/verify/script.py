@@ -165,8 +165,8 @@ class _Run:
     def _statement(self, statement: Statement, event: e.Event) -> Iterator[e.Event]:
         session, self._live.row = self._session, {}
         data, self._live.data = self._live.data, ""
-        if statement.holes:
-            message = f"the placeholder {statement.holes[0]} has no value; give it one with --var"
+        if statement.placeholders:
+            message = f"the placeholder {statement.placeholders[0]} has no value; give it one with --var"
             self._skip(statement.location(), message)
             return
         start = self._bench.wal.position() if self._compares else 0

@@ -12,7 +12,7 @@ _SHORT_PAGE_HEADER, _LONG_PAGE_HEADER = 20, 36
 # Resource manager and operation.
 _SWITCH, _INSERT, _MULTI_INSERT = (0, 0x40), (10, 0x00), (9, 0x50)
 _DATA_SHORT, _DATA_LONG, _ORIGIN, _TOP_LEVEL_XID = 255, 254, 253, 252
-_HAS_IMAGE, _SAME_RELATION, _HAS_HOLE = 0x10, 0x80, 0x01
+_HAS_IMAGE, _SAME_RELATION, _HAS_PLACEHOLDER = 0x10, 0x80, 0x01
 _CHUNK = 1 << 20
 
 
@@ -118,7 +118,7 @@ def _decode(body: bytes, major: int) -> tuple[Storage, bytes]:
             if flags & _HAS_IMAGE:
                 image_info = body[at + 4]
                 at += 5  # XLogRecordBlockImageHeader
-                if image_info & _HAS_HOLE and image_info & compressed:
+                if image_info & _HAS_PLACEHOLDER and image_info & compressed:
                     at += 2  # XLogRecordBlockCompressHeader
             if not flags & _SAME_RELATION:
                 storages.append(Storage(*struct.unpack_from("<4xII", body, at)))

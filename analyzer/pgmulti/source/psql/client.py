@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pgmulti.source.directives import Remarks
+from pgmulti.source.directives import Directives
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import expand_variable
 from pgmulti.source.psql.conditions import parse_boolean
@@ -46,8 +46,10 @@ class Command(NamedTuple):
 class Client:
     """What psql keeps across the files that one script includes."""
 
-    def __init__(self, variables: Mapping[str, str], live: Live | None = None, remarks: Remarks | None = None) -> None:
-        self.remarks = remarks or Remarks()
+    def __init__(
+        self, variables: Mapping[str, str], live: Live | None = None, directives: Directives | None = None
+    ) -> None:
+        self.directives = directives or Directives()
         self.live = live
         self.variables = {**_DEFAULTS, **variables}
         self.codec = "utf-8"

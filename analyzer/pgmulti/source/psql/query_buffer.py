@@ -66,7 +66,7 @@ class QueryBuffer:
         statement, self.unended, self._filled_length = self.unended, None, 0
         if statement is None:
             return
-        self._client.remarks.statement(statement)
+        self._client.directives.statement(statement)
         if self._client.backslash_quotes:
             strings = (token for token in tokens(statement.text) if token.text[0] == "'" and "\\" in token.text)
             statement = statement.edited(Edit(token.start, token.start, " E") for token in strings)
@@ -145,8 +145,8 @@ class QueryBuffer:
             self._client.follow_setting(sql)
             self.follow_client()
         yield Generated(statement) if executes_result else statement
-        if edits and edits[0].hole and edits[0].start == 0:
-            yield Unfollowable(f"the placeholder {edits[0].hole} stands for a statement", statement.location())
+        if edits and edits[0].placeholder and edits[0].start == 0:
+            yield Unfollowable(f"the placeholder {edits[0].placeholder} stands for a statement", statement.location())
         elif any(map(_holds_meta_command, edits)):
             yield Unfollowable("a variable holds a meta-command", statement.location())
         elif varies:

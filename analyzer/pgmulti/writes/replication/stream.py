@@ -92,7 +92,7 @@ class Stream:
                 yield _Effect("insert", self._table(node.table.name), copied_rows(step, node))
             case s.Truncate():
                 for name in node.tables:
-                    yield from self._with_heirs("truncate", self._table(name))
+                    yield from self._with_children("truncate", self._table(name))
                     yield from self._cascades("truncate", self._table(name)) if node.cascades else ()
             case s.CreateAs(query=Query() as query, with_data=True) if step.created:
                 yield from self._modifications(step, query)
@@ -109,9 +109,9 @@ class Stream:
         if node.command == "merge":
             for action in ("update", "delete"):
                 if re.search(rf"(?i)\bthen\s+{action}\b", step.definition.sql):
-                    yield from self._with_heirs(action, target)
+                    yield from self._with_children(action, target)
         elif node.command != "insert":
-            yield from self._with_heirs(node.command, target)
+            yield from self._with_children(node.command, target)
             if node.command == "delete" or _sets_a_key(target.relation, step.definition.sql):
                 yield from self._cascades(node.command, target)
         for route in destinations(catalog, Route(node, target.relation, target.qualified, None)):
@@ -148,11 +148,11 @@ class Stream:
         homes = (each for each in search_path(catalog) if f"{each}.{name[0]}" in self._subscriber_tables)
         return Named(next(homes, creation_schema(catalog) or "public"), name[0])
 
-    def _with_heirs(self, action: str, table: Named) -> Iterator[_Effect]:
+    def _with_children(self, action: str, table: Named) -> Iterator[_Effect]:
         catalog, relation = self._catalog, table.relation
         if relation and relation.kind == "view" and relation.query:
             if base := catalog.get(o.Relation, relation.query.base):
-                yield from self._with_heirs(action, named(catalog, base))
+                yield from self._with_children(action, named(catalog, base))
         elif relation and relation.kind == "table":
             yield from (_Effect(action, named(catalog, each)) for each in catalog.family(relation))
         else:

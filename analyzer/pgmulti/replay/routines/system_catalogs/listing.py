@@ -12,7 +12,7 @@ from pgmulti.semantics.names import (
     TEMPORARY_AS_LISTED,
 )
 from pgmulti.semantics.settings import current_database
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 
 TABLE_TYPES = {"table": "BASE TABLE", "partitioned": "BASE TABLE", "view": "VIEW", "foreign": "FOREIGN"}
 
@@ -22,9 +22,9 @@ def as_listed(schema: o.Schema) -> o.Schema:
 
 
 class Listing:
-    def __init__(self, catalog: Catalog, holes: Holes) -> None:
+    def __init__(self, catalog: Catalog, placeholders: Holes) -> None:
         self._catalog = catalog
-        self._holes = holes
+        self._placeholders = placeholders
 
     def is_there(self, subject: o.Object) -> bool:
         return not (getattr(subject, "doubt", None) or absence_doubt(self._catalog, subject.id))
@@ -53,4 +53,4 @@ class Listing:
                 **dict.fromkeys(("relnamespace", "connamespace"), Oid(schema.id)),
                 **dict.fromkeys(("attrelid", "tgrelid", "conrelid"), Oid(relation.id)),
             }
-            yield relation, named, self.is_there(relation) and not holes_in(relation.name)
+            yield relation, named, self.is_there(relation) and not placeholders_in(relation.name)

@@ -12,7 +12,7 @@ from pgmulti.semantics.settings import setting
 from pgmulti.semantics.types import is_known
 from pgmulti.semantics.undefined import unread_function
 from pgmulti.source.lexer import split_names
-from pgmulti.source.placeholders import holes_in
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import expressions as e
 
 # The error of a cast to each type, where to_regclass and its kin give NULL.
@@ -26,30 +26,30 @@ IF_MISSING = {
 
 
 class Lookups:
-    def __init__(self, catalog: Catalog, views: SystemViews, holes: Holes) -> None:
+    def __init__(self, catalog: Catalog, views: SystemViews, placeholders: Holes) -> None:
         self._catalog = catalog
         self._views = views
-        self._holes = holes
+        self._placeholders = placeholders
 
     def find(self, kind: str, text: str) -> Value:
         catalog, views, name = self._catalog, self._views, split_names(text.partition("(")[0])
-        if holes_in(text) or not name or name[-1].startswith("pg_") or name[0] == "information_schema":
-            return self._holes.new()
+        if placeholders_in(text) or not name or name[-1].startswith("pg_") or name[0] == "information_schema":
+            return self._placeholders.new()
         if any(is_former_name(catalog, part) for part in name):
-            return self._holes.new()
+            return self._placeholders.new()
         if kind == "regclass":
             relation = names.find_relation(catalog, name)
             if relation is None:
-                return self._holes.new() if views.may_be_index(name[-1]) or self._is_ambiguous(name) else None
-            return views.oid(relation) if views.is_there(relation) else self._holes.new()
+                return self._placeholders.new() if views.may_be_index(name[-1]) or self._is_ambiguous(name) else None
+            return views.oid(relation) if views.is_there(relation) else self._placeholders.new()
         if kind == "regnamespace":
             schema = names.find_schema(catalog, name[0])
-            return schema and (self._holes.new() if absence_doubt(catalog, schema) else Oid(schema, name[0]))
+            return schema and (self._placeholders.new() if absence_doubt(catalog, schema) else Oid(schema, name[0]))
         if names.may_mean_another(catalog, Type if kind == "regtype" else Function, name):
-            return self._holes.new()
+            return self._placeholders.new()
         if kind == "regtype":
             subject = catalog.type(named_type(catalog, text))
-            return subject and (Oid(subject.id) if views.is_there(subject) else self._holes.new())
+            return subject and (Oid(subject.id) if views.is_there(subject) else self._placeholders.new())
         return self._function(name, text if kind == "regprocedure" else None)
 
     def _is_ambiguous(self, name: e.Name) -> bool:
@@ -61,23 +61,23 @@ class Lookups:
         """Without a `signature`, the name must have just one function."""
         catalog, overloads = self._catalog, names.visible_functions(self._catalog, name)
         if unread_function(catalog, name[-1]):
-            return self._holes.new()
+            return self._placeholders.new()
         if overloads and signature is not None:
             if (types := signature_types(catalog, signature)) is None:
-                return self._holes.new()
+                return self._placeholders.new()
             if not all(map(is_known, (*types, *(each for function in overloads for each in function.types)))):
-                return self._holes.new()
+                return self._placeholders.new()
             overloads = [function for function in overloads if function.types == types]
         if not all(map(self._views.is_there, overloads)):
-            return self._holes.new()
+            return self._placeholders.new()
         return Oid(overloads[0].id) if len(overloads) == 1 else None
 
     def session_value(self, name: str, arguments: list[Value]) -> Value:
         if name == "current_schema":
             schema = names.creation_schema(self._catalog)
             is_in_doubt = home_doubt(self._catalog, schema and names.find_schema(self._catalog, schema))
-            return self._holes.new() if is_in_doubt else schema
+            return self._placeholders.new() if is_in_doubt else schema
         if arguments[:1] == ["server_version_num"]:
             return str(self._catalog.server * 10000 + 99)  # A recent minor release.
         found = setting(self._catalog, str(arguments[0]).lower()) if arguments else None
-        return found if isinstance(found, str) else self._holes.new()
+        return found if isinstance(found, str) else self._placeholders.new()

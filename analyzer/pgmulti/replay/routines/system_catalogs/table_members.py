@@ -65,7 +65,7 @@ class MemberViews(Listing):
     def attributes(self, name: str) -> Iterator[Record]:
         for relation, named, certain in self.relations(name):
             yield from self._columns(relation, named, certain)
-            dropped = f"........pg.dropped.{self._holes.new(may_be_null=False)}"
+            dropped = f"........pg.dropped.{self._placeholders.new(may_be_null=False)}"
             yield Record({**named, "attname": dropped, "attnum": AtLeast(1), "attisdropped": True}, False)
             if relation.kind not in ("view", "composite"):
                 skips_oid = self._catalog.server < releases.OIDS_ARE_NO_SYSTEM_COLUMN
@@ -95,7 +95,7 @@ class MemberViews(Listing):
             return {**fields, "column_default": None, "atthasdef": False}
         if any(isinstance(node, Either) for node in walk(column.default.expression)):
             return fields
-        text = None if column.generated else self._holes.new(may_be_null=False)
+        text = None if column.generated else self._placeholders.new(may_be_null=False)
         return {**fields, "column_default": text, "atthasdef": True}
 
     def triggers(self, name: str, per_event: bool) -> Iterator[Record]:
@@ -115,7 +115,7 @@ class MemberViews(Listing):
             if relation.gap("insert triggers"):
                 yield Record(named, False)
             if not per_event and self._may_have_internal_triggers(relation):
-                before, after = (self._holes.new(may_be_null=False) for _ in range(2))
+                before, after = (self._placeholders.new(may_be_null=False) for _ in range(2))
                 fields = {**named, "tgisinternal": True, "tgname": before + _INTERNAL_TRIGGER + after}
                 yield Record(fields, False)
 
@@ -156,7 +156,7 @@ class MemberViews(Listing):
                 if (code != "n" or stores_not_null) and (code != "x" or not is_standard):
                     yield row(constraint.name, code, certain and not constraint.doubt)
             if is_standard or stores_not_null:
-                before, after = (self._holes.new(may_be_null=False) for _ in range(2))
+                before, after = (self._placeholders.new(may_be_null=False) for _ in range(2))
                 yield row(before + _NOT_NULL + after, "n", False)
             for trigger in () if is_standard else self._catalog.all(o.Trigger, relation.id):
                 if trigger.timing == "AFTER" and trigger.per_row:

@@ -37,9 +37,9 @@ _INDEX_ENDINGS = ("_pkey", "_key", "_idx", "_excl")
 
 
 class SystemViews(Listing):
-    def __init__(self, catalog: Catalog, holes: Holes) -> None:
-        super().__init__(catalog, holes)
-        self._members = MemberViews(catalog, holes)
+    def __init__(self, catalog: Catalog, placeholders: Holes) -> None:
+        super().__init__(catalog, placeholders)
+        self._members = MemberViews(catalog, placeholders)
         self._views: dict[str, Callable[[str], Iterator[Record]]] = {
             "pg_class": self._classes,
             "pg_tables": lambda name: self._listed(name, ("table", "partitioned")),
@@ -58,7 +58,7 @@ class SystemViews(Listing):
             "pg_extension": self._extensions,
             "pg_policies": self._members.policies,
             "pg_inherits": self._inheritance,
-            "pg_indexes": lambda _: iter([Record({"indexdef": f"CREATE INDEX {holes.new()}"}, False)]),
+            "pg_indexes": lambda _: iter([Record({"indexdef": f"CREATE INDEX {placeholders.new()}"}, False)]),
         }
 
     def rows(self, view: View, name: str, member: str) -> list[Record]:
