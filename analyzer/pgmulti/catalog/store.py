@@ -29,6 +29,7 @@ from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Unknown
 
 Kind = TypeVar("Kind", bound=o.Object)
+Diff = list[tuple[o.Object | None, o.Object | None]]
 # Names are looked up by these settings, and other settings change far more often.
 _PATH_SETTINGS = ("database", "search_path", "role", "session_authorization", "ambiguous", "placeholders")
 _CHANGES_KEPT_FOR_EACH_OBJECT = 8
@@ -101,6 +102,22 @@ class Catalog:
         ids = sorted(earliest)
         pairs = zip(map(earliest.get, ids), map(self.find, ids), strict=True)
         return [(old, new) for old, new in pairs if old is not new]
+
+    def diff_since(self, mark: int) -> Diff:
+        """All that `apply` needs to redo the changes after they have been undone."""
+        return self.changes_since(mark)
+
+    def apply(self, diff: Diff) -> None:
+        for old, new in diff:
+            if new:
+                self.put(new)
+            elif old:
+                self.remove(old.id)
+
+    def absence_doubt(self, object_id: Id) -> Unknown | None:
+        """Why the object or column may not exist after all."""
+        found = self.get(o.Setting, f"maybe:{object_id}")
+        return found.value if found and isinstance(found.value, Unknown) else None
 
     def authors_since(self, mark: int, ids: Collection[Id]) -> dict[Id, list[Statement]]:
         """The statements that changed each of the objects."""

@@ -289,6 +289,17 @@ def find_cast(catalog: Catalog, source: Id, target: Id) -> o.Cast | None:
     return catalog.builtins.cast(name) or catalog.named(o.Cast, _database(catalog), name)
 
 
+def dropped_casts(catalog: Catalog) -> list[o.Cast]:
+    """The dropped casts that a stored expression may still use."""
+    found = [(each, *each.name.split(">", 1)) for each in catalog.all(o.Setting, "dropped cast")]
+    return [o.Cast("", "", each.name, (a, b), "explicit", str(each.value)) for each, a, b in found]
+
+
+def is_index_name(catalog: Catalog, name: str) -> bool:
+    """Whether a CREATE INDEX has used this name."""
+    return catalog.find(f"index:{name}") is not None
+
+
 def sql_name(catalog: Catalog, subject: o.Object) -> str:
     schema = catalog.get(o.Schema, subject.owner)
     return ".".join(map(quote_identifier, (schema.name, subject.name) if schema else (subject.name,)))

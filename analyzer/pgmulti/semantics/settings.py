@@ -1,5 +1,8 @@
 """Reading and writing settings. A scope is "local", "session", "start" (what RESET gives), or one of a default."""
 
+import contextlib
+from collections.abc import Iterator, Mapping
+
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.objects import Setting
 from pgmulti.catalog.store import Catalog
@@ -28,6 +31,19 @@ def put_setting(catalog: Catalog, scope: str, name: str, value: str | Unknown | 
 def clear_settings(catalog: Catalog, scope: str) -> None:
     for found in catalog.all(Setting, scope):
         catalog.remove(found.id)
+
+
+@contextlib.contextmanager
+def local_settings(catalog: Catalog, values: Mapping[str, str | Unknown]) -> Iterator[None]:
+    """Set the values for the length of the block, as a function's SET clauses do."""
+    outer = {name: catalog.get(Setting, f"local:{name}") for name in values}
+    for name, value in values.items():
+        put_setting(catalog, "local", name, value)
+    yield
+    for name, previous in outer.items():
+        catalog.remove(f"local:{name}")
+        if previous:
+            catalog.put(previous)
 
 
 def current_database(catalog: Catalog) -> Id:
