@@ -1,4 +1,4 @@
-"""Small psql scripts that may reach a gate. Each ends with the write that it is about."""
+"""The example scripts that `coverage` prints for a gate that no test reaches. Each ends with the write."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -8,7 +8,7 @@ describe(
     "note",
     """The input does not create this table or view, or not all of it.
 
-    "No trigger seen" is not "no trigger", so there is no verdict unless a blocker is known.""",
+    It may have a trigger or a default that was not seen, so the verdict is unknown unless something seen blocks.""",
     "pass the DDL that creates it with --schema",
 )
 describe(
@@ -64,7 +64,7 @@ describe(
     "note",
     """A placeholder or psql variable without a value stands where the answer depends on it.
 
-    One that stands for a plain value does not stop the verdict.""",
+    A placeholder for a plain value, as in a WHERE clause, needs none.""",
     "pass it with --var NAME=VALUE",
 )
 describe(
@@ -74,7 +74,7 @@ describe(
     """SQL that may change the schema cannot be followed.
 
     The tables that it could have changed are `unknown` from there on, and only those.""",
-    "a snapshot settles it: run `pgmulti snapshot` on a migrated database and pass the file with --schema",
+    "run `pgmulti snapshot` on a database that has run this SQL, and pass that file with --schema",
 )
 describe(
     "syntax-error",

@@ -37,7 +37,7 @@ class Unknown(NamedTuple):
 class Blocker(NamedTuple):
     """Why a gate fails. `label` goes under the cause, `write_label` under the write.
 
-    `code` identifies the function or trigger that the gate is wary of; it is `HARMLESS` if that never sees a buffer.
+    `code` identifies the function or trigger behind it, or is `HARMLESS` if that never runs while rows are buffered.
     """
 
     message: str
@@ -82,7 +82,7 @@ def no_calls() -> tuple[VolatileCall, ...]:
 
 
 class Trigger(NamedTuple):
-    """`table` is where it was created: for a partition, that may be an ancestor."""
+    """A trigger. `table` is where it was created: for a partition, that may be an ancestor."""
 
     name: str
     table: str
@@ -106,7 +106,7 @@ class InternalTrigger(NamedTuple):
 
 
 class Default(NamedTuple):
-    """`stored_calls` are those of the column's own default as it was written."""
+    """A column's default. `calls` are its volatile calls after planning, and `stored_calls` those as written."""
 
     column: str
     supplied: bool
@@ -133,6 +133,8 @@ class Wrapper(NamedTuple):
 
 
 class Table(NamedTuple):
+    """A relation that a write names, or a partition that receives its rows."""
+
     name: str
     sql_name: str
     kind: TableKind
@@ -147,7 +149,7 @@ class Table(NamedTuple):
 
 
 class Break(NamedTuple):
-    """What ends a run: "commit", "table", "update", "delete", "truncate", "ddl" or "partition"."""
+    """What ends a run of inserts: "commit", "table", "update", "delete", "truncate", "ddl" or "partition"."""
 
     kind: str
     table: str = ""
@@ -172,7 +174,7 @@ class Run(NamedTuple):
 
 
 class Subscriber(NamedTuple):
-    """pglogical's settings, with its defaults."""
+    """A subscriber's pglogical settings, with their defaults."""
 
     batch_inserts: bool = True
     conflict_resolution: str = "apply_remote"

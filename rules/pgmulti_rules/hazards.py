@@ -15,7 +15,8 @@ _MEASURED_WIDTH = 32
     text="""The write batches although something that runs for each row reads the table.
 
     A volatile function sees the rows that the statement has written so far, but not those that wait in the buffer.
-    No gate looks at CHECK constraints, domain constraints or policies, and some profiles do not look at the query.
+    The server does not look for such a function in CHECK constraints, domain constraints or policies, and some
+    patches do not look in the query.
     On released servers, a CHECK that counts the table's rows lets COPY load rows that INSERT rejects. A STABLE
     function, or a subquery of the statement itself, sees the new rows on neither path and is no hazard.""",
     advice="enforce the condition in an AFTER trigger, which sees every row, or load without batching",

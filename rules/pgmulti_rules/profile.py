@@ -22,6 +22,8 @@ class ProfileError(Exception):
 
 
 class Gate(NamedTuple):
+    """A rule as one profile applies it, and how that is known."""
+
     rule: Rule
     basis: Basis
     tables: Tables
@@ -29,6 +31,8 @@ class Gate(NamedTuple):
 
 
 class Profile(NamedTuple):
+    """What one server does. `cautions` are the hazards and notes for the writes that it batches."""
+
     name: str
     description: str
     server: int

@@ -13,8 +13,9 @@ Scope = Literal["target", "leaf"]
 
 
 class Rule(NamedTuple):
-    """`parameters` lists the values that a profile may choose, the default first; none stands for a list of names.
+    """A rule, with its documentation.
 
+    `parameters` lists the values that a profile may choose, the default first; none stands for a list of names.
     A gate's `check` says why a write does not batch; a hazard's or note's speaks of one that does.
     """
 

@@ -108,7 +108,7 @@ def test_sarif_points_at_the_cause_and_explains_the_rule(schema: jsonschema.prot
     assert "gen_random_uuid()" in cause["message"]["text"]
     assert f"002_parcels.sql:3:27]({cause['id']})" in result["message"]["text"]
     assert rules[result["ruleIndex"]]["id"] == result["ruleId"] == "volatile-default"
-    assert all("Way out" in rule["help"]["text"] and rule["fullDescription"]["text"] for rule in rules)
+    assert all("What to do" in rule["help"]["text"] and rule["fullDescription"]["text"] for rule in rules)
     assert log["properties"]["profile"] == "pg18"
 
 

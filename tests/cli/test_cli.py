@@ -37,7 +37,7 @@ def test_a_write_that_can_never_batch_is_counted_and_is_no_finding() -> None:
     sql = TABLE + "INSERT INTO t VALUES (1), (2);"
     done = run("check", "-", "--fail-on", "note", sql=sql)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout == "pg18: 1 write (1 with no multi-insert path); no findings (--all lists every write)\n"
+    assert done.stdout == "pg18: 1 write (1 of a kind that never batches); no findings (--all lists every write)\n"
     assert run("check", "-", "--all", sql=sql).stdout.startswith("-:2:1: single insert public.t [no-multi-insert-path]")
 
 

@@ -68,7 +68,7 @@ def test_two_revisions_with_one_name(tmp_path: Path) -> None:
     for folder in ("v1", "v2"):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "p.toml").write_text('extends = "pg18"')
-    compared = report("compare", "-", "--profile", "v1/p.toml", "--profile", "v2/p.toml", cwd=tmp_path)
+    compared = report("compare", "-", "--profile", "v1/p.toml", "--profile", "v2/p.toml", sql="SELECT 1;", cwd=tmp_path)
     assert compared["profiles"] == ["v1/p.toml", "v2/p.toml"]
 
 

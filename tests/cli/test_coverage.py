@@ -27,7 +27,7 @@ def obstacle(profile: str, operation: str, rule: str) -> str:
 
 @pytest.mark.parametrize("profile", profile_names())
 def test_each_case_reaches_its_gate_alone(profile: str) -> None:
-    gates = report("coverage", "-", "--profile", profile)["gates"]
+    gates = report("coverage", "-", "--profile", profile, sql="SELECT 1;")["gates"]
     assert len(gates) == sum(map(len, load_profile(profile).gates.values()))
     for gate in gates:
         case, why_not = gate["case"], obstacle(profile, gate["operation"], gate["rule"])
@@ -47,7 +47,9 @@ def test_each_case_reaches_its_gate_alone(profile: str) -> None:
 
 
 def test_the_cases_run_on_a_server(newest_server: Server) -> None:
-    cases = {gate["case"]["sql"] for gate in report("coverage", "-", "--profile", "buffered-v1")["gates"]}
+    cases = {
+        gate["case"]["sql"] for gate in report("coverage", "-", "--profile", "buffered-v1", sql="SELECT 1;")["gates"]
+    }
     for sql in filter(None, cases):
         if "FOREIGN" not in sql and (newest_server.major >= 15 or not ("MERGE" in sql or "WHERE" in sql)):
             newest_server.psql(f"BEGIN;\n{sql}ROLLBACK;")
@@ -61,7 +63,10 @@ def test_alone_beside_and_never() -> None:
     seen = {gate["rule"]: (gate["status"], bool(gate["case"])) for gate in gates if gate["status"] != "never"}
     assert seen == {"returning": ("alone", False), "on-conflict": ("beside", True)}
     text = run("coverage", "-", "--profile", "buffered-v1", sql=sql).stdout
-    assert "-:3:9, beside returning" in text and "on-conflict (local tables): only beside another\nCREATE" in text
+    assert (
+        "-:3:9, beside returning" in text
+        and "on-conflict (local tables): only reached together with another gate\nCREATE" in text
+    )
 
 
 def test_two_gates_of_one_rule_are_told_apart() -> None:
@@ -75,7 +80,11 @@ def test_two_gates_of_one_rule_are_told_apart() -> None:
 def test_a_declared_access_method_blocks(tmp_path: Path) -> None:
     profile = tmp_path / "ours.toml"
     profile.write_text('extends = "pg18"\n[copy]\naccess-method = { basis = "stated", falls-back = ["zed"] }')
-    gate = next(g for g in report("coverage", "-", "--profile", profile)["gates"] if g["rule"] == "access-method")
+    gate = next(
+        g
+        for g in report("coverage", "-", "--profile", profile, sql="SELECT 1;")["gates"]
+        if g["rule"] == "access-method"
+    )
     [write] = pgmulti.check(pgmulti.Source("case.sql", gate["case"]["sql"]), profile=profile).writes
     assert [reason.rule for reason in write.reasons] == ["access-method"]
 

@@ -46,7 +46,7 @@ def test_tables_stand_in_place_of_writes() -> None:
 
 
 def test_empty_input() -> None:
-    assert picked(report("check", "-"), "writes diagnostics") == [[], []]
+    assert picked(report("check", "-", sql="-- nothing"), "writes diagnostics") == [[], []]
 
 
 def test_places_count_characters_from_the_first_token_to_the_semicolon() -> None:

@@ -37,8 +37,8 @@ def test_a_finding_shows_the_write_the_cause_and_the_way_out() -> None:
         " 1 | CREATE TABLE t (a int, b float8 DEFAULT random());",
         "   |                                         ^^^^^^^^ volatile",
         '  why: the default of column "b" calls the volatile function random()'
-        " (observed; only cautious: it would not miss a buffered row)",
-        "  wal: 72.2 B/row single, 24.6 batched (indexes and full-page images left out)",
+        " (batching would be safe here, but PostgreSQL turns it off anyway)",
+        "  wal: 72.2 bytes a row one by one, 24.6 batched (without indexes and full-page images)",
         '  help: supply "b" in the COPY; or drop the default of "b": writes that omit it then store NULL',
         "        ALTER TABLE public.t ALTER b DROP DEFAULT;",
         "",
@@ -119,8 +119,8 @@ def test_a_repeated_finding_is_shown_once_unless_all_are_asked_for() -> None:
 def test_a_blocker_that_was_not_observed_says_so() -> None:
     sql = "CREATE TABLE t (a int); INSERT INTO t VALUES (1) RETURNING a;"
     output = run("check", "-", "--profile", "append-optimized", sql=sql).stdout
-    assert "why: public.t does not have append_optimized on (stated)\n" in output
-    assert "why: the statement has a RETURNING clause (assumed)\n" in output
+    assert "why: public.t does not have append_optimized on (stated by the patch's author, not run)\n" in output
+    assert "why: the statement has a RETURNING clause (assumed: the patch's description does not say)\n" in output
 
 
 def test_tables_names_the_blocked_partition_and_with_all_the_others() -> None:

@@ -45,7 +45,9 @@ def test_a_cell_opens_to_its_reasons_and_sql(page: Page, tmp_path: Path) -> None
     cells.nth(0).click()
     assert "basis: observed" in page.inner_text(".detail")
     cells.nth(2).click()
-    assert all(words in page.inner_text(".detail") for words in ("reads-buffered-rows", "rests on assumed gates"))
+    assert all(
+        words in page.inner_text(".detail") for words in ("reads-buffered-rows", "assumes what the patch does not say")
+    )
     assert page.inner_text(".detail pre") == "INSERT INTO t\n  SELECT n() FROM generate_series(1, 4);"
     cells.nth(2).press("Enter")
     assert page.locator(".detail").count() == 0

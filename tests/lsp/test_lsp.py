@@ -196,7 +196,7 @@ async def test_a_half_typed_insert_shows_its_blockers(editor: Editor, load: Path
 async def test_hover(editor: Editor, load: Path) -> None:
     await editor.type(load, f"{COPY}INSERT INTO u SELECT a FROM t;\nSELECT 1;")
     copy = await editor.hover(load, 0, 1)
-    assert all(part in copy for part in ("**row by row** on pg18", BLOCKED, "tables.sql:5", "B/row"))
+    assert all(part in copy for part in ("**row by row** on pg18", BLOCKED, "tables.sql:5", "bytes a row"))
     assert "- buffered-v1: batched" in await editor.hover(load, 1, 1)
     assert "COPY into public.t" in await editor.hover(load, 1, 28)
     assert not await editor.hover(load, 2, 1)

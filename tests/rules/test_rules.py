@@ -55,7 +55,7 @@ def test_every_rule_is_listed_and_explained() -> None:
 
 def test_explain_says_where_a_rule_applies() -> None:
     output = run("explain", "partitioned-target").stdout
-    assert "Way out: load each partition directly." in output
+    assert "What to do: load each partition directly." in output
     assert "    pg10 to pg11: copy, table-sync (observed)\n" in output
     assert "    append-optimized: insert (assumed)\n" in output
 

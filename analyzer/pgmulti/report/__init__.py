@@ -1,1 +1,1 @@
-"""Results as text and JSON."""
+"""Every output format: text, JSON, Markdown, HTML and those of CI services."""

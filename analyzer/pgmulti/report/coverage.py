@@ -33,7 +33,7 @@ def render_text(coverage: Coverage, paint: Paint) -> Iterator[str]:
     yield from aligned(Grid(header, list(map(_row, coverage.gates)), numeric=range(4, 6)), paint)
     for covered in coverage.gates:
         if covered.case:
-            seen = "never reached" if covered.status == "never" else "only beside another"
+            seen = "never reached" if covered.status == "never" else "only reached together with another gate"
             yield ""
             yield paint("strong", f"-- {covered.operation}, {_name(covered.gate)}: {seen}")
             if covered.case.note:

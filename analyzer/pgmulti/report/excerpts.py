@@ -1,4 +1,4 @@
-"""One diagnostic as text: the write, the cause and the way out."""
+"""One diagnostic as text: an excerpt of the statement, its cause, and the advice."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,9 +14,15 @@ _WIDTH = 140
 _SEARCHED_FOR_SECRETS = 4000
 _CAUSES_SHOWN = 3
 _NECESSITY = {
-    "needed": "needed: it reads this table",
-    "cautious": "only cautious: it would not miss a buffered row",
-    "unknown": "whether it reads this table cannot be told",
+    "needed": "it reads this table, so rows cannot wait in a batch",
+    "cautious": "batching would be safe here, but PostgreSQL turns it off anyway",
+    "unknown": "PostgreSQL turns batching off in case it reads this table",
+}
+# What was observed on real servers needs no remark.
+_BASIS = {
+    "source": "read in the server's source, not run",
+    "stated": "stated by the patch's author, not run",
+    "assumed": "assumed: the patch's description does not say",
 }
 
 
@@ -28,8 +34,8 @@ def with_basis(reason: Reason) -> str:
     """The message, how the rule is known, and whether the blocker is needed."""
     if RULES[reason.rule].kind == "unknown":
         return printable(reason.message)
-    necessity = f"; {_NECESSITY[reason.necessity]}" if reason.necessity else ""
-    return f"{printable(reason.message)} ({reason.basis}{necessity})"
+    remarks = "; ".join(filter(None, (_NECESSITY.get(reason.necessity or ""), _BASIS.get(reason.basis))))
+    return printable(reason.message) + (f" ({remarks})" if remarks else "")
 
 
 def _excerpt(location: Location, label: str, style: str, gutter: int, paint: Paint) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pgmulti.report.terminal import Paint, display_width
 
 
 class Grid(NamedTuple):
-    """`numeric` has the positions of the columns that are set flush right."""
+    """A table of text. `numeric` has the positions of the columns that are set flush right."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]

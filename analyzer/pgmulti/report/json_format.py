@@ -1,4 +1,4 @@
-"""The JSON contract, written out by hand so that a change to a class cannot change it."""
+"""The JSON output. Each field is listed here, so that a change to a class cannot change it."""
 
 import json
 from collections.abc import Iterator, Mapping

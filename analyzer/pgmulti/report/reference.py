@@ -83,7 +83,7 @@ def rules_json() -> str:
 
 def explanation(rule: Rule) -> str:
     parts = [f"{rule.id} (severity: {_severity(rule)})", _wrapped(rule.summary, 100), _wrapped(rule.explanation, 100)]
-    parts.append(_wrapped(f"Way out: {rule.advice}.", 100))
+    parts.append(_wrapped(f"What to do: {rule.advice}.", 100))
     if rule.example:
         parts.append("Example:\n" + textwrap.indent(rule.example, "    "))
     if uses := list(_uses(rule)):
@@ -98,7 +98,7 @@ def rules_markdown() -> str:
         parts.append(f"## {_KINDS[kind]}")
         for rule in rules:
             parts += (f"### `{rule.id}`", _wrapped(f"{rule.summary} Severity: {_severity(rule)}.", 120))
-            parts += (_wrapped(rule.explanation, 120), _wrapped(f"Way out: {rule.advice}.", 120))
+            parts += (_wrapped(rule.explanation, 120), _wrapped(f"What to do: {rule.advice}.", 120))
             if rule.example:
                 parts.append(f"```sql\n{rule.example}\n```")
             if uses := list(_uses(rule)):

@@ -42,6 +42,8 @@ def wants_colour(stream: TextIO) -> bool:
 
 
 class Paint:
+    """Colours text, if colour is on."""
+
     def __init__(self, colour: bool) -> None:
         self._colour = colour
 

@@ -13,11 +13,11 @@ from pgmulti_rules.facts import Location
 
 _OUTCOMES = {
     "multi": "batched",
-    "assumed": "batched on assumed gates",
+    "assumed": "assumed to batch",
     "single": "row by row",
-    "mixed": "mixed",
+    "mixed": "batched for some partitions",
     "unknown": "unknown",
-    "never": "with no multi-insert path",
+    "never": "of a kind that never batches",
 }
 _PARTITIONS_SHOWN = 10
 _MOST_REMEMBERED = 200_000
@@ -55,13 +55,13 @@ def _write_line(write: Write, paint: Paint) -> str:
     rules = ", ".join(dict.fromkeys(reason.rule for reason in write.reasons))
     cause = f": {printable(write.reasons[0].message)}" if write.operation == "rewrite" and write.reasons else ""
     if write.assumed_gates:
-        cause += f" (rests on assumed gates: {', '.join(write.assumed_gates)})"
+        cause += f" (unless the patch differs from our guess on {', '.join(write.assumed_gates)})"
     what = f"{paint(write.verdict, write.verdict)} {write.operation} {printable(write.target)}"
     return f"{excerpts.place(write.location)}: {what}{f' [{rules}]' if rules else ''}{cause}"
 
 
 class Tally:
-    """Counts writes by outcome without keeping them. One that a loop repeats with the same verdict counts once."""
+    """The counts of writes by outcome, for the summary. A write that a loop repeats with one verdict counts once."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()

@@ -3,7 +3,12 @@
 from pgmulti.engine.results import Wal
 from pgmulti.report.terminal import Paint, plural
 
-_WIDTHS = {"types": "", "statistics": "widths from statistics; ", "assumed": "assumed widths; ", "given": ""}
+_WIDTHS = {
+    "types": "",
+    "statistics": "column widths from statistics; ",
+    "assumed": "column widths guessed; ",
+    "given": "",
+}
 
 
 def size(count: float) -> str:
@@ -18,8 +23,8 @@ def size(count: float) -> str:
 
 
 def wal_line(wal: Wal, paint: Paint) -> str:
-    figures = f"{wal.single_bytes_per_row:,.1f} B/row single, {wal.multi_bytes_per_row:,.1f} batched"
+    figures = f"{wal.single_bytes_per_row:,.1f} bytes a row one by one, {wal.multi_bytes_per_row:,.1f} batched"
     if wal.rows and wal.single_bytes and wal.multi_bytes:
-        figures += f"; {plural(wal.rows, 'row')}: {size(wal.single_bytes)}, {size(wal.multi_bytes)}"
-    left_out = f"{'TOAST, ' if wal.may_be_toasted else ''}indexes and full-page images left out"
+        figures += f"; for {plural(wal.rows, 'row')}, {size(wal.single_bytes)} and {size(wal.multi_bytes)}"
+    left_out = f"without {'TOAST, ' if wal.may_be_toasted else ''}indexes and full-page images"
     return f"{paint('strong', 'wal')}: {figures} ({_WIDTHS[wal.widths]}{left_out})"

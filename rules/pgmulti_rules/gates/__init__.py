@@ -1,1 +1,1 @@
-"""The conditions that a write must meet to batch."""
+"""Gates: the conditions that a write must meet for the server to batch it."""

@@ -64,8 +64,8 @@ def batched_rows(run: Run) -> int | None:
 
 def _too_short(run: Run) -> Blocker:
     if run.alone is None:
-        message = "an earlier run ended just as it opened a buffer, and only that run's table can close it"
-        return Blocker(message, run.at, "change the length of the earlier run by one row", "goes alone")
+        message = "an earlier run of inserts left pglogical's buffer open, and only an insert into its table closes it"
+        return Blocker(message, run.at, "change the length of the earlier run by one row", "not batched")
     rows = f"{'' if run.is_exact else 'at most '}{run.rows:,} {'insert' if run.rows == 1 else 'inserts'}"
     message = f"{describe_break(run.ended_by)} ends the run after {rows}, and a batch needs {run.alone + 2}"
     advice = "put more rows in each transaction" if run.ended_by.kind == "commit" else ""

@@ -34,10 +34,10 @@ OPERATION_NAMES: dict[Operation, str] = {
 INSERT INTO t SELECT generate_series(1, 4);""",
 )
 def no_multi_insert_path(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
-    message = f"{OPERATION_NAMES[write.operation]} has no multi-insert path"
+    message = f"this server never batches {OPERATION_NAMES[write.operation]}"
     if parameters["source"] == "values":
         if write.from_values:
-            yield Blocker("INSERT ... VALUES has no multi-insert path", advice="use INSERT ... SELECT or COPY")
+            yield Blocker("this server never batches INSERT ... VALUES", advice="use INSERT ... SELECT or COPY")
     elif write.rewrite_causes:
         advice = "add a new column and fill it in steps, if the table is too large to rewrite at once"
         yield Blocker(f"{message}, and {'; '.join(write.rewrite_causes)}", advice=advice)

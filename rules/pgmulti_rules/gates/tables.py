@@ -45,7 +45,9 @@ def foreign_table(write: Write, table: Table, parameters: Parameters) -> Iterato
     if parameters["batching"] == "wrapper":
         yield from _wrapper_evidence(write, table, table.wrapper)
     else:
-        message = f"{table.name} is a foreign table, and {write.operation.upper()} does not batch into one here"
+        message = (
+            f"{table.name} is a foreign table, and {write.operation.upper()} does not batch into one on this server"
+        )
         yield Blocker(message, table.at, "load the remote table directly", "foreign table")
 
 
@@ -78,7 +80,7 @@ def _wrapper_evidence(write: Write, table: Table, wrapper: Wrapper) -> Iterator[
     for found in blocking_triggers(table, lambda t: t.on_insert and t.per_row, "{timing} ROW trigger"):
         if isinstance(found, Blocker):
             found = found._replace(
-                message=f"{found.message}, and postgres_fdw does not batch past one",
+                message=f"{found.message}, and postgres_fdw does not batch into a table with a row trigger",
                 advice="move the trigger to the remote table, or drop it for the load, whose rows then miss it",
                 code="",
             )

@@ -15,7 +15,7 @@ def blocking_triggers(table: Table, blocks: Callable[[Trigger], bool], what: str
             yield trigger
         elif blocks(trigger):
             kind = what.format(timing=trigger.timing)
-            disabled = "" if trigger.enabled else " (disabled, which makes no difference)"
+            disabled = "" if trigger.enabled else " (it is disabled, but PostgreSQL only asks whether it exists)"
             message = f'{trigger.table} has the {kind} "{trigger.name}"{disabled}'
             sees_the_buffer = trigger.enabled and trigger.on_insert and trigger.timing != "AFTER"
             code = trigger.code if sees_the_buffer else HARMLESS

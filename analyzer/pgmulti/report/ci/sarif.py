@@ -29,7 +29,7 @@ def _literal(text: str) -> str:
 
 
 def _rule(rule: Rule) -> Json:
-    prose = "\n\n".join(filter(None, [rule.summary, rule.explanation, f"Way out: {rule.advice}."]))
+    prose = "\n\n".join(filter(None, [rule.summary, rule.explanation, f"What to do: {rule.advice}."]))
     example = f"\n\n```sql\n{rule.example}\n```" if rule.example else ""
     return {
         "id": rule.id,

@@ -10,7 +10,7 @@ from pgmulti.report.compare.json_format import cell_json, errors_json, statement
 
 
 def _asset(suffix: str) -> str:
-    return resources.files("pgmulti.report").joinpath(f"compare_page.{suffix}").read_text(encoding="utf-8")
+    return resources.files("pgmulti.report.compare").joinpath(f"page.{suffix}").read_text(encoding="utf-8")
 
 
 def _allowed(content: str) -> str:

@@ -1,6 +1,6 @@
 "use strict";
 const VERDICTS = ["multi", "mixed", "single", "unknown", "none"];
-const NECESSITY = { needed: "needed", cautious: "only cautious", unknown: "cannot tell whether it is needed" };
+const NECESSITY = { needed: "it reads this table", cautious: "batching would be safe", unknown: "it may read this table" };
 // Drawing thousands of rows at once would stall every keystroke.
 const PAGE = 200;
 const byId = (id) => document.getElementById(id);
@@ -86,7 +86,7 @@ function findings(cell) {
     items.push(item(reason.rule, reason.message, facts.filter(Boolean).join("; "), `help: ${reason.advice}`));
   }
   if (cell.verdict === "multi") items.push(item("no gate blocks it", `basis: ${cell.basis}`));
-  if (cell.assumed_gates.length) items.push(item("rests on assumed gates", cell.assumed_gates.join(", ")));
+  if (cell.assumed_gates.length) items.push(item("assumes what the patch does not say about", cell.assumed_gates.join(", ")));
   if (cell.verdict === "none") items.push(item("no write", "it writes no rows to this table under this profile"));
   if (cell.verdict === "mixed" && cell.partitions.length) {
     items.push(item("partitions", cell.partitions.map((leaf) => `${leaf.target} ${leaf.verdict}`).join(", ")));

@@ -10,7 +10,7 @@ from pgmulti.report.input_errors import error_lines, errors_title
 from pgmulti.report.terminal import plural, printable
 from pgmulti_rules.all_rules import RULES
 
-LEGEND = "(a) batches only if assumed gates are right; (!) has a hazard; none: no write under that profile."
+LEGEND = "(a) assumes what the patch does not say; (!) batching changes what it does; none: no write on that server."
 _BLOCKERS_SHOWN = 5
 _SQL_WIDTH = 100
 # Makes a profile's name safe in the format at hand.
