@@ -1,15 +1,14 @@
 """Working out the simple constants that can decide a branch. Whatever is not listed here stays an opaque constant."""
 
-import fnmatch
-import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 from typing import Any
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Const, Construct, Id, Modifiers, Value
 from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.builtin_values import ARITHMETIC, EQUALITY, ORDERING, TEXT_FUNCTIONS
 from pgmulti.semantics.object_literals import OBJECT_TYPES, referent
 from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.psql.conditions import parse_boolean
@@ -18,23 +17,10 @@ _INTEGERS = ("int2", "int4", "int8")
 _EXACT = (*_INTEGERS, "numeric")
 _NUMBERS = (*_EXACT, "float4", "float8")
 _STRINGS = ("text", "varchar", "name", o.UNKNOWN_LITERAL)
-_EQUALITY: dict[str, Callable[..., Any]] = {"=": operator.eq, "<>": operator.ne}
-_ORDER: dict[str, Callable[..., Any]] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_ARITHMETIC: dict[str, Callable[..., Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul, "abs": abs}
 _ROUNDING = {"round": ROUND_HALF_UP, "floor": ROUND_FLOOR, "ceil": ROUND_CEILING, "trunc": ROUND_DOWN}
-_ON_ASCII: dict[str, Callable[..., Any]] = {
-    "lower": str.lower,
-    "upper": str.upper,
-    "btrim": lambda text, characters=" ": text.strip(characters),
-    "length": lambda text: Decimal(len(text)),
-    "char_length": lambda text: Decimal(len(text)),
-    "||": operator.add,
-    "strpos": lambda text, part: Decimal(text.find(part) + 1),
-    "~~": lambda text, pattern: like(text, pattern),
-    "!~~": lambda text, pattern: not like(text, pattern),
-}
+_FOLDED_ON_TEXT = ("lower", "upper", "btrim", "length", "char_length", "||", "strpos", "~~", "!~~")
 # A string can double with each function that is run.
-_LONGEST_TEXT = 10_000
+_LONGEST_FOLDED_TEXT = 10_000
 _FUNCTIONS_NEVER_NULL = """
     ^ / % & | # << >> ~ !~ ~* !~* ~~* !~~* @> <@ && age ascii cardinality cbrt ceiling chr clock_timestamp concat
     convert_to current_database currval date_trunc decode div encode exp gen_random_uuid hashtext initcap
@@ -44,7 +30,7 @@ _FUNCTIONS_NEVER_NULL = """
     reverse right rpad rtrim sha256 sign split_part sqrt statement_timestamp string_to_array substr timeofday timezone
     to_hex to_json to_jsonb to_timestamp transaction_timestamp translate txid_current uuidv4 uuidv7 array_append
     array_to_string format"""
-_NEVER_NULL = {*_EQUALITY, *_ORDER, *_ARITHMETIC, *_ROUNDING, *_ON_ASCII, *_FUNCTIONS_NEVER_NULL.split()}
+_NEVER_NULL = {*EQUALITY, *ORDERING, *ARITHMETIC, "abs", *_ROUNDING, *_FOLDED_ON_TEXT, *_FUNCTIONS_NEVER_NULL.split()}
 _GEOMETRY = ("point", "line", "lseg", "box", "path", "polygon", "circle")
 
 
@@ -141,21 +127,21 @@ def computed(name: str, function: o.Function, values: Sequence[object]) -> objec
     """A built-in function or operator, called `name` in the source, on constants."""
     kinds = {type(value) for value in values}
     # The order of strings depends on the collation.
-    compare = _EQUALITY.get(name) or (None if str in kinds else _ORDER.get(name))
+    compare = EQUALITY.get(name) or (None if str in kinds else ORDERING.get(name))
     is_plain = set(function.types).isdisjoint(("float4", "bpchar"))
     if compare and len(values) == 2 and kinds in ({Decimal}, {bool}, {str}) and is_plain:
         return compare(*values)
     if kinds == {Decimal} and is_plain and (result := _arithmetic(name, function, values)) is not None:
         return result
-    if kinds == {str} and name in _ON_ASCII and is_plain and len(function.types) == len(values):
+    if kinds == {str} and name in _FOLDED_ON_TEXT and is_plain and len(function.types) == len(values):
         texts = list(map(str, values))
-        if all(text.isascii() and len(text) < _LONGEST_TEXT for text in texts) and (
+        if all(text.isascii() and len(text) < _LONGEST_FOLDED_TEXT for text in texts) and (
             name != "length" or len(texts) == 1
         ):
-            return _ON_ASCII[name](*values)
+            return TEXT_FUNCTIONS[name](*values)
     match name, values:
         case "=" | "<>", [tuple(left), tuple(right)] if not any(isinstance(each, Value) for each in left + right):
-            return _EQUALITY[name](left, right)
+            return EQUALITY[name](left, right)
         case "cardinality", [tuple(elements)]:
             return Decimal(len(elements))
         case "array_length", [tuple(elements), Decimal() as dimension]:
@@ -186,9 +172,11 @@ def _arithmetic(name: str, function: o.Function, values: Sequence[Any]) -> Decim
         return Decimal(values[0].to_integral_value(ROUND_HALF_EVEN if is_float else _ROUNDING[name]))
     if name == "&":
         return Decimal(int(values[0]) & int(values[1]))
-    if name in ("/", "%") and function.result in _INTEGERS and values[1]:
-        return Decimal(values[0] // values[1] if name == "/" else values[0] % values[1])
-    return _ARITHMETIC[name](*values) if name in _ARITHMETIC else None
+    if name == "abs":
+        return Decimal(abs(values[0]))
+    if name in ("/", "%") and not (function.result in _INTEGERS and values[1]):
+        return None
+    return ARITHMETIC[name](*values) if name in ARITHMETIC else None
 
 
 def _is_unwieldy(value: Decimal, type_id: Id) -> bool:
@@ -196,14 +184,6 @@ def _is_unwieldy(value: Decimal, type_id: Id) -> bool:
     if abs(value.adjusted()) > 12 or len(value.as_tuple().digits) > 13:
         return True
     return type_id == "float8" and bool(abs(value) > 100_000 or value * 8 % 1)
-
-
-def like(text: str, pattern: str) -> bool:
-    def translate(part: re.Match[str]) -> str:
-        literal = part[0][-1]
-        return {"%": "*", "_": "?"}.get(part[0]) or (f"[{literal}]" if literal in "*?[" else literal)
-
-    return fnmatch.fnmatchcase(text, re.sub(r"\\.|[%_*?[]", translate, pattern))
 
 
 def constructed(node: Construct, values: Sequence[object]) -> object:

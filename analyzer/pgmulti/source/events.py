@@ -1,7 +1,9 @@
 """What reading a script gives, besides statements."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from pgmulti.source.reading.limits import LimitExceeded
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
 
@@ -71,3 +73,13 @@ class MaybeEnd(NamedTuple):
 
 TransactionEvent = OnErrorStop | OnErrorRollback | Autocommit | GroupStart | GroupEnd
 Event = Statement | Unreadable | Unfollowable | Generated | Connect | TransactionEvent | MaybeStart | MaybeEnd
+
+
+def limit_events(error: LimitExceeded, at: Location, consequence: str) -> Iterator[Event]:
+    yield Unreadable(f"{error}, so {consequence}", at, error.advice)
+    yield Unfollowable(str(error), at, advice=error.advice)
+
+
+def missing_sql_events(cause: Unreadable, what: str = "the rest of the file") -> Iterator[Event]:
+    yield cause
+    yield Unfollowable(f"{what} is missing", cause.at)

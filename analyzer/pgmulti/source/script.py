@@ -2,43 +2,33 @@
 
 import contextlib
 import os
-import re
 import zlib
 from collections.abc import Iterator, Mapping
 from typing import TextIO
 
-from pgmulti.source import events as e
 from pgmulti.source.directives import Directives
 from pgmulti.source.errors import InputError
-from pgmulti.source.events import Connect, Event, Unfollowable, Unreadable
+from pgmulti.source.events import Event, Unfollowable, Unreadable, limit_events, missing_sql_events
 from pgmulti.source.layouts.markers import Sections
-from pgmulti.source.psql.client import INCLUDES, Client, Command, database_name
-from pgmulti.source.psql.conditions import Conditions, parse_boolean
-from pgmulti.source.psql.copy_statements import reads_inline_data, server_side_copy
+from pgmulti.source.psql.client import Client
+from pgmulti.source.psql.conditions import Conditions
+from pgmulti.source.psql.copy_statements import reads_inline_data
 from pgmulti.source.psql.dumps import DumpProgress
-from pgmulti.source.psql.live import Live, MetaCommand
+from pgmulti.source.psql.live import Live
+from pgmulti.source.psql.meta_commands import SWITCHES, USES_ARGUMENTS, MetaCommands, switch_event
 from pgmulti.source.psql.plain_statements import plain_statements, skip_plain_comments
 from pgmulti.source.psql.query_buffer import QueryBuffer
 from pgmulti.source.psql.splitter import Piece, Splitter
 from pgmulti.source.reading import limits
 from pgmulti.source.reading.encodings import (
-    codec_for,
     first_fault,
     first_fault_outside_line_comments,
     looks_binary,
     without_faults,
 )
 from pgmulti.source.reading.files import Source, open_text
-from pgmulti.source.statement import Statement
-from pgmulti_rules.facts import Location
+from pgmulti.source.statement import Statement, start_of
 
-_SENDS_QUERY = ("g", "gx", "gset", "gexec", "watch", "crosstabview")
-_CONDITIONS = ("if", "elif", "else", "endif")
-_PIPELINE = ("startpipeline", "syncpipeline", "endpipeline")
-_USES_ARGUMENTS = (*INCLUDES, "copy", "set", "c", "connect", "cd", "bind", "bind_named")
-# With anything but a space after its name, as in `\gexec;`, psql does not know one of these.
-_FOLLOWED = (*_SENDS_QUERY, *_CONDITIONS, *_PIPELINE, *_USES_ARGUMENTS, "sendpipeline", "parse", "q", "quit", "r")
-_SWITCHES = ("AUTOCOMMIT", "ON_ERROR_ROLLBACK", "ON_ERROR_STOP")
 # The first psql that sends the `--` comments inside a statement to the server.
 _SENDS_LINE_COMMENTS = 15
 _SAVE_AS_UTF8 = "save the file as UTF-8, or name its encoding with SET client_encoding"
@@ -48,9 +38,9 @@ _FETCH_AGAIN = "make or copy the file again"
 def read_script(
     source: Source, variables: Mapping[str, str], live: Live | None = None, directives: Directives | None = None
 ) -> Iterator[Event]:
-    for name in _SWITCHES:
+    for name in SWITCHES:
         if name in variables:
-            if (event := _switch(name, variables[name], _start_of(source.path))) is None:
+            if (event := switch_event(name, variables[name], start_of(source.path))) is None:
                 raise InputError(f"the variable {name} takes on or off, as in psql")
             yield event
     yield from _read(source, Client(variables, live, directives), in_doubt=False)
@@ -72,6 +62,7 @@ class _Script:
         self._conditions = Conditions(in_doubt)
         self._buffer = QueryBuffer(client, self._splitter)
         self._dump = DumpProgress(path)
+        self._meta_commands = MetaCommands(client, self._buffer, self._conditions, self._dump, _read)
         self._pieces_without_sql = 0
         self._splitter.window.before_reading = limits.BEFORE_READING.get()
 
@@ -84,9 +75,9 @@ class _Script:
             except (OSError, EOFError, UnicodeError, zlib.error) as error:
                 advice = _SAVE_AS_UTF8 if isinstance(error, UnicodeError) else _FETCH_AGAIN
                 message = f"the file cannot be read past here: {error}"
-                yield from _missing(Unreadable(message, _start_of(self._path, window.line), advice))
+                yield from missing_sql_events(Unreadable(message, start_of(self._path, window.line), advice))
             except limits.LimitExceeded as error:
-                yield from _refusal(error, _start_of(self._path, window.line), "the rest of the file is not read")
+                yield from limit_events(error, start_of(self._path, window.line), "the rest of the file is not read")
         yield from self._sections.close()
         yield from self._conditions.close()
 
@@ -98,12 +89,14 @@ class _Script:
         if buffer.last and self._splitter.data_cut_short:
             message = "the data of this COPY has no \\. line at its end, so the file seems to be cut short"
             advice = f"end the data with a \\. line, or {_FETCH_AGAIN}"
-            yield from _missing(Unreadable(message, buffer.last.location(), advice))
+            yield from missing_sql_events(Unreadable(message, buffer.last.location(), advice))
         elif unended:
-            yield from _missing(Unreadable("the dump is cut short in this statement", unended.location(), _FETCH_AGAIN))
+            yield from missing_sql_events(
+                Unreadable("the dump is cut short in this statement", unended.location(), _FETCH_AGAIN)
+            )
         elif not self._conditions.has_quit and (line := self._dump.missing_end(buffer.last)):
             window = self._splitter.window
-            at = _start_of(self._path, max(window.line - (window.position == window.line_start), 1))
+            at = start_of(self._path, max(window.line - (window.position == window.line_start), 1))
             message = f'the dump lacks its closing line "{line}", so it seems to be cut short'
             advice = f"{_FETCH_AGAIN}; if it is whole, end it with that line"
             # No error, since the file may only have been edited by hand.
@@ -125,8 +118,8 @@ class _Script:
             if first_fault(piece.text) is not None:
                 if self._buffer.last is None and looks_binary(window.text):
                     advice = "pass the SQL as text, plain or gzipped"
-                    cause = Unreadable("this is binary data, not SQL", _start_of(self._path), advice)
-                    yield from _missing(cause, "the file's SQL")
+                    cause = Unreadable("this is binary data, not SQL", start_of(self._path), advice)
+                    yield from missing_sql_events(cause, "the file's SQL")
                     return
                 statement = statement._replace(text=without_faults(piece.text))
                 yield from self._encoding_error(piece, statement)
@@ -136,7 +129,7 @@ class _Script:
                 if reads_inline_data(piece.text):
                     self._splitter.skip_copy_data()
             elif piece.kind == "meta":
-                yield from self._meta_command(statement)
+                yield from self._meta_commands.run(statement)
                 if self._conditions.has_quit:
                     return
             elif not self._conditions.skipping:
@@ -170,7 +163,7 @@ class _Script:
             if self._sections.skipping or self._conditions.skipping:
                 return
             if piece.kind == "meta":
-                if self._client.command(statement.text).name.lower() not in _USES_ARGUMENTS:
+                if self._client.command(statement.text).name.lower() not in USES_ARGUMENTS:
                     return
             elif piece.text.startswith("--") and self._buffer.is_empty:
                 return
@@ -193,163 +186,3 @@ class _Script:
         elif not (self._sections.skipping or self._conditions.skipping):
             self._client.directives.comment(comment)
             self._buffer.has_block_comment |= piece.text.startswith("/*")
-
-    def _meta_command(self, line: Statement) -> Iterator[Event]:
-        command = self._client.command(line.text)
-        if command.name in _CONDITIONS:
-            text = " ".join(command.arguments)
-            # psql takes what is no Boolean as false, but a template may yet become one.
-            condition = parse_boolean(text) is True if command.known and "{" not in text else None
-            steps = list(self._conditions.step(command.name, condition, command.misses, line.location()))
-            self._buffer.varies |= bool(steps and self._buffer.has_sql)
-            yield from steps
-        elif not self._conditions.skipping:
-            yield from self._run(command, line)
-            self._buffer.follow_client()
-
-    def _run(self, command: Command, line: Statement) -> Iterator[Event]:
-        client, buffer, arguments = self._client, self._buffer, command.arguments
-        if command.name.lower() in ("copy", *INCLUDES, "!"):
-            client.directives.statement(line)
-        if client.live:
-            client.live.on_command(MetaCommand(command.name, arguments, line, client.folder))
-        buffer.fill_variables()
-        match command.name:
-            case name if name.lower() == "copy":
-                buffer.last = copy = server_side_copy(line, client.variables)
-                yield buffer.with_data(copy) if reads_inline_data(line.text) else copy
-            case name if name in (*_SENDS_QUERY, "sendpipeline"):
-                yield from self._send(command, line)
-            case ";":
-                buffer.end_statement()
-            case "parse" if arguments:
-                yield from buffer.parse(arguments[0])
-            case "close_prepared" if arguments:
-                yield from buffer.close_prepared(arguments[0], line)
-            case "bind" | "bind_named":
-                client.binding = (command, line) if arguments or command.name == "bind" else None
-            case name if name in _PIPELINE:
-                yield from self._pipeline(name)
-            case "r" | "reset":
-                buffer.reset()
-            case "gdesc":
-                buffer.take(or_previous=True)
-                client.binding = None
-            case "q" | "quit":
-                self._conditions.quit(line.location())
-            case name if name in INCLUDES:
-                yield from self._include(command, line.location())
-            case "c" | "connect":
-                client.reconnect()
-                yield Connect(database_name(arguments))
-            case "cd" if arguments:
-                client.folder = os.path.join(client.folder, arguments[0])
-            case "encoding" if arguments:
-                client.codec = codec_for(arguments[0])
-            case "set" | "unset" | "getenv" | "prompt" if arguments:
-                yield from self._assign(command, line.location())
-            case "restrict" | "unrestrict":
-                self._dump.restrict(command.name == "restrict", follows_sql=buffer.last is not None)
-            case "!" if re.search(r"\b(?:psql|pg_restore)\b", line.text):
-                yield Unfollowable("a shell command runs another script", line.location())
-            case name if (word := re.split(r"\W", name)[0]) != name and word in _FOLLOWED:
-                message = f"\\{name} is no psql command, so psql does not run it"
-                yield Unreadable(message, line.location(), f"put a space or the end of the line after \\{word}")
-            case name if not (name[:1].isalpha() or name in ("!", "?", ".", "\\")):
-                message = f"\\{name} is no psql command, so the rest of the line is lost"
-                yield Unreadable(message, line.location(), "remove the backslash, or put the text in quotes")
-
-    def _send(self, command: Command, line: Statement) -> Iterator[Event]:
-        client = self._client
-        if command.name == "sendpipeline" and not (client.in_pipeline and client.binding):
-            message, advice = "outside a pipeline, or without \\bind", "end the statement with a semicolon"
-        elif command.name != "sendpipeline" and client.in_pipeline:
-            message, advice = "in a pipeline", "use \\sendpipeline or a semicolon"
-        else:
-            yield from self._buffer.send(or_previous=True, executes_result=command.name == "gexec")
-            if command.name == "gset" and self._buffer.last:
-                client.store_results(self._buffer.last.text, "".join(command.arguments))
-            return
-        client.binding = None
-        yield Unreadable(f"psql refuses \\{command.name} {message}", line.location(), advice)
-
-    def _pipeline(self, name: str) -> Iterator[Event]:
-        """A pipeline's statements up to each sync share a transaction."""
-        client = self._client
-        self._buffer.take(or_previous=False)
-        client.binding = None
-        if client.in_pipeline == (name == "startpipeline"):
-            return
-        if client.in_pipeline:
-            yield e.GroupEnd()
-        client.in_pipeline = name != "endpipeline"
-        if client.in_pipeline:
-            yield e.GroupStart(is_pipeline=True)
-
-    def _assign(self, command: Command, at: Location) -> Iterator[Event]:
-        name, value = command.arguments[-1 if command.name == "prompt" else 0], "".join(command.arguments[1:])
-        is_known = command.known and command.name in ("set", "unset")
-        if name in _SWITCHES:
-            value = "off" if command.name == "unset" else value or "on"
-            if name == "AUTOCOMMIT" and (self._conditions.in_doubt or not is_known):
-                yield e.Autocommit(None, at)
-            elif (event := _switch(name, value if is_known else "on", at)) is not None:
-                yield event
-            else:
-                advice = "give on or off, with no semicolon after it"
-                yield Unreadable(f"psql refuses this value, and leaves {name} as it was", at, advice)
-                return
-        if self._conditions.in_doubt or not is_known:
-            self._client.assign(name, None)
-        elif command.name == "set" or name in _SWITCHES:
-            self._client.assign(name, value)
-        else:
-            self._client.unset(name)
-
-    def _include(self, command: Command, at: Location) -> Iterator[Event]:
-        client, name = self._client, "".join(command.arguments[:1])
-        path = client.find_file(name, self._path, relative=command.name in ("ir", "include_relative"))
-        if not command.known:
-            yield Unfollowable(f"the name of the included file {name} is not known", at)
-        elif os.path.realpath(path) in client.open_files:
-            yield Unreadable(f"{path} includes itself, so it is not read again", at, "remove this include")
-        elif not client.may_include(at):
-            limit = f"{limits.MOST_RUNS_OF_ONE_INCLUDE:,} times for one, or {limits.MOST_REPEATED_INCLUDES:,} for all"
-            message = f"include commands run again more than the limit of {limit}"
-            error = limits.LimitExceeded(message, "look for files that each include the next more than once")
-            yield from _refusal(error, client.refused_include or at, "no more are followed")
-        else:
-            try:
-                if not os.path.isfile(path):
-                    raise InputError(f"{path}: no such file")
-                if len(client.open_files) > limits.DEEPEST_INCLUDE:
-                    raise InputError(f"{path}: includes are nested more than {limits.DEEPEST_INCLUDE} deep")
-                yield from _read(Source(path), client, self._conditions.in_doubt)
-            except InputError as error:
-                advice = "check that file and its path: \\ir starts at this script, and \\i at the working directory"
-                yield from _missing(Unreadable(f"cannot include {error}", at, advice), f"the included file {name}")
-
-
-def _start_of(path: str, line: int = 1) -> Location:
-    return Statement(path, line, "", "").location()
-
-
-def _switch(name: str, value: str, at: Location) -> e.TransactionEvent | None:
-    """The event for one of psql's own variables. None for a value that psql refuses."""
-    is_interactive = name == "ON_ERROR_ROLLBACK" and value.lower() == "interactive"
-    # A script is never interactive.
-    if (is_on := False if is_interactive else parse_boolean(value or "on")) is None:
-        return None
-    if name == "AUTOCOMMIT":
-        return e.Autocommit(is_on, at)
-    return e.OnErrorStop(is_on) if name == "ON_ERROR_STOP" else e.OnErrorRollback(is_on)
-
-
-def _refusal(error: limits.LimitExceeded, at: Location, consequence: str) -> Iterator[Event]:
-    yield Unreadable(f"{error}, so {consequence}", at, error.advice)
-    yield Unfollowable(str(error), at, advice=error.advice)
-
-
-def _missing(cause: Unreadable, what: str = "the rest of the file") -> Iterator[Event]:
-    yield cause
-    yield Unfollowable(f"{what} is missing", cause.at)

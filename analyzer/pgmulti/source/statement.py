@@ -126,6 +126,10 @@ class Origin(NamedTuple):
         return statement.location(start, _term_end(statement.text, start))
 
 
+def start_of(path: str, line: int = 1) -> Location:
+    return Statement(path, line, "", "").location()
+
+
 def character_index(sql: str, byte_offset: int) -> int:
     return byte_offset if sql.isascii() else len(sql.encode()[:byte_offset].decode(errors="ignore"))
 

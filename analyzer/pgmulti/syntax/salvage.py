@@ -1,7 +1,6 @@
 """Naming the target of a write that libpg_query rejects. sqlglot misreads silently, so this never changes a catalog."""
 
 import itertools
-import logging
 
 from pgmulti.source.lexer import Token, clip_name, fold_case, tokens
 from pgmulti.syntax.expressions import Modify, Query, TableRef
@@ -37,6 +36,8 @@ def _verb(words: list[Token]) -> int | None:
 
 
 def _table_and_columns(text: str) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
+    import logging
+
     import sqlglot
     from sqlglot import exp
 

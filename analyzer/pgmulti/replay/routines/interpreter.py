@@ -9,8 +9,8 @@ from pgmulti.replay import session_settings
 from pgmulti.replay.draft import Rejected
 from pgmulti.replay.executor import Executor, not_analyzed
 from pgmulti.replay.routines.errors import OVER_ANYTHING, is_expected
-from pgmulti.replay.routines.expressions import Evaluator
-from pgmulti.replay.routines.queries import Selector
+from pgmulti.replay.routines.evaluation.expressions import Evaluator
+from pgmulti.replay.routines.evaluation.queries import Selector
 from pgmulti.replay.routines.system_catalogs.reg_functions import Lookups
 from pgmulti.replay.routines.system_catalogs.views import SystemViews
 from pgmulti.replay.routines.values import Holes, Record, Value

@@ -5,15 +5,20 @@ from decimal import Decimal
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.fired_triggers import Fired
+from pgmulti.replay.fired_triggers import Fired, event_triggers
 from pgmulti.replay.routines.effects import without_comments
+from pgmulti.replay.routines.functions import FunctionRunner
+from pgmulti.replay.routines.interpreter import Machine
 from pgmulti.replay.routines.values import Holes, Oid, Record, Value
 from pgmulti.replay.routines.variables import Variable, Variables
+from pgmulti.replay.uncertain import taint
 from pgmulti.semantics.names import find_relation
 from pgmulti.source.lexer import split_names
+from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti.syntax.parser import Parsed
+from pgmulti_rules.facts import Unknown
 
 # These run other commands, on objects of any kind.
 _RUN_OTHERS = ("CREATE SCHEMA", "CREATE EXTENSION", "ALTER EXTENSION", "IMPORT FOREIGN SCHEMA")
@@ -28,7 +33,70 @@ _ALTERED_TABLE = r'(?i)alter table (?:if exists )?(?:only )?((?:(?:\w+|"[^"]+") 
 _SUBORDINATES = (("index", "CREATE INDEX"), ("sequence", "CREATE SEQUENCE"), ("sequence", "ALTER SEQUENCE"))
 
 
-def trigger_variables(catalog: Catalog, fired: Fired) -> Variables:
+class TriggerRunner:
+    """Follows the functions of the triggers that a statement fires, since they may run DDL."""
+
+    def __init__(self, machine: Machine, functions: FunctionRunner) -> None:
+        self._machine = machine
+        self._catalog = machine.catalog
+        self._executor = machine.executor
+        self._functions = functions
+        self._running: set[str] = set()
+
+    def fire_table_triggers(self, node: s.Node, statement: Statement) -> None:
+        """Whether a statement changes any row is not known, so each trigger may or may not run."""
+        firing = self._executor.firing
+        if fired := firing.table_triggers(node):
+            for each in fired:
+                self.run(each.trigger, _trigger_variables(self._catalog, each), statement)
+            firing.note_followed(node)
+
+    def fire_event_triggers(self, event: str, tag: str, parsed: Parsed) -> None:
+        triggers = event_triggers(self._catalog, event, tag) if tag else []
+        if not triggers:
+            return
+        outer = self._machine.ddl_commands
+        self._machine.ddl_commands = _ddl_commands(self._catalog, self._machine.placeholders, parsed, tag)
+        try:
+            for trigger in triggers:
+                if self._catalog.function(trigger.function):
+                    self.run(trigger, {"tg_event": Variable(event), "tg_tag": Variable(tag)}, parsed.statement)
+                elif table := _subject_of(self._catalog, parsed):
+                    doubt = _unseen_event_function(trigger, parsed.statement)
+                    taint.taint(self._catalog, [table], doubt)
+                    self._executor.report(doubt)
+        finally:
+            self._machine.ddl_commands = outer
+
+    def run(self, trigger: o.Trigger | o.EventTrigger, variables: Variables, statement: Statement) -> None:
+        """One that fires itself is followed once. That of an extension written in C is taken to run no DDL."""
+        function = self._catalog.get(o.Function, trigger.function)
+        if trigger.id in self._running or not (function and function.definition):
+            return
+        if function.definition.body.language in ("c", "internal"):
+            return
+        kind = "event trigger" if isinstance(trigger, o.EventTrigger) else "trigger"
+        self._running.add(trigger.id)
+        outer = self._machine.trigger_doubt
+        try:
+            at = statement.location()
+            self._machine.trigger_doubt = doubt = Unknown(
+                "not-analyzed", f"{kind} {trigger.name} may run DDL when it fires at {at.path}:{at.line}", at=at
+            )
+            with self._executor.without_writes(), self._executor.maybe(doubt):
+                self._functions.invoke(function, variables)
+        finally:
+            self._running.remove(trigger.id)
+            self._machine.trigger_doubt = outer
+
+
+def _unseen_event_function(trigger: o.EventTrigger, statement: Statement) -> Unknown:
+    at = statement.location()
+    message = f"the function of event trigger {trigger.name}, which fires at {at.path}:{at.line}, has not been seen"
+    return Unknown("not-analyzed", message, "pass its definition with --schema, or a snapshot, which settles it", at)
+
+
+def _trigger_variables(catalog: Catalog, fired: Fired) -> Variables:
     """NEW and OLD are not among them, so their fields are not known."""
     trigger, table, event = fired
     values: dict[str, Value] = {
@@ -45,7 +113,7 @@ def trigger_variables(catalog: Catalog, fired: Fired) -> Variables:
     return {name: Variable(value) for name, value in values.items()}
 
 
-def subject_of(catalog: Catalog, parsed: Parsed) -> o.Relation | None:
+def _subject_of(catalog: Catalog, parsed: Parsed) -> o.Relation | None:
     """The relation that a statement has just created or altered."""
     match parsed.node:
         case s.CreateTable(name) | s.AlterTable(name) | s.AlterAccess(name):
@@ -60,9 +128,9 @@ def subject_of(catalog: Catalog, parsed: Parsed) -> o.Relation | None:
     return None
 
 
-def ddl_commands(catalog: Catalog, placeholders: Holes, parsed: Parsed, tag: str) -> list[Record]:
+def _ddl_commands(catalog: Catalog, placeholders: Holes, parsed: Parsed, tag: str) -> list[Record]:
     """The rows that pg_event_trigger_ddl_commands() may give. A field that is left out is not known."""
-    node, table = parsed.node, subject_of(catalog, parsed)
+    node, table = parsed.node, _subject_of(catalog, parsed)
     schema = catalog.get(o.Schema, table.owner) if table else None
     if table is None or schema is None or table.kind not in _OBJECT_TYPES:
         if tag in _RUN_OTHERS:

@@ -5,7 +5,6 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from xml.etree import ElementTree
 
 from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, History, ancestors, is_sql, is_within, read_text
 from pgmulti.source.layouts.other_languages import is_code, is_sql_like, may_be_migration
@@ -102,6 +101,8 @@ def _entries(path: str) -> Iterator[_Entry]:
 
 
 def _xml_entries(text: str) -> Iterator[_Entry]:
+    from xml.etree import ElementTree
+
     def walk(element: ElementTree.Element, above: tuple[str, ...]) -> Iterator[_Entry]:
         keys = (*above, element.tag.rpartition("}")[2])
         yield (*keys, ""), element.text or ""

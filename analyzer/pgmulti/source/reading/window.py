@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import tempfile
 from collections.abc import Callable
 from typing import IO
 
@@ -161,4 +160,6 @@ class Window:
 
 
 def _temporary_file() -> IO[str]:
+    import tempfile
+
     return tempfile.SpooledTemporaryFile(16 * CHUNK, "w+", encoding="utf-8", errors="surrogatepass")

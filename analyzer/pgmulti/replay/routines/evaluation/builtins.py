@@ -1,68 +1,20 @@
 """The built-in functions and operators with which routines put SQL together."""
 
-import operator
 import re
-from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
 
 from pgmulti.replay.draft import Rejected
-from pgmulti.replay.routines import arrays
+from pgmulti.replay.routines.evaluation import arrays
 from pgmulti.replay.routines.values import AtLeast, Holes, Numeric, Value, array, equal, is_open, number
-from pgmulti.semantics.constants import like
+from pgmulti.semantics.builtin_values import ARITHMETIC, LONGEST_TEXT, ORDERING, TEXT_FUNCTIONS
 from pgmulti.source.placeholders import quote_literal
 from pgmulti.syntax.keywords import quote_identifier
 
-_LONGEST_TEXT = 1_000_000
-_ORDERS: dict[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-ARITHMETIC: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.floordiv,
-    "%": operator.mod,
-}
-
-
-def _ascii(text: str) -> str:
-    """The case of other letters depends on the database's locale."""
-    return text.encode("ascii").decode()
-
-
-def _padded(text: str, width: str, fill: str = " ") -> str:
-    length = min(max(int(width), 0), _LONGEST_TEXT + 1)
-    return (fill * (length // (len(fill) or 1) + 1))[: max(length - len(text), 0)] + text[:length]
-
-
-def _field(text: str, delimiter: str, position: str) -> str:
-    """One that counts from the end is left open: it is an error before 14."""
-    if int(position) < 1:
-        raise ValueError
-    return "".join(text.split(delimiter)[int(position) - 1 :][:1])
-
-
-_ON_KNOWN_TEXT: dict[str, Callable[..., Value]] = {
-    "lower": lambda text: _ascii(text).lower(),
-    "upper": lambda text: _ascii(text).upper(),
-    "btrim": lambda text, characters=" ": text.strip(characters),
-    "length": lambda text: Decimal(len(text)),
-    "replace": lambda text, old, new: text.replace(old, new) if old else text,
-    "left": lambda text, count: text[: int(count)],
-    "lpad": _padded,
-    "split_part": _field,
-    "~~": like,
-    "!~~": lambda text, pattern: not like(text, pattern),
-    "~~*": lambda text, pattern: like(_ascii(text).lower(), _ascii(pattern).lower()),
-}
+_EVALUATED_ON_TEXT = ("lower", "upper", "btrim", "length", "replace", "left", "lpad", "split_part", "~~", "!~~", "~~*")
 _LENIENT = ("format", "concat", "concat_ws", "quote_nullable", "array_append", "array_to_string", "string_to_array")
 _MEASURES = ("array_length", "array_upper", "array_lower")
 MAY_FAIL = ("format", "split_part")
-KNOWN = frozenset((*_LENIENT, *_ON_KNOWN_TEXT, *_MEASURES, "quote_ident", "quote_literal", "cardinality"))
+KNOWN = frozenset((*_LENIENT, *_EVALUATED_ON_TEXT, *_MEASURES, "quote_ident", "quote_literal", "cardinality"))
 
 
 def apply(name: str, values: list[Value], placeholders: Holes) -> Value:
@@ -78,7 +30,7 @@ def apply(name: str, values: list[Value], placeholders: Holes) -> Value:
 
 
 def bounded(result: Value, placeholders: Holes) -> Value:
-    return placeholders.new() if isinstance(result, str | list) and len(result) > _LONGEST_TEXT else result
+    return placeholders.new() if isinstance(result, str | list) and len(result) > LONGEST_TEXT else result
 
 
 def _quoted(text: str) -> str:
@@ -139,15 +91,15 @@ def _strict(name: str, values: list[Value], placeholders: Holes) -> Value:
             return Decimal(len(listed))
         case _, [list() as listed, dimension] if name in _MEASURES:
             return arrays.measure(name, listed, dimension, placeholders)
-        case _, [AtLeast(), Decimal()] | [Decimal(), AtLeast()] if name in _ORDERS:
+        case _, [AtLeast(), Decimal()] | [Decimal(), AtLeast()] if name in ORDERING:
             ends = ([each.least if isinstance(each, AtLeast) else each for each in values], _unbounded(values))
-            return placeholders.any_of([_ORDERS[name](*each) for each in ends])
-        case _, [Decimal(), _] | [_, Decimal()] if name in _ORDERS or name in ARITHMETIC:
+            return placeholders.any_of([ORDERING[name](*each) for each in ends])
+        case _, [Decimal(), _] | [_, Decimal()] if name in ORDERING or name in ARITHMETIC:
             left, right = map(number, values)
             return placeholders.new() if left is None or right is None else _on_numbers(name, left, right, placeholders)
-    if name in _ON_KNOWN_TEXT and all(isinstance(value, str | Decimal) and not is_open(value) for value in values):
+    if name in _EVALUATED_ON_TEXT and all(isinstance(value, str | Decimal) and not is_open(value) for value in values):
         try:
-            return _ON_KNOWN_TEXT[name](*map(placeholders.text, values))
+            return TEXT_FUNCTIONS[name](*map(placeholders.text, values))
         except (TypeError, ValueError):
             pass  # Another overload, or a case that is left open.
     return placeholders.new()
@@ -158,8 +110,8 @@ def _unbounded(values: list[Value]) -> list[Value]:
 
 
 def _on_numbers(name: str, left: Decimal, right: Decimal, placeholders: Holes) -> Value:
-    if name in _ORDERS:
-        return _ORDERS[name](left, right)
+    if name in ORDERING:
+        return ORDERING[name](left, right)
     if name in ("/", "%") and not right:
         raise Rejected("division by zero", "division_by_zero")
     is_numeric = isinstance(left, Numeric) or isinstance(right, Numeric)

@@ -9,8 +9,8 @@ from typing import Protocol
 
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Rejected
-from pgmulti.replay.routines import arrays, builtins
 from pgmulti.replay.routines.errors import OVER_DATA
+from pgmulti.replay.routines.evaluation import arrays, builtins
 from pgmulti.replay.routines.system_catalogs.reg_functions import IF_MISSING, Lookups
 from pgmulti.replay.routines.system_catalogs.views import SystemViews
 from pgmulti.replay.routines.values import (
@@ -29,6 +29,7 @@ from pgmulti.replay.routines.values import (
 )
 from pgmulti.replay.routines.variables import Context
 from pgmulti.semantics import constants
+from pgmulti.semantics.builtin_values import ARITHMETIC
 from pgmulti.semantics.names import find_relation
 from pgmulti.source.lexer import clip_name, split_names
 from pgmulti.source.statement import Statement
@@ -174,7 +175,7 @@ class Evaluator:
         result = self.apply("<>" if node.form == "distinct" else name, operands, context)
         if node.form == "nullif":
             return placeholders.new() if truth(result) is None else None if result else operands[0]
-        if name in builtins.ARITHMETIC and (is_open(result) or (type(result) is Decimal and abs(result) >= 2**31)):
+        if name in ARITHMETIC and (is_open(result) or (type(result) is Decimal and abs(result) >= 2**31)):
             self._host.may_fail(OVER_DATA)
         return result
 

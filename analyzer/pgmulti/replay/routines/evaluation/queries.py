@@ -4,8 +4,8 @@ import contextlib
 from decimal import Decimal
 
 from pgmulti.replay.routines.errors import OVER_DATA
-from pgmulti.replay.routines.expressions import Evaluator, Host
-from pgmulti.replay.routines.from_clause import Combination, Sources, is_list
+from pgmulti.replay.routines.evaluation.expressions import Evaluator, Host
+from pgmulti.replay.routines.evaluation.from_clause import Combination, Sources, is_list
 from pgmulti.replay.routines.values import AtLeast, Holes, Record, Unordered, Value, is_open
 from pgmulti.replay.routines.variables import Context, Rows
 from pgmulti.replay.uncertain.unparsed_sql import is_harmless

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from pgmulti.replay.routines import arrays
 from pgmulti.replay.routines.errors import OVER_DATA
-from pgmulti.replay.routines.expressions import Evaluator, Host
+from pgmulti.replay.routines.evaluation import arrays
+from pgmulti.replay.routines.evaluation.expressions import Evaluator, Host
 from pgmulti.replay.routines.system_catalogs.columns import View, view_named
 from pgmulti.replay.routines.values import Oid, Record, Unordered, Value, array, equal, is_open, truth
 from pgmulti.replay.routines.variables import Context, Rows

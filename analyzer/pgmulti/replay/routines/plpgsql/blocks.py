@@ -8,12 +8,12 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from pgmulti.replay.draft import Rejected
-from pgmulti.replay.routines import loops
-from pgmulti.replay.routines.arrays import is_flat
 from pgmulti.replay.routines.errors import OVER_ANYTHING, catches
-from pgmulti.replay.routines.from_clause import not_known, series
+from pgmulti.replay.routines.evaluation.arrays import is_flat
+from pgmulti.replay.routines.evaluation.from_clause import not_known, series
+from pgmulti.replay.routines.evaluation.queries import first_of
 from pgmulti.replay.routines.interpreter import Machine
-from pgmulti.replay.routines.queries import first_of
+from pgmulti.replay.routines.plpgsql import loops
 from pgmulti.replay.routines.values import Record, Unordered, Value, array, truth
 from pgmulti.replay.routines.variables import Memory, Variable, Variables
 from pgmulti.source.statement import Statement

@@ -1,0 +1,167 @@
+"""Runs the body of a function, a procedure or a DO block, with its parameters and SET clauses."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+
+from pgmulti.catalog import objects as o
+from pgmulti.replay.executor import not_analyzed
+from pgmulti.replay.routines.effects import function_acts, without_comments
+from pgmulti.replay.routines.errors import OVER_WHAT_IS_MISSING
+from pgmulti.replay.routines.evaluation.expressions import type_text
+from pgmulti.replay.routines.evaluation.queries import first_of
+from pgmulti.replay.routines.interpreter import Machine
+from pgmulti.replay.routines.plpgsql.blocks import Frame
+from pgmulti.replay.routines.values import Record, Value
+from pgmulti.replay.routines.variables import Context, Variable, Variables
+from pgmulti.replay.uncertain import taint
+from pgmulti.semantics.binding.overloads import Candidate
+from pgmulti.semantics.binding.sql_bodies import parse_sql_body
+from pgmulti.semantics.settings import SESSION_SETTINGS, put_setting
+from pgmulti.semantics.undefined import unfilled
+from pgmulti.source.lexer import tokens
+from pgmulti.source.placeholders import may_be_same, placeholders_in
+from pgmulti.source.statement import Origin, Statement, locate
+from pgmulti.syntax import statements as s
+from pgmulti.syntax.parser import Parsed, Unparsed
+from pgmulti.syntax.plpgsql.parser import parse_block
+from pgmulti_rules.facts import Unknown
+
+_MOST_NESTED_CALLS = 8
+
+
+class FunctionRunner:
+    """Follows calls of the routines that the input defines."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._catalog = machine.catalog
+        self._executor = machine.executor
+        self._placeholders = machine.placeholders
+        self._depth = 0
+
+    def _parameters(self, candidate: Candidate, arguments: list[Value], context: Context) -> Variables:
+        function = candidate.function
+        given = dict(zip(candidate.positions, arguments, strict=True))
+        if candidate.packs:
+            given[len(function.parameters) - 1] = arguments[len(function.parameters) - 1 :]
+        variables, position = {}, 0
+        for number, parameter in enumerate(function.definition.parameters if function.definition else (), 1):
+            value, default, type_name = None, parameter.default, type_text(parameter.type._replace(modifiers=()))
+            if parameter.mode != "out":
+                value = (
+                    self._machine.evaluator.value(default, context)
+                    if default and position not in given
+                    else given.get(position)
+                )
+                position += 1
+            # A polymorphic parameter, or one of a column's type, takes what it is given.
+            type_name = "" if parameter.type.of_column or type_name.startswith("any") else type_name
+            variable = Variable(self._machine.evaluator.cast(value, type_name, context.is_sure), type_name, yields=True)
+            variables[parameter.name] = variables[f"{function.name}.{parameter.name}"] = variable
+            # PL/pgSQL numbers its output parameters too.
+            if function.definition and function.definition.body.language == "plpgsql":
+                variables[f"${number}"] = variable
+            elif parameter.mode != "out":
+                variables[f"${position}"] = variable
+        return variables
+
+    def call(self, candidate: Candidate, arguments: list[Value], context: Context) -> Value:
+        function = candidate.function
+        if function.strict and None in arguments and not candidate.packs:
+            return None
+        parameters = self._parameters(candidate, arguments, context)
+        if (
+            function.strict
+            and any(map(self._placeholders.may_be_null, arguments))
+            and not function_acts(self._catalog, function, set())
+        ):
+            self._machine.may_fail(OVER_WHAT_IS_MISSING)
+            return self._placeholders.new()
+        return self.invoke(function, parameters)
+
+    def invoke(self, function: o.Function, variables: Variables) -> Value:
+        definition, origin = function.definition, function.origin
+        if definition is None or origin is None or definition.kind == "aggregate":
+            return self._placeholders.new()
+        if function.doubt and function_acts(self._catalog, function, set()):
+            self._executor.give_up(function.doubt, None)
+        if self._depth >= _MOST_NESTED_CALLS:
+            if function_acts(self._catalog, function, set()):
+                self._give_up_on_body(definition.body, origin.statement)
+            return self._placeholders.new()
+        has_result = function.result != "void" and function.kind != "procedure"
+        with self._settings(function):
+            if definition.statements is None:
+                result = self.run_body(definition.body, origin.statement, variables, has_result)
+            else:
+                result = self._sql_body(
+                    [Parsed(origin.statement, node, True) for node in definition.statements], variables, has_result
+                )
+        if function.returns_set or function.doubt or function.outputs or function.result == "void":
+            return self._placeholders.new()
+        return self._machine.evaluator.cast(result, "" if function.result.startswith("any") else function.result)
+
+    @contextlib.contextmanager
+    def _settings(self, function: o.Function) -> Iterator[None]:
+        """A routine's SET clauses hold while it runs."""
+        settings: dict[str, str | Unknown] = dict(function.settings)
+        for name, _ in function.settings:
+            for placeholder in placeholders_in(name)[:1]:
+                doubt = unfilled(placeholder, locate(function.origin), f"a setting of {function.name}()")
+                settings |= {each: doubt for each in SESSION_SETTINGS if may_be_same(name, each)}
+        outer = {name: self._catalog.get(o.Setting, f"local:{name}") for name in settings}
+        for name, value in settings.items():
+            put_setting(self._catalog, "local", name, value)
+        yield
+        for name, previous in outer.items():
+            self._catalog.remove(f"local:{name}")
+            if previous:
+                self._catalog.put(previous)
+
+    def run_body(self, body: s.Body, outer: Statement, variables: Variables, has_result: bool = False) -> Value:
+        if body.language == "sql":
+            return self._sql_body(parse_sql_body(body, Origin(outer), self._catalog.server), variables, has_result)
+        block = parse_block(body, outer)
+        if block is None:
+            self._give_up_on_body(body, outer)
+            return self._placeholders.new()
+        with self._deeper():
+            return Frame(self._machine, variables, outer).run(block)
+
+    def _sql_body(self, statements: Sequence[Parsed | Unparsed], variables: Variables, has_result: bool) -> Value:
+        rows = [Record({}, False)]
+        with self._deeper():
+            for statement in statements:
+                if isinstance(statement, Unparsed):
+                    self._executor.refuse(statement)
+                else:
+                    rows = self._machine.run_parsed(
+                        statement, variables, not has_result or statement is not statements[-1]
+                    )
+        if not rows:
+            return None
+        first = first_of(rows, self._placeholders)
+        is_known = first.certain and first.is_complete and len(first.fields) == 1
+        return next(iter(first.fields.values())) if is_known else self._placeholders.new()
+
+    @contextlib.contextmanager
+    def _deeper(self) -> Iterator[None]:
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
+    def _give_up_on_body(self, body: s.Body, outer: Statement) -> None:
+        """Without EXECUTE, PL/pgSQL can only change what it names."""
+        doubt = not_analyzed(f"the {body.language} routine", outer.location())
+        code = without_comments(body.text) if body.language == "plpgsql" else body.text
+        is_dynamic = re.search(r"(?i)exec(?!ute\s+(?:function|procedure)\b)", code)
+        if is_dynamic or (body.language != "plpgsql" and taint.may_change_schema(body.text)):
+            self._executor.give_up(doubt, None)
+        elif taint.may_change_schema(body.text):
+            taint.taint(
+                self._catalog, taint.named_objects(self._catalog, (token.name for token in tokens(body.text))), doubt
+            )
+            self._executor.report(doubt)

@@ -1,0 +1,1 @@
+"""Follows the control flow of PL/pgSQL: blocks, conditions, loops and exception handlers."""
