@@ -4,7 +4,6 @@ import re
 import shlex
 import subprocess
 import sys
-import textwrap
 from pathlib import Path
 
 import pytest
@@ -15,18 +14,24 @@ from support.command_line import LOAD, MIGRATIONS, ROOT, run, verdicts
 from support.postgres import Server
 from support.wal import observe
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "corpus/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page: str, language: str) -> list[str]:
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / page).read_text())
 
 
-def test_the_readme_shows_what_its_commands_print() -> None:
-    commands = [block.partition(".venv/bin/pgmulti ")[2] for block in blocks("README.md", "sh")]
-    runs = [run(*shlex.split(command)) for command in commands if "corpus/example" in command]
-    assert [done.stdout for done in runs] == blocks("README.md", "text")
-    assert runs[0].returncode == 0
+def anchors(page: Path) -> set[str]:
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_readme_shows_a_finding_that_its_command_prints() -> None:
+    done = run(*shlex.split(blocks("README.md", "sh")[0].partition(".venv/bin/pgmulti ")[2]))
+    [finding] = blocks("README.md", "text")
+    assert done.returncode == 0
+    assert finding.strip() in done.stdout.split("\n\n")
 
 
 def test_the_api_example() -> None:
@@ -40,24 +45,29 @@ def test_the_api_page_names_every_export() -> None:
 
 
 def test_the_profile_example(tmp_path: Path) -> None:
-    (tmp_path / "ours.toml").write_text(
-        textwrap.dedent(re.search(r"(?s)```toml\n(.*?)```", (ROOT / "docs/patches/own-profile.md").read_text())[1])
-    )
+    (tmp_path / "ours.toml").write_text(blocks("docs/patches/profiles.md", "toml")[0])
     sql = "CREATE TABLE t (a int); INSERT INTO t VALUES (1); INSERT INTO t VALUES (random());"
     assert verdicts("-", "--profile", tmp_path / "ours.toml", sql=sql) == ["multi", "single"]
 
 
 @pytest.mark.parametrize("command", ["check", "tables"])
 def test_every_option_is_documented(command: str) -> None:
-    page = (ROOT / "docs/usage.md").read_text()
+    page = (ROOT / "docs/usage.md").read_text() + (ROOT / "docs/configuration.md").read_text()
     options = set(re.findall(r"(?m)^  (--[a-z-]+)", run(command, "--help").stdout))
     assert options and [option for option in options if f"`{option}" not in page] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page: Path) -> None:
-    targets = re.findall(r"\]\(([\w./-]+\.md)[#)]", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_to_a_file_and_a_heading(page: Path) -> None:
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_links_to_every_page() -> None:
+    readme = (ROOT / "README.md").read_text()
+    assert [page for page in ROOT.glob("docs/**/*.md") if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_a_server_does_with_the_example_what_the_analyzer_says(server: Server) -> None:
