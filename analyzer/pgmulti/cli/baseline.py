@@ -6,23 +6,22 @@ import os
 from collections.abc import Callable
 
 from pgmulti.cli.options import tell
-from pgmulti.engine.inputs import Files
 from pgmulti.engine.project.baseline import Baseline, missing_baseline, read_baseline, write_baseline
 from pgmulti.engine.project.fingerprints import portable_path
-from pgmulti.engine.project.selection import Selection
+from pgmulti.engine.project.project import Project
 from pgmulti.engine.results import Report
 from pgmulti.report.terminal import plural
 from pgmulti.source.errors import InputError
 
 
 def check_against_baseline(
-    check: Callable[[], Report], path: str | None, options: argparse.Namespace, selection: Selection, start: Files
+    check: Callable[[], Report], path: str | None, options: argparse.Namespace, project: Project
 ) -> Report:
     if not path:
         raise InputError("no baseline is named: give --baseline FILE, or set baseline in the configuration")
     baseline = read_baseline(path) if os.path.lexists(path) else None
-    is_partial = options.since is not None or selection.is_partial
-    left_out = _left_out(baseline, selection.files, start) if baseline else None
+    is_partial = options.since is not None or project.is_partial
+    left_out = _left_out(baseline, project) if baseline else None
     if baseline and not options.update_baseline:
         report = check()
         new = baseline.new(report.diagnostics)
@@ -48,8 +47,8 @@ def check_against_baseline(
     return dataclasses.replace(report, diagnostics=())
 
 
-def _left_out(baseline: Baseline, *inputs: Files) -> str | None:
+def _left_out(baseline: Baseline, project: Project) -> str | None:
     """A file with accepted findings that is still there, and that this run does not read."""
-    paths = (source.path for files in inputs for source in files.scripts)
+    paths = (source.path for source in project.sources)
     others = set(baseline.accepted.values()) - {portable_path(path, baseline.root) for path in paths}
     return min((path for path in others if os.path.exists(os.path.join(baseline.root, path))), default=None)

@@ -6,12 +6,14 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn, TypeAlias
 
+from pgmulti.engine.results import Report
 from pgmulti.report.terminal import printable
 from pgmulti.source.errors import InputError, refuse_connection_string
 from pgmulti.source.secrets import is_connection_string, masked
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
-_FILE_OPTIONS = ("schema", "config", "profile", "baseline")
+_SEVERITIES = ("error", "warning", "note")
+_FILE_OPTIONS = ("schema", "config", "profile", "profiles", "baseline")
 
 
 class Parser(argparse.ArgumentParser):
@@ -52,7 +54,7 @@ def _refuse_connection_strings(options: argparse.Namespace) -> None:
         given = getattr(options, name, None)
         for value in given if isinstance(given, list) else [given]:
             if isinstance(value, str):
-                refuse_connection_string(value, f"--{name}")
+                refuse_connection_string(value, f"--{name.removesuffix('s')}")
 
 
 class Version(argparse.Action):
@@ -74,42 +76,36 @@ def assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
-def add_input_options(parser: Parser) -> None:
+def add_project_options(
+    parser: Parser,
+    paths: str = "SQL files or folders, in the order in which they run",
+    schema: str = "the starting state, not reported on",
+    can_isolate: bool = True,
+) -> None:
+    """The options that `cli.project` reads. One that is left as None takes its value from the configuration."""
     add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="SQL files or folders, in the order in which they run; - is stdin")
-    add(
-        "--schema",
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="the starting state, not reported on: DDL, a migrations folder, pg_dump output or a snapshot; repeatable",
-    )
-    add(
-        "--set",
-        action="append",
-        default=[],
-        type=assignment,
-        metavar="NAME=VALUE",
-        help="a server setting, such as timezone or search_path; repeatable",
-    )
-    add(
-        "--var",
-        action="append",
-        default=[],
-        type=assignment,
-        metavar="NAME=VALUE",
-        help="the value of a psql variable or a placeholder; repeatable",
-    )
-    add("--isolate", action="store_true", help="start each file from --schema alone")
-    add("--single-transaction", action="store_true", help="run each file in one transaction")
+    add("paths", nargs="*", metavar="PATH", help=f"{paths}; - is stdin; default: the configured paths")
+    forms = "DDL, a migrations folder, pg_dump output or a snapshot"
+    add("--schema", action="append", default=[], metavar="PATH", help=f"{schema}: {forms}; repeatable")
+    for option, what in (
+        ("--set", "a server setting, such as timezone or search_path"),
+        ("--var", "the value of a psql variable or a placeholder"),
+    ):
+        add(option, action="append", default=[], type=assignment, metavar="NAME=VALUE", help=f"{what}; repeatable")
+    if can_isolate:
+        add("--isolate", action=argparse.BooleanOptionalAction, help="start each file from --schema alone")
+    add("--single-transaction", action=argparse.BooleanOptionalAction, help="run each file in one transaction")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--config", metavar="FILE", help="default: the nearest pgmulti.toml, or pyproject.toml with [tool.pgmulti]")
+    either("--no-config", action="store_true", help="read no configuration")
 
 
-def input_arguments(options: argparse.Namespace) -> dict[str, Any]:
-    """The options of `add_input_options`, as the API takes them."""
-    return {
-        "schema": options.schema,
-        "settings": dict(options.set),
-        "variables": dict(options.var),
-        "isolate": options.isolate,
-        "single_transaction": options.single_transaction,
-    }
+def add_fail_on(parser: Parser) -> None:
+    parser.epilog = "exit status: 0 clean, 1 findings (see --fail-on), 2 could not run"
+    meaning = "the lowest severity that gives exit status 1; default: warning"
+    parser.add_argument("--fail-on", choices=(*_SEVERITIES, "never"), help=meaning)
+
+
+def exit_status(report: Report, fail_on: str) -> int:
+    failing = () if fail_on == "never" else _SEVERITIES[: _SEVERITIES.index(fail_on) + 1]
+    return int(any(diagnostic.severity in failing for diagnostic in report.diagnostics))

@@ -1,17 +1,16 @@
 """Which of a profile's gates some scripts put to the test."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from pgmulti.engine import findings
-from pgmulti.engine.api import profile_for
-from pgmulti.engine.inputs import Files, Inputs, list_files, run_source
 from pgmulti.engine.judge import judge
-from pgmulti.engine.project.order import Turn, in_order
+from pgmulti.engine.project.configuration import Configuration
+from pgmulti.engine.project.history import Script
+from pgmulti.engine.project.project import Options, Project
 from pgmulti.engine.results import Diagnostic
-from pgmulti.engine.starting_state import list_schema, run_schema
+from pgmulti.engine.run import Migration, Observer, Run, notes_on_unread
 from pgmulti.replay.draft import Problem
-from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Executed, Step
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import Source
@@ -93,40 +92,35 @@ def _hits(write: facts.Write, at: Location, profile: Profile) -> Iterator[_Hit]:
             yield _Hit(write.operation, position, at, _rules_against(write, profile, others))
 
 
-class _Run:
-    """Observes scripts under one profile."""
+class _Hits(Observer):
+    """Runs a project, and collects the gates that its writes hit."""
 
-    def __init__(
-        self, profile: Profile, schema: Files, settings: Mapping[str, str], variables: Mapping[str, str]
-    ) -> None:
+    def __init__(self, project: Project) -> None:
         self.hits: dict[_Hit, None] = {}
         self.writes: set[tuple[Location, Operation, str]] = set()
         self.errors: dict[Diagnostic, None] = {}
-        self._profile = profile
-        self._variables = variables
-        self._cluster = Cluster(profile, settings)
-        self.errors |= dict.fromkeys(run_schema(self._cluster, schema.scripts, variables))
+        self._is_shown = project.configuration.without_excluded()
+        self._run = Run(project.options)
+        self._run.run_all(project.scripts, self, project.configuration.isolate)
 
-    def read(self, turns: Iterable[Turn], isolate: bool = False, single_transaction: bool = False) -> None:
-        self._cluster.keep_history = isolate
-        for source, is_reported, is_schema, _ in turns:
-            start = self._cluster.catalog.mark()
-            if is_reported and not isinstance(source, Unread):
-                run_source(self._cluster, source, self._variables, self._observe, single_transaction)
-            else:
-                self.errors |= dict.fromkeys(run_schema(self._cluster, [source], self._variables))
-            if isolate and not is_schema:
-                self._cluster.catalog.undo(start)
+    def migration_starts(self, migration: Migration) -> None:
+        self._script = migration.script.source.path
 
-    def _observe(self, step: Step) -> None:
+    def step(self, step: Step) -> None:
         """A statement that does not parse never gets as far as a gate."""
+        at = step.at if isinstance(step, Problem) else step.statement.location()
+        if self._is_shown and not self._is_shown(self._script, at.path):
+            return
         if isinstance(step, Problem) and RULES[step.rule].severity == "error":
             self.errors[findings.of_problem(step)] = None
         elif isinstance(step, Executed):
-            for write in writes_of(self._cluster.catalog, step):
-                at = step.statement.location()
+            for write in writes_of(self._run.catalog, step):
                 self.writes.add((at, write.operation, write.target.name))
-                self.hits |= dict.fromkeys(_hits(write, at, self._profile))
+                self.hits |= dict.fromkeys(_hits(write, at, self._run.options.profile))
+
+    def script_ends(self, script: Script, problems: list[Problem]) -> None:
+        if not script.is_reported or isinstance(script.source, Unread):
+            self.errors |= dict.fromkeys(notes_on_unread(script, problems))
 
     def hits_of(self, operation: Operation, position: int) -> list[_Hit]:
         return [hit for hit in self.hits if (hit.operation, hit.position) == (operation, position)]
@@ -142,8 +136,7 @@ def _find_case(profile: Profile, operation: Operation, position: int) -> Case:
     reached: list[tuple[tuple[str, ...], str]] = []
     rejections = []
     for sql in candidates(profile, operation, gate):
-        run = _Run(profile, Files([]), {}, {})
-        run.read([Turn(Source("case.sql", sql), is_reported=True)])
+        run = _Hits(Project(Configuration(), [Script(Source("case.sql", sql))], Options(profile)))
         rejections.append(next((error.title for error in run.errors), ""))
         if run.errors:
             continue
@@ -159,21 +152,8 @@ def _find_case(profile: Profile, operation: Operation, position: int) -> Case:
     return Case("", False, "no statement of this operation is known to reach it under this profile")
 
 
-def coverage(
-    paths: Inputs,
-    *,
-    profile: str | None,
-    schema: Inputs,
-    settings: Mapping[str, str],
-    variables: Mapping[str, str],
-    isolate: bool,
-    single_transaction: bool,
-) -> Coverage:
-    files, schema_files = list_files(paths), list_schema(schema)
-    chosen, notes = profile_for(profile, schema_files, files)
-    start, turns = in_order(schema_files, files)
-    run = _Run(chosen, start, settings, variables)
-    run.read(turns, isolate, single_transaction)
+def coverage(project: Project) -> Coverage:
+    chosen, run = project.options.profile, _Hits(project)
     covered = []
     for operation, gates in chosen.gates.items():
         for position, gate in enumerate(gates):
@@ -183,4 +163,4 @@ def coverage(
             companions = tuple(sorted({rule for hit in hits for rule in hit.companions}))
             case = None if alone else _find_case(chosen, operation, position)
             covered.append(GateCoverage(operation, gate, alone, beside, companions, case))
-    return Coverage(chosen.name, len(run.writes), tuple(covered), (*notes, *run.errors))
+    return Coverage(chosen.name, len(run.writes), tuple(covered), (*project.notes, *run.errors))

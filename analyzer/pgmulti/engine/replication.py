@@ -1,19 +1,19 @@
 """What a subscriber does with the tables and the changes of a publisher's script."""
 
-import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
-from pgmulti.engine.inputs import Files, Inputs, choose_profile_with_notes, list_files, run_source
+from pgmulti.engine import run as engine
+from pgmulti.engine.inputs import Inputs, each_input
 from pgmulti.engine.judge import Judgement, judge
-from pgmulti.engine.results import Reason, Report, Verdict, Write
-from pgmulti.engine.starting_state import list_schema, run_schema
+from pgmulti.engine.project.history import Script
+from pgmulti.engine.project.project import Project, open_project
+from pgmulti.engine.results import Diagnostic, Reason, Report, Verdict, Write
 from pgmulti.engine.wal.estimate import relation_wal
 from pgmulti.replay.draft import Problem
-from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Executed, Step
 from pgmulti.source.errors import InputError
 from pgmulti.source.psql.conditions import parse_boolean
@@ -60,18 +60,29 @@ def _subscriber_settings(settings: Mapping[str, str]) -> Subscriber:
     return Subscriber(batches, resolution.lower())
 
 
-class _Publisher:
-    """Runs the publisher's scripts, and keeps what they send."""
+class _Replay(engine.Observer):
+    """The observer that collects notes on the unread parts of the scripts that are not reported on."""
 
-    def __init__(self, profile: Profile, settings: Mapping[str, str], subscriber: Catalog, files: Files) -> None:
-        self.cluster = Cluster(profile, settings)
-        self.catalog = self.cluster.catalog
-        self.stream = Stream(self.catalog, frozenset(map(subscriber.qualified, subscriber.all(o.Relation))))
-        adopt_publications(self.catalog, subscriber, {source.path for source in files.scripts})
+    def __init__(self) -> None:
+        self.notes: list[Diagnostic] = []
+
+    def script_ends(self, script: Script, problems: list[Problem]) -> None:
+        if not script.is_reported:
+            self.notes += engine.notes_on_unread(script, problems)
+
+
+class _Publisher(_Replay):
+    """The observer that keeps what the publisher's scripts send."""
+
+    def __init__(self, catalog: Catalog, subscriber: Catalog, project: Project) -> None:
+        super().__init__()
+        self.catalog = catalog
+        self.stream = Stream(catalog, frozenset(map(subscriber.qualified, subscriber.all(o.Relation))))
+        adopt_publications(catalog, subscriber, {source.path for source in project.sources})
         self._subscriber = subscriber
-        self._has_published = bool(publications_of(self.catalog))
+        self._has_published = bool(publications_of(catalog))
 
-    def observe(self, step: Step) -> None:
+    def step(self, step: Step) -> None:
         if isinstance(step, Problem):
             self.stream.problems.append(step)
         elif isinstance(step, Executed):
@@ -111,25 +122,20 @@ def _runs(changes: list[Change], profile: Profile) -> list[Run]:
     return runs
 
 
-def replication(
-    paths: Inputs,
-    *,
-    schema: Inputs,
-    profile: str | os.PathLike[str] | None = None,
-    settings: Mapping[str, str] | None = None,
-    variables: Mapping[str, str] | None = None,
-    single_transaction: bool = False,
-) -> Replication:
-    """`paths` run on the publisher, and `schema` is the subscriber's."""
-    settings, variables = settings or {}, variables or {}
-    files, schema_files = list_files(paths), list_schema(schema)
-    chosen, notes = choose_profile_with_notes(None if profile is None else os.fspath(profile), schema_files.scripts)
-    options = _subscriber_settings(settings)
-    cluster = Cluster(chosen, settings)
-    missed, subscriber = run_schema(cluster, schema_files.scripts, variables), cluster.catalog
-    publisher = _Publisher(chosen, settings, subscriber, files)
-    for source in files.scripts:
-        run_source(publisher.cluster, source, variables, publisher.observe, single_transaction)
+def replication(project: Project, subscriber_schema: Inputs) -> Replication:
+    """The project is the publisher. The subscriber has its settings and variables, and the profile is for both."""
+    configuration = project.configuration
+    subscription = open_project(configuration._replace(paths=(), schema=()), schema=each_input(subscriber_schema))
+    chosen, options = subscription.options.profile, _subscriber_settings(configuration.settings)
+    subscriber_run, publisher_run, replay = (
+        engine.Run(subscription.options),
+        engine.Run(subscription.options),
+        _Replay(),
+    )
+    subscriber_run.run_all(subscription.scripts, replay)
+    subscriber = subscriber_run.catalog
+    publisher = _Publisher(publisher_run.catalog, subscriber, project)
+    publisher_run.run_all(project.scripts, publisher)
     changes, published, early = publisher.sent()
 
     runs = _runs(changes, chosen)
@@ -141,9 +147,10 @@ def replication(
     tables |= {sent.table.qualified: sent for sent in published}
 
     writes: list[Write] = []
-    diagnostics = [*notes, *missed, *map(findings.of_problem, publisher.stream.problems)]
+    diagnostics = [*subscription.notes, *replay.notes, *publisher.notes]
+    diagnostics += map(findings.of_problem, publisher.stream.problems)
     judged_runs: dict[Run, JudgedRun] = {}
-    nowhere = Location(files.scripts[0].path if files.scripts else "", 1, 1, 1, 1, "")
+    nowhere = Location(next((each.source.path for each in project.scripts if each.is_reported), ""), 1, 1, 1, 1, "")
     for name, sent in sorted(tables.items()):
         own_runs = tuple(runs_by_table.get(name, ()))
         published_at = sent.at or nowhere
@@ -161,4 +168,4 @@ def replication(
             diagnostics += findings.of_judgement(judgement, write.operation, at, chosen.name)
     report = Report(profile=chosen.name, writes=tuple(writes), diagnostics=tuple(dict.fromkeys(diagnostics)))
     names = tuple(publication.name for publication in publications_of(publisher.catalog))
-    return Replication(report, tuple(judged_runs[run] for run in runs), names, early)
+    return Replication(configuration.apply_to(report), tuple(judged_runs[run] for run in runs), names, early)

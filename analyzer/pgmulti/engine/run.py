@@ -1,137 +1,170 @@
-"""One run over scripts: the catalog that they build, and what is found in each."""
+"""The run loop of every command: it runs scripts on one catalog, and tells an observer what happens."""
 
 import functools
+import gc
+import itertools
 import os
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pgmulti.catalog import objects as o
-from pgmulti.engine import findings
-from pgmulti.engine.assumed_blockers import judge_in_doubt
-from pgmulti.engine.inputs import Files, run_source
-from pgmulti.engine.lints.lost_batching import LostBatching
-from pgmulti.engine.lints.suppressions import unsuppressed
-from pgmulti.engine.results import Diagnostic, Table, Write
-from pgmulti.engine.script_check import ScriptCheck, Sink, WriteList
-from pgmulti.engine.starting_state import run_schema
-from pgmulti.engine.wal.estimate import Costs
+from pgmulti.engine.findings import of_problem
+from pgmulti.engine.inputs import Progress, is_snapshot
+from pgmulti.engine.project.history import Script
+from pgmulti.engine.project.project import Options
+from pgmulti.engine.project.schema_inputs import refuse_other_content
+from pgmulti.engine.results import Diagnostic
+from pgmulti.engine.wal.estimate import Costs, check_sizes
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
-from pgmulti.replay.steps import Observer
-from pgmulti.source.directives import Directive, Directives
+from pgmulti.replay.steps import Step
+from pgmulti.replay.uncertain.unread_migrations import assume_changes
+from pgmulti.source.directives import Directives
 from pgmulti.source.events import Event
-from pgmulti.source.reading.files import Source
+from pgmulti.source.layouts.unread import Unread
+from pgmulti.source.reading.files import Source, keep_whole
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement
-from pgmulti.syntax.limits import deep_stack
-from pgmulti.writes.statements import audit
-from pgmulti.writes.tables import is_loadable
-from pgmulti_rules.profile import Profile
 
 
-class Options(NamedTuple):
-    profile: Profile
-    settings: Mapping[str, str] = {}
-    variables: Mapping[str, str] = {}
-    single_transaction: bool = False
-    bulk_loaded: tuple[str, ...] = ()
-    rows: int | None = None
-    row_bytes: int | None = None
+class Migration(NamedTuple):
+    """What is reported on and linted as one: a whole script, or the file at `included_path` that it includes.
+
+    The reader adds the script's `pgmulti:` comments to `directives` as it meets them.
+    """
+
+    script: Script
+    directives: Directives
+    included_path: str | None = None
 
 
-class Checked(NamedTuple):
-    writes: list[Write]
-    diagnostics: list[Diagnostic]
+class Observer:
+    """What a command does while scripts run. Each command overrides the methods that it needs."""
+
+    needs_undo_log = False  # It asks the catalog what a migration changed.
+    reads_in_step = False  # Each event of `read` must run before the next is read.
+
+    def read(self, script: Script, variables: Mapping[str, str], directives: Directives) -> Iterator[Event]:
+        """The statements and psql commands that are to run."""
+        return read_script(script.source, variables, directives=directives)
+
+    def migration_starts(self, migration: Migration) -> None:
+        """Called before a migration's first statement."""
+
+    def step(self, step: Step) -> None:
+        """Called for each write and each problem in a migration, with the catalog as the statement left it."""
+
+    def migration_ends(self, migration: Migration) -> None:
+        """Called after a migration's last statement."""
+
+    def script_ends(self, script: Script, problems: list[Problem]) -> None:
+        """Called after every script, whether it is reported on or not, and before --isolate undoes it."""
 
 
 class Run:
-    """Every `catalog.mark()` taken between scripts stays good for an undo, until the caller forgets it.
+    """A catalog, and the means to run scripts on it."""
 
-    `missed` says what could not be read in the schema.
-    """
-
-    def __init__(self, schema: Files, options: Options) -> None:
+    def __init__(self, options: Options) -> None:
+        check_sizes(options.rows, options.row_bytes)
         self.options = options
-        self._cluster = Cluster(options.profile, options.settings)
-        self.missed = self.extend_schema(schema.scripts)
-        self._cluster.keep_history = True
+        self._cluster = Cluster(options.profile, options.settings, keep_history=True)
         self.catalog = self._cluster.catalog
         self.costs = Costs(self.catalog, options.rows, options.row_bytes)
+        self._is_in_migration = False
 
-    def extend_schema(self, scripts: list[Source]) -> list[Diagnostic]:
-        """Run scripts of the starting state. Returns what could not be read in them."""
-        return run_schema(self._cluster, scripts, self.options.variables)
+    def run_all(
+        self, scripts: Sequence[Script], observer: Observer, isolate: bool = False, progress: Progress | None = None
+    ) -> None:
+        """Run a history. With `isolate`, each script that is not part of the schema is undone before the next."""
+        start = len(list(itertools.takewhile(lambda script: script.is_starting_state, scripts)))
+        for done, script in enumerate(scripts, -start):
+            if progress and done >= 0:
+                progress(done, len(scripts) - start, script.source.path)
+            if not (script.is_reported or script.is_schema):
+                refuse_other_content(script.source)
+            is_undone = isolate and not script.is_schema
+            self._cluster.keep_history = is_undone or (script.is_reported and observer.needs_undo_log)
+            self.catalog.forget(0)
+            self.run_script(script, observer)
+            if is_undone:
+                self.catalog.undo(0)
 
-    def replay(self, source: Source) -> list[Diagnostic]:
-        """Run a script for what it does to the catalog. Only its faults, and what cannot be followed, are reported."""
-        steps: list[Problem] = []
-        self._run(source, lambda step: steps.append(step) if isinstance(step, Problem) else None)
-        return [replace(findings.of_problem(step), script=source.path) for step in dict.fromkeys(steps)]
+    def run_script(self, script: Script, observer: Observer | None = None) -> list[Problem]:
+        """Run one script, in a session of its own. Outside `run_all`, the caller can undo it to a mark."""
+        observer, source = observer or Observer(), script.source
+        problems: dict[Problem, None] = {}
 
-    def check(self, source: Source) -> Checked:
-        """Run a script, judge its writes and lint it."""
-        found = WriteList()
-        diagnostics = self.check_each(source, Sink(found.add))
-        return Checked(list(found.writes), diagnostics)
+        def on_step(step: Step) -> None:
+            if isinstance(step, Problem):
+                problems[step] = None
+            if self._is_in_migration:
+                observer.step(step)
 
-    @deep_stack()
-    def check_each(self, source: Source, sink: Sink) -> list[Diagnostic]:
-        """As `check`, but no write is kept. One in a loop or a routine is handed over each time that it runs."""
-        mark, script = self.catalog.mark(), ScriptCheck(self.catalog, self.options.profile, self.costs, sink)
-        self._run(source, script.observe, script.directives)
-        return self._lint(source, script, mark, script.directives.found)
+        whole = Migration(script, Directives())
+        is_one_migration = self._is_in_migration = script.is_reported and not script.reported_includes
+        if is_one_migration:
+            observer.migration_starts(whole)
+        if isinstance(source, Unread):
+            on_step(assume_changes(self.catalog, source))
+        elif is_snapshot(source):
+            for problem in self._load_snapshot(source):
+                on_step(problem)
+        else:
+            events = observer.read(script, self._variables(script), whole.directives)
+            if script.reported_includes:
+                events = self._split_at_includes(events, whole, observer)
+            in_step = observer.reads_in_step or bool(script.reported_includes)
+            self._cluster.run(events, on_step, script.is_transaction, in_step)
+        if is_one_migration:
+            observer.migration_ends(whole)
+        observer.script_ends(script, list(problems))
+        return list(problems)
 
-    @deep_stack()
-    def check_included(self, source: Source, included: Container[str], sink: Sink) -> list[Diagnostic]:
-        """Run a script, and check only the `included` files, by their real paths, each as a migration of its own."""
-        variables, directives = self.options.variables, Directives()
-        real_path = functools.cache(os.path.realpath)
-        statements = (event for event in read_script(source, variables) if isinstance(event, Statement))
-        ends = {real_path(statement.path): count for count, statement in enumerate(statements, 1)}
-        found: list[Diagnostic] = []
-        script: ScriptCheck | None = None
+    def _variables(self, script: Script) -> Mapping[str, str]:
+        """A dump has no COMMIT, so with AUTOCOMMIT off all of the schema would be rolled back."""
+        given = self.options.variables
+        return {name: given[name] for name in given if name != "AUTOCOMMIT"} if script.is_starting_state else given
 
-        def events() -> Iterator[Event]:
-            nonlocal script
-            count = mark = end = 0
-            for event in read_script(source, variables, directives=directives):
-                count += isinstance(event, Statement)
-                if script is None and isinstance(event, Statement) and real_path(event.path) in included:
-                    mark, end = self.catalog.mark(), ends[real_path(event.path)]
-                    script = ScriptCheck(self.catalog, self.options.profile, self.costs, sink._replace(repeats=None))
-                yield event
-                if script and count == end:
-                    assert isinstance(event, Statement)
-                    own = [directive for directive in directives.found if directive.at.path == event.path]
-                    found.extend(self._lint(source, script, mark, own))
-                    script = None
+    def _split_at_includes(self, events: Iterable[Event], whole: Migration, observer: Observer) -> Iterator[Event]:
+        """Passes the events on. A reported include is a migration from its first statement to its last."""
+        script, real_path = whole.script, functools.cache(os.path.realpath)
+        statements = (
+            each for each in read_script(script.source, self._variables(script)) if isinstance(each, Statement)
+        )
+        last = {real_path(statement.path): count for count, statement in enumerate(statements, 1)}
+        migration, count, end = whole, 0, 0
+        for event in events:
+            if isinstance(event, Statement):
+                count += 1
+                if not self._is_in_migration and real_path(event.path) in script.reported_includes:
+                    migration, end = whole._replace(included_path=event.path), last[real_path(event.path)]
+                    self._is_in_migration = True
+                    observer.migration_starts(migration)
+            yield event
+            if self._is_in_migration and count == end:
+                self._is_in_migration = False
+                observer.migration_ends(migration)
 
-        self._cluster.run(events(), lambda step: script.observe(step) if script else None, in_step=True)
-        return found
+    def _load_snapshot(self, source: Source) -> list[Step]:
+        from pgmulti.replay.snapshot.load import load_snapshot
+        from pgmulti.replay.snapshot.read import read_snapshot
 
-    def _lint(self, source: Source, script: ScriptCheck, mark: int, directives: list[Directive]) -> list[Diagnostic]:
-        lost = LostBatching(self.catalog, self.options.profile, self.options.bulk_loaded).since(mark)
-        # A COPY's own warning says all that the note on a new table would.
-        warned = script.slow_copies
-        worth_saying = (pair for pair in lost if pair[0].severity != "note" or not warned.issuperset(pair[0].tables))
-        found = [*script.diagnostics(), *worth_saying]
-        found.sort(key=lambda pair: pair[1][1:3] if pair[1].path == source.path else (0, 0))
-        return [replace(each, script=source.path) for each in dict.fromkeys(unsuppressed(found, directives))]
+        problems: list[Step] = []
+        keep_whole(source)
+        # All that is built here stays, so looking for garbage among it only costs time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            load_snapshot(self.catalog, self._cluster.reloptions, read_snapshot(source), problems.append)
+        finally:
+            if was_collecting:
+                gc.enable()
+        if not self._cluster.keep_history:
+            self.catalog.forget(0)
+        return problems
 
-    def audit(self) -> Iterator[tuple[Table, list[Diagnostic]]]:
-        """For each table as it is now, a COPY that omits every column with a default."""
-        for relation in self.catalog.all(o.Relation):
-            if is_loadable(self.catalog, relation):
-                yield self.audit_table(relation)
 
-    @deep_stack()
-    def audit_table(self, relation: o.Relation) -> tuple[Table, list[Diagnostic]]:
-        profile, write = self.options.profile, audit(self.catalog, relation)
-        judgement, wal = judge_in_doubt(self.catalog, write, profile), self.costs.of_write(write)
-        at = judgement.table.origin
-        diagnostics = list(findings.of_judgement(judgement, "copy", at, profile.name, wal)) if at else []
-        return replace(judgement.table, wal=wal), diagnostics
-
-    def _run(self, source: Source, observer: Observer, directives: Directives | None = None) -> None:
-        run_source(self._cluster, source, self.options.variables, observer, self.options.single_transaction, directives)
+def notes_on_unread(script: Script, problems: list[Problem]) -> list[Diagnostic]:
+    """Notes on what could not be read in a script that is not being checked. Its faults fail no run."""
+    unread = (each for each in problems if isinstance(script.source, Unread) or each.rule == "unreadable-input")
+    return [replace(of_problem(each), severity="note") for each in unread]

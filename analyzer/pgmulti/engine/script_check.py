@@ -58,10 +58,10 @@ class _Outcome(NamedTuple):
 
 
 class ScriptCheck:
-    """`slow_copies` are the targets of the COPYs that do not batch, or may not. The reader fills `directives`."""
+    """Judges one migration's writes. `slow_copies` are the targets of the COPYs that do not batch, or may not."""
 
-    def __init__(self, catalog: Catalog, profile: Profile, costs: Costs, sink: Sink) -> None:
-        self.directives = Directives()
+    def __init__(self, catalog: Catalog, profile: Profile, costs: Costs, sink: Sink, directives: Directives) -> None:
+        self._directives = directives
         self.slow_copies: set[str] = set()
         self._catalog = catalog
         self._profile = profile
@@ -123,7 +123,7 @@ class ScriptCheck:
 
     def _is_counted(self, diagnostic: Diagnostic, at: Location) -> bool:
         """One that a comment may silence is always kept."""
-        return bool(self._repeats and at not in self.directives.covered and self._repeats.takes(diagnostic))
+        return bool(self._repeats and at not in self._directives.covered and self._repeats.takes(diagnostic))
 
     def _needs_wal(self, judgement: Judgement) -> bool:
         return self._with_wal or any(finding.blocks for finding in judgement.avoidable)

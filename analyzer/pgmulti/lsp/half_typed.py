@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pgmulti.engine.run import Options
+from pgmulti.engine.project.project import Options
 from pgmulti.lsp.text import Point, Text, end_of
 from pgmulti.source.lexer import Token, tokens
 from pgmulti.source.reading.files import Source
@@ -37,6 +37,7 @@ class Mend(NamedTuple):
     message: str
     at: Location
     end: Point
+    closes_quote: bool = False
 
 
 def statements(source: Source, options: Options) -> Iterator[Statement]:
@@ -109,4 +110,6 @@ def _close(quote: str, token: Token, statement: Statement, text: str) -> tuple[s
     # The space keeps a quote or a backslash at the line's end from escaping ours.
     closer = f" {quote}{';' if line.rstrip().endswith(';') else ''}"
     kind = "identifier" if quote == '"' else "string"
-    return lines.edited(end, end, closer), Mend(f"unterminated quoted {kind}", at, (end[0], end[1] + len(closer)))
+    return lines.edited(end, end, closer), Mend(
+        f"unterminated quoted {kind}", at, (end[0], end[1] + len(closer)), closes_quote=True
+    )

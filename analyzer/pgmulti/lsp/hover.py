@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from lsprotocol import types as t
 
 from pgmulti.engine.results import Table, Write
+from pgmulti.engine.tables import audit_table
 from pgmulti.lsp.half_typed import statements
 from pgmulti.lsp.hints import outcome
 from pgmulti.lsp.text import Point, Text, holds
@@ -50,7 +51,7 @@ def hover(workspace: Workspace, path: str, text: Text, point: Point, is_markdown
     analysis, page = workspace.analyze(path), _Page(is_markdown)
     profile = analysis.plan.options.profile
     writes = [write for write in analysis.writes if holds(write.location, point)][:_MOST]
-    name, at = _name_at(analysis, point) if analysis.plan.is_judged else ((), None)
+    name, at = _name_at(analysis, point) if analysis.plan.script else ((), None)
     table = _audit(workspace, analysis, name, profile) if name else None
     if table and at and all(write.target != table.target for write in writes):
         _describe(page, f"COPY into {table.target}, omitting every column with a default", table, profile)
@@ -96,11 +97,12 @@ def _audit(workspace: Workspace, analysis: Analysis, name: tuple[str, ...], prof
     """The table as the file leaves it, or if it does not, as the file finds it."""
     with workspace.before(analysis.plan.under(profile)) as run:
         mark = run.catalog.mark()
-        run.replay(analysis.source)
+        if script := analysis.plan.script:
+            run.run_script(script._replace(source=analysis.source))
         if not find_relation(run.catalog, name):
             run.catalog.undo(mark)
         relation = find_relation(run.catalog, name)
-        return run.audit_table(relation)[0] if relation and is_loadable(run.catalog, relation) else None
+        return audit_table(run, relation)[0] if relation and is_loadable(run.catalog, relation) else None
 
 
 def _describe(page: _Page, subject: str, result: Write | Table, profile: Profile) -> None:

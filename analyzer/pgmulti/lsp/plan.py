@@ -1,26 +1,22 @@
-"""What runs before an open file, and under which options."""
+"""Opens the project of a file in the editor, and watches the files that it depends on."""
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from pgmulti.engine.api import profile_for
-from pgmulti.engine.inputs import Files, list_files
 from pgmulti.engine.project.baseline import Baseline, missing_baseline, read_baseline
 from pgmulti.engine.project.configuration import FILE_NAMES, Configuration, find_configuration
-from pgmulti.engine.project.order import in_order
-from pgmulti.engine.project.selection import configured_history, configured_schema, select
-from pgmulti.engine.results import Diagnostic
-from pgmulti.engine.run import Options
-from pgmulti.lsp.disk import Disk
+from pgmulti.engine.project.disk import Disk
+from pgmulti.engine.project.history import Script
+from pgmulti.engine.project.migration_folders import entries, history_folder, migrations_in
+from pgmulti.engine.project.project import Options, Project, open_project
 from pgmulti.source.errors import InputError
-from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, ancestors, is_sql, is_within, natural_key
-from pgmulti.source.layouts.numbered import IN_OWN_FOLDER
+from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, ancestors, is_sql, natural_key
 from pgmulti.source.layouts.other_languages import is_code, is_sql_like
-from pgmulti.source.layouts.unread import Unread, unread_at
+from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import Source
 from pgmulti_rules.profile import Profile
 
@@ -31,69 +27,44 @@ _LAYOUT_SUFFIXES = (*CHANGELOG_SUFFIXES, ".plan", ".conf")
 
 
 class Plan(NamedTuple):
-    """`earlier` begins with the schema's `schema_count` scripts. Files with one `home` share their replay.
+    """How one open file is checked. `script` is None if `check` would not judge it.
 
-    `unread` are those of `earlier` that are not read as SQL. `notes` are about the choice of the profile.
+    Files with the same `root`, a configuration file or a folder, share their checkpoints.
     """
 
-    home: str
+    root: str
     path: str
-    earlier: tuple[str, ...]
-    schema_count: int
-    options: Options
-    configuration: Configuration
+    project: Project
+    earlier: list[Script]
+    script: Script | None
     baseline: Baseline | None
-    is_judged: bool
-    unread: frozenset[str] = frozenset()
-    notes: tuple[Diagnostic, ...] = ()
 
-    def source(self, path: str) -> Source:
-        return unread_at(path) if path in self.unread else Source(path)
+    @property
+    def options(self) -> Options:
+        return self.project.options
 
     def under(self, profile: Profile) -> Plan:
-        return self._replace(options=self.options._replace(profile=profile))
+        return self._replace(project=self.project.under(profile))
 
 
 def make_plan(path: str, disk: Disk) -> Plan:
-    """Everything that the answer depends on is watched. Raises InputError."""
-    configuration = Configuration()
-    if os.path.isabs(path):
+    """Every file that the plan depends on is watched. Raises InputError."""
+    configuration, root, migrations = Configuration(), path, None
+    if os.path.isabs(path):  # An untitled file has its URI for a path.
         for folder in ancestors(path):
             for name in FILE_NAMES:
                 disk.watch(os.path.join(folder, name))
         configuration = find_configuration(os.path.dirname(path))
+        root = configuration.file or history_folder(path)
+        migrations = None if configuration.file else _watched_migrations(path, root, disk)
     _watch_configured(configuration, disk)
-    schema = configured_schema(configuration)
-    start = schema.scripts
-    if configuration.file:
-        home = configuration.file
-        start, earlier, is_checked = _in_project(path, configuration, schema)
-    elif os.path.isabs(path):
-        home = _layout_root(path)
-        earlier, is_checked = _in_folder(path, home, disk), True
-    else:  # An untitled file has its URI for a path.
-        home, earlier, is_checked = path, [], True
-    profile, notes = profile_for(configuration.profile, schema, Files([*earlier, Source(path, disk.unsaved(path))]))
-    before = Files([*start, *(() if configuration.isolate else earlier)])
-    options = Options(
-        profile=profile,
-        settings=configuration.settings,
-        variables=configuration.variables,
-        single_transaction=configuration.single_transaction,
-        bulk_loaded=configuration.bulk_loaded,
-    )
-    return Plan(
-        home=home,
-        path=path,
-        earlier=tuple(source.path for source in before.scripts),
-        schema_count=len(start),
-        options=options,
-        configuration=configuration,
-        baseline=_baseline(configuration.baseline, disk),
-        is_judged=is_checked and not configuration.is_excluded(path),
-        unread=frozenset(before.unread),
-        notes=tuple(notes),
-    )
+    named = path if configuration.file and os.path.isfile(path) else Source(path, disk.unsaved(path) or "")
+    project = open_project(configuration, [named], migrations=migrations, follows_includes=False)
+    earlier = list(itertools.takewhile(lambda each: not each.is_reported, project.scripts))
+    script = next((each for each in project.scripts if each.is_reported), None)
+    if script and (isinstance(script.source, Unread) or configuration.is_excluded(path)):
+        script = None
+    return Plan(root, path, project, earlier, script, _baseline(configuration.baseline, disk))
 
 
 def _watch_configured(configuration: Configuration, disk: Disk) -> None:
@@ -102,7 +73,7 @@ def _watch_configured(configuration: Configuration, disk: Disk) -> None:
     if configuration.profile and os.path.isabs(configuration.profile):
         disk.watch(configuration.profile)
         # A profile may extend its neighbours.
-        for each in _entries(os.path.dirname(configuration.profile)):
+        for each in entries(os.path.dirname(configuration.profile)):
             if each.endswith(".toml"):
                 disk.watch(each)
 
@@ -113,57 +84,16 @@ def _baseline(path: str | None, disk: Disk) -> Baseline | None:
     return read_baseline(path) if path else None
 
 
-def _in_project(path: str, configuration: Configuration, schema: Files) -> tuple[list[Source], list[Source], bool]:
-    """The earlier scripts of the schema, the other earlier scripts, and whether `check` would judge this one."""
-    history = configured_history(configuration, schema)
-    if not os.path.isfile(path):
-        is_migration = any(is_within(path, os.path.realpath(home)) for home in configuration.paths)
-        return schema.scripts, _sorted_before(path, history.scripts if is_migration else []), True
-    selection = select(history, schema, [path], configuration)
-    start, turns = in_order(schema, selection.files)
-    earlier = [turn.source for turn in turns[:-1] if not turn.is_schema]
-    return start.scripts, earlier, bool(turns) and not isinstance(selection.files.scripts[-1], Unread)
-
-
-def _layout_root(path: str) -> str:
-    folder, name = os.path.split(path)
-    for parent in ancestors(path)[:4]:
-        if os.path.isfile(os.path.join(parent, "sqitch.plan")):
-            return parent
-    if name in IN_OWN_FOLDER and os.path.basename(folder)[:1].isdigit():
-        return os.path.dirname(folder)
-    # Liquibase's changelog usually stands above the scripts that it names.
-    for parent in ancestors(path)[:3]:
-        names = (os.path.basename(each).lower() for each in _entries(parent))
-        if any("changelog" in each and each.endswith(CHANGELOG_SUFFIXES) for each in names):
-            return parent
-    return folder
-
-
-def _in_folder(path: str, root: str, disk: Disk) -> list[Source]:
+def _watched_migrations(path: str, root: str, disk: Disk) -> list[Source]:
+    """The scripts of the file's folder. If that is too large or cannot be listed, just the SQL files beside it."""
     try:
-        scripts = list_files(root).scripts if _watch_tree(root, disk, _MOST_ENTRIES) else None
+        scripts = migrations_in(root) if _watch_tree(root, disk, _MOST_ENTRIES) else None
     except InputError:
         scripts = None
     if scripts is None:
         disk.watch(folder := os.path.dirname(path))
-        scripts = [Source(each) for each in sorted(_entries(folder), key=natural_key) if is_sql(each)]
-    reals = [disk.real(source.path) for source in scripts]
-    earlier = scripts[: reals.index(path)] if path in reals else _sorted_before(path, scripts)
-    return [source for source in earlier if os.path.isfile(source.path)]
-
-
-def _sorted_before(path: str, scripts: Sequence[Source]) -> list[Source]:
-    """For a file that the layout does not list, such as one that has not been saved yet."""
-    key = natural_key(path)
-    return [source for source in scripts if natural_key(source.path) < key]
-
-
-def _entries(folder: str) -> list[str]:
-    try:
-        return [os.path.join(folder, name) for name in os.listdir(folder) if not name.startswith(".")]
-    except OSError:
-        return []
+        scripts = [Source(each) for each in sorted(entries(folder), key=natural_key) if is_sql(each)]
+    return [source for source in scripts if os.path.isfile(source.path)]
 
 
 def _may_matter(name: str) -> bool:

@@ -5,17 +5,20 @@ import dataclasses
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from pgmulti.engine.check import Check
+from pgmulti.engine.checkpoints import Checkpoints
 from pgmulti.engine.findings import of_problem
+from pgmulti.engine.project.disk import Disk, Version
 from pgmulti.engine.results import Diagnostic, Write
 from pgmulti.engine.run import Run
-from pgmulti.lsp.disk import Disk, Version
+from pgmulti.engine.script_check import Sink, WriteList
 from pgmulti.lsp.half_typed import Mend, mended
 from pgmulti.lsp.plan import Plan, make_plan
 from pgmulti.lsp.text import start_of
-from pgmulti.lsp.timeline import Timeline
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.uncertain.unread_migrations import UNREAD_ADVICE
 from pgmulti.source.errors import InputError
+from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import Source, open_text
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
@@ -38,7 +41,7 @@ class Workspace:
         self._plans: dict[str, Plan] = {}
         # For each open file and profile, with the files that went in.
         self._analyses: dict[tuple[str, str], tuple[Analysis, dict[str, Version]]] = {}
-        self._timelines: dict[tuple[str, int, tuple[str, ...]], Timeline] = {}
+        self._checkpoints: dict[tuple[str, int, tuple[str, ...]], Checkpoints] = {}
 
     def set_buffers(self, buffers: Mapping[str, str]) -> None:
         self.disk.buffers = buffers
@@ -46,10 +49,10 @@ class Workspace:
             for path in closed:
                 del self._plans[path]
             self._analyses = {key: each for key, each in self._analyses.items() if key[0] not in closed}
-            homes = {plan.home for plan in self._plans.values()}
+            roots = {plan.root for plan in self._plans.values()}
             # The newest stays, since an editor often closes one file just before it opens the next.
-            homes.update(key[0] for key in list(self._timelines)[-1:])
-            self._timelines = {key: each for key, each in self._timelines.items() if key[0] in homes}
+            roots.update(key[0] for key in list(self._checkpoints)[-1:])
+            self._checkpoints = {key: each for key, each in self._checkpoints.items() if key[0] in roots}
 
     def look_at_disk(self, was_told: bool) -> bool:
         """Whether anything may have changed. With `was_told`, the client has said so, and there is no need to look."""
@@ -59,8 +62,8 @@ class Workspace:
             return False
         self._plans.clear()
         self._analyses.clear()
-        for timeline in self._timelines.values():
-            timeline.retry_includes()
+        for checkpoints in self._checkpoints.values():
+            checkpoints.retry_unreadable()
         return True
 
     def plan(self, path: str) -> Plan:
@@ -76,11 +79,11 @@ class Workspace:
     def before(self, plan: Plan, read: dict[str, Version] | None = None) -> Iterator[Run]:
         # Profiles with one base server build the same catalog.
         profile = plan.options.profile
-        key = plan.home, profile.server, profile.reloptions
-        timeline = self._timelines.get(key)
-        if timeline is None or timeline.options._replace(profile=profile) != plan.options:
-            timeline = self._timelines[key] = Timeline(plan.options, self.disk)
-        with timeline.before(plan, self.pause, {} if read is None else read) as run:
+        key = plan.root, profile.server, profile.reloptions
+        checkpoints = self._checkpoints.get(key)
+        if checkpoints is None or checkpoints.options._replace(profile=profile) != plan.options:
+            checkpoints = self._checkpoints[key] = Checkpoints(plan.options, self.disk)
+        with checkpoints.after(plan.earlier, plan.options, self.pause, {} if read is None else read) as run:
             yield run
 
     def analyze(self, path: str, text: str | None = None, profile: Profile | None = None) -> Analysis:
@@ -90,19 +93,21 @@ class Workspace:
             plan = plan.under(profile)
         if text is not None:
             return self._analyze(plan, text, {})
-        if key not in self._analyses or not self.disk.holds(self._analyses[key][1]):
+        if key not in self._analyses or not self.disk.is_unchanged(self._analyses[key][1]):
             read = {path: self.disk.version(path)}
             self._analyses[key] = self._analyze(plan, self.disk.buffers[path], read), read
         return self._analyses[key][0]
 
     def _analyze(self, plan: Plan, text: str, read: dict[str, Version]) -> Analysis:
-        if not plan.is_judged:
+        if not plan.script:
             return Analysis(plan, Source(plan.path, text), [], [])
         with self.before(plan, read) as run:
             source, mends = mended(plan.path, text, plan.options)
-            writes, found = run.check(source)
-        found = plan.configuration.apply([*_notes_on_history(plan), *_with_mends(found, mends)])
-        own = [write for write in writes if write.path == plan.path]
+            listed = WriteList()
+            check = Check(run, Sink(listed.add))
+            run.run_script(plan.script._replace(source=source), check)
+        found = plan.project.configuration.apply([*_notes_on_history(plan), *_with_mends(check.diagnostics, mends)])
+        own = [write for write in listed.writes if write.path == plan.path]
         return Analysis(plan, source, own, plan.baseline.new(found) if plan.baseline else found)
 
     def text(self, path: str) -> str | None:
@@ -117,9 +122,9 @@ class Workspace:
 def _notes_on_history(plan: Plan) -> list[Diagnostic]:
     """What `check` says of other files. It stands at the top of this one, since those may not be open."""
     top = Location(plan.path, 1, 1, 1, 1, "")
-    notes = [dataclasses.replace(each, location=top) for each in plan.notes]
-    unread = [path for path in dict.fromkeys(plan.earlier) if path in plan.unread] if plan.unread else []
-    if unread := [path for path in unread if not plan.configuration.is_excluded(path)]:
+    notes = [dataclasses.replace(each, location=top) for each in plan.project.notes]
+    paths = dict.fromkeys(each.source.path for each in plan.earlier if isinstance(each.source, Unread))
+    if unread := [path for path in paths if not plan.project.configuration.is_excluded(path)]:
         more = f" and {len(unread) - 1} more" if unread[1:] else ""
         message = f"tables may be unknown here, after a migration that is not read as SQL: {unread[-1]}{more}"
         notes.append(of_problem(Problem("not-analyzed", message, top, UNREAD_ADVICE)))
@@ -134,6 +139,6 @@ def _with_mends(found: list[Diagnostic], mends: list[Mend]) -> list[Diagnostic]:
             is_caused = each.path == mend.at.path and start_of(mend.at) <= start_of(each.location) <= mend.end
             if each.rule == "syntax-error" and is_caused:
                 found.remove(each)
-                title = title if "quoted" in title else "the statement is not finished"
+                title = title if mend.closes_quote else "the statement is not finished"
         found.append(dataclasses.replace(of_problem(Problem("syntax-error", title, mend.at)), script=mend.at.path))
     return found

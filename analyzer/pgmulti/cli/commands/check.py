@@ -6,19 +6,12 @@ import os
 import sys
 
 from pgmulti.cli.ci_formats import CI_FORMATS, write_for_ci
-from pgmulti.cli.hook import analyze_commit
-from pgmulti.cli.options import Commands, add_input_options
-from pgmulti.cli.project import add_project_options, analyze, configure
+from pgmulti.cli.options import Commands, add_fail_on, add_project_options, exit_status
 from pgmulti.cli.status_line import status_line
 from pgmulti.cli.streams import write_lines
-from pgmulti.engine.api import Progress
-from pgmulti.engine.script_check import Sink
-from pgmulti.report import json_format, text
+from pgmulti.engine.inputs import Progress
 from pgmulti.report.terminal import Paint, wants_colour
 from pgmulti.source.reading.files import STDIN
-
-_SEVERITIES = ("error", "warning", "note")
-_EXIT_STATUS = "exit status: 0 clean, 1 findings (see --fail-on), 2 could not run"
 
 
 def register(commands: Commands) -> None:
@@ -26,8 +19,8 @@ def register(commands: Commands) -> None:
         ("check", "per write: does it batch, and if not, why?", "every write"),
         ("tables", "per table: does a COPY that omits every defaulted column batch?", "every partition and reason"),
     ):
-        parser = commands.add_parser(name, help=summary, description=summary, epilog=_EXIT_STATUS)
-        add_input_options(parser)
+        parser = commands.add_parser(name, help=summary, description=summary)
+        add_project_options(parser)
         add = parser.add_argument
         add(
             "--profile",
@@ -35,11 +28,7 @@ def register(commands: Commands) -> None:
             help="the server; default: the version that the snapshot or dump names, else pg18",
         )
         add("--format", choices=("text", "json", *CI_FORMATS), default="text", help="default: text")
-        add(
-            "--fail-on",
-            choices=(*_SEVERITIES, "never"),
-            help="the least severity that gives exit status 1; default: warning",
-        )
+        add_fail_on(parser)
         add("--rows", type=int, metavar="N", help="give WAL totals for N rows, in place of the rows that the SQL shows")
         add(
             "--row-bytes",
@@ -50,8 +39,10 @@ def register(commands: Commands) -> None:
         add("--all", action="store_true", help=f"list {listed}")
         if name == "check":
             add("--hook", action="store_true", help="the paths are a commit's files: judge each in its own history")
-        add_project_options(parser, of_tables=name == "tables")
-        parser.set_defaults(run=_run, hook=False, of_tables=name == "tables")
+            add("--since", metavar="GIT_REF", help="replay everything, but report only on files changed since GIT_REF")
+            add("--baseline", metavar="FILE", help="report only findings that are not in FILE")
+            add("--update-baseline", action="store_true", help="write the baseline, to accept today's findings")
+        parser.set_defaults(run=_run, of_tables=name == "tables")
 
 
 def _shown_progress(paths: list[str]) -> contextlib.AbstractContextManager[Progress | None]:
@@ -62,18 +53,25 @@ def _shown_progress(paths: list[str]) -> contextlib.AbstractContextManager[Progr
 
 
 def _run(options: argparse.Namespace) -> int:
+    from pgmulti.cli.analyze import check_report, tables_report
+    from pgmulti.cli.project import configure
+    from pgmulti.engine.script_check import Sink
+    from pgmulti.report import text
+
     configuration = configure(options)
     tally = text.Tally()
     lists_writes = options.all or options.format == "json"
     counting = Sink(tally.add, with_wal=False, repeats=tally.repeats if options.format == "text" else None)
     with _shown_progress(options.paths) as progress:
-        if options.hook:
-            report = analyze_commit(options, configuration, progress)
+        if options.of_tables:
+            report = tables_report(options, configuration, progress)
         else:
-            report = analyze(options, configuration, progress, None if lists_writes else counting)
+            report = check_report(options, configuration, progress, None if lists_writes else counting)
     if options.format in CI_FORMATS:
         write_for_ci(report, options.format)
     elif options.format == "json":
+        from pgmulti.report import json_format
+
         write_lines(json_format.render_lines(report, options.of_tables))
     else:
         paint = Paint(wants_colour(sys.stdout))
@@ -81,6 +79,4 @@ def _run(options: argparse.Namespace) -> int:
             write_lines(text.render_tables(report, paint, options.all))
         else:
             write_lines(text.render_check(report, paint, options.all, tally))
-    fail_on = configuration.fail_on
-    failing = () if fail_on == "never" else _SEVERITIES[: _SEVERITIES.index(fail_on) + 1]
-    return int(any(diagnostic.severity in failing for diagnostic in report.diagnostics))
+    return exit_status(report, configuration.fail_on)

@@ -1,14 +1,10 @@
 """`pgmulti rules`, `profiles` and `explain`."""
 
 import argparse
-import difflib
 import sys
 
 from pgmulti.cli.options import Commands
-from pgmulti.engine.inputs import choose_profile
 from pgmulti.source.errors import InputError
-from pgmulti_rules.all_rules import RULES
-from pgmulti_rules.profile import profile_names
 
 
 def register(commands: Commands) -> None:
@@ -33,9 +29,11 @@ def _rules(options: argparse.Namespace) -> int:
 
 
 def _profiles(options: argparse.Namespace) -> int:
+    from pgmulti.engine.project.profile_choice import profile_named
     from pgmulti.report import reference
+    from pgmulti_rules.profile import profile_names
 
-    profiles = [choose_profile(name, ()) for name in options.names or profile_names()]
+    profiles = [profile_named(name) for name in options.names or profile_names()]
     as_json = options.format == "json"
     sys.stdout.write(
         reference.profiles_json(profiles) if as_json else reference.profile_list(profiles, bool(options.names))
@@ -44,7 +42,10 @@ def _profiles(options: argparse.Namespace) -> int:
 
 
 def _explain(options: argparse.Namespace) -> int:
+    import difflib
+
     from pgmulti.report import reference
+    from pgmulti_rules.all_rules import RULES
 
     if options.rule not in RULES:
         nearest = difflib.get_close_matches(options.rule, RULES, 1)

@@ -6,7 +6,7 @@ import re
 import signal
 import sys
 
-from pgmulti.cli.options import Commands, add_input_options, input_arguments
+from pgmulti.cli.options import Commands, add_project_options
 from pgmulti.source.errors import InputError
 
 _QUOTE_THE_DSN = 'Give the whole string to --dsn, in quotes: --dsn "host=HOST dbname=DATABASE"'
@@ -22,7 +22,7 @@ def register(commands: Commands) -> None:
     )
     add = parser.add_argument
     add("--dsn", required=True, help="a URI, a keyword string or a database; '' leaves it to the PG* variables")
-    add_input_options(parser)
+    add_project_options(parser)
     add("--profile", metavar="NAME|FILE", help="default: that of the server's version")
     add("--format", choices=("text", "json"), default="text", help="default: text")
     add("--all", action="store_true", help="list the writes that agree too")
@@ -43,14 +43,14 @@ def _refuse_split_dsn(dsn: str, paths: list[str]) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
+    from pgmulti.cli.project import configure, project_to_judge
     from pgmulti.report.terminal import Paint, wants_colour
     from pgmulti.report.verify import render_json, render_text, why_nothing_was_compared
     from pgmulti.server.verify.run import verify
     from pgmulti.server.verify.scratch_database import STOP_SIGNALS
 
     _refuse_split_dsn(options.dsn, [*options.paths, *options.schema])
-    if not options.paths:
-        raise InputError("nothing to run: give SQL files or folders, or - for stdin")
+    project = project_to_judge(options, configure(options), follows_includes=False)
     received: list[int] = []
 
     def stop(number: int, _: object) -> None:
@@ -62,13 +62,7 @@ def _run(options: argparse.Namespace) -> int:
     # What is ignored, as under nohup, stays so.
     handlers = {each: signal.signal(each, stop) for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN}
     try:
-        result = verify(
-            options.dsn,
-            options.paths,
-            profile=options.profile,
-            allow_outside=options.allow_outside,
-            **input_arguments(options),
-        )
+        result = verify(options.dsn, project, options.allow_outside)
     except KeyboardInterrupt:
         return 128 + (received[0] if received else signal.SIGINT)
     finally:

@@ -1,16 +1,17 @@
 """The same input under several profiles, lined up by statement."""
 
 import bisect
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from pgmulti.engine.api import check
+from pgmulti.engine.check import check_project
 from pgmulti.engine.compare.results import Cell, Comparison, Row
 from pgmulti.engine.compare.statement_text import sql_at
-from pgmulti.engine.inputs import Input, choose_profile, list_files
+from pgmulti.engine.project.profile_choice import profile_named
+from pgmulti.engine.project.project import Project
 from pgmulti.engine.results import Diagnostic, Write
 from pgmulti.source.layouts.unread import Unread
+from pgmulti.source.reading.files import keep_whole
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import profile_names
 
@@ -23,23 +24,19 @@ class _Key(NamedTuple):
     target: str
 
 
-def compare(
-    paths: Sequence[str],
-    profiles: Sequence[str],
-    *,
-    schema: Sequence[str],
-    variables: Mapping[str, str],
-    **options: Any,
-) -> Comparison:
-    """Without `profiles`, all the built-in ones. `options` are the rest of `check`'s."""
-    labels = _labels(profiles or profile_names())
-    start, inputs = list(_rereadable(schema)), list(_rereadable(paths))
-    scripts = list_files([*start, *inputs]).scripts
+def compare(project: Project, profiles: Sequence[str]) -> Comparison:
+    """Checks the project under each profile: by default the built-in ones, and the configured one."""
+    configured = filter(None, [project.configuration.profile])
+    labels, scripts = _labels(profiles or [*profile_names(), *configured]), project.sources
+    for source in scripts:
+        keep_whole(source)  # Every profile reads the input anew.
+    # The errors here are faults in the input, and a bulk-loaded table's lost batching is none.
+    project = project._replace(options=project.options._replace(bulk_loaded=()))
     unread = {source.location for source in scripts if isinstance(source, Unread)}
     writes: dict[_Key, dict[str, list[Write]]] = {}
     errors: dict[str, tuple[Diagnostic, ...]] = {}
     for profile, label in labels.items():
-        report = check(inputs, schema=start, profile=profile, variables=variables, **options)
+        report = check_project(project.under(profile_named(profile)))
         faults = (
             found
             for found in report.diagnostics
@@ -49,7 +46,7 @@ def compare(
         for write in report.writes:
             by_profile = writes.setdefault(_Key(write.location, write.operation, write.target), {})
             by_profile.setdefault(label, []).append(write)
-    sql = sql_at({key.location for key in writes}, scripts, variables)
+    sql = sql_at({key.location for key in writes}, scripts, project.options.variables)
     paths_in_order = dict.fromkeys([*(script.path for script in scripts), *(key.location.path for key in writes)])
     rank = {path: position for position, path in enumerate(paths_in_order)}
     rows = []
@@ -64,17 +61,8 @@ def compare(
 
 def _labels(profiles: Iterable[str]) -> dict[str, str]:
     """Two revisions of a profile may have one name in different folders; those go by their paths."""
-    names = {given: choose_profile(given, ()).name for given in profiles}
+    names = {given: profile_named(given).name for given in profiles}
     return {given: name if list(names.values()).count(name) == 1 else given for given, name in names.items()}
-
-
-def _rereadable(paths: Iterable[str]) -> Iterator[Input]:
-    """Every profile reads the input anew, so stdin and other pipes are held in memory."""
-    for path in paths:
-        if os.path.isdir(path):
-            yield path
-        else:
-            yield from list_files(path, read_twice=True).scripts
 
 
 def _start(error: Diagnostic) -> tuple[str, int, int]:

@@ -2,15 +2,13 @@
 
 import json
 import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from pgmulti.engine.project.atomic_write import write_atomically
 from pgmulti.engine.project.fingerprints import fingerprints, portable_path
 from pgmulti.engine.results import Diagnostic
 from pgmulti.source.errors import InputError
-from pgmulti.source.placeholders import as_shown
 from pgmulti.source.reading.files import Source, open_text
 
 FORMAT = 1
@@ -19,35 +17,15 @@ _REMEDY = "restore it, or delete it and write it again"
 
 
 class Baseline(NamedTuple):
-    """`accepted` gives the script of each fingerprint, relative to `root`.
-
-    `numbered` has the findings on a table like `${dynamic.7}`, whose number an older release put in the fingerprint.
-    """
+    """The accepted findings: each one's fingerprint, with the path of its script relative to `root`."""
 
     root: str
     accepted: dict[str, str]
-    numbered: Counter[str]
 
     def new(self, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
-        """`diagnostics` must hold all of a script's, since identical ones are counted."""
-        found, left = [], self.numbered.copy()
-        for each, fingerprint in zip(diagnostics, fingerprints(diagnostics, self.root), strict=True):
-            if fingerprint not in self.accepted:
-                key = _key(portable_path(each.script or each.path, self.root), each.rule, each.tables)
-                left[key] -= 1
-                found += [each] if left[key] < 0 else []
-        return found
-
-
-def _key(path: str, rule: object, tables: Iterable[str]) -> str:
-    return json.dumps([path, rule, sorted(as_shown(name).removeprefix("public.") for name in tables)])
-
-
-def _numbered(entries: list[dict[str, Any]]) -> Counter[str]:
-    listed = ((entry, [*map(str, entry["tables"])]) for entry in entries if isinstance(entry.get("tables"), list))
-    return Counter(
-        _key(entry["path"], entry.get("rule"), tables) for entry, tables in listed if [*map(as_shown, tables)] != tables
-    )
+        """Those that are not accepted. `diagnostics` must hold all of a script's, since identical ones are counted."""
+        pairs = zip(diagnostics, fingerprints(diagnostics, self.root), strict=True)
+        return [each for each, fingerprint in pairs if fingerprint not in self.accepted]
 
 
 def missing_baseline(path: str) -> InputError:
@@ -76,7 +54,7 @@ def read_baseline(path: str) -> Baseline:
         for key in ("path", "fingerprint"):
             if not (isinstance(entry, dict) and isinstance(entry.get(key), str)):
                 raise InputError(f'{path}: the baseline is damaged: finding {number} has no "{key}"; {_REMEDY}')
-    return Baseline(_root(path), {entry["fingerprint"]: entry["path"] for entry in entries}, _numbered(entries))
+    return Baseline(_root(path), {entry["fingerprint"]: entry["path"] for entry in entries})
 
 
 def write_baseline(path: str, diagnostics: Sequence[Diagnostic]) -> None:

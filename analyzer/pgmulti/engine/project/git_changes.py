@@ -1,4 +1,4 @@
-"""Which files differ from where a git ref and HEAD parted."""
+"""For --since: the files that differ from the merge base of a git ref and HEAD."""
 
 import os
 import subprocess
@@ -11,10 +11,11 @@ _DEEPEN = "this clone is shallow: run `git fetch --unshallow`, or in CI set fetc
 
 
 class Changes:
-    """Whatever git does not vouch for has changed: untracked and ignored files, and those outside the repository."""
+    """The changed files. Untracked and ignored files count as changed, as do those outside the repository."""
 
     def __init__(self, ref: str, folder: str) -> None:
-        top = os.path.realpath(_output(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
+        failure = f"{folder} is not in a git repository that git can read"
+        top = os.path.realpath(_output(folder, "rev-parse", "--show-toplevel", failure=failure).removesuffix("\n"))
         base = _merge_base(top, ref)
         # A renamed migration may run at another point of the history, so it counts as new.
         differing = _output(top, "diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", base, "--").split("\0")
@@ -52,11 +53,9 @@ def _git(folder: str, *arguments: str) -> subprocess.CompletedProcess[bytes]:
         raise InputError(f"--since: cannot run git: {error.strerror}") from None
 
 
-def _output(folder: str, *arguments: str) -> str:
+def _output(folder: str, *arguments: str, failure: str = "") -> str:
     done = _git(folder, *arguments)
     if done.returncode == 0:
         return os.fsdecode(done.stdout)
     cause = os.fsdecode(done.stderr).strip().partition("\n")[0].removeprefix("fatal: ")
-    if cause.startswith("not a git repository"):
-        raise InputError(f"--since: {folder} is not in a git repository")
-    raise InputError(f"--since: git {arguments[0]}: {cause}")
+    raise InputError(f"--since: {failure or f'git {arguments[0]}'}: {cause}")

@@ -5,9 +5,10 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from pgmulti.engine.inputs import Files, Inputs, choose_profile, list_files, nearest_profile
-from pgmulti.engine.project.order import Turn, in_order
-from pgmulti.engine.starting_state import list_schema
+from pgmulti.engine.inputs import is_snapshot
+from pgmulti.engine.project.history import Script
+from pgmulti.engine.project.profile_choice import nearest_profile, profile_named
+from pgmulti.engine.project.project import Project
 from pgmulti.engine.verify_results import Verification
 from pgmulti.replay.session import Cluster
 from pgmulti.server.verify.connection import connected_anywhere, connected_exactly, dsn_like, is_pooled
@@ -18,71 +19,59 @@ from pgmulti.server.verify.server_checks import Fence
 from pgmulti.server.verify.session import apply_settings
 from pgmulti.server.verify.wal_reader import Connection, Wal, one_row
 from pgmulti.source.errors import InputError
-from pgmulti.source.reading.files import Source, open_text
+from pgmulti.source.reading.files import keep_whole
 
 _FIXED_AT_START = ("wal_level", "shared_buffers")
 
 
-def verify(
-    dsn: str,
-    paths: Inputs,
-    *,
-    schema: Inputs = (),
-    profile: str | None = None,
-    settings: Mapping[str, str] | None = None,
-    variables: Mapping[str, str] | None = None,
-    isolate: bool = False,
-    single_transaction: bool = False,
-    allow_outside: bool = False,
-) -> Verification:
-    """The arguments are the command line's options. Raises InputError where the run cannot go on."""
-    files, schema_files = list_files(paths, read_twice=True), list_schema(schema, read_twice=True)
-    given, variables = {name.lower(): value for name, value in (settings or {}).items()}, variables or {}
-    for source in schema_files.scripts + files.scripts:
-        _refuse_snapshot(source)
+def verify(dsn: str, project: Project, allow_outside: bool = False) -> Verification:
+    """Runs all of the project's scripts, and compares those that are reported on. Raises InputError."""
+    profile, given = project.configuration.profile, project.options.settings
+    for source in project.sources:
+        keep_whole(source)
+        if is_snapshot(source):
+            raise InputError(
+                f"{source.path}: a server cannot run a snapshot; give the output of pg_dump --schema-only to --schema"
+            )
     if not allow_outside:
-        refuse_outside(schema_files.scripts + files.scripts, variables)
+        refuse_outside(project.sources, project.options.variables)
     with connected_anywhere(dsn) as admin:
         wal = Wal(admin)
         nearest, warning = nearest_profile(admin.info.server_version // 10000)
-        chosen = choose_profile(profile or nearest, ())
+        chosen = profile_named(profile or nearest)
         result = Verification(chosen.name, admin.info.parameter_status("server_version") or "")
         result.version_note = "" if profile else warning
         Cluster(chosen, given)  # Refuses an unknown setting.
         changeable = _changeable_settings(admin, given)
         # A pooler refuses or ignores start-up options.
         options, late_settings = (None, changeable) if is_pooled(admin) else (_start_up_options(admin, changeable), {})
-        for turns in _turns_per_database(schema_files, files, isolate):
+        for scripts in _scripts_per_database(project):
             with scratch_database(admin) as name, _in_scratch(admin, name, options) as flusher:
                 apply_settings(flusher, late_settings)
                 retain_wal(flusher)
-                bench = Bench(
+                Bench(
                     dsn=dsn_like(flusher),
                     wal=wal,
                     flusher=flusher,
-                    cluster=Cluster(chosen, server_settings(flusher) | given),
-                    profile=chosen,
-                    variables=variables,
+                    options=project.options._replace(profile=chosen, settings={**server_settings(flusher), **given}),
                     fence=None if allow_outside else Fence(flusher),
                     result=result,
                     late_settings=late_settings,
-                )
-                for turn in turns:
-                    bench.run(turn.source, turn.is_reported, single_transaction and turn.is_reported)
+                ).run(scripts)
     result.not_run = list(dict.fromkeys(result.not_run))
     return result
 
 
-def _turns_per_database(schema: Files, files: Files, isolate: bool) -> list[list[Turn]]:
-    """A file that is also part of the schema runs once, in its place there."""
-    start, rest = in_order(schema, files)
-    turns = [*(Turn(source, is_reported=False, is_schema=True) for source in start.scripts), *rest]
-    if not isolate:
-        return [turns]
-    history = [turn for turn in turns if turn.is_schema]
-    uncompared = [turn._replace(is_reported=False) for turn in history]
-    isolated = [[*uncompared, turn] for turn in turns if not turn.is_schema]
-    return [history, *isolated] if history != uncompared else isolated
+def _scripts_per_database(project: Project) -> list[list[Script]]:
+    """A server cannot undo a script, so under --isolate each gets a database of its own, with the schema in it."""
+    is_excluded = project.configuration.is_excluded
+    scripts = [each._replace(is_reported=False) if is_excluded(each.source.path) else each for each in project.scripts]
+    if not project.configuration.isolate:
+        return [scripts]
+    schema = [each for each in scripts if each.is_schema]
+    uncompared = [each._replace(is_reported=False, is_transaction=False) for each in schema]
+    isolated = [[*uncompared, each] for each in scripts if each.is_reported and not each.is_schema]
+    return [schema, *isolated] if schema != uncompared else isolated
 
 
 def server_settings(connection: Connection) -> dict[str, str]:
@@ -114,13 +103,3 @@ def _start_up_options(admin: Connection, settings: Mapping[str, str]) -> str:
     """RESET comes back to a setting that is given in this way."""
     options = [f"-c {name}=" + re.sub(r"[\s\\]", r"\\\g<0>", value) for name, value in settings.items()]
     return " ".join([admin.info.options or os.environ.get("PGOPTIONS", ""), *options])
-
-
-def _refuse_snapshot(source: Source) -> None:
-    with open_text(source) as stream:
-        try:
-            head = stream.read(200)
-        except Exception:  # The reader reports a damaged file, with its place.
-            return
-    if re.match(r'\s*\{\s*"', head):
-        raise InputError(f"{source.path}: a server cannot run a snapshot; give the output of pg_dump --schema-only")

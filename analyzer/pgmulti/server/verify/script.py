@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 
 import psycopg
 
+from pgmulti.catalog.store import Catalog
 from pgmulti.engine.judge import judge
+from pgmulti.engine.project.history import Script
+from pgmulti.engine.project.project import Options
+from pgmulti.engine.run import Observer, Run
 from pgmulti.engine.verify_results import NotRun, Verification
 from pgmulti.replay.draft import Problem
-from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Executed, Step
-from pgmulti.replay.uncertain.unread_migrations import assume_changes
 from pgmulti.server.verify import guard
 from pgmulti.server.verify.comparison import FIRST_USER_ID, Evidence, Prediction, compare, find_relations
 from pgmulti.server.verify.server_checks import Fence
@@ -20,6 +22,7 @@ from pgmulti.server.verify.session import Session
 from pgmulti.server.verify.wal_reader import Connection, Wal
 from pgmulti.server.verify.wal_records import WalError
 from pgmulti.source import events as e
+from pgmulti.source.directives import Directives
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.psql.copy_statements import copy_endpoint
@@ -31,14 +34,13 @@ from pgmulti.source.secrets import with_placeholders
 from pgmulti.source.statement import Statement
 from pgmulti.writes.statements import salvaged_writes, writes_of
 from pgmulti_rules.facts import Location
-from pgmulti_rules.profile import Profile
 
 _CONCURRENT_REFRESH = r"(?i)refresh\s+materialized\s+view\s+concurrently\b"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Bench:
-    """A database, the analyzer's model of it, and where the findings go.
+    """A scratch database, the analyzer's options for it, and where the findings go.
 
     `flusher` is any idle connection. Without a `fence`, scripts may reach outside the database. `late_settings` are
     those that `dsn` could not carry.
@@ -47,28 +49,51 @@ class Bench:
     dsn: str
     wal: Wal
     flusher: Connection
-    cluster: Cluster
-    profile: Profile
-    variables: Mapping[str, str]
+    options: Options
     fence: Fence | None
     result: Verification
     late_settings: Mapping[str, str] = field(default_factory=dict)
 
-    def run(self, source: Source, compares: bool = True, single_transaction: bool = False) -> None:
-        if isinstance(source, Unread):
-            note = assume_changes(self.cluster.catalog, source)
-            self.result.not_run.append(NotRun(note.at, "skipped", note.message))
-            return
-        with contextlib.ExitStack() as stack:
-            run = _Run(self, Session(self.dsn, stack, self.fence, self.late_settings), compares)
-            self.cluster.run(run.events(source, single_transaction), run.observe, single_transaction, in_step=True)
+    def run(self, scripts: list[Script]) -> None:
+        run = Run(self.options)
+        with contextlib.ExitStack() as connection:
+            run.run_all(scripts, _OnServer(self, run.catalog, connection))
 
 
-class _Run:
-    """The analyzer gets only what the server accepted, so that one rejection does not put the two out of step."""
+class _OnServer(Observer):
+    """The observer that sends each script to the server, over a connection of its own, as it is read."""
 
-    def __init__(self, bench: Bench, session: Session, compares: bool) -> None:
+    reads_in_step = True
+
+    def __init__(self, bench: Bench, catalog: Catalog, connection: contextlib.ExitStack) -> None:
         self._bench = bench
+        self._catalog = catalog
+        self._connection = connection
+        self._script: _ScriptRun | None = None
+
+    def read(self, script: Script, variables: Mapping[str, str], directives: Directives) -> Iterator[e.Event]:
+        bench = self._bench
+        session = Session(bench.dsn, self._connection, bench.fence, bench.late_settings)
+        self._script = _ScriptRun(bench, self._catalog, session, script.is_reported)
+        return self._script.events(script.source, variables, script.is_transaction)
+
+    def step(self, step: Step) -> None:
+        if self._script:
+            self._script.observe(step)
+
+    def script_ends(self, script: Script, problems: list[Problem]) -> None:
+        self._script = None
+        self._connection.close()
+        if isinstance(script.source, Unread):
+            self._bench.result.not_run += (NotRun(each.at, "skipped", each.message) for each in problems)
+
+
+class _ScriptRun:
+    """One script's run. The analyzer gets only what the server accepted, so that the two stay in step."""
+
+    def __init__(self, bench: Bench, catalog: Catalog, session: Session, compares: bool) -> None:
+        self._bench = bench
+        self._catalog = catalog
         self._session = session
         self._compares = compares
         self._live = Live(self._command)
@@ -84,19 +109,14 @@ class _Run:
             self._gave_up |= step.rule != "rejected-statement"
             return
         self._gave_up |= not isinstance(step, Executed)
-        if self._compares:
-            catalog = self._bench.cluster.catalog
-            for facts in writes_of(catalog, step) if isinstance(step, Executed) else salvaged_writes(catalog, step):
-                self._predictions[Prediction(facts.operation, judge(facts, self._bench.profile).table)] = None
+        catalog, profile = self._catalog, self._bench.options.profile
+        for facts in writes_of(catalog, step) if isinstance(step, Executed) else salvaged_writes(catalog, step):
+            self._predictions[Prediction(facts.operation, judge(facts, profile).table)] = None
 
-    def events(self, source: Source, single_transaction: bool) -> Iterator[e.Event]:
+    def events(self, source: Source, variables: Mapping[str, str], single_transaction: bool) -> Iterator[e.Event]:
         if single_transaction:
             self._session.send("BEGIN")
         last = Statement(source.path, 1, "", "")
-        # A dump has no COMMIT, so AUTOCOMMIT from the command line is not for the schema.
-        variables = {
-            name: value for name, value in self._bench.variables.items() if self._compares or name != "AUTOCOMMIT"
-        }
         for event in read_script(source, variables, self._live):
             if isinstance(event, e.MaybeStart):
                 if not self._undecided:

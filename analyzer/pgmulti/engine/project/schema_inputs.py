@@ -1,25 +1,8 @@
-"""Scripts that only set the scene. Their findings are not reported, but what was missed in them is."""
+"""Lists the scripts of the starting state, and refuses an input that holds no SQL."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
-from pgmulti.engine.findings import of_problem
-from pgmulti.engine.inputs import (
-    HEAD_LENGTH,
-    Files,
-    Inputs,
-    each_input,
-    head,
-    is_snapshot,
-    list_files,
-    read_where_named,
-    run_source,
-)
-from pgmulti.engine.results import Diagnostic
-from pgmulti.replay.draft import Problem
-from pgmulti.replay.session import Cluster
-from pgmulti.replay.steps import Step
+from pgmulti.engine.inputs import HEAD_LENGTH, Inputs, each_input, head, is_snapshot, list_files, read_where_named
 from pgmulti.source.errors import InputError
 from pgmulti.source.events import Generated, Unfollowable, Unreadable
 from pgmulti.source.layouts.unread import Unread
@@ -38,22 +21,22 @@ _NOT_SQL = (
 _SIGNATURE_LENGTH = 512
 
 
-def list_schema(inputs: Inputs, read_twice: bool = False) -> Files:
+def list_schema(inputs: Inputs) -> list[Source]:
     """As `list_files`. Raises InputError for an input in which nothing can be read, since all would be unknown."""
-    schema = Files([])
+    schema: list[Source] = []
     for given in each_input(inputs):
-        scripts = list_files(given, read_twice).scripts
+        scripts = list_files(given)
         for source in scripts:
             refuse_other_content(source)
         # An empty migration is harmless in a folder that has others.
         if scripts and all(map(_why_nothing_is_read, scripts)):
             raise _refusal(scripts[0], _why_nothing_is_read(scripts[0]))
-        schema.scripts.extend(scripts)
-    return Files(read_where_named(schema.scripts))
+        schema += scripts
+    return read_where_named(schema)
 
 
 def refuse_other_content(source: Source) -> None:
-    """Raises InputError if something else stands in place of a script's SQL."""
+    """Raises InputError if the file is plainly not SQL."""
     start = head(source, _SIGNATURE_LENGTH)
     for signature, cause in _NOT_SQL:
         if re.match(signature, start):
@@ -90,19 +73,3 @@ def _why_nothing_is_read(source: Source) -> str:
     if cause or not is_whole:
         return cause
     return "it holds no SQL statement" if text.strip() else "it is empty or damaged"
-
-
-def run_schema(cluster: Cluster, scripts: Iterable[Source], variables: Mapping[str, str]) -> list[Diagnostic]:
-    """Returns notes on what was missed: migrations that are not read, and SQL that is cut short or not found."""
-    missed: list[Problem] = []
-    # A dump has no COMMIT, so without autocommit all of it would be rolled back.
-    variables = {name: value for name, value in variables.items() if name != "AUTOCOMMIT"}
-    for source in scripts:
-
-        def observe(step: Step, source: Source = source) -> None:
-            if isinstance(step, Problem) and (isinstance(source, Unread) or step.rule == "unreadable-input"):
-                missed.append(step)
-
-        run_source(cluster, source, variables, observe)
-    # The schema is not what is being judged, so a fault in it fails no run. Its tables are unknown instead.
-    return [replace(of_problem(each), severity="note") for each in missed]

@@ -1,4 +1,4 @@
-"""What each file held when it was last looked at, so that a keystroke costs no `stat`."""
+"""The version of each file when it was last looked at, so that a keystroke in an editor costs no `stat`."""
 
 import os
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ def _status(path: str) -> tuple[int, ...] | None:
 
 
 class Disk:
-    """`buffers` has the text of each open file, by its real path."""
+    """The files as last seen. `buffers` has the text of each file that is open in an editor, by its real path."""
 
     def __init__(self) -> None:
         self.buffers: Mapping[str, str] = {}
@@ -42,7 +42,7 @@ class Disk:
         text = self.unsaved(path)
         return self.watch(path) if text is None else text
 
-    def holds(self, read: Mapping[str, Version]) -> bool:
+    def is_unchanged(self, read: Mapping[str, Version]) -> bool:
         return all(self.version(path) == version for path, version in read.items())
 
     def has_changed(self) -> bool:

@@ -1,0 +1,96 @@
+"""`check`: a verdict for each write, and the lints for each migration."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from pgmulti.engine.findings import of_problem
+from pgmulti.engine.inputs import Progress
+from pgmulti.engine.lints.lost_batching import LostBatching
+from pgmulti.engine.lints.suppressions import unsuppressed
+from pgmulti.engine.project.history import Script
+from pgmulti.engine.project.project import Project
+from pgmulti.engine.results import Diagnostic, Report, Write
+from pgmulti.engine.run import Migration, Observer, Run, notes_on_unread
+from pgmulti.engine.script_check import ScriptCheck, Sink, WriteList
+from pgmulti.replay.draft import Problem
+from pgmulti.replay.steps import Step
+from pgmulti.source.layouts.unread import Unread
+from pgmulti.syntax.limits import deep_stack
+from pgmulti_rules.facts import Location
+
+# Whether to report a result, given the path of the running script and that of the file with the statement.
+Filter = Callable[[str, str], bool]
+
+
+class Check(Observer):
+    """The observer that hands each write to the sink, and collects the `diagnostics`."""
+
+    needs_undo_log = True
+
+    def __init__(self, run: Run, sink: Sink, is_shown: Filter | None = None, isolate: bool = False) -> None:
+        self.diagnostics: list[Diagnostic] = []
+        self._run = run
+        self._sink = sink
+        self._is_shown = is_shown
+        self._isolate = isolate
+        self._found: list[Diagnostic] = []  # In the running script.
+        self._is_past_schema = False
+        # Notes on earlier scripts that could not be read. They matter only if a script that is shown follows.
+        self._pending: list[Diagnostic] = []
+
+    def migration_starts(self, migration: Migration) -> None:
+        run, sink, script = self._run, self._sink, migration.script.source.path
+
+        def take_if_shown(write: Write, at: Location) -> object:
+            return self._shows(script, at.path) and self._sink.on_write(write, at)
+
+        if self._is_shown:
+            sink = Sink(take_if_shown, sink.with_wal)
+        self._mark = run.catalog.mark()
+        self._writes = ScriptCheck(run.catalog, run.options.profile, run.costs, sink, migration.directives)
+
+    def step(self, step: Step) -> None:
+        self._writes.observe(step)
+
+    @deep_stack()
+    def migration_ends(self, migration: Migration) -> None:
+        options, path = self._run.options, migration.script.source.path
+        lost = LostBatching(self._run.catalog, options.profile, options.bulk_loaded).since(self._mark)
+        # A COPY's own warning says all that the note on a new table would.
+        warned = self._writes.slow_copies
+        worth_saying = (pair for pair in lost if pair[0].severity != "note" or not warned.issuperset(pair[0].tables))
+        found = [*self._writes.diagnostics(), *worth_saying]
+        found.sort(key=lambda pair: pair[1][1:3] if pair[1].path == path else (0, 0))
+        directives = [each for each in migration.directives.found if migration.included_path in (None, each.at.path)]
+        self._found += (replace(each, script=path) for each in dict.fromkeys(unsuppressed(found, directives)))
+
+    def script_ends(self, script: Script, problems: list[Problem]) -> None:
+        path, found, self._found = script.source.path, self._found, []
+        shown = [each for each in found if self._shows(path, each.path)]
+        if script.is_starting_state:
+            (self._pending if self._is_past_schema else self.diagnostics).extend(notes_on_unread(script, problems))
+            return
+        self._is_past_schema = True
+        if script.is_reported and (shown or self._shows(path, path)):
+            self.diagnostics += (*self._pending, *shown)
+            self._pending.clear()
+        elif isinstance(script.source, Unread) and not self._isolate:
+            self._pending += (replace(of_problem(each), script=path) for each in problems)
+
+    def _shows(self, script: str, path: str) -> bool:
+        return self._is_shown is None or self._is_shown(script, path)
+
+
+def check_project(
+    project: Project, progress: Progress | None = None, is_changed: Filter | None = None, sink: Sink | None = None
+) -> Report:
+    """The report, before the configured severities are applied.
+
+    With a `sink`, the writes go there to be counted, and not into the report: their number then costs no memory.
+    """
+    configuration, listed, run = project.configuration, WriteList(), Run(project.options)
+    is_shown = configuration.without_excluded(is_changed)
+    check = Check(run, sink or Sink(listed.add), is_shown, configuration.isolate)
+    run.run_all(project.scripts, check, configuration.isolate, progress)
+    diagnostics = tuple(dict.fromkeys((*project.notes, *check.diagnostics)))
+    return Report(profile=project.options.profile.name, writes=tuple(listed.writes), diagnostics=diagnostics)

@@ -1,0 +1,68 @@
+"""What every command works on: a configuration, the scripts to run, and the options to run them with."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pgmulti.engine.inputs import Input
+from pgmulti.engine.project.configuration import Configuration
+from pgmulti.engine.project.history import Script, find_history
+from pgmulti.engine.project.profile_choice import choose_profile
+from pgmulti.engine.results import Diagnostic
+from pgmulti.source.layouts.unread import Unread
+from pgmulti.source.reading.files import Source
+from pgmulti_rules.profile import Profile
+
+
+class Options(NamedTuple):
+    """All that a script's results depend on, besides its text and the scripts before it."""
+
+    profile: Profile
+    settings: Mapping[str, str] = {}
+    variables: Mapping[str, str] = {}
+    bulk_loaded: tuple[str, ...] = ()
+    rows: int | None = None
+    row_bytes: int | None = None
+
+
+class Project(NamedTuple):
+    """One database's scripts, ready to run.
+
+    `notes` are about the choice of the profile. `skipped` and `is_partial` are those of its `History`.
+    """
+
+    configuration: Configuration
+    scripts: list[Script]
+    options: Options
+    notes: tuple[Diagnostic, ...] = ()
+    skipped: tuple[str, ...] = ()
+    is_partial: bool = False
+
+    @property
+    def sources(self) -> list[Source]:
+        return [script.source for script in self.scripts]
+
+    def under(self, profile: Profile) -> "Project":
+        return self._replace(options=self.options._replace(profile=profile), notes=())
+
+
+def open_project(
+    configuration: Configuration,
+    named: Sequence[Input] = (),
+    schema: Sequence[Input] = (),
+    *,
+    migrations: list[Source] | None = None,
+    follows_includes: bool = True,
+    rows: int | None = None,
+    row_bytes: int | None = None,
+) -> Project:
+    """Lists the scripts, as `find_history` does, and chooses the profile. Raises InputError."""
+    scripts, skipped, is_partial = find_history(configuration, named, schema, migrations, follows_includes)
+    # Besides the schema, the first script may be a dump or a snapshot that names a server version.
+    first = [each.source for each in scripts if not (each.is_schema or isinstance(each.source, Unread))][:1]
+    profile, notes = choose_profile(configuration.profile, [each.source for each in scripts if each.is_schema] + first)
+    if configuration.isolate:
+        scripts = [each for each in scripts if each.is_schema or each.is_reported]
+    options = Options(
+        profile, configuration.settings, configuration.variables, configuration.bulk_loaded, rows, row_bytes
+    )
+    return Project(configuration, scripts, options, notes, skipped, is_partial)

@@ -1,0 +1,63 @@
+"""`tables`: for each table, the verdict on a COPY that omits every column with a default."""
+
+from dataclasses import replace
+
+from pgmulti.catalog import objects as o
+from pgmulti.engine import findings
+from pgmulti.engine.assumed_blockers import judge_in_doubt
+from pgmulti.engine.inputs import Progress
+from pgmulti.engine.project.history import Script
+from pgmulti.engine.project.project import Project
+from pgmulti.engine.results import Diagnostic, Report, Table
+from pgmulti.engine.run import Observer, Run, notes_on_unread
+from pgmulti.replay.draft import Problem
+from pgmulti.syntax.limits import deep_stack
+from pgmulti.writes.statements import audit
+from pgmulti.writes.tables import is_loadable
+
+_BLOCKED_FIRST = ("single", "mixed", "unknown", "multi")
+
+
+class _Audit(Observer):
+    """The observer that collects the scripts' faults and, under --isolate, judges the tables that each leaves."""
+
+    def __init__(self, run: Run, isolate: bool) -> None:
+        self.faults: list[Diagnostic] = []
+        self.tables: dict[Table, list[Diagnostic]] = {}
+        self._run = run
+        self._isolate = isolate
+
+    def script_ends(self, script: Script, problems: list[Problem]) -> None:
+        if script.is_starting_state:
+            self.faults += notes_on_unread(script, problems)
+        else:
+            self.faults += (replace(findings.of_problem(each), script=script.source.path) for each in problems)
+        if self._isolate and not script.is_schema:
+            self.judge_tables()
+
+    def judge_tables(self) -> None:
+        catalog = self._run.catalog
+        self.tables.update(
+            audit_table(self._run, each) for each in catalog.all(o.Relation) if is_loadable(catalog, each)
+        )
+
+
+@deep_stack()
+def audit_table(run: Run, relation: o.Relation) -> tuple[Table, list[Diagnostic]]:
+    profile, write = run.options.profile, audit(run.catalog, relation)
+    judgement, wal = judge_in_doubt(run.catalog, write, profile), run.costs.of_write(write)
+    at = judgement.table.origin
+    diagnostics = list(findings.of_judgement(judgement, "copy", at, profile.name, wal)) if at else []
+    return replace(judgement.table, wal=wal), diagnostics
+
+
+def audit_project(project: Project, progress: Progress | None = None) -> Report:
+    """The report, before the configured severities are applied."""
+    run, isolate = Run(project.options), project.configuration.isolate
+    found = _Audit(run, isolate)
+    run.run_all(project.scripts, found, isolate, progress)
+    if not isolate or all(script.is_schema for script in project.scripts):
+        found.judge_tables()
+    diagnostics = (*project.notes, *found.faults, *(each for own in found.tables.values() for each in own))
+    tables = sorted(found.tables, key=lambda table: (_BLOCKED_FIRST.index(table.verdict), table.target))
+    return Report(profile=run.options.profile.name, tables=tuple(tables), diagnostics=tuple(dict.fromkeys(diagnostics)))
