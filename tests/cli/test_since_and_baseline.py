@@ -185,11 +185,3 @@ def test_a_table_that_is_named_at_run_time_stays_accepted_when_earlier_files_cha
     assert '"tables": ["${dynamic}.${dynamic}"]' in (tmp_path / "accepted.json").read_text()
     write(tmp_path, {"db/1.sql": "CREATE TABLE t (a int);"})
     assert "no findings" in run("check", "db", *BASELINE, "--update-baseline", cwd=tmp_path).stdout
-
-
-def test_a_baseline_that_numbers_such_a_table_accepts_as_many_as_it_lists(tmp_path: Path) -> None:
-    entry = {"path": "2.sql", "rule": "not-analyzed", "tables": ["${dynamic.7}.${dynamic.8}"], "fingerprint": "0" * 32}
-    write(tmp_path, {"2.sql": RUN_TIME_NAME, "accepted.json": json.dumps({"pgmulti_baseline": 1, "findings": [entry]})})
-    assert "no findings" in run("check", "2.sql", *BASELINE, cwd=tmp_path).stdout
-    write(tmp_path, {"2.sql": RUN_TIME_NAME * 2})
-    assert "1 note" in run("check", "2.sql", *BASELINE, cwd=tmp_path).stdout

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from pgmulti.engine.project.configuration import Configuration
+from pgmulti.engine.project.project import open_project
 from pgmulti.engine.verify_results import Verification
 from pgmulti.server.verify import guard, server_checks
 from pgmulti.server.verify.run import verify
@@ -69,7 +71,7 @@ def no_text_checks(monkeypatch: pytest.MonkeyPatch) -> None:
 
 def run_script(server: Server, folder: Path, script: str, user: str = "postgres") -> Verification:
     (folder / "a.sql").write_text(script)
-    return verify(f"{server.dsn()} user={user}", [folder / "a.sql"])
+    return verify(f"{server.dsn()} user={user}", open_project(Configuration(), [folder / "a.sql"]))
 
 
 def assert_refused(server: Server, folder: Path, script: str, cause: str = "", user: str = "postgres") -> None:

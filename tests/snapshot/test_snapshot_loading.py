@@ -13,8 +13,9 @@ import pytest
 import pgmulti
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import references
-from pgmulti.engine.inputs import choose_profile, list_files
-from pgmulti.engine.run import Options, Run
+from pgmulti.engine.project.configuration import Configuration
+from pgmulti.engine.project.project import open_project
+from pgmulti.engine.run import Observer, Run
 from pgmulti.source.errors import InputError
 from pgmulti.source.reading.files import Source
 
@@ -34,6 +35,13 @@ VERDICTS = {
 }
 
 
+def loaded(snapshot):
+    project = open_project(Configuration(profile="pg18"), schema=[snapshot])
+    run = Run(project.options)
+    run.run_all(project.scripts, Observer())
+    return run
+
+
 def verdicts(report: pgmulti.Report) -> dict[str, str]:
     return {table.target: table.verdict for table in report.tables}
 
@@ -48,7 +56,7 @@ def test_format_1_loads() -> None:
 
 
 def test_the_model_has_what_later_rules_read() -> None:
-    catalog = Run(list_files(FORMAT_1), Options(choose_profile("pg18", ()))).catalog
+    catalog = loaded(FORMAT_1).catalog
     relations = {relation.name: relation for relation in catalog.all(o.Relation)}
     types = {each.name: each for each in catalog.all(o.Type)}
     functions = {each.name: each for each in catalog.all(o.Function)}
@@ -203,7 +211,7 @@ def test_what_recurs_is_bound_to_its_own_table() -> None:
         line = source.text.splitlines()[table.reasons[0].origin.line - 1]
         assert json.loads(line.rstrip(","))["relation"] == table.target.removeprefix("public.")
 
-    cluster = Run(list_files(source), Options(choose_profile("pg18", ())))
+    cluster = loaded(source)
     relations = {relation.name: relation for relation in cluster.catalog.all(o.Relation)}
     for name in ("one", "two"):
         key, label, *_ = relations[name].columns

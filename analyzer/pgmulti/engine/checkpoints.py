@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from pgmulti.catalog import objects as o
+from pgmulti.catalog.store import Diff
 from pgmulti.engine.project.disk import Disk, Version
 from pgmulti.engine.project.history import Script
 from pgmulti.engine.project.project import Options
@@ -21,7 +21,7 @@ class Checkpoint(NamedTuple):
 
     script: Script
     read: dict[str, Version]
-    changes: list[tuple[o.Object | None, o.Object | None]]
+    changes: Diff
     has_unreadable_input: bool
 
 
@@ -104,11 +104,7 @@ class Checkpoints:
             del self._marks[count:]
         for checkpoint in self._checkpoints[len(self._marks) : count]:
             self._marks.append(catalog.mark())
-            for old, new in checkpoint.changes:
-                if new is not None:
-                    catalog.put(new)
-                elif old is not None:
-                    catalog.remove(old.id)
+            catalog.apply(checkpoint.changes)
 
     def _replay(self, script: Script) -> None:
         run, mark = self._run, self._run.catalog.mark()
@@ -120,7 +116,7 @@ class Checkpoints:
             run.catalog.undo(mark)
             raise
         is_incomplete = any(problem.rule == "unreadable-input" for problem in problems)
-        self._checkpoints.append(Checkpoint(script, read, run.catalog.changes_since(mark), is_incomplete))
+        self._checkpoints.append(Checkpoint(script, read, run.catalog.diff_since(mark), is_incomplete))
         self._marks.append(mark)
 
     @contextlib.contextmanager

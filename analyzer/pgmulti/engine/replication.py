@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
-from pgmulti.engine import run as engine
+from pgmulti.engine import run as loop
 from pgmulti.engine.inputs import Inputs, each_input
 from pgmulti.engine.judge import Judgement, judge
 from pgmulti.engine.project.history import Script
@@ -60,7 +60,7 @@ def _subscriber_settings(settings: Mapping[str, str]) -> Subscriber:
     return Subscriber(batches, resolution.lower())
 
 
-class _Replay(engine.Observer):
+class _Replay(loop.Observer):
     """The observer that collects notes on the unread parts of the scripts that are not reported on."""
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ class _Replay(engine.Observer):
 
     def script_ends(self, script: Script, problems: list[Problem]) -> None:
         if not script.is_reported:
-            self.notes += engine.notes_on_unread(script, problems)
+            self.notes += loop.notes_on_unread(script, problems)
 
 
 class _Publisher(_Replay):
@@ -128,8 +128,8 @@ def replication(project: Project, subscriber_schema: Inputs) -> Replication:
     subscription = open_project(configuration._replace(paths=(), schema=()), schema=each_input(subscriber_schema))
     chosen, options = subscription.options.profile, _subscriber_settings(configuration.settings)
     subscriber_run, publisher_run, replay = (
-        engine.Run(subscription.options),
-        engine.Run(subscription.options),
+        loop.Run(subscription.options),
+        loop.Run(subscription.options),
         _Replay(),
     )
     subscriber_run.run_all(subscription.scripts, replay)
