@@ -3,7 +3,7 @@
 from collections import Counter
 
 from fuzz.programs.search import explore
-from pgmulti.replay.routines import builtins
+from pgmulti.replay.routines.evaluation import builtins
 
 SEED = 0
 

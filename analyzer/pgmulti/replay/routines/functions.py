@@ -17,7 +17,7 @@ from pgmulti.replay.routines.variables import Context, Variable, Variables
 from pgmulti.replay.uncertain import taint
 from pgmulti.semantics.binding.overloads import Candidate
 from pgmulti.semantics.binding.sql_bodies import parse_sql_body
-from pgmulti.semantics.settings import SESSION_SETTINGS, put_setting
+from pgmulti.semantics.settings import SESSION_SETTINGS, local_settings
 from pgmulti.semantics.undefined import unfilled
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import may_be_same, placeholders_in
@@ -91,7 +91,7 @@ class FunctionRunner:
                 self._give_up_on_body(definition.body, origin.statement)
             return self._placeholders.new()
         has_result = function.result != "void" and function.kind != "procedure"
-        with self._settings(function):
+        with local_settings(self._catalog, self._settings(function)):
             if definition.statements is None:
                 result = self.run_body(definition.body, origin.statement, variables, has_result)
             else:
@@ -102,22 +102,14 @@ class FunctionRunner:
             return self._placeholders.new()
         return self._machine.evaluator.cast(result, "" if function.result.startswith("any") else function.result)
 
-    @contextlib.contextmanager
-    def _settings(self, function: o.Function) -> Iterator[None]:
-        """A routine's SET clauses hold while it runs."""
+    def _settings(self, function: o.Function) -> dict[str, str | Unknown]:
+        """The routine's SET clauses, which hold while it runs."""
         settings: dict[str, str | Unknown] = dict(function.settings)
         for name, _ in function.settings:
             for placeholder in placeholders_in(name)[:1]:
                 doubt = unfilled(placeholder, locate(function.origin), f"a setting of {function.name}()")
                 settings |= {each: doubt for each in SESSION_SETTINGS if may_be_same(name, each)}
-        outer = {name: self._catalog.get(o.Setting, f"local:{name}") for name in settings}
-        for name, value in settings.items():
-            put_setting(self._catalog, "local", name, value)
-        yield
-        for name, previous in outer.items():
-            self._catalog.remove(f"local:{name}")
-            if previous:
-                self._catalog.put(previous)
+        return settings
 
     def run_body(self, body: s.Body, outer: Statement, variables: Variables, has_result: bool = False) -> Value:
         if body.language == "sql":

@@ -6,7 +6,6 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import UNSEEN, Apply, walk
 from pgmulti.catalog.dependencies import uses
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.draft import absence_doubt
 from pgmulti.replay.routines.system_catalogs.columns import view_named
 from pgmulti.replay.routines.system_catalogs.reg_functions import IF_MISSING, Lookups
 from pgmulti.replay.routines.values import Oid
@@ -70,7 +69,7 @@ def _missing_columns(
     """Which of several tables a name is looked for in is not worked out."""
     asked = {each.name[-1] for each in find_all(e.ColumnRef, node) if not each.star and each.name[0] not in variables}
     asked.update(name for each in find_all(e.Modify, node) for name in each.columns or ())
-    columns = [[c.name for c in table.columns if not absence_doubt(catalog, c.id)] for table in tables]
+    columns = [[c.name for c in table.columns if not catalog.absence_doubt(c.id)] for table in tables]
     has_gaps = any(table.gap("columns") for table in tables)
     if isinstance(node, e.Modify):
         # The columns that SET names are not kept.

@@ -64,10 +64,9 @@ def declared_calls(catalog: Catalog, node: Apply) -> tuple[Call, ...]:
 def _rival_doubts(catalog: Catalog, functions: list[o.Function]) -> Iterator[Unknown]:
     """If a function that may not exist is not there, the call means another of its name."""
     for function in functions:
-        absent = catalog.get(o.Setting, f"maybe:{function.id}")
-        if absent and isinstance(absent.value, Unknown):
-            namesakes = (*catalog.anywhere(o.Function, function.name), *catalog.builtins.functions(function.name))
-            yield from [absent.value] if len(namesakes) > 1 else []
+        if doubt := catalog.absence_doubt(function.id):
+            overloads = (*catalog.anywhere(o.Function, function.name), *catalog.builtins.functions(function.name))
+            yield from [doubt] if len(overloads) > 1 else []
 
 
 def fold_call(folder: Folder, node: Apply, environment: Environment) -> Folded:

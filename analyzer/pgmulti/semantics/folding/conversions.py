@@ -6,7 +6,7 @@ from pgmulti.catalog.bound import Apply, Bound, Convert, Id, Modifiers, Value, w
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics import constants
 from pgmulti.semantics.folding.summary import Call, Folded, Passthrough, combined
-from pgmulti.semantics.names import FULL_PRECISION, TIME_TYPES, type_label
+from pgmulti.semantics.names import FULL_PRECISION, TIME_TYPES, dropped_casts, type_label
 from pgmulti.semantics.types import base_type, domains, is_known
 from pgmulti.semantics.undefined import unfilled
 from pgmulti.source.placeholders import placeholders_in
@@ -116,12 +116,10 @@ def _may_be_volatile_cast(catalog: Catalog, source: Id, target: Id) -> bool:
     is_open = [not side or bool(placeholders_in(side)) for side in sides]
     if not any(is_open):
         return False
-    casts = [(cast.name, cast.function) for cast in catalog.all(o.Cast)]
-    casts += [(each.name, str(each.value)) for each in catalog.all(o.Setting, "dropped cast")]
     return any(
-        all(free or side == wanted for free, side, wanted in zip(is_open, sides, name.split(">", 1), strict=True))
-        for name, function_id in casts
-        if (function := catalog.function(function_id)) and function.volatility == "volatile"
+        all(free or side == wanted for free, side, wanted in zip(is_open, sides, cast.types, strict=True))
+        for cast in (*catalog.all(o.Cast), *dropped_casts(catalog))
+        if (function := catalog.function(cast.function)) and function.volatility == "volatile"
     )
 
 

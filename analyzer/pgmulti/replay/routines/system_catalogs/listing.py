@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.draft import absence_doubt
 from pgmulti.replay.routines.values import Holes, Oid, Value
 from pgmulti.replay.uncertain.former_names import under_former_names
 from pgmulti.semantics.names import (
@@ -27,7 +26,7 @@ class Listing:
         self._placeholders = placeholders
 
     def is_there(self, subject: o.Object) -> bool:
-        return not (getattr(subject, "doubt", None) or absence_doubt(self._catalog, subject.id))
+        return not (getattr(subject, "doubt", None) or self._catalog.absence_doubt(subject.id))
 
     def in_schemas(
         self, kind: type[o.Relation | o.Type | o.Function], name: str

@@ -2,7 +2,7 @@
 
 from pgmulti.catalog.objects import Function, Relation, Type
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.draft import absence_doubt, home_doubt
+from pgmulti.replay.draft import home_doubt
 from pgmulti.replay.routines.system_catalogs.views import SystemViews
 from pgmulti.replay.routines.values import Holes, Oid, Value
 from pgmulti.replay.uncertain.former_names import is_former_name
@@ -44,7 +44,7 @@ class Lookups:
             return views.oid(relation) if views.is_there(relation) else self._placeholders.new()
         if kind == "regnamespace":
             schema = names.find_schema(catalog, name[0])
-            return schema and (self._placeholders.new() if absence_doubt(catalog, schema) else Oid(schema, name[0]))
+            return schema and (self._placeholders.new() if catalog.absence_doubt(schema) else Oid(schema, name[0]))
         if names.may_mean_another(catalog, Type if kind == "regtype" else Function, name):
             return self._placeholders.new()
         if kind == "regtype":

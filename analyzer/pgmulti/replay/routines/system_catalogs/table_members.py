@@ -6,7 +6,6 @@ from decimal import Decimal
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Either, walk
-from pgmulti.replay.draft import absence_doubt
 from pgmulti.replay.routines.system_catalogs.listing import TABLE_TYPES, Listing
 from pgmulti.replay.routines.values import AtLeast, Oid, Record, Value
 from pgmulti.replay.uncertain.inheritance import link_doubt
@@ -53,7 +52,7 @@ class MemberViews(Listing):
         for column in relation.columns:
             fields = {**named, "attname": column.name, "column_name": column.name, "attisdropped": False}
             fields |= {"attnum": AtLeast(1), **({} if column.doubt else self._typed(column))}
-            yield Record(fields, certain and not absence_doubt(self._catalog, column.id))
+            yield Record(fields, certain and not self._catalog.absence_doubt(column.id))
         if relation.gap("columns"):
             yield Record(named, False)
 

@@ -15,11 +15,7 @@ from pgmulti.replay.routines.system_catalogs.table_members import MemberViews, m
 from pgmulti.replay.routines.values import Holes, Oid, Record, Value
 from pgmulti.replay.uncertain.former_names import under_former_names
 from pgmulti.replay.uncertain.inheritance import link_doubt
-from pgmulti.semantics.names import (
-    TEMPORARY_AS_LISTED,
-    find_relation,
-    sql_name,
-)
+from pgmulti.semantics.names import TEMPORARY_AS_LISTED, find_relation, is_index_name, sql_name
 from pgmulti.semantics.settings import current_database
 from pgmulti.syntax.keywords import quote_identifier
 
@@ -90,7 +86,7 @@ class SystemViews(Listing):
 
     def may_be_index(self, name: str) -> bool:
         """Indexes are not modelled, beyond the names that the input has given them."""
-        if name.rstrip("0123456789").endswith(_INDEX_ENDINGS) or self._catalog.find(f"index:{name}"):
+        if name.rstrip("0123456789").endswith(_INDEX_ENDINGS) or is_index_name(self._catalog, name):
             return True
         return bool(self._catalog.indexed(index_names, name))
 
