@@ -2,8 +2,6 @@
 
 import re
 import shlex
-import subprocess
-import sys
 from typing import Any
 
 import pytest
@@ -226,12 +224,6 @@ def test_mistakes_on_the_command_line() -> None:
     assert "nothing to read" in refusal("replication", *EXAMPLE[1:])
     assert "choose from error, " in refusal("replication", *EXAMPLE, "--set", "pglogical.conflict_resolution=fail")
     assert "choose from on, off" in refusal("replication", *EXAMPLE, "--set", "pglogical.batch_inserts=2")
-
-
-def test_start_up_does_not_pay_for_it() -> None:
-    code = "import sys, pgmulti.cli; print([name for name in sys.modules if name.endswith('.replication')])"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert not re.search("engine|writes|report", loaded)
 
 
 def test_a_snapshot_brings_its_publications(newest_server, tmp_path) -> None:

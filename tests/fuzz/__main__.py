@@ -27,7 +27,7 @@ def run(installation, seed, count, tally, in_blocks):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m generated", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m fuzz", description=__doc__)
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--cases", type=int, default=10_000, help="in all, shared evenly among the versions")
     parser.add_argument("--versions", type=int, nargs="+", choices=MAJORS, default=MAJORS, metavar="MAJOR")

@@ -6,7 +6,8 @@ import re
 from fuzz.datatypes import BUILT_IN, COMMON, IMPLICITLY_FROM, LITERALS, family, spelled
 from fuzz.dice import NothingFits
 
-# <type> is a placeholder for an expression, and <T> one of a type that is the same throughout. "13: " is the first version.
+# <type> is a placeholder for an expression, and <T> one of a type that is the same throughout.
+# "13: " is the first version.
 VOLATILE = {
     "int4": ("(random() * 9)::int", "17: random(1, 5)", "length(timeofday())", "<sequence>::int"),
     "int8": ("<sequence>", "(random() * 9)::bigint", "<sequence>", "(<sequence> + lastval())"),

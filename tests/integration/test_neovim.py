@@ -11,8 +11,6 @@ from typing import Any
 import pytest
 
 from support.command_line import ENVIRONMENT, PROGRAM, ROOT
-from support.neovim import MISSING, find_neovim
-from support.optional import skip_unless_complete
 
 PAGE = (ROOT / "docs/editors.md").read_text()
 # `await(n)` gives the buffer's diagnostics once there are n, or as they are when patience runs out.
@@ -38,9 +36,8 @@ def project(tmp_path: Path) -> Path:
     return folder
 
 
-def in_neovim(project: Path, lua: str) -> Any:
+def in_neovim(neovim: str, project: Path, lua: str) -> Any:
     """Opens load.sql with the page's init.lua, runs `lua`, and returns what that passed to `answer`."""
-    neovim = find_neovim() or skip_unless_complete(MISSING)
     home = project.parent
     (home / "init.lua").write_text(first_block("lua"))
     (home / "steps.lua").write_text(PRELUDE + lua)
@@ -59,8 +56,8 @@ def in_neovim(project: Path, lua: str) -> Any:
     return json.loads(done.stdout)
 
 
-def test_a_diagnostic_marks_the_copy_and_points_to_its_cause(project: Path) -> None:
-    default, trigger = in_neovim(project, "answer(await(2))")
+def test_a_diagnostic_marks_the_copy_and_points_to_its_cause(neovim: str, project: Path) -> None:
+    default, trigger = in_neovim(neovim, project, "answer(await(2))")
     assert (default["code"], trigger["code"]) == ("volatile-default", "before-row-trigger")
     assert (default["source"], default["lnum"], default["col"]) == ("pgmulti", 5, 0)
     assert "gen_random_uuid()" in default["message"]
@@ -68,11 +65,11 @@ def test_a_diagnostic_marks_the_copy_and_points_to_its_cause(project: Path) -> N
     assert (project / "migrations/002_parcels.sql").as_uri() in causes
 
 
-def test_an_unsaved_edit_clears_it(project: Path) -> None:
+def test_an_unsaved_edit_clears_it(neovim: str, project: Path) -> None:
     lua = "assert(#await(2) == 2); vim.cmd('silent 6s/grams/grams, tracking/'); answer(await(1))"
-    assert [each["code"] for each in in_neovim(project, lua)] == ["before-row-trigger"]
+    assert [each["code"] for each in in_neovim(neovim, project, lua)] == ["before-row-trigger"]
 
 
-def test_a_migration_that_changes_on_disk_refreshes_it(project: Path) -> None:
+def test_a_migration_that_changes_on_disk_refreshes_it(neovim: str, project: Path) -> None:
     lua = "assert(#await(2) == 2); vim.fn.writefile({}, 'project/migrations/004_depot_codes.sql'); answer(await(1))"
-    assert [each["code"] for each in in_neovim(project, lua)] == ["volatile-default"]
+    assert [each["code"] for each in in_neovim(neovim, project, lua)] == ["volatile-default"]

@@ -58,6 +58,7 @@ def copy_of_the_working_tree(hooks: Path) -> Path:
 
 
 # One test, since pre-commit builds an environment from the package index, and parallel workers would each do so.
+@pytest.mark.slow
 def test_commits_through_pre_commit(tmp_path: Path) -> None:
     commit = committer(tmp_path / "project", copy_of_the_working_tree(tmp_path / "hooks"))
 

@@ -1,6 +1,5 @@
 """`pgmulti replication` against a real publisher and subscriber, native and pglogical."""
 
-import os
 import random
 from collections import Counter
 from collections.abc import Iterator
@@ -10,12 +9,10 @@ from typing import Any
 import pytest
 
 from support.command_line import report
-from support.postgres import Installation, Server, installations_under_test, running
+from support.postgres import Installation, Server, running
 from support.replication import (
-    NO_PGLOGICAL,
     decoded_runs,
     inserted_tuples,
-    pglogical_installation,
     pglogical_settings,
     wait_until,
 )
@@ -98,11 +95,11 @@ def apply(publisher: Server, subscriber: Server, script: str) -> dict[str, Count
     return counts
 
 
-def test_native_replication(tmp_path: Path) -> None:
+def test_native_replication(
+    request: pytest.FixtureRequest, installations: tuple[Installation, ...], tmp_path: Path
+) -> None:
     # Column lists need 15.
-    installation = installations_under_test()[-1]
-    if installation.major < 15:
-        installation = _with_pglogical()
+    installation = installations[-1] if installations[-1].major >= 15 else request.getfixturevalue("pglogical")
     tables = (*PLAIN, *JUDGED, "listed", "root")
     trigger = "CREATE TRIGGER t BEFORE INSERT ON low FOR EACH ROW EXECUTE PROCEDURE keep();"
     schema = TABLES + PARTITIONED + DIFFERENCES + trigger
@@ -125,14 +122,6 @@ def test_native_replication(tmp_path: Path) -> None:
     assert slow == {"public.triggered", "public.extra_volatile", "public.listed", "public.low"}
     assert seen(applied) == said(result, "apply")
     assert [(run["target"], run["rows"], run["ended_by"]["kind"]) for run in result["runs"]] == runs
-
-
-def _with_pglogical() -> Installation:
-    if installation := pglogical_installation():
-        return installation
-    # The end of every run says so too.
-    (pytest.fail if os.environ.get("PGMULTI_TEST_VERSIONS") == "all" else pytest.skip)(NO_PGLOGICAL)
-    raise AssertionError
 
 
 def _random_transactions() -> Iterator[str]:
@@ -158,13 +147,12 @@ def _random_transactions() -> Iterator[str]:
     ],
     ids=["error", "defaults", "off"],
 )
-def test_pglogical(tmp_path: Path, given: dict[str, str]) -> None:
-    installation = _with_pglogical()
-    settings = NATIVE | pglogical_settings(installation)
+def test_pglogical(pglogical: Installation, tmp_path: Path, given: dict[str, str]) -> None:
+    settings = NATIVE | pglogical_settings(pglogical)
     script = fill(JUDGED, 1001) + "\n".join(_random_transactions()) + "INSERT INTO done VALUES (0);"
     options = [f"--set={name}={value}" for name, value in given.items()]
     result = analyze(tmp_path, TABLES + script, TABLES + DIFFERENCES, "--profile", "pglogical", *options)
-    with running(installation, settings) as publisher, running(installation, settings | given) as subscriber:
+    with running(pglogical, settings) as publisher, running(pglogical, settings | given) as subscriber:
         node = "CREATE EXTENSION pglogical; SELECT pglogical.create_node('{}', '{}');"
         publisher.psql(TABLES + fill(PLAIN + JUDGED, 1) + node.format("publisher", publisher.dsn()))
         publisher.psql("SELECT pglogical.replication_set_add_all_tables('default', ARRAY['public'])")

@@ -31,40 +31,42 @@ def app(newest_server: Server) -> Iterator[str]:
 
 
 @pytest.mark.parametrize("options", [[], ["--isolate"], ["--allow-outside"]], ids=str)
-def test_a_wildcard_to_one_database(newest_server: Server, app: str, mode: str, options: list[str]) -> None:
-    with pooling(newest_server, mode, {"*": f"dbname={app}"}) as dsn:
+def test_a_wildcard_to_one_database(
+    pgbouncer: str, newest_server: Server, app: str, mode: str, options: list[str]
+) -> None:
+    with pooling(pgbouncer, newest_server, mode, {"*": f"dbname={app}"}) as dsn:
         done = run("verify", "--dsn", f"{dsn} dbname={app}", *options, "-", sql=SCRIPT)
         assert (done.returncode, newest_server.execute(LEFT).fetchall()) == (2, [])
     assert f'arrived in "{app}"' in done.stderr
 
 
-def test_an_ordinary_entry(newest_server: Server, app: str, mode: str) -> None:
-    with pooling(newest_server, mode, {app: ""}) as dsn:
+def test_an_ordinary_entry(pgbouncer: str, newest_server: Server, app: str, mode: str) -> None:
+    with pooling(pgbouncer, newest_server, mode, {app: ""}) as dsn:
         done = run("verify", "--dsn", f"{dsn} dbname={app}", "-", sql=SCRIPT)
         assert (done.returncode, newest_server.execute(LEFT).fetchall()) == (2, [])
     assert "cannot enter the scratch database (a pooler" in done.stderr
 
 
-def test_a_plain_wildcard(newest_server: Server, app: str, mode: str, tmp_path: Path) -> None:
+def test_a_plain_wildcard(pgbouncer: str, newest_server: Server, app: str, mode: str, tmp_path: Path) -> None:
     inserts = "INSERT INTO t VALUES (1);\n" * 8
     first = f"CREATE SCHEMA s; {SCRIPT}\\c\nBEGIN; {inserts} COMMIT; SELECT 1 / 0; SET search_path = nowhere;"
     write_files(tmp_path, {"a.sql": first, "b.sql": "INSERT INTO t VALUES (2); INSERT INTO s.t VALUES (3);"})
-    with pooling(newest_server, mode, {"*": ""}) as dsn:
+    with pooling(pgbouncer, newest_server, mode, {"*": ""}) as dsn:
         done = run("verify", "--dsn", f"{dsn} dbname={app}", "--set=search_path=s", "a.sql", "b.sql", cwd=tmp_path)
         assert (done.returncode, done.stderr, newest_server.execute(LEFT).fetchall()) == (0, "", [])
     assert done.stdout.endswith("0 disagreements, 11 agreed, 1 rejected\n")
 
 
-def test_connect_must_arrive_where_it_says(newest_server: Server, app: str, mode: str) -> None:
-    with pooling(newest_server, mode, {"other": f"dbname={app}", "*": ""}) as dsn:
+def test_connect_must_arrive_where_it_says(pgbouncer: str, newest_server: Server, app: str, mode: str) -> None:
+    with pooling(pgbouncer, newest_server, mode, {"other": f"dbname={app}", "*": ""}) as dsn:
         done = run("verify", "--dsn", f"{dsn} dbname={app}", "--allow-outside", "-", sql=f"\\c other\n{SCRIPT}")
         assert (done.returncode, newest_server.execute(LEFT).fetchall()) == (2, [])
     assert f'"other" arrived in "{app}"' in done.stderr
 
 
-def test_ctrl_c_drops_the_slot(newest_server: Server, app: str, mode: str, tmp_path: Path) -> None:
+def test_ctrl_c_drops_the_slot(pgbouncer: str, newest_server: Server, app: str, mode: str, tmp_path: Path) -> None:
     (tmp_path / "slow.sql").write_text("SELECT pg_sleep(100);")
-    with pooling(newest_server, mode, {"*": ""}) as dsn:
+    with pooling(pgbouncer, newest_server, mode, {"*": ""}) as dsn:
         command = [PROGRAM, "verify", "--dsn", f"{dsn} dbname={app}", str(tmp_path / "slow.sql")]
         with subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.PIPE) as process:
             while not newest_server.execute("SELECT FROM pg_stat_activity WHERE query LIKE 'SELECT pg_sl%'").rowcount:

@@ -7,9 +7,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from support.forked import run_forked
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(sys.executable).with_name("pgmulti"))
 MIGRATIONS, LOAD = "corpus/example/migrations", "corpus/example/load.sql"
+TIMEOUT = 120
 _INHERITED = {
     name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "FORCE_COLOR", "PGMULTI_DEBUG")
 }
@@ -17,16 +20,17 @@ ENVIRONMENT = _INHERITED | {"TERM": "xterm", "PYTHONIOENCODING": "utf-8"}
 
 
 def run(*arguments: str | Path, sql: str = "", cwd: Path = ROOT, **variables: str) -> subprocess.CompletedProcess[str]:
-    """`sql` is stdin, and `variables` join the environment. No run may crash."""
-    done = subprocess.run(
-        [PROGRAM, *arguments],
-        input=sql,
-        cwd=cwd,
-        env=ENVIRONMENT | variables,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=120,
-    )
+    """`sql` is stdin, and `variables` join the environment. No run may crash.
+
+    The run is a fork, unless it is given a variable that Python reads as it starts.
+    """
+    command, environment = [PROGRAM, *map(str, arguments)], ENVIRONMENT | variables
+    if any(name.startswith(("PYTHON", "LC_", "LANG")) for name in variables):
+        done = subprocess.run(
+            command, input=sql, cwd=cwd, env=environment, capture_output=True, encoding="utf-8", timeout=TIMEOUT
+        )
+    else:
+        done = run_forked(command, sql, cwd, environment, TIMEOUT)
     assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
     return done
 

@@ -1,21 +1,18 @@
-"""Run a throwaway PgBouncer in front of a test cluster, or install it: `python -m support.pooler`."""
+"""Run a throwaway PgBouncer in front of a test cluster."""
 
 import os
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from psycopg.conninfo import make_conninfo
 
-from support.install import install_with_apt
-from support.optional import skip_unless_complete
 from support.postgres import PORT, SUPERUSER, Server, ServerError, as_cluster_owner
 
 POOLER_PORT = 6432  # Only names the socket file.
-MISSING = "PgBouncer is missing. tests/run installs it with apt; elsewhere, put pgbouncer on PATH"
+NO_PGBOUNCER = "PgBouncer is missing. tests/run installs it with apt; elsewhere, put pgbouncer on PATH"
 
 
 def find_pgbouncer() -> str | None:
@@ -23,9 +20,8 @@ def find_pgbouncer() -> str | None:
 
 
 @contextmanager
-def pooling(server: Server, mode: str, entries: dict[str, str]) -> Iterator[str]:
+def pooling(program: str, server: Server, mode: str, entries: dict[str, str]) -> Iterator[str]:
     """The DSN, without a database, of a pooler. `entries` gives each database name's options, such as `dbname=app`."""
-    program = find_pgbouncer() or skip_unless_complete(MISSING)
     home = server.home
     databases = "".join(f"{name} = host={home} port={PORT} {options}\n" for name, options in entries.items())
     (home / "pooler-users").write_text(f'"{SUPERUSER}" ""\n')
@@ -47,10 +43,3 @@ def pooling(server: Server, mode: str, entries: dict[str, str]) -> Iterator[str]
             yield make_conninfo(host=os.fspath(home), port=POOLER_PORT, user=SUPERUSER)
         finally:
             process.kill()
-
-
-if __name__ == "__main__":
-    if not find_pgbouncer():
-        install_with_apt("pgbouncer")
-    if not find_pgbouncer():
-        print(f"warning: {MISSING}", file=sys.stderr)

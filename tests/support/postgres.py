@@ -82,14 +82,22 @@ def find_installations() -> dict[int, Installation]:
 
 
 @cache
+def majors_under_test() -> tuple[int, ...]:
+    """Those demanded, installed or not, or else all that are installed; oldest first."""
+    return tuple(demanded_majors() or sorted(find_installations()))
+
+
+@cache
 def installations_under_test() -> tuple[Installation, ...]:
-    """Those demanded, or else all that are installed; oldest first, and never none."""
-    found = find_installations()
-    majors = demanded_majors() or sorted(found)
+    """One for each major under test, and never none."""
+    found, majors = find_installations(), majors_under_test()
     missing = [str(major) for major in majors if major not in found]
     if missing or not majors:
         wanted = " ".join(missing) or "server"
-        raise ServerError(f"no PostgreSQL {wanted} in {servers_folder()} or on this system; tests/run installs it")
+        raise ServerError(
+            f"no PostgreSQL {wanted} on this system. tests/run installs it with micromamba, mamba, conda or apt; "
+            f"without those, install it with contrib as {servers_folder()}/<major>/bin/postgres"
+        )
     return tuple(found[major] for major in majors)
 
 

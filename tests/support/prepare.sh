@@ -1,4 +1,4 @@
-# Sourced by tests/run and tests/tools/observe: makes .venv, installs missing servers, and sets $root and $python.
+# Sourced by tests/run and tests/tools/observe: makes .venv and sets $root and $python.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 python=$root/.venv/bin/python
@@ -27,4 +27,6 @@ fi
 if [[ ${PGMULTI_TEST_SERVERS:-/} != /* ]]; then
     export PGMULTI_TEST_SERVERS=$PWD/$PGMULTI_TEST_SERVERS
 fi
-PYTHONPATH=$root/tests "$python" -m support.install
+
+# The tests start pgmulti hundreds of times, and compiling it each time would triple their cost.
+unset PYTHONDONTWRITEBYTECODE
