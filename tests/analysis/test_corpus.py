@@ -7,11 +7,14 @@ import pytest
 import pgmulti
 from support.cases import Case, all_cases
 
-QUESTIONS = [
-    pytest.param(case, profile, id=f"{profile}-{case.name}", marks=pytest.mark.xdist_group(profile))
-    for case in all_cases()
-    for profile in case.verdicts
-]
+
+def question(case: Case, profile: str):
+    """`--quick` grades a case under its last profile only, of which the headers say most."""
+    marks = [] if profile == list(case.verdicts)[-1] else [pytest.mark.slow]
+    return pytest.param(case, profile, id=f"{profile}-{case.name}", marks=[pytest.mark.xdist_group(profile), *marks])
+
+
+QUESTIONS = [question(case, profile) for case in all_cases() for profile in case.verdicts]
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,8 @@ import pytest
 import pgmulti
 from support.scripts import check, errors
 
+pytestmark = pytest.mark.slow
+
 LEVELS = 40
 LABELS = ("VOLATILE", "STABLE", "IMMUTABLE")
 # The parameter, the first function's body, the body of one that calls f, and the arguments of the outermost call.

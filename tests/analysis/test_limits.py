@@ -13,6 +13,8 @@ from pgmulti.source.reading import window
 from pgmulti.syntax import limits
 from support.command_line import PROGRAM, report, verdicts
 
+pytestmark = pytest.mark.slow
+
 TABLE = "CREATE TABLE t (a int, b text);\n"
 NEXT = "\nCOPY t FROM stdin;\n"
 TOO_DEEP, TOO_LARGE = (f"the statement is {problem} to analyze" for problem in ("nested too deeply", "too large"))

@@ -6,6 +6,7 @@ PGMULTI_TEST_SCALE=100 tries a hundred times as many.
 import random
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +16,8 @@ from support.cases import JUDGED, all_cases
 from support.histories import Script, histories
 from support.rewriting import respelled, statements
 from support.seeded import seeded
+
+pytestmark = pytest.mark.slow
 
 # SQL that is not shown at all is taken to leave the built-in functions alone: see docs/internals/routines.md.
 CHANGES_A_BUILT_IN = {"planner-relabelled-built-in"}

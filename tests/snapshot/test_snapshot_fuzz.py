@@ -17,6 +17,8 @@ import pgmulti
 from pgmulti.replay.snapshot.format import NAMED_BY, SHAPES
 from support.seeded import seeded
 
+pytestmark = pytest.mark.slow
+
 TEXT = (Path(__file__).parents[1] / "data" / "snapshot_format_1.json").read_text(encoding="utf-8")
 DOCUMENT = json.loads(TEXT)
 Entries = list[dict[str, Any]]

@@ -14,6 +14,8 @@ from pgmulti.source.statement import Statement
 from support.scripts import check
 from support.seeded import seeded
 
+pytestmark = pytest.mark.slow
+
 TRAPS = [*";'\"$\\()\né ", "--", "/*", "*/", "$$", "$a$", "end", "\\.", ":a"]
 
 text = st.lists(st.sampled_from(TRAPS), max_size=5).map("".join)
