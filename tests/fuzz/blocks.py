@@ -4,7 +4,7 @@ import re
 
 from fuzz.dice import NothingFits
 from fuzz.guards import guard
-from fuzz.scene import Statement
+from fuzz.state import Statement
 
 _FITS = re.compile(r"(?!ALTER FUNCTION pg_catalog\.)(?:CREATE|ALTER|DROP|SET|RESET) ")
 _NAME = re.compile(r"\b(?:(public|s\d+)\.)?([a-z]+\d+)\b")
@@ -18,9 +18,9 @@ def _quoted(dice, text):
     return dice.one("'" + text.replace("'", "''") + "'", f"$q${text}$q$")
 
 
-def _executed(scene, sql):
+def _executed(state, sql):
     """The same text, put together at run time around one of its names."""
-    dice, names = scene.dice, list(_NAME.finditer(sql))
+    dice, names = state.dice, list(_NAME.finditer(sql))
     if not names:
         return f"EXECUTE {_quoted(dice, sql)};"
     name = dice.one(*names[:2])
@@ -36,9 +36,9 @@ def _executed(scene, sql):
     )
 
 
-def _guarded(scene, body):
-    first, second = guard(scene), guard(scene)
-    return scene.dice.one(
+def _guarded(state, body):
+    first, second = guard(state), guard(state)
+    return state.dice.one(
         *[f"IF {first} THEN {body} END IF;"] * 2,
         f"IF {first} OR {second} THEN {body} END IF;",
         f"IF {first} THEN NULL; ELSIF {second} THEN {body} END IF;",
@@ -49,8 +49,8 @@ def _guarded(scene, body):
     )
 
 
-def _looped(scene, body):
-    dice = scene.dice
+def _looped(state, body):
+    dice = state.dice
     last, chosen = dice.number(1, 3), dice.one(1, 1, 2, 3)
     return dice.one(
         f"FOR pass IN {dice.one(f'1..{last}', f'REVERSE {last}..1')} LOOP IF pass = {chosen} THEN {body} END IF;"
@@ -62,9 +62,9 @@ def _looped(scene, body):
     )
 
 
-def _handled(scene, body):
+def _handled(state, body):
     """No handler may hide that generated DDL is invalid: the analyzer takes it to be valid."""
-    return scene.dice.one(
+    return state.dice.one(
         f"{body} BEGIN {body} EXCEPTION WHEN {_REPEATED} THEN NULL; END;",
         f"BEGIN {body} EXCEPTION WHEN duplicate_table OR duplicate_column OR duplicate_object THEN NULL; END;",
         f"BEGIN RAISE EXCEPTION 'no'; EXCEPTION WHEN division_by_zero THEN NULL; WHEN OTHERS THEN {body} END;",
@@ -76,31 +76,31 @@ def _block(body):
     return f"DO $do$DECLARE item text; found_row record; BEGIN {body} END$do$"
 
 
-def wrapped(scene, statement):
-    dice, sql = scene.dice, statement.sql
+def wrapped(state, statement):
+    dice, sql = state.dice, statement.sql
     if not _FITS.match(sql):
         return statement
-    body = _executed(scene, sql) if dice.chance(0.4) else f"{sql};"
+    body = _executed(state, sql) if dice.chance(0.4) else f"{sql};"
     for _ in range(dice.one(0, 1, 1, 1, 2)):
-        inner, body = body, dice.weighted({_guarded: 2, _looped: 1, _handled: 2})(scene, body)
-        scene.simpler[body] = [inner]
+        inner, body = body, dice.weighted({_guarded: 2, _looped: 1, _handled: 2})(state, body)
+        state.simpler[body] = [inner]
     if dice.chance(0.1):
         # What it rewrites or writes leaves no trace, so only the statements after it are compared.
         return Statement(_block(f"{body} RAISE EXCEPTION 'undo'; EXCEPTION WHEN raise_exception THEN NULL;"), "nothing")
     return statement._replace(sql=_block(body), inner=sql)
 
 
-def probe(scene):
+def probe(state):
     """Makes a rewrite hang on a guard, or on the tables that a loop finds."""
-    dice = scene.dice
+    dice = state.dice
     try:
-        table = dice.pick(each for each in scene.schema.tables if not each.is_partition)
+        table = dice.pick(each for each in state.schema.tables if not each.is_partition)
     except NothingFits:
         return
-    column = scene.unused("c", {column.name for each in scene.schema.tables for column in each.columns})
+    column = state.unused("c", {column.name for each in state.schema.tables for column in each.columns})
     change = f"ADD IF NOT EXISTS {column} float8 DEFAULT random()"
     if dice.chance(0.85) or table.schema == "pg_temp":
-        body = f"IF {guard(scene)} THEN ALTER TABLE {scene.name(table)} {change}; END IF;"
+        body = f"IF {guard(state)} THEN ALTER TABLE {state.name(table)} {change}; END IF;"
     else:
         body = (
             "FOR found_row IN SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"

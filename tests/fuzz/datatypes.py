@@ -55,7 +55,7 @@ IMPLICITLY_FROM = {
     "timestamp": ("date",),
     "timestamptz": ("date", "timestamp"),
 }
-SPELLINGS = {
+TYPE_NAMES = {
     "int2": ("smallint",),
     "int4": ("int", "integer", "int4"),
     "int8": ("bigint", "int8"),
@@ -85,17 +85,17 @@ def family(kind):
     return next((members for members in FAMILIES if kind in members), (kind,))
 
 
-def spelled(dice, kind):
-    return dice.one(*SPELLINGS.get(kind, (kind,)))
+def any_name_of(dice, kind):
+    return dice.one(*TYPE_NAMES.get(kind, (kind,)))
 
 
-def any_type(scene, own=0.3, rare=0.3):
-    """The kind and the spelling of a type. `own` is the chance of one that the case has made."""
-    dice = scene.dice
-    if scene.schema.types and dice.chance(own):
-        chosen = dice.pick(scene.schema.types)
-        if chosen.kind in ("int4", "text") and scene.major >= 11 and dice.chance(0.1):
-            return f"{chosen.kind}[]", f"{scene.name(chosen)}[]"
-        return chosen.kind, scene.name(chosen)
+def any_type(state, own=0.3, rare=0.3):
+    """The kind and the name of a type. `own` is the chance of one that the case has made."""
+    dice = state.dice
+    if state.schema.types and dice.chance(own):
+        chosen = dice.pick(state.schema.types)
+        if chosen.kind in ("int4", "text") and state.major >= 11 and dice.chance(0.1):
+            return f"{chosen.kind}[]", f"{state.name(chosen)}[]"
+        return chosen.kind, state.name(chosen)
     kind = dice.one(*BUILT_IN, "varchar", "timestamp") if dice.chance(rare) else dice.weighted(COMMON)
-    return kind, spelled(dice, kind)
+    return kind, any_name_of(dice, kind)

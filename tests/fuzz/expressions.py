@@ -3,7 +3,7 @@
 import math
 import re
 
-from fuzz.datatypes import BUILT_IN, COMMON, IMPLICITLY_FROM, LITERALS, family, spelled
+from fuzz.datatypes import BUILT_IN, COMMON, IMPLICITLY_FROM, LITERALS, any_name_of, family
 from fuzz.dice import NothingFits
 
 # <type> is a placeholder for an expression, and <T> one of a type that is the same throughout.
@@ -93,11 +93,11 @@ _WITHOUT_ORDER = ("json",)
 class Expressions:
     """`variables` pairs each column or parameter in scope with its kind. Only OIDs that are `below` are called."""
 
-    def __init__(self, scene, variables=(), volatile=0.25, subqueries=False, below=math.inf):
-        self._scene, self._dice = scene, scene.dice
+    def __init__(self, state, variables=(), volatile=0.25, subqueries=False, below=math.inf):
+        self._state, self._dice = state, state.dice
         self._variables, self._volatile, self._subqueries = variables, volatile, subqueries
-        self._functions = [each for each in scene.schema.functions if each.oid < below]
-        self._operators = [each for each in scene.schema.operators if each.oid < below]
+        self._functions = [each for each in state.schema.functions if each.oid < below]
+        self._operators = [each for each in state.schema.operators if each.oid < below]
         self._has_enum_cast = any(each.result.kind == "enum" for each in self._functions)
         self._made = []
 
@@ -107,9 +107,9 @@ class Expressions:
             kind = "int4"
         elif self._dice.chance(0.15):
             kind = self._dice.weighted(COMMON) if kind in family("text") else self._dice.one(*family(kind))
-        return self.loose(kind, depth)
+        return self.coercible(kind, depth)
 
-    def loose(self, kind, depth):
+    def coercible(self, kind, depth):
         """Of the type, or of one that converts to it unasked."""
         if kind not in LITERALS:
             return "NULL"
@@ -123,13 +123,13 @@ class Expressions:
 
     def exact(self, kind, depth):
         if kind not in BUILT_IN:
-            return self.loose(kind, depth)
+            return self.coercible(kind, depth)
         made = self._made
         start = len(made)
         text = self._compound(kind, depth) if depth > 0 and self._dice.chance(0.85) else self._leaf(kind)
         inner = [part for other, part in made[start:] if other == kind]
         leaves = [_constant(kind, LITERALS[kind][0]), f"NULL::{kind}", *VOLATILE.get(kind, ())[:1]]
-        self._scene.simpler[text] = [each for each in leaves + inner if len(each) < len(text)]
+        self._state.simpler[text] = [each for each in leaves + inner if len(each) < len(text)]
         made.append((kind, text))
         return text
 
@@ -152,7 +152,7 @@ class Expressions:
 
     def _template(self, templates):
         split = (re.fullmatch(r"(?:(\d\d): )?(.*)", template).groups() for template in templates)
-        return self._dice.one(*(text for since, text in split if int(since or 0) <= self._scene.major))
+        return self._dice.one(*(text for since, text in split if int(since or 0) <= self._state.major))
 
     def _fill(self, template, kind, depth):
         shared = self._dice.weighted(COMMON)
@@ -169,14 +169,14 @@ class Expressions:
             # One branch may be deep while its siblings are mostly shallow, which keeps nesting affordable.
             below = depth if self._dice.chance(0.6) else 0
             is_first = match.start() == template.index(match[0])
-            return self.exact(wanted, below) if is_first else self.loose(wanted, below)
+            return self.exact(wanted, below) if is_first else self.coercible(wanted, below)
 
         return re.sub(r"<(\w+(?:\[\])?)>", placeholder, template)
 
     def _sequence(self):
-        if not (sequences := self._scene.schema.of_kind("S")):
+        if not (sequences := self._state.schema.of_kind("S")):
             return "(random() * 9)::bigint"
-        name = self._scene.name(self._dice.pick(sequences))
+        name = self._state.name(self._dice.pick(sequences))
         return self._dice.one(
             *(f"nextval('{name}')", f"nextval('{name}'::regclass)", f"pg_catalog.nextval('{name}')"),
             *(f"nextval('{name}'::text)", f"(nextval('{name}') + currval('{name}'))"),
@@ -194,20 +194,20 @@ class Expressions:
         return f"({self._fill(form, kind, depth)})"
 
     def _cast(self, kind, depth):
-        value, target = self.exact(self._dice.one(*family(kind)), depth), spelled(self._dice, kind)
+        value, target = self.exact(self._dice.one(*family(kind)), depth), any_name_of(self._dice, kind)
         return self._dice.one(f"({value})::{target}", f"CAST({value} AS {target})")
 
     def _subquery(self, kind, depth):
         return f"(SELECT {self.exact(kind, depth)})"
 
     def _through_own_type(self, kind, depth):
-        scene = self._scene
+        state = self._state
         chosen = self._dice.pick(
             each
-            for each in scene.schema.types
+            for each in state.schema.types
             if each.kind == kind or (each.kind in ("enum", "pair") and kind in ("int4", "text"))
         )
-        value = f"({self.loose(chosen.kind, depth)})::{scene.name(chosen)}"
+        value = f"({self.coercible(chosen.kind, depth)})::{state.name(chosen)}"
         if chosen.kind == "pair":
             return f"({value}).{'x' if kind == 'int4' else 'y'}"
         if chosen.kind == "enum":
@@ -217,19 +217,19 @@ class Expressions:
     def _own_type(self, kind, depth):
         if kind == "pair" and self._dice.chance(0.8):
             return f"ROW({self.exact('int4', depth)}, {self.exact('text', depth)})"
-        enums = [each for each in self._scene.schema.types if each.kind == "enum" and not each.is_domain]
+        enums = [each for each in self._state.schema.types if each.kind == "enum" and not each.is_domain]
         if kind == "enum" and len(enums) == 1 and self._dice.chance(0.6):
             if self._has_enum_cast:
                 value = self.exact("int4", depth)
             else:
                 value = f"CASE WHEN {self.exact('bool', depth)} THEN 'low' END"
-            return f"({value})::{self._scene.name(enums[0])}"
+            return f"({value})::{self._state.name(enums[0])}"
         return f"'{self._dice.one(*LITERALS[kind])}'"
 
     def _operator(self, kind, depth):
         chosen = self._dice.pick(each for each in self._operators if each.result.kind == kind)
-        name = chosen.name if chosen.schema in self._scene.schema.path else f"OPERATOR({chosen.qualified})"
-        left, right = self.loose(chosen.left.kind, depth), self.loose(chosen.right.kind, depth)
+        name = chosen.name if chosen.schema in self._state.schema.path else f"OPERATOR({chosen.qualified})"
+        left, right = self.coercible(chosen.left.kind, depth), self.coercible(chosen.right.kind, depth)
         if kind == "bool" and chosen.right.kind in ("int4", "text") and self._dice.chance(0.3):
             right = f"ANY (ARRAY[{right}]::{chosen.right.kind}[])"
         return f"({left} {name} {right})"
@@ -250,13 +250,13 @@ class Expressions:
                 first = dice.number(0, count)
                 named = [f"{name} => {value}" for name, value in zip(function.names, arguments, strict=False)]
                 arguments[first:] = dice.shuffled(named[first:])
-        text = f"{self._scene.name(function)}({', '.join(arguments)})"
+        text = f"{self._state.name(function)}({', '.join(arguments)})"
         return text if function.result.kind in (kind, "anyelement") else f"{text}::{kind}"
 
     def _argument(self, kind, depth):
         if kind not in BUILT_IN:
             return f"'{LITERALS[kind][0]}'" if kind in LITERALS else "NULL"
-        return self.loose(kind, depth) if depth > 0 else self._atom(kind)
+        return self.coercible(kind, depth) if depth > 0 else self._atom(kind)
 
     def _atom(self, kind):
         variables = [text for text, other in self._variables if other == kind]

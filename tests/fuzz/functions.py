@@ -42,118 +42,118 @@ BUILT_IN_NAMES = {"random": ((), "float8"), "now": ((), "timestamptz"), "abs": (
 BUILT_IN_NAMES |= {"lower": (("varchar",), "text"), "nextval": (("text",), "int8"), "length": (("text",), "int4")}
 
 
-def signature(scene, function):
+def signature(state, function):
     # A bare name could reach the built-in, and a change to that would outlast the case.
-    name = function.qualified if function.name in BUILT_IN_NAMES else scene.name(function)
-    return f"{name}({', '.join(scene.name(each) for each in function.types)})"
+    name = function.qualified if function.name in BUILT_IN_NAMES else state.name(function)
+    return f"{name}({', '.join(state.name(each) for each in function.types)})"
 
 
-def callable_functions(scene):
-    return [each for each in scene.schema.functions if each.result.kind != "trigger"]
+def callable_functions(state):
+    return [each for each in state.schema.functions if each.result.kind != "trigger"]
 
 
-def _definition(scene, name, parameters, result, *, named, defaults=0, variadic=False, replaces=None):
-    """`parameters` and `result` are pairs of a kind and a spelling."""
-    dice, declared, variables = scene.dice, [], []
+def _definition(state, name, parameters, result, *, named, defaults=0, variadic=False, replaces=None):
+    """`parameters` and `result` are pairs of a kind and a type name."""
+    dice, declared, variables = state.dice, [], []
     # A new body calls only older functions, or itself under a guard: endless recursion shows no verdict.
     below = replaces.oid if replaces else math.inf
-    for position, (kind, spelling) in enumerate(parameters):
-        text = f"p{position + 1} {spelling}" if named else spelling
+    for position, (kind, type_name) in enumerate(parameters):
+        text = f"p{position + 1} {type_name}" if named else type_name
         if variadic and position == len(parameters) - 1:
             text = f"VARIADIC {text}"
         if position >= len(parameters) - defaults:
-            text += f" DEFAULT {Expressions(scene, volatile=0.5, below=below).loose(kind, dice.number(0, 1))}"
+            text += f" DEFAULT {Expressions(state, volatile=0.5, below=below).coercible(kind, dice.number(0, 1))}"
         declared.append(text)
         variables.append((f"p{position + 1}" if named and dice.chance(0.7) else f"${position + 1}", kind))
     # The label is chosen apart from the body, so it is often wrong, in either direction.
     label = dice.weighted(_LABELS)
-    expressions = Expressions(scene, variables, volatile=0.15, subqueries=True, below=below)
-    kind, spelling = result
+    expressions = Expressions(state, variables, volatile=0.15, subqueries=True, below=below)
+    kind, type_name = result
     if kind == "anyelement":
         value = dice.one("$1", "COALESCE($1, $1)", f"CASE WHEN {expressions.exact('bool', 1)} THEN $1 END")
     else:
         depth = dice.one(0, 1, 1, 2)
-        value = expressions.assignable(kind, depth) if scene.major >= 13 else expressions.exact(kind, depth)
+        value = expressions.assignable(kind, depth) if state.major >= 13 else expressions.exact(kind, depth)
         if parameters and parameters[0][0] == "int4" and not variadic and dice.chance(0.06):
             again = ", ".join(["$1 - 1", *(text for text, _ in variables[1:])])
             value = f"CASE WHEN $1 BETWEEN 1 AND 3 THEN {name}({again}) ELSE {value} END"
-        if dice.chance(0.1) or (scene.major < 13 and spelling not in COMMON):
-            value = f"({value})::{spelling}"
+        if dice.chance(0.1) or (state.major < 13 and type_name not in COMMON):
+            value = f"({value})::{type_name}"
     traits = [label, *(trait for trait, share in _TRAITS.items() if dice.chance(share))]
     traits.append(dice.maybe(f"COST {dice.one(1, 5, 11)}", 0.15))
-    style = dice.weighted({"quoted": 6, "plpgsql": 2, "standard": 3 * (scene.major >= 14 and kind != "anyelement")})
+    style = dice.weighted({"quoted": 6, "plpgsql": 2, "standard": 3 * (state.major >= 14 and kind != "anyelement")})
     if style == "plpgsql":
-        body = f"LANGUAGE plpgsql AS $${dice.weighted(_BLOCKS).format(value, type=spelling)}$$"
+        body = f"LANGUAGE plpgsql AS $${dice.weighted(_BLOCKS).format(value, type=type_name)}$$"
     elif style == "standard":
         query = dice.weighted(_QUERIES).format(value).removesuffix(";")
         body = dice.one(f"RETURN {value}", f"LANGUAGE sql BEGIN ATOMIC {query}; END")
     else:
         body = f"LANGUAGE sql AS $${dice.weighted(_QUERIES).format(value)}$$"
-    head = f"CREATE {'OR REPLACE ' * bool(replaces)}FUNCTION {name}({', '.join(declared)}) RETURNS {spelling}"
+    head = f"CREATE {'OR REPLACE ' * bool(replaces)}FUNCTION {name}({', '.join(declared)}) RETURNS {type_name}"
     return " ".join(filter(None, (head, *traits, body)))
 
 
-def _plain_type(scene):
-    kind, spelling = any_type(scene, own=0.12, rare=0.04)
-    return kind, kind if spelling.endswith(")") and scene.dice.chance(0.8) else spelling
+def _plain_type(state):
+    kind, type_name = any_type(state, own=0.12, rare=0.04)
+    return kind, kind if type_name.endswith(")") and state.dice.chance(0.8) else type_name
 
 
-def create_function(scene):
-    dice = scene.dice
-    result = _plain_type(scene)
-    parameters = [result if dice.chance(0.5) else _plain_type(scene) for _ in range(dice.one(0, 0, 1, 1, 1, 2, 2, 3))]
-    name, variadic = scene.new_name("f", scene.schema.functions), dice.chance(0.06)
+def create_function(state):
+    dice = state.dice
+    result = _plain_type(state)
+    parameters = [result if dice.chance(0.5) else _plain_type(state) for _ in range(dice.one(0, 0, 1, 1, 1, 2, 2, 3))]
+    name, variadic = state.new_name("f", state.schema.functions), dice.chance(0.06)
     if variadic:
         parameters.append(("int4[]", "int[]"))
     elif dice.chance(0.06):
         parameters[:1] = [result := ("anyelement", "anyelement")]
     defaults = dice.number(0, len(parameters) - (result[0] == "anyelement")) if dice.chance(0.35) else 0
-    yield _definition(scene, name, parameters, result, named=dice.chance(0.6), defaults=defaults, variadic=variadic)
+    yield _definition(state, name, parameters, result, named=dice.chance(0.6), defaults=defaults, variadic=variadic)
 
 
-def overload_function(scene):
-    dice, other = scene.dice, scene.dice.pick(callable_functions(scene))
+def overload_function(state):
+    dice, other = state.dice, state.dice.pick(callable_functions(state))
     kinds = [dice.one("int4", "int8", "numeric", "float8", "text", "varchar") for _ in other.types or "x"]
     result = other.result.kind if other.result.kind in COMMON else "int4"
-    name = f"{dice.pick(scene.schema.schemas).name}.{other.name}"
+    name = f"{dice.pick(state.schema.schemas).name}.{other.name}"
     if not name.startswith(f"{other.schema}.") and dice.chance(0.7):
         kinds = [each.kind if each.kind in COMMON else "int4" for each in other.types]
-    yield _definition(scene, name, [(kind, kind) for kind in kinds], (result, result), named=bool(other.names))
+    yield _definition(state, name, [(kind, kind) for kind in kinds], (result, result), named=bool(other.names))
 
 
-def shadow_built_in(scene):
-    name = scene.dice.one(*BUILT_IN_NAMES)
+def shadow_built_in(state):
+    name = state.dice.one(*BUILT_IN_NAMES)
     kinds, result = BUILT_IN_NAMES[name]
-    yield _definition(scene, name, [(kind, kind) for kind in kinds], (result, result), named=False)
+    yield _definition(state, name, [(kind, kind) for kind in kinds], (result, result), named=False)
 
 
-def replace_function(scene):
-    old = scene.dice.pick(callable_functions(scene))
-    *parameters, result = ((each.kind, scene.name(each)) for each in (*old.types, old.result))
+def replace_function(state):
+    old = state.dice.pick(callable_functions(state))
+    *parameters, result = ((each.kind, state.name(each)) for each in (*old.types, old.result))
     kept = {"named": bool(old.names), "defaults": old.defaults, "variadic": old.variadic}
-    yield _definition(scene, old.qualified, parameters, result, replaces=old, **kept)
+    yield _definition(state, old.qualified, parameters, result, replaces=old, **kept)
 
 
-def alter_function(scene):
-    function = scene.dice.pick(callable_functions(scene))
-    word = "ROUTINE" if scene.major >= 11 and scene.dice.chance(0.1) else "FUNCTION"
-    yield f"ALTER {word} {signature(scene, function)} {scene.dice.one(*_CHANGES)}"
+def alter_function(state):
+    function = state.dice.pick(callable_functions(state))
+    word = "ROUTINE" if state.major >= 11 and state.dice.chance(0.1) else "FUNCTION"
+    yield f"ALTER {word} {signature(state, function)} {state.dice.one(*_CHANGES)}"
 
 
-def create_operator(scene):
-    dice = scene.dice
+def create_operator(state):
+    dice = state.dice
     kind, result = dice.one("int4", "int4", "text"), dice.one("int4", "bool", "text")
-    name = scene.new_name("f", scene.schema.functions)
-    yield _definition(scene, name, [(kind, kind)] * 2, (result, result), named=False)
+    name = state.new_name("f", state.schema.functions)
+    yield _definition(state, name, [(kind, kind)] * 2, (result, result), named=False)
     symbol = dice.one("###", "<+>", "=" if result == "bool" else "+")
     yield f"CREATE OPERATOR {symbol} (LEFTARG = {kind}, RIGHTARG = {kind}, PROCEDURE = {name})"
 
 
-def create_cast(scene):
-    dice = scene.dice
-    target = scene.name(dice.pick(each for each in scene.schema.types if each.kind == "enum" and not each.is_domain))
-    name, label = scene.new_name("f", scene.schema.functions), dice.weighted(_LABELS)
-    condition = Expressions(scene, [("$1", "int4")]).exact("bool", 1)
+def create_cast(state):
+    dice = state.dice
+    target = state.name(dice.pick(each for each in state.schema.types if each.kind == "enum" and not each.is_domain))
+    name, label = state.new_name("f", state.schema.functions), dice.weighted(_LABELS)
+    condition = Expressions(state, [("$1", "int4")]).exact("bool", 1)
     body = f"SELECT CASE WHEN {condition} THEN 'low'::{target} ELSE 'high' END"
     yield f"CREATE FUNCTION {name}(int) RETURNS {target} {label} LANGUAGE sql AS $${body}$$"
     yield f"CREATE CAST (int AS {target}) WITH FUNCTION {name}(int){dice.one('', ' AS ASSIGNMENT', ' AS IMPLICIT')}"

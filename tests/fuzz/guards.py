@@ -4,18 +4,18 @@ from fuzz.dice import NothingFits
 from fuzz.schema import Named
 
 
-def _or_another(scene, name):
+def _or_another(state, name):
     """The stock of names is small, so another number often gives one that was dropped or renamed."""
-    return name if scene.dice.chance(0.65) else f"{name.rstrip('0123456789')}{scene.dice.number(1, 4)}"
+    return name if state.dice.chance(0.65) else f"{name.rstrip('0123456789')}{state.dice.number(1, 4)}"
 
 
-def _perhaps(scene, objects):
-    found = scene.dice.pick(objects)
-    return found, Named(found.schema if found.schema != "pg_temp" else "public", _or_another(scene, found.name))
+def _perhaps(state, objects):
+    found = state.dice.pick(objects)
+    return found, Named(found.schema if found.schema != "pg_temp" else "public", _or_another(state, found.name))
 
 
-def _relation(scene):
-    dice, (_, asked) = scene.dice, _perhaps(scene, scene.schema.relations)
+def _relation(state):
+    dice, (_, asked) = state.dice, _perhaps(state, state.schema.relations)
     schema, name = asked.schema, asked.name
     return dice.one(
         f"SELECT WHERE to_regclass('{dice.one(name, asked.qualified)}') IS NOT NULL",
@@ -29,38 +29,38 @@ def _relation(scene):
     )
 
 
-def _column(scene):
-    dice, table = scene.dice, scene.dice.pick(scene.schema.of_kind("rpvm"))
+def _column(state):
+    dice, table = state.dice, state.dice.pick(state.schema.of_kind("rpvm"))
     column = dice.pick(table.payload)
-    name = _or_another(scene, column.name)
+    name = _or_another(state, column.name)
     return dice.one(
-        f"SELECT FROM pg_attribute WHERE attrelid = '{scene.name(table)}'::regclass AND attname = '{name}'"
+        f"SELECT FROM pg_attribute WHERE attrelid = '{state.name(table)}'::regclass AND attname = '{name}'"
         + dice.one("", " AND NOT attisdropped", " AND atthasdef", " AND attnotnull", " AND atttypid = 'text'::regtype"),
         f"SELECT FROM information_schema.columns WHERE table_name = '{table.name}' AND column_name = '{name}'"
         + dice.one(
             *("", f" AND table_schema = '{table.schema}'", " AND column_default IS NULL", " AND is_nullable = 'YES'"),
-            f" AND data_type = '{column.spelling.partition('(')[0]}'",
+            f" AND data_type = '{column.type_name.partition('(')[0]}'",
             f" AND udt_name = '{column.type.kind}'",
         ),
     )
 
 
-def _trigger(scene):
-    dice, table = scene.dice, scene.dice.pick(each for each in scene.schema.relations if each.triggers)
-    name = _or_another(scene, dice.one(*sorted(table.triggers)))
+def _trigger(state):
+    dice, table = state.dice, state.dice.pick(each for each in state.schema.relations if each.triggers)
+    name = _or_another(state, dice.one(*sorted(table.triggers)))
     table = dice.pick([table, *table.children])
     return dice.one(
         f"SELECT FROM pg_trigger WHERE tgname = '{name}'",
-        f"SELECT FROM pg_trigger WHERE tgrelid = '{scene.name(table)}'::regclass AND "
+        f"SELECT FROM pg_trigger WHERE tgrelid = '{state.name(table)}'::regclass AND "
         + dice.one(f"tgname = '{name}'", "NOT tgisinternal", f"tgname = '{name}' AND tgenabled = 'O'"),
         f"SELECT FROM information_schema.triggers WHERE event_object_table = '{table.name}'"
         f" AND trigger_name = '{name}'",
     )
 
 
-def _function(scene):
-    dice, (found, asked) = scene.dice, _perhaps(scene, scene.schema.functions)
-    types = ", ".join(scene.name(each) for each in found.types)
+def _function(state):
+    dice, (found, asked) = state.dice, _perhaps(state, state.schema.functions)
+    types = ", ".join(state.name(each) for each in found.types)
     return dice.one(
         f"SELECT FROM pg_proc WHERE proname = '{asked.name}'" + dice.maybe(" AND provolatile = 'v'", 0.3),
         f"SELECT WHERE to_regproc('{asked.name}') IS NOT NULL",
@@ -70,35 +70,35 @@ def _function(scene):
     )
 
 
-def _type(scene):
-    dice, (_, asked) = scene.dice, _perhaps(scene, scene.schema.types + scene.schema.relations)
+def _type(state):
+    dice, (_, asked) = state.dice, _perhaps(state, state.schema.types + state.schema.relations)
     return dice.one(
         f"SELECT FROM pg_type WHERE typname = '{asked.name}'" + dice.maybe(" AND typtype = 'd'", 0.3),
         f"SELECT WHERE to_regtype('{dice.one(asked.name, asked.qualified)}') IS NOT NULL",
     )
 
 
-def _schema(scene):
-    name = f"s{scene.dice.number(1, 4)}"
-    return scene.dice.one(
+def _schema(state):
+    name = f"s{state.dice.number(1, 4)}"
+    return state.dice.one(
         f"SELECT FROM pg_namespace WHERE nspname = '{name}'",
         f"SELECT FROM information_schema.schemata WHERE schema_name = '{name}'",
         f"SELECT WHERE to_regnamespace('{name}') IS NOT NULL",
     )
 
 
-def _rows(scene):
+def _rows(state):
     """The analyzer cannot know this one, and must keep what holds either way."""
-    return f"SELECT FROM {scene.name(scene.dice.pick(scene.schema.tables))}"
+    return f"SELECT FROM {state.name(state.dice.pick(state.schema.tables))}"
 
 
-def guard(scene):
-    dice = scene.dice
+def guard(state):
+    dice = state.dice
     try:
         ask = dice.weighted({_relation: 5, _column: 5, _trigger: 4, _function: 3, _type: 2, _schema: 1, _rows: 0.5})
-        query = ask(scene)
+        query = ask(state)
     except NothingFits:
-        query = _schema(scene)
+        query = _schema(state)
     if query.startswith("SELECT WHERE "):
         condition = query.removeprefix("SELECT WHERE ")
     else:

@@ -6,22 +6,22 @@ from hypothesis import strategies as st
 
 from fuzz import blocks, domains, functions, names, partitions, probes, tables, triggers, writes
 from fuzz.dice import Dice, NothingFits
-from fuzz.scene import Statement
+from fuzz.state import Statement
 
 # What Hypothesis shrinks a seed to. It stands for no step.
 SKIPPED = bytes(5)
 
 
-def undone(scene):
+def undone(state):
     """Changes that a rollback takes away again."""
-    to_savepoint = scene.in_transaction or scene.dice.chance(0.5)
-    if not scene.in_transaction:
-        scene.savepoints.clear()
+    to_savepoint = state.in_transaction or state.dice.chance(0.5)
+    if not state.in_transaction:
+        state.savepoints.clear()
         yield "BEGIN"
     if to_savepoint:
         yield "SAVEPOINT undo"
-    for _ in range(scene.dice.number(1, 2)):
-        yield from _step(scene, {step: weight for step, weight in CHANGES.items() if step not in _TRANSACTIONS})
+    for _ in range(state.dice.number(1, 2)):
+        yield from _step(state, {step: weight for step, weight in CHANGES.items() if step not in _TRANSACTIONS})
     yield "ROLLBACK TO undo" if to_savepoint else "ROLLBACK"
 
 
@@ -107,11 +107,11 @@ def _seeds(fewest, most):
 PLANS = st.builds(Plan, st.integers(0, len(THEMES) - 1), _seeds(2, 6), _seeds(1, 1), _seeds(3, 9), _seeds(1, 2))
 
 
-def _step(scene, weights):
+def _step(state, weights):
     for _ in range(10):
         has_begun = False
         try:
-            for statement in scene.dice.weighted(weights)(scene):
+            for statement in state.dice.weighted(weights)(state):
                 has_begun = True
                 yield statement
             return
@@ -120,7 +120,7 @@ def _step(scene, weights):
                 return
 
 
-def statements(scene, plan, in_blocks=0.0):
+def statements(state, plan, in_blocks=0.0):
     """Each is made only once the one before it has run. A share `in_blocks` of the DDL goes into DO blocks."""
     favoured = {module.__name__ for module in THEMES[plan.theme]}
     for stock, seeds in zip((GROUNDWORK, TABLES, CHANGES, WRITES), plan[1:], strict=True):
@@ -128,9 +128,9 @@ def statements(scene, plan, in_blocks=0.0):
         weights = {step: w * (factor.get(step, 4) if step.__module__ in favoured else 1) for step, w in stock.items()}
         for seed in seeds:
             if seed != SKIPPED:
-                scene.dice = Dice(seed)
-                for each in _step(scene, weights):
+                state.dice = Dice(seed)
+                for each in _step(state, weights):
                     statement = Statement(each) if isinstance(each, str) else each
-                    yield blocks.wrapped(scene, statement) if in_blocks and scene.dice.chance(in_blocks) else statement
-                if in_blocks and scene.dice.chance(in_blocks):
-                    yield from blocks.probe(scene)
+                    yield blocks.wrapped(state, statement) if in_blocks and state.dice.chance(in_blocks) else statement
+                if in_blocks and state.dice.chance(in_blocks):
+                    yield from blocks.probe(state)

@@ -6,14 +6,14 @@ from fuzz.schema import KEYS
 from fuzz.triggers import trigger_on
 
 
-def _partition_by(scene, used=()):
+def _partition_by(state, used=()):
     free = [key for key in KEYS if key not in used]
-    return f" PARTITION BY {scene.dice.one('LIST', 'RANGE')} ({free[0]})" if free else ""
+    return f" PARTITION BY {state.dice.one('LIST', 'RANGE')} ({free[0]})" if free else ""
 
 
-def _bound(scene, parent):
+def _bound(state, parent):
     taken = {child.key_value for child in parent.children}
-    if scene.major >= 11 and scene.dice.chance(0.15) and all(child.bound != "DEFAULT" for child in parent.children):
+    if state.major >= 11 and state.dice.chance(0.15) and all(child.bound != "DEFAULT" for child in parent.children):
         return "DEFAULT"
     value = next((value for value in range(1, 6) if value not in taken), None)
     if value is None:
@@ -23,70 +23,70 @@ def _bound(scene, parent):
     )
 
 
-def _newest(scene):
-    return max(scene.schema.tables, key=lambda table: table.oid, default=None)
+def _newest(state):
+    return max(state.schema.tables, key=lambda table: table.oid, default=None)
 
 
-def _grow(scene, parent):
+def _grow(state, parent):
     """One partition, with a leaf under it if it is partitioned itself."""
-    dice = scene.dice
-    below = _partition_by(scene, [each.key_column for each in parent.lineage if each.key]) if dice.chance(0.25) else ""
+    dice = state.dice
+    below = _partition_by(state, [each.key_column for each in parent.lineage if each.key]) if dice.chance(0.25) else ""
     own = [
-        f"{column.name} {tables.default(scene, column.type.kind, 0.6)}"
+        f"{column.name} {tables.default(state, column.type.kind, 0.6)}"
         for column in dice.some(parent.payload, 0.15)
         if not (column.identity or column.generated)
     ]
     options = f" ({', '.join(own)})" if own else ""
-    name = scene.new_name("p", scene.schema.relations)
-    yield f"CREATE TABLE {name} PARTITION OF {scene.name(parent)}{options} {_bound(scene, parent)}{below}"
-    made = _newest(scene)
+    name = state.new_name("p", state.schema.relations)
+    yield f"CREATE TABLE {name} PARTITION OF {state.name(parent)}{options} {_bound(state, parent)}{below}"
+    made = _newest(state)
     if made.is_partition and made.kind == "p" and not made.children:
-        yield from _grow(scene, made)
+        yield from _grow(state, made)
     elif dice.chance(0.4):
-        yield from trigger_on(scene, made)
+        yield from trigger_on(state, made)
 
 
-def create_tree(scene):
-    yield f"CREATE TABLE {tables.table_name(scene)} ({tables.columns(scene, volatile=0.1)}){_partition_by(scene)}"
-    root = _newest(scene)
+def create_tree(state):
+    yield f"CREATE TABLE {tables.table_name(state)} ({tables.columns(state, volatile=0.1)}){_partition_by(state)}"
+    root = _newest(state)
     if root and root.kind == "p":
-        for _ in range(scene.dice.one(2, 2, 3)):
-            yield from _grow(scene, next(each for each in scene.schema.tables if each.oid == root.oid))
+        for _ in range(state.dice.one(2, 2, 3)):
+            yield from _grow(state, next(each for each in state.schema.tables if each.oid == root.oid))
 
 
-def add_partition(scene):
-    yield from _grow(scene, scene.dice.pick(scene.schema.of_kind("p")))
+def add_partition(state):
+    yield from _grow(state, state.dice.pick(state.schema.of_kind("p")))
 
 
-def attach(scene):
-    dice, parent = scene.dice, scene.dice.pick(scene.schema.of_kind("p"))
+def attach(state):
+    dice, parent = state.dice, state.dice.pick(state.schema.of_kind("p"))
 
     def candidates():
-        shape = {(column.name, column.spelling) for column in parent.columns}
+        shape = {(column.name, column.type_name) for column in parent.columns}
         return [
             each
-            for each in scene.schema.tables
+            for each in state.schema.tables
             if not each.parents
             and each.oid != parent.lineage[-1].oid
-            and {(column.name, column.spelling) for column in each.columns} == shape
+            and {(column.name, column.type_name) for column in each.columns} == shape
         ]
 
     if not candidates():
         options = (
             dice.one("", " INCLUDING DEFAULTS")
             + " INCLUDING CONSTRAINTS"
-            + " INCLUDING GENERATED" * (scene.major >= 12)
+            + " INCLUDING GENERATED" * (state.major >= 12)
         )
-        yield f"CREATE TABLE {scene.new_name('p', scene.schema.relations)} (LIKE {scene.name(parent)}{options})"
+        yield f"CREATE TABLE {state.new_name('p', state.schema.relations)} (LIKE {state.name(parent)}{options})"
         if dice.chance(0.4):
-            yield from trigger_on(scene, dice.pick(candidates()))
+            yield from trigger_on(state, dice.pick(candidates()))
     child = dice.pick(candidates())
     if dice.chance(0.5):
-        yield f"TRUNCATE {scene.name(child)}"
-    yield f"ALTER TABLE {scene.name(parent)} ATTACH PARTITION {scene.name(child)} {_bound(scene, parent)}"
+        yield f"TRUNCATE {state.name(child)}"
+    yield f"ALTER TABLE {state.name(parent)} ATTACH PARTITION {state.name(child)} {_bound(state, parent)}"
 
 
-def detach(scene):
-    child = scene.dice.pick(each for each in scene.schema.tables if each.is_partition)
-    concurrently = scene.dice.maybe(" CONCURRENTLY", 0.2) if scene.major >= 14 and not scene.in_transaction else ""
-    yield f"ALTER TABLE {scene.name(child.parents[0])} DETACH PARTITION {scene.name(child)}{concurrently}"
+def detach(state):
+    child = state.dice.pick(each for each in state.schema.tables if each.is_partition)
+    concurrently = state.dice.maybe(" CONCURRENTLY", 0.2) if state.major >= 14 and not state.in_transaction else ""
+    yield f"ALTER TABLE {state.name(child.parents[0])} DETACH PARTITION {state.name(child)}{concurrently}"

@@ -67,7 +67,7 @@ class Type(Named):
 class Column:
     name: str
     type: Type
-    spelling: str
+    type_name: str
     identity: bool
     generated: bool
     inherited: bool

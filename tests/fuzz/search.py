@@ -6,8 +6,8 @@ from typing import NamedTuple
 import hypothesis
 
 from fuzz import comparison, features, history
-from fuzz.scene import Scene
 from fuzz.session import TransactionLost
+from fuzz.state import CaseState
 
 
 class Case(NamedTuple):
@@ -52,8 +52,8 @@ def _run(session, statements, simpler):
 
 
 def play(session, plan, in_blocks):
-    scene = Scene(session)
-    return _run(session, history.statements(scene, plan, in_blocks), scene.simpler)
+    state = CaseState(session)
+    return _run(session, history.statements(state, plan, in_blocks), state.simpler)
 
 
 def reduced(session, case):

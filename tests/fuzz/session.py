@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import psycopg
 
-from fuzz.scene import Statement
 from fuzz.schema import BUILT_IN_TYPES, READER, Schema
+from fuzz.state import Statement
 from pgmulti.server.verify.wal_reader import Wal
 
 # A backend slows down with every type that it has ever cached, and the catalog with every dead row.

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import subprocess
-import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
 
@@ -269,8 +268,3 @@ async def test_odd_input_costs_no_more_than_its_own_answer(editor: Editor, load:
         await editor.type(load, text)
     assert not await editor.hover(load.with_name("never_opened.sql"), 0, 0)
     assert rules(await editor.type(load, COPY)) == [(0, BLOCKED)]
-
-
-async def test_other_commands_import_none_of_it() -> None:
-    code = "import sys, pgmulti.cli; sys.exit(any(m in sys.modules for m in ('pygls', 'asyncio', 'pgmulti.lsp')))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

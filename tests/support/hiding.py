@@ -45,8 +45,8 @@ def _literal(text: str) -> str:
 def _is_missed(script: str, span: Span, naming: re.Match[str]) -> bool:
     """Whether the rest of the input shows that this definition is missing, by using a name that has no meaning.
 
-    Not if the name has another one (an overload, a built-in, a namesake in another schema), or if the script asks
-    what exists. docs/internals/model.md and docs/internals/routines.md state both assumptions.
+    Not if the name has another one (an overload, a built-in, one in another schema), or if the script asks
+    what exists. docs/internals/model.md states both assumptions.
     """
     name, builtins = naming["last"].strip('"').lower(), builtins_of(18)
     meanings = [each for each in re.finditer(_NAMING, script) if each["last"].strip('"').lower() == name]
@@ -75,7 +75,7 @@ def _names_and_values(script: str, span: Span) -> list[Token]:
 
 
 def definition_left_out(script: str, span: Span) -> Iterator[str]:
-    """Not that of a partition, an heir or a table with a foreign key, which changes another table without a trace."""
+    """Not that of a partition, a child or a table with a foreign key, which changes another table unseen."""
     sql = script[span.start : span.end]
     is_listed = re.match(r"(?i)create (or replace |foreign )?(table|function|domain|type|extension|server) ", sql)
     naming = is_listed and re.match(_NAMING, sql)
@@ -104,10 +104,10 @@ def placeholder_throughout(script: str, span: Span) -> Iterator[str]:
     for word in _names_and_values(script, span):
         namings = [each for each in re.finditer(_NAMING, script) if each["last"].lower() == word.text.lower()]
         if word.kind == "name" and all(_is_missed(script, Span(*each.span()), each) for each in namings):
-            hidden, hole = script, f"${{{_fresh(script, 'hidden')}}}"
+            hidden, variable = script, f"${{{_fresh(script, 'hidden')}}}"
             for each in reversed(statements(script)):
                 pattern = rf"(?i)(?<![\w$]){re.escape(word.text)}(?!\w|\$[\w{{])"
-                hidden = _put(hidden, each, re.sub(pattern, hole, script[each.start : each.end]))
+                hidden = _put(hidden, each, re.sub(pattern, variable, script[each.start : each.end]))
             yield hidden
 
 
@@ -146,7 +146,7 @@ def in_missing_include(script: str, span: Span) -> Iterator[str]:
 
 
 def with_syntax_error(script: str, span: Span) -> Iterator[str]:
-    """A stray token, anywhere after the words that say what the statement does and to what."""
+    """An extra token, anywhere after the words that say what the statement does and to what."""
     sql = script[span.start : span.end]
     naming, words = re.match(_NAMING, sql), tokens(sql)
     if not re.search(r"(?i)\bstdin\b|\batomic\b", sql):

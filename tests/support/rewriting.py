@@ -1,4 +1,4 @@
-"""Take a script apart into statements and tokens, and spell it otherwise. The tokens are the server's lexer's."""
+"""Take a script apart into statements and tokens, as the server's lexer does, and lay it out differently."""
 
 import itertools
 import re

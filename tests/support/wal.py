@@ -19,7 +19,8 @@ from support.postgres import Server, ServerError
 
 # Its rejection shows that the script ran to its end.
 LAST_LINE = "SELECT pgmulti_case_ended;"
-STAND_INS = "SELECT oid::regclass::text FROM pg_class WHERE relkind = 'r' AND relnamespace = to_regnamespace('remote')"
+REMOTE_TABLES = """SELECT oid::regclass::text FROM pg_class
+  WHERE relkind = 'r' AND relnamespace = to_regnamespace('remote')"""
 EMPTY_SCHEMAS = """DO $$DECLARE s name; BEGIN
   FOR s IN SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' LOOP
     EXECUTE format('DROP SCHEMA %I CASCADE', s);
@@ -110,10 +111,10 @@ def observe(
 
 
 def _remote_paths(dsn: str) -> set[str]:
-    """postgres_fdw sends a batch as one INSERT, so its rows share a command id in the stand-in table."""
+    """postgres_fdw sends a batch as one INSERT, so its rows share a command id in the remote table."""
     with connected(dsn) as connection:
         counts = [
             connection.execute(f"SELECT count(*), count(DISTINCT (xmin::text, cmin::text)) FROM {table}").fetchone()
-            for [table] in connection.execute(STAND_INS).fetchall()
+            for [table] in connection.execute(REMOTE_TABLES).fetchall()
         ]
     return {"multi" if commands < rows else "single" for rows, commands in counts if rows}

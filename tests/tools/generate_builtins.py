@@ -2,7 +2,7 @@
 
 Run it with all versions installed (`PGMULTI_TEST_VERSIONS=all tests/run` installs them):
 
-    PGMULTI_TEST_VERSIONS=all .venv/bin/python tests/tools/generate_builtins.py
+    PGMULTI_TEST_VERSIONS=all PYTHONPATH=tests .venv/bin/python tests/tools/generate_builtins.py
 """
 
 import itertools

@@ -25,8 +25,8 @@ class Statement(NamedTuple):
         return f"{self.sql};\n{self.rows}\\.\n" if self.sql.startswith("COPY") else f"{self.sql};\n"
 
 
-class Scene:
-    """`schema` is the server's as it is now, so it changes at each statement that a step yields."""
+class CaseState:
+    """What the steps of one case share. `schema` is the server's as it is now, so each statement changes it."""
 
     def __init__(self, session):
         self._session = session
