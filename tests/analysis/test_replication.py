@@ -7,6 +7,8 @@ from typing import Any
 import pytest
 
 from pgmulti import Source
+from pgmulti.engine.project.configuration import Configuration
+from pgmulti.engine.project.project import open_project
 from pgmulti.engine.replication import Replication, replication
 from pgmulti_rules.all_rules import RULES
 from support.command_line import ROOT, refusal, report, run
@@ -19,7 +21,8 @@ EXAMPLE = ("corpus/example/replication/publisher.sql", "--schema", "corpus/examp
 
 
 def analyze(publisher: str, subscriber: str = AB, profile: str = "logical-apply-v1", **options: Any) -> Replication:
-    return replication(Source("pub.sql", publisher), schema=Source("sub.sql", subscriber), profile=profile, **options)
+    project = open_project(Configuration(profile=profile, **options), [Source("pub.sql", publisher)])
+    return replication(project, Source("sub.sql", subscriber))
 
 
 def runs(publisher: str, subscriber: str = AB) -> str:
@@ -230,5 +233,7 @@ def test_a_snapshot_brings_its_publications(newest_server, tmp_path) -> None:
     with newest_server.scratch() as database:
         newest_server.psql(f"{VOLATILE} CREATE PUBLICATION narrow FOR TABLE a (id);", database)
         assert run("snapshot", newest_server.dsn(database), "-o", tmp_path / "subscriber.json").returncode == 0
-    result = replication(Source("pub.sql", AB), schema=tmp_path / "subscriber.json", profile="pg18")
+    result = replication(
+        open_project(Configuration(profile="pg18"), [Source("pub.sql", AB)]), tmp_path / "subscriber.json"
+    )
     assert verdicts(result, "table-sync") == {"a": "single"}

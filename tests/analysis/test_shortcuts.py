@@ -69,12 +69,13 @@ def kinds(node) -> list[list[str]]:
 @given(inserts)
 def test_a_shape_hides_no_syntax_error(sql: str) -> None:
     if shaped := shaped_insert(sql):
-        [statement] = libpg_query.decode(libpg_query.through_pglast(sql))["stmts"]
+        [statement] = libpg_query.decode(libpg_query.parse_to_json(sql))["stmts"]
         assert kinds(shaped.node) == kinds(lower(statement["stmt"]))
 
 
 @seeded(100)
 @given(st.lists(inserts | st.sampled_from(BETWEEN), max_size=4), st.sampled_from(["pg18", "append-optimized"]))
+@pytest.mark.slow
 def test_repeated_shapes_get_the_report_of_the_long_way(statements: list[str], profile: str) -> None:
     twice = [each for statement in statements for each in (statement, statement)]
     source = Source("dump.sql", SCHEMA + "\n".join(twice * 2))
@@ -120,6 +121,7 @@ PARTS += ["CREATE -- x\nFUNCTION f() BEGIN ATOMIC ", "END;", "-- Dumped by pg_du
 
 @seeded(600)
 @given(st.lists(st.sampled_from(PARTS), max_size=30).map("".join))
+@pytest.mark.slow
 def test_plain_statements_are_read_as_the_splitter_reads_them(script: str) -> None:
     def read(worthwhile: int) -> tuple[list, list]:
         with pytest.MonkeyPatch.context() as patch:
@@ -132,6 +134,7 @@ def test_plain_statements_are_read_as_the_splitter_reads_them(script: str) -> No
 
 @seeded(150)
 @given(st.lists(st.sampled_from([*PARTS, *BETWEEN, *["COPY t (a) FROM 'f';\n"] * 20]), max_size=30).map("".join))
+@pytest.mark.slow
 def test_reading_ahead_gives_the_report_of_going_one_by_one(script: str) -> None:
     def report(length: int) -> pgmulti.Report:
         with pytest.MonkeyPatch.context() as patch:

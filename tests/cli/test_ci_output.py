@@ -251,6 +251,7 @@ def closed_pipe() -> Iterator[int]:
 
 @pytest.mark.parametrize("name", FORMATS)
 @pytest.mark.parametrize(("copies", "status"), [(0, 0), (1, 1), (300, 1)])
+@pytest.mark.slow
 def test_a_closed_pipe_is_quiet_and_keeps_the_status(name: str, copies: int, status: int) -> None:
     command, sql = [PROGRAM, "check", "-", "--all", "--format", name], TABLE + COPY * copies
     with closed_pipe() as pipe:

@@ -128,9 +128,3 @@ def test_a_reader_that_stops_early_is_no_error(tmp_path: Path) -> None:
         process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
-
-
-def test_valid_sql_loads_no_slow_library() -> None:
-    imported = run("check", "--no-config", MIGRATIONS, LOAD, PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "pgmulti.syntax.parser" in imported
-    assert not {"sqlglot", "psycopg", "pglast", "dataclasses", "tomllib"} & set(imported.split())

@@ -74,7 +74,7 @@ def test_two_gates_of_one_rule_are_told_apart() -> None:
         gates = report("coverage", "-", "--profile", "append-optimized", sql=sql)["gates"]
         return [gate for gate in gates if gate["rule"] == "row-trigger"]
 
-    assert [gate["status"] for gate in row_triggers(row_triggers("")[1]["case"]["sql"])] == ["never", "alone"]
+    assert [gate["status"] for gate in row_triggers(row_triggers("SELECT 1;")[1]["case"]["sql"])] == ["never", "alone"]
 
 
 def test_a_declared_access_method_blocks(tmp_path: Path) -> None:

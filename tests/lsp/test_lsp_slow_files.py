@@ -13,6 +13,7 @@ BLOCKED = "CREATE TABLE t (n float DEFAULT random(), m int);\nCOPY t (m) FROM 'f
 
 
 @pytest.mark.parametrize("is_slow_first", [True, False])
+@pytest.mark.slow
 async def test_other_files_are_answered_while_a_huge_one_is_read(tmp_path: Path, is_slow_first: bool) -> None:
     folder = write_files(tmp_path, {"a/slow.sql": "", "b/quick.sql": ""})
     slow, quick = folder / "a/slow.sql", folder / "b/quick.sql"

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 import psycopg
 
-from pgmulti.engine.inputs import choose_profile
+from pgmulti.engine.project.history import Script
+from pgmulti.engine.project.profile_choice import profile_named
+from pgmulti.engine.project.project import Options
 from pgmulti.engine.verify_results import Comparison, Verification
-from pgmulti.replay.session import Cluster
 from pgmulti.server.connection import connected
 from pgmulti.server.verify.run import server_settings
 from pgmulti.server.verify.script import Bench
@@ -83,7 +84,7 @@ def observe(
     profile: str | None = None,
     scratch: Callable[[Server], AbstractContextManager[str]] = Server.scratch,
 ) -> Observation:
-    chosen = choose_profile(profile or f"pg{server.major}", ())
+    chosen = profile_named(profile or f"pg{server.major}")
     result, admin = Verification(chosen.name, server.installation.version), server.execute("SELECT").connection
     # Not verify's own scratch database: the cases' foreign servers need to know its name.
     with scratch(server) as database:
@@ -91,12 +92,10 @@ def observe(
             dsn=server.dsn(database),
             wal=Wal(admin),
             flusher=admin,
-            cluster=Cluster(chosen, server_settings(admin)),
-            profile=chosen,
-            variables={},
+            options=Options(chosen, server_settings(admin)),
             fence=None,
             result=result,
-        ).run(Source(case.name, f"{case.text}\nCOMMIT;\n{LAST_LINE}\n"))
+        ).run([Script(Source(case.name, f"{case.text}\nCOMMIT;\n{LAST_LINE}\n"))])
         faults = [each for each in result.not_run if each.location.source_line != LAST_LINE]
         if faults and faults[0].kind == "rejected":
             return Observation(None, f"line {faults[0].location.line}: {faults[0].message}")
