@@ -44,15 +44,6 @@ class Schema(NamedTuple):
     name: str
 
 
-class Setting(NamedTuple):
-    """Session state lives in the catalog, so that one undo mechanism serves it too. `owner` is its scope."""
-
-    id: Id
-    owner: Id
-    name: str
-    value: str | Unknown | None
-
-
 class Column(NamedTuple):
     """`type` starts with `?` where it has not been seen; `doubt` is about the type.
 
@@ -366,7 +357,6 @@ class Publication(NamedTuple):
 Object = (
     Database
     | Schema
-    | Setting
     | Relation
     | Trigger
     | RewriteRule

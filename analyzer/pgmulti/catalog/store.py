@@ -1,12 +1,13 @@
-"""The catalog: objects by id and by name, who uses whom, and the one undo log."""
+"""The catalog: the objects and notes of a cluster, the ways to look them up, and the log that undoes changes."""
 
 import contextlib
 import itertools
 from builtins import type as Class  # Inside Catalog, `type` is a method.
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
-from operator import attrgetter, itemgetter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from pgmulti.catalog import notes as n
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Id
@@ -29,39 +30,53 @@ from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Unknown
 
 Kind = TypeVar("Kind", bound=o.Object)
-Diff = list[tuple[o.Object | None, o.Object | None]]
-# Names are looked up by these settings, and other settings change far more often.
-_PATH_SETTINGS = ("database", "search_path", "role", "session_authorization", "ambiguous", "placeholders")
+NoteKind = TypeVar("NoteKind", bound=n.Note)
+# Where a value is stored: an object under its id, a note under its class and key.
+_Slot = Id | tuple[type, n.NoteKey]
+Diff = dict[_Slot, o.Object | n.Note | None]
+_NAME_LOOKUP_SETTINGS = ("search_path", "role", "session_authorization")
 _CHANGES_KEPT_FOR_EACH_OBJECT = 8
-_PLACE = attrgetter("owner", "name", "parents")
+
+
+class _LogEntry(NamedTuple):
+    slot: _Slot
+    old: Any
+    author: Statement | None
 
 
 class Catalog:
-    """Every change is one `put` or `remove` of a frozen value, and costs the same however large the catalog is."""
+    """A model of PostgreSQL's system catalogs: one mutable store of immutable values.
+
+    Only `put`, `remove`, `put_note` and `remove_note` change it, and each logs the value that it replaces. `mark` gives
+    a position in that log, from which one can undo or list the changes. ROLLBACK, savepoints, rejected statements and
+    conditional DDL are all built on that.
+    """
 
     def __init__(self, server: int) -> None:
         self.server = server
         self.builtins = builtins_of(server)
+        # Goes up with every change, so that a cache can tell that it is stale.
         self.revision = 0
-        # The script's statement that is running, by which each change is signed.
+        # The script's statement that is running. The log records it with each change.
         self.author: Statement | None = None
-        self._is_as_seen = self._takes_guesses = False
-        self._directory = directory = Directory()
-        # For others to read, without the cost of a call.
-        self.by_name, self.shared_names, self._by_owner = directory.by_name, directory.shared_names, directory.by_owner
-        # What others derive from the schemas, the operators and the search path. Emptied when one of these changes.
+        # A cache for name lookup, emptied when a schema, an operator or the search path changes.
         self.path_memo: dict[object, Any] = {}
-        # Likewise for the casts, the types and the results of functions.
+        # A cache for coercion, emptied when a cast, a type or a function's result type changes.
         self.cast_memo: dict[object, Any] = {}
         self._objects: dict[Id, o.Object] = {}
+        self._notes: dict[type, dict[n.NoteKey, Any]] = defaultdict(dict)
+        self._log: list[_LogEntry] = []
+        self._last_id = 0
+        self._is_as_seen = self._takes_guesses = False
+        self._directory = Directory()
+        self.by_name, self.shared_names = self._directory.by_name, self._directory.shared_names
+        self.find: Callable[[Id], o.Object | None] = self._objects.get
+        # `_links` is always up to date. The other indexes catch up with `_changed` when they are read.
         self._links = Index(link_keys)
-        # The other indexes catch up with `_changed` only when they are asked.
         self._indexes: dict[KeysOf, Index] = {}
         self._changed: list[Id] = []
-        self._log: list[tuple[Id, o.Object | None, Statement | None]] = []
-        self._last_id = 0
-        self.find: Callable[[Id], o.Object | None] = self._objects.get
-        self.mark: Callable[[], int] = self._log.__len__
+
+    # Changing objects
 
     def new_id(self) -> Id:
         """Ids sort in the order of creation."""
@@ -69,83 +84,104 @@ class Catalog:
         return "#" + str(self._last_id).zfill(8)
 
     def put(self, subject: Kind) -> Kind:
-        object_id = subject[0]
-        old = self._objects.get(object_id)
-        self._log.append((object_id, old, self.author))
-        if type(old) is o.Relation and _PLACE(old) == _PLACE(subject):
-            # By far the most common change, and it leaves the table where it is in the indexes.
-            self._objects[object_id] = subject
-            self._changed.append(object_id)
-            self.revision += 1
-        else:
-            self._replace(object_id, subject)
+        """Add the object, or replace the one with its id."""
+        self._write(subject.id, subject)
         return subject
 
     def remove(self, object_id: Id) -> None:
-        self._log.append((object_id, self._replace(object_id, None), self.author))
+        self._write(object_id, None)
 
-    def undo(self, mark: int) -> None:
-        while len(self._log) > mark:
-            self._replace(*self._log.pop()[:2])
-        self._forget_changes()
+    # Notes
 
-    def forget(self, mark: int) -> None:
-        """Give up the means to undo what came after `mark`."""
-        del self._log[mark:]
-        self._forget_changes()
+    def note(self, kind: Class[NoteKind], *key: str) -> NoteKind | None:
+        return self._notes[kind].get(key)
 
-    def changes_since(self, mark: int) -> list[tuple[o.Object | None, o.Object | None]]:
-        """Each object that differs, as it was and as it is."""
-        if mark == len(self._log):
-            return []
-        earliest = dict(map(itemgetter(0, 1), reversed(self._log[mark:])))
-        ids = sorted(earliest)
-        pairs = zip(map(earliest.get, ids), map(self.find, ids), strict=True)
-        return [(old, new) for old, new in pairs if old is not new]
+    def has_note(self, kind: Class[n.Note], *key: str) -> bool:
+        return key in self._notes[kind]
 
-    def diff_since(self, mark: int) -> Diff:
-        """All that `apply` needs to redo the changes after they have been undone."""
-        return self.changes_since(mark)
+    def notes(self, kind: Class[NoteKind]) -> list[NoteKind]:
+        """All notes of a class, in the order of their keys."""
+        found = self._notes[kind]
+        return [found[key] for key in sorted(found)]
 
-    def apply(self, diff: Diff) -> None:
-        for old, new in diff:
-            if new:
-                self.put(new)
-            elif old:
-                self.remove(old.id)
+    def put_note(self, note: NoteKind) -> NoteKind:
+        self._write((type(note), n.key_of(note)), note)
+        return note
+
+    def remove_note(self, note: n.Note | None) -> None:
+        if note is not None:
+            self._write((type(note), n.key_of(note)), None)
 
     def absence_doubt(self, object_id: Id) -> Unknown | None:
         """Why the object or column may not exist after all."""
-        found = self.get(o.Setting, f"maybe:{object_id}")
-        return found.value if found and isinstance(found.value, Unknown) else None
+        found = self.note(n.MayNotExist, object_id)
+        return found.doubt if found else None
+
+    # The undo log
+
+    def mark(self) -> int:
+        return len(self._log)
+
+    def undo(self, mark: int) -> None:
+        while len(self._log) > mark:
+            slot, old, _ = self._log.pop()
+            self._swap(slot, old)
+        self._drop_stale_indexes()
+
+    def forget(self, mark: int) -> None:
+        """Keep the changes after `mark`, but free the memory that it takes to undo them."""
+        del self._log[mark:]
+        self._drop_stale_indexes()
+
+    def changes_since(self, mark: int) -> list[tuple[o.Object | None, o.Object | None]]:
+        """Each object that differs, as it was and as it is, oldest object first."""
+        before = {slot: old for slot, old, _ in reversed(self._log[mark:]) if isinstance(slot, str)}
+        return [(before[each], self.find(each)) for each in sorted(before) if before[each] is not self.find(each)]
+
+    def note_changes_since(self, mark: int) -> list[tuple[n.Note | None, n.Note | None]]:
+        """Each note that differs, as it was and as it is."""
+        before = {slot: old for slot, old, _ in reversed(self._log[mark:]) if not isinstance(slot, str)}
+        return [(old, self._read(slot)) for slot, old in before.items() if old != self._read(slot)]
+
+    def diff_since(self, mark: int) -> Diff:
+        """All that `apply` needs to redo the changes after they have been undone."""
+        before = {slot: old for slot, old, _ in reversed(self._log[mark:])}
+        return {slot: self._read(slot) for slot, old in before.items() if old is not self._read(slot)}
+
+    def apply(self, diff: Diff) -> None:
+        for slot, new in diff.items():
+            self._write(slot, new)
 
     def authors_since(self, mark: int, ids: Collection[Id]) -> dict[Id, list[Statement]]:
         """The statements that changed each of the objects."""
         authors: dict[Id, list[Statement]] = {object_id: [] for object_id in ids}
-        entries = self._log[mark:] if ids else []
-        for object_id, _, author in itertools.compress(entries, map(authors.__contains__, map(itemgetter(0), entries))):
-            if author:
-                authors[object_id].append(author)
+        for slot, _, author in self._log[mark:] if ids else ():
+            if author and isinstance(slot, str) and slot in authors:
+                authors[slot].append(author)
         return authors
 
     @contextlib.contextmanager
     def rewinding(self, mark: int) -> Iterator[Iterator[tuple[Statement | None, list[o.Object]]]]:
-        """Steps back to `mark` one statement at a time, giving it and what it touched. Afterwards all is as it was."""
-        undone: list[tuple[Id, o.Object | None]] = []
+        """Undo one statement at a time, yielding it and the objects that it changed. On exit, all is redone."""
+        undone: list[tuple[_Slot, Any]] = []
 
         def steps() -> Iterator[tuple[Statement | None, list[o.Object]]]:
-            for author, entries in itertools.groupby(reversed(self._log[mark:]), lambda entry: entry[2]):
-                touched: list[o.Object | None] = []
-                for object_id, old, _ in entries:
-                    undone.append((object_id, self._replace(object_id, old)))
-                    touched += (old, undone[-1][1])
-                yield author, list(filter(None, touched))
+            for author, entries in itertools.groupby(reversed(self._log[mark:]), lambda entry: entry.author):
+                touched: list[o.Object] = []
+                for slot, old, _ in entries:
+                    newer = self._swap(slot, old)
+                    undone.append((slot, newer))
+                    if isinstance(slot, str):
+                        touched += filter(None, (old, newer))
+                yield author, touched
 
         try:
             yield steps()
         finally:
-            for object_id, newer in reversed(undone):
-                self._replace(object_id, newer)
+            for slot, newer in reversed(undone):
+                self._swap(slot, newer)
+
+    # Looking objects up by id
 
     def get(self, kind: type[Kind], object_id: Id) -> Kind | None:
         found = self._objects.get(object_id)
@@ -183,9 +219,9 @@ class Catalog:
 
     @contextlib.contextmanager
     def as_seen(self, with_guesses: bool = False) -> Iterator[None]:
-        """Take functions, domains and defaults to be as the SQL that was read left them, whatever else may have run.
+        """Within the block, ignore the doubts on functions, domains and defaults, and go by the SQL that was read.
 
-        `with_guesses` also takes a statement that may have meant any of several objects to have changed each.
+        With `with_guesses`, also assume that a statement that may have meant any of several objects changed each.
         """
         self._is_as_seen, self._takes_guesses = True, with_guesses
         try:
@@ -194,15 +230,17 @@ class Catalog:
             self._is_as_seen = False
 
     def overlooks(self, doubt: Unknown | None) -> bool:
-        """Whether `as_seen` sets this doubt aside."""
+        """Whether `as_seen` is in force and ignores this doubt."""
         return self._is_as_seen and doubt is not None and (self._takes_guesses or not doubt.is_one_of_several)
 
     def has_row_type(self, relation: o.Relation) -> bool:
         return relation.kind != "sequence" or self.server < releases.SEQUENCES_HAVE_NO_ROW_TYPE
 
+    # Looking objects up by name and by what they use
+
     def all(self, kind: Class[Kind], owner: Id | None = None, name: str | None = None) -> list[Kind]:
         """The objects of a kind, oldest first: all, or those of an owner, or those of an owner with a name."""
-        by_owner = self._by_owner[kind]
+        by_owner = self._directory.by_owner[kind]
         if owner is None:
             return self._sorted(itertools.chain(*by_owner.values())) if by_owner else []
         if owner not in by_owner:
@@ -217,25 +255,26 @@ class Catalog:
         return self._objects[owners[owner][0]] if owners and owner in owners else None  # type: ignore[return-value]
 
     def indexed(self, keys_of: KeysOf, key: Hashable) -> list[Any]:
-        """The objects among whose keys is this one. `keys_of` looks only at the object, which is no setting."""
+        """The objects for which `keys_of` gives this key. It must depend on nothing but the object."""
         index, changed = self._indexes.get(keys_of), self._changed
         if index is None:
             index = self._indexes[keys_of] = Index(keys_of, len(changed))
-            index.update(self._objects.keys() - itertools.chain(*self._by_owner[o.Setting].values()), self._objects)
+            index.update(self._objects, self._objects)
         elif index.position < len(changed):
             index.update(set(changed[index.position :]), self._objects)
             index.position = len(changed)
         return self._sorted(index.ids[key]) if key in index.ids else []
 
     def users(self, object_id: Id) -> list[o.Object]:
+        """The objects that depend on this object or column, as pg_depend would list them."""
         return self.indexed(uses, object_id)
 
     def bodies_naming(self, name: str) -> list[o.Function]:
-        """At least the SQL functions that have the name in a quoted body, which is bound only when it is used."""
+        """The SQL functions whose quoted body may use the name. The server records no dependency for these."""
         return self.indexed(body_words, min(words(name), default=""))
 
     def holders_of(self, member: str) -> list[o.Relation]:
-        """The relations that have a trigger or a constraint of this name, or may, each with its partitions."""
+        """The relations that may have a trigger or a constraint of this name, and their partitions."""
         found = self.indexed(member_keys, member_key(member)) + self.indexed(member_keys, MAY_HAVE_OTHER_MEMBERS)
         ids = {each.owner if isinstance(each, o.Trigger) else each.id for each in found}
         holders = filter(None, (self.get(o.Relation, each) for each in sorted(ids)))
@@ -250,15 +289,17 @@ class Catalog:
         return self._sorted(itertools.chain(*owners.values())) if owners else []
 
     def is_transition_table(self, function_id: Id, name: str) -> bool:
-        """Whether a trigger that calls the function has one of this name."""
+        """Whether a trigger that calls the function has a transition table of this name."""
         return ("transition table", function_id, name) in self._links.ids
-
-    def has_transient_objects(self) -> bool:
-        """Whether anything lasts only until the transaction ends."""
-        return "local" in self._by_owner[o.Setting] or DROPPED_ON_COMMIT in self._links.ids
 
     def dropped_on_commit(self) -> list[o.Relation]:
         return self._linked(DROPPED_ON_COMMIT)
+
+    def qualified(self, subject: o.Object) -> str:
+        schema = self.get(o.Schema, subject.owner)
+        return as_shown(f"{schema.name}.{subject.name}" if schema else subject.name)
+
+    # Partitions and inheritance
 
     def has_children(self, relation: o.Relation) -> bool:
         return relation.id in self._links.ids
@@ -284,9 +325,7 @@ class Catalog:
         while relation.is_partition and (parent := self.get(o.Relation, relation.parents[0])):
             yield (relation := parent)
 
-    def qualified(self, subject: o.Object) -> str:
-        schema = self.get(o.Schema, subject.owner)
-        return as_shown(f"{schema.name}.{subject.name}" if schema else subject.name)
+    # Internals
 
     def _linked(self, key: Any) -> list[Any]:
         return self._sorted(self._links.ids[key]) if key in self._links.ids else []
@@ -294,46 +333,56 @@ class Catalog:
     def _sorted(self, ids: Iterable[Id]) -> list[Any]:
         return [*map(self.find, sorted(ids))]
 
-    def _forget_changes(self) -> None:
-        """Where it would be quicker to build the indexes anew."""
+    def _drop_stale_indexes(self) -> None:
+        """After very many changes, building an index anew is quicker than catching up."""
         if len(self._changed) > _CHANGES_KEPT_FOR_EACH_OBJECT * len(self._objects):
             self._changed.clear()
             self._indexes.clear()
 
-    def _replace(self, object_id: Id, new: o.Object | None) -> o.Object | None:
-        objects = self._objects
-        old = objects.get(object_id)
+    def _read(self, slot: _Slot) -> Any:
+        return self._objects.get(slot) if isinstance(slot, str) else self._notes[slot[0]].get(slot[1])
+
+    def _write(self, slot: _Slot, new: o.Object | n.Note | None) -> None:
+        self._log.append(_LogEntry(slot, self._swap(slot, new), self.author))
+
+    def _swap(self, slot: _Slot, new: Any) -> Any:
+        """Store a value, or with None remove it, without logging. Returns the value that was there."""
+        old = self._read(slot)
+        if old is not new:
+            self.revision += 1
+            if isinstance(slot, str):
+                self._store_object(slot, old, new)
+            else:
+                self._store_note(*slot, new)
+        return old
+
+    def _store_object(self, object_id: Id, old: o.Object | None, new: o.Object | None) -> None:
         if new:
-            subject = objects[object_id] = new
-        elif old:
-            subject = objects.pop(object_id)
+            subject = self._objects[object_id] = new
         else:
-            return None
-        self.revision += 1
-        if not (old and new) or old[:3] != new[:3]:
+            subject = self._objects.pop(object_id)
+        if not (old and new) or (old.owner, old.name) != (new.owner, new.name):
             if old:
                 self._directory.remove(old)
             if new:
                 self._directory.add(new)
-        kind = type(subject)
-        if kind is not o.Setting:
-            self._changed.append(object_id)
-            if object_id in self._links.keys or (new and link_keys(new)):
-                self._links.update((object_id,), objects)
-        if kind is not o.Relation and kind is not o.Trigger:
-            self._forget_what_is_derived(old, subject)
-        return old
-
-    def _forget_what_is_derived(self, old: o.Object | None, subject: o.Object) -> None:
-        if type(subject) is o.Setting:
-            if subject.name in _PATH_SETTINGS:
-                self.path_memo.clear()
-            if subject.name == "database" and old != self.find(subject.id):
-                self.cast_memo.clear()
-        elif type(subject) in (o.Schema, o.Operator):
+        self._changed.append(object_id)
+        self._links.update((object_id,), self._objects)
+        if type(subject) in (o.Schema, o.Operator):
             self.path_memo.clear()
         elif type(subject) is o.Cast or (old and (type(old) is o.Type or _result(old) != _result(subject))):
             self.cast_memo.clear()
+
+    def _store_note(self, kind: Class[Any], key: n.NoteKey, new: n.Note | None) -> None:
+        old = self._notes[kind].pop(key, None)
+        if new is not None:
+            self._notes[kind][key] = new
+        if kind is n.Connection and old != new:
+            self.cast_memo.clear()
+        if kind in (n.Connection, n.AmbiguousNames, n.PlaceholderNames) or (
+            kind is n.Setting and key[1] in _NAME_LOOKUP_SETTINGS
+        ):
+            self.path_memo.clear()
 
 
 def _result(subject: o.Object) -> Id:

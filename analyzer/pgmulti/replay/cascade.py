@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id, depended_on
 from pgmulti.catalog.dependencies import cannot_outlive, part_of
+from pgmulti.catalog.notes import DroppedCast
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.lookup import MEMBERS, find_objects
 from pgmulti.semantics.names import has_ambiguous_names
-from pgmulti.semantics.settings import put_setting
 from pgmulti.syntax import statements as s
 
 
@@ -26,8 +26,7 @@ def drop(draft: Draft, node: s.Drop) -> None:
             elif o.is_user_object(subject.id):
                 doomed.append(subject.id)
                 if isinstance(subject, o.Cast) and has_ambiguous_names(draft.catalog):
-                    # An expression whose type is a placeholder may have been bound to the cast, and keeps its function.
-                    put_setting(draft.catalog, "dropped cast", subject.name, subject.function)
+                    draft.catalog.put_note(DroppedCast(subject.types, subject))
     if doomed:
         drop_objects(draft, doomed, node.cascade or node.objects[0].kind == "database")
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
+from pgmulti.catalog.notes import MayNotExist
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.binding.queries import Binder
 from pgmulti.semantics.names import TEMPORARY, creation_schema, find_relation, find_schema, path_doubt, search_path
-from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.semantics.settings import current_database
 from pgmulti.semantics.undefined import unseen_relation
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax.expressions import Name
@@ -52,21 +53,11 @@ class Rewrite(NamedTuple):
         return self._replace(cause=self.cause and doubt, assumed=self.seen_cause)
 
 
-def absence_doubt(catalog: Catalog, key: Id) -> Unknown | None:
-    """Why the object, column or constraint may not exist after all."""
-    found = catalog.get(o.Setting, f"maybe:{key}")
-    return found.value if found and isinstance(found.value, Unknown) else None
-
-
-def set_absence_doubt(catalog: Catalog, key: Id, doubt: Unknown) -> None:
-    put_setting(catalog, "maybe", key, doubt)
-
-
 def home_doubt(catalog: Catalog, home: Id | None) -> Unknown | None:
     """Why the search path may lead to another schema than `home` first: it is not known, or `home` may not exist."""
     if doubt := path_doubt(catalog):
         return doubt
-    doubt = absence_doubt(catalog, home) if home else None
+    doubt = catalog.absence_doubt(home) if home else None
     # A doubt without a place is over a schema that has only not been seen, and so is taken to exist.
     has_others = doubt and doubt.at and sum(bool(find_schema(catalog, each)) for each in search_path(catalog)) > 1
     return doubt if has_others else None
@@ -99,14 +90,14 @@ class Draft:
             raise Rejected(f"{feature} needs PostgreSQL {version}, and the profile is for {self.catalog.server}")
 
     def is_certain(self, subject: o.Object) -> bool:
-        return not getattr(subject, "doubt", None) and not absence_doubt(self.catalog, subject.id)
+        return not getattr(subject, "doubt", None) and not self.catalog.absence_doubt(subject.id)
 
     def schema(self, name: str) -> Id:
         """A schema that the input names but never creates is taken to exist: migration tools create theirs."""
         if found := find_schema(self.catalog, name):
             return found
         schema = self.catalog.put(o.Schema(self.catalog.new_id(), current_database(self.catalog), name))
-        set_absence_doubt(self.catalog, schema.id, Unknown("unknown-table", f"schema {name} has not been seen"))
+        self.catalog.put_note(MayNotExist(schema.id, Unknown("unknown-table", f"schema {name} has not been seen")))
         return schema.id
 
     def home(self, name: Name, temporary: bool = False) -> Id:
@@ -139,7 +130,7 @@ class Draft:
         self.assumes = True
         if isinstance(taken, o.Relation):
             taken = taken._replace(parents=(), is_partition=False)
-            doubt = taken.doubt or absence_doubt(self.catalog, taken.id)
+            doubt = taken.doubt or self.catalog.absence_doubt(taken.id)
             for trigger in self.catalog.all(o.Trigger, taken.id):
                 self.catalog.put(trigger._replace(doubt=trigger.doubt or doubt))
         self.catalog.put(taken._replace(name=f"{taken.name} (replaced)", owner=""))

@@ -2,10 +2,10 @@
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
+from pgmulti.catalog.notes import NewRelfilenode, StorageTransaction
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.semantics.names import find_relation
-from pgmulti.semantics.settings import put_setting, setting
 from pgmulti.syntax import statements as s
 
 _WITHOUT_STORAGE = ("foreign", "partitioned")
@@ -55,15 +55,14 @@ class NewStorage:
 
 
 def note_new_storage(draft: Draft, node: s.Node) -> None:
-    """The marks are local settings, so that a commit or a rollback takes them away."""
+    """Record the tables that the statement gave new storage, which old versions sync at commit."""
     catalog = draft.catalog
     ids = [rewrite.table for rewrite in draft.rewrites if isinstance(rewrite.cause, str)]
     ids += [draft.created.id] if draft.created else []
     ids += _truncated(catalog, node) if isinstance(node, s.Truncate) else ()
     for table_id in ids:
-        transaction = setting(catalog, "transaction") or catalog.new_id()
-        put_setting(catalog, "local", "transaction", transaction)
-        put_setting(catalog, "local", f"new storage {table_id}", transaction)
+        current = catalog.note(StorageTransaction) or catalog.put_note(StorageTransaction(catalog.new_id()))
+        catalog.put_note(NewRelfilenode(table_id, current.transaction))
 
 
 def _truncated(catalog: Catalog, node: s.Truncate) -> set[Id]:
@@ -82,10 +81,7 @@ def _truncated(catalog: Catalog, node: s.Truncate) -> set[Id]:
 
 
 def transaction_of_new_storage(catalog: Catalog, table: o.Relation) -> str | None:
-    """Only a plain logged table is synced."""
-    found = setting(catalog, f"new storage {table.id}")
-    return (
-        found
-        if isinstance(found, str) and table.kind in ("table", "unseen") and table.persistence == "permanent"
-        else None
-    )
+    """The open transaction, if it gave the table new storage that must be synced: only a logged table's is."""
+    found = catalog.note(NewRelfilenode, table.id)
+    is_synced = table.kind in ("table", "unseen") and table.persistence == "permanent"
+    return found.transaction if found and is_synced else None

@@ -66,7 +66,8 @@ class _Session:
             else:
                 self._handle(event)
             if executor.open_doubt:
-                self._perhaps_end_transaction(executor.open_doubt)
+                with executor.maybe(executor.open_doubt):
+                    session_settings.end_transaction(self._draft)
             elif not (transactions.marks or executor.doubt) and catalog.revision != settled:
                 session_settings.end_transaction(self._draft)
                 settled = catalog.revision
@@ -87,11 +88,6 @@ class _Session:
             executor.give_up(doubt, None)
         else:
             self._control(["rollback"])
-
-    def _perhaps_end_transaction(self, doubt: Unknown) -> None:
-        if self._catalog.has_transient_objects():
-            with self._executor.maybe(doubt):
-                session_settings.end_transaction(self._draft)
 
     def _handle(self, event: ParsedEvent) -> None:
         executor = self._executor

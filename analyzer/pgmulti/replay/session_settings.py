@@ -4,11 +4,19 @@ from collections.abc import Mapping
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
+from pgmulti.catalog.notes import UNTIL_COMMIT, Connection, Setting
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.cascade import drop_objects
 from pgmulti.replay.draft import Draft
 from pgmulti.semantics.names import TEMPORARY, find_schema, search_path
-from pgmulti.semantics.settings import SESSION_SETTINGS, clear_settings, current_database, put_setting, setting
+from pgmulti.semantics.settings import (
+    SESSION_SETTINGS,
+    clear_settings,
+    current_database,
+    put_setting,
+    setting,
+    settings_in,
+)
 from pgmulti.source.errors import InputError
 from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import statements as s
@@ -45,11 +53,12 @@ def start_cluster(draft: Draft, settings: Mapping[str, str]) -> None:
 
 def start_session(draft: Draft, database: Id) -> None:
     catalog = draft.catalog
-    put_setting(catalog, "connection", "database", database)
-    for scope in ("local", "session", "start"):
+    catalog.put_note(Connection(database))
+    _clear_transaction_notes(catalog)
+    for scope in ("session", "start"):
         clear_settings(catalog, scope)
     for scope in ("server", "given", "all databases", database):
-        for found in catalog.all(o.Setting, scope):
+        for found in settings_in(catalog, scope):
             if found.value is not None:
                 put_setting(catalog, "start", found.name, found.value)
 
@@ -90,7 +99,7 @@ def set_value(draft: Draft, node: s.Set, doubt: Unknown | None = None) -> None:
         value = doubt if doubt and placeholders_in(node.value or "") else node.value
         put_setting(catalog, "local" if node.local else "session", node.name, value)
         if not node.local:
-            catalog.remove(f"local:{node.name}")
+            catalog.remove_note(catalog.note(Setting, "local", node.name))
         if node.name == "session_authorization" and setting(catalog, "role"):
             set_value(draft, s.Set("role", None, node.local))
 
@@ -115,7 +124,12 @@ def discard(draft: Draft, node: s.Discard) -> None:
 
 def end_transaction(draft: Draft) -> None:
     """SET LOCAL and ON COMMIT DROP last until here."""
-    catalog = draft.catalog
-    if catalog.has_transient_objects():
-        clear_settings(catalog, "local")
-        drop_objects(draft, [table.id for table in catalog.dropped_on_commit()], cascade=True)
+    _clear_transaction_notes(draft.catalog)
+    drop_objects(draft, [table.id for table in draft.catalog.dropped_on_commit()], cascade=True)
+
+
+def _clear_transaction_notes(catalog: Catalog) -> None:
+    clear_settings(catalog, "local")
+    for kind in UNTIL_COMMIT:
+        for note in catalog.notes(kind):
+            catalog.remove_note(note)

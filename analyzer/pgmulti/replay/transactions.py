@@ -1,6 +1,6 @@
 """Transactions and savepoints, as marks in the catalog's undo log."""
 
-from pgmulti.catalog import objects as o
+from pgmulti.catalog.store import Diff
 from pgmulti.replay.draft import Draft
 from pgmulti.replay.session_settings import end_transaction
 from pgmulti.syntax.statements import Transaction
@@ -11,17 +11,13 @@ class Transactions:
         self.failed = False
         # Of the open transaction, if there is one, and of its savepoints.
         self.marks: list[tuple[str | None, int]] = []
-        self._prepared: dict[str, list[tuple[o.Object | None, o.Object | None]]] = {}
+        self._prepared: dict[str, Diff] = {}
 
     def run(self, draft: Draft, node: Transaction) -> None:
         """One that makes no sense here, such as COMMIT outside a transaction, changes nothing."""
         catalog = draft.catalog
         if node.action == "commit prepared":
-            for old, new in self._prepared.pop(node.name, ()):
-                if new:
-                    catalog.put(new)
-                elif old:
-                    catalog.remove(old.id)
+            catalog.apply(self._prepared.pop(node.name, {}))
         elif not self.marks:
             if node.action == "begin":
                 self.marks = [(None, catalog.mark())]
@@ -33,7 +29,7 @@ class Transactions:
             start = self.marks[0][1]
             end_transaction(draft)
             if node.action == "prepare":
-                self._prepared[node.name] = catalog.changes_since(start)
+                self._prepared[node.name] = catalog.diff_since(start)
             if node.action != "commit" or self.failed:
                 catalog.undo(start)
             self.failed = False

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id, Modifiers
+from pgmulti.catalog.notes import AmbiguousNames, DroppedCast, IndexName
 from pgmulti.catalog.store import Catalog
-from pgmulti.semantics.settings import current_database, put_setting, setting
+from pgmulti.semantics.settings import current_database, setting
 from pgmulti.source.lexer import clip_name, fold_case, tokens
 from pgmulti.source.placeholders import may_be_same, placeholders_in
 from pgmulti.syntax.expressions import Name, TypeName
@@ -123,7 +124,7 @@ def find_relation(catalog: Catalog, name: Name) -> o.Relation | None:
             relation: o.Relation = catalog.find(owners[schema][0])  # type: ignore[assignment]
             if len(owners) == 1 or len(name) > 1:
                 return relation
-            if catalog.find(f"maybe:{relation.id}") and len(owners.keys() & schemas) > 1:
+            if catalog.absence_doubt(relation.id) and len(owners.keys() & schemas) > 1:
                 return None
             return relation if owners.keys().isdisjoint(_perhaps_on_path(catalog)) else None
     return None
@@ -148,13 +149,13 @@ def hides_a_relation(catalog: Catalog, name: str) -> bool:
 
 
 def note_ambiguous_name(catalog: Catalog) -> None:
-    """From here on a name may mean another object than it seems to: one with a placeholder in its name, or an unseen one."""
+    """Record that from here on, a name may mean another object than lookup finds."""
     if not has_ambiguous_names(catalog):
-        put_setting(catalog, "names", "ambiguous", "")
+        catalog.put_note(AmbiguousNames())
 
 
 def has_ambiguous_names(catalog: Catalog) -> bool:
-    return catalog.find("names:ambiguous") is not None
+    return catalog.has_note(AmbiguousNames)
 
 
 @by_search_path
@@ -176,7 +177,7 @@ def _perhaps_on_path(catalog: Catalog) -> list[Id]:
 def is_loose_schema(catalog: Catalog, name: str) -> bool:
     """Whether a placeholder may be another name for a schema: not once the input creates it, or a table in it."""
     schema = find_schema(catalog, name)
-    is_own = schema and (not catalog.find(f"maybe:{schema}") or catalog.all(o.Relation, schema))
+    is_own = schema and (not catalog.absence_doubt(schema) or catalog.all(o.Relation, schema))
     return bool(placeholders_in(name)) and not is_own
 
 
@@ -291,13 +292,12 @@ def find_cast(catalog: Catalog, source: Id, target: Id) -> o.Cast | None:
 
 def dropped_casts(catalog: Catalog) -> list[o.Cast]:
     """The dropped casts that a stored expression may still use."""
-    found = [(each, *each.name.split(">", 1)) for each in catalog.all(o.Setting, "dropped cast")]
-    return [o.Cast("", "", each.name, (a, b), "explicit", str(each.value)) for each, a, b in found]
+    return [each.cast for each in catalog.notes(DroppedCast)]
 
 
 def is_index_name(catalog: Catalog, name: str) -> bool:
     """Whether a CREATE INDEX has used this name."""
-    return catalog.find(f"index:{name}") is not None
+    return catalog.has_note(IndexName, name)
 
 
 def sql_name(catalog: Catalog, subject: o.Object) -> str:

@@ -3,6 +3,7 @@
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply
 from pgmulti.catalog.builtins import builtins_of, extensions_with
+from pgmulti.catalog.notes import UnparsedFunction
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import type_label
 from pgmulti.source.placeholders import DYNAMIC, as_shown, may_be_same, placeholders_in
@@ -26,8 +27,8 @@ def unseen_relation(name: str, at: Location | None) -> Unknown:
 
 def unread_function(catalog: Catalog, name: str) -> Unknown | None:
     """Why there may be another function of this name than those in the catalog."""
-    found = catalog.get(o.Setting, f"unread:{name}")
-    return found.value if found and isinstance(found.value, Unknown) else None
+    found = catalog.note(UnparsedFunction, name)
+    return found.doubt if found else None
 
 
 def open_option(options: o.Options, name: str, at: Location | None) -> Unknown | None:

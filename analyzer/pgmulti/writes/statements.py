@@ -8,7 +8,6 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import BoundQuery
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.ddl.columns import row_scope
-from pgmulti.replay.draft import absence_doubt
 from pgmulti.replay.steps import Executed
 from pgmulti.semantics import volatility
 from pgmulti.semantics.binding.queries import Binder
@@ -282,7 +281,7 @@ def _rewrites(catalog: Catalog, step: Executed) -> Iterator[Write]:
         # It is not known which partitions are rewritten if all the causes for one of them are doubts.
         doubt = doubt or next(filter(None, (_only_doubt(causes[leaf.id]) for leaf in rewritten)), None)
         # A partitioned table has no rows of its own, so one of its partitions must be certain to be there.
-        absences = [absence_doubt(catalog, leaf.id) for leaf in rewritten]
+        absences = [catalog.absence_doubt(leaf.id) for leaf in rewritten]
         yield Write(
             "rewrite",
             tables.table_facts(catalog, table),

@@ -9,7 +9,6 @@ from pgmulti.catalog.bound import Apply, Const, Convert
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.ddl.foreign_tables import refusal
 from pgmulti.replay.ddl.roles import current_role, row_security
-from pgmulti.replay.draft import absence_doubt
 from pgmulti.replay.uncertain.inheritance import link_doubt
 from pgmulti.semantics.folding.conversions import has_constraints, unseen_type
 from pgmulti.semantics.names import sql_name
@@ -49,7 +48,7 @@ def leaf_facts(catalog: Catalog, leaf: o.Relation, target: o.Relation) -> facts.
     for member in catalog.partition_ancestry(leaf):
         if member.id == target.id:
             break
-        if doubt := absence_doubt(catalog, member.id) or link_doubt(catalog, member.id):
+        if doubt := catalog.absence_doubt(member.id) or link_doubt(catalog, member.id):
             return found._replace(absence=doubt)
     return found
 

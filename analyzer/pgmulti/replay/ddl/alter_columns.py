@@ -5,7 +5,8 @@ from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Stored, Variable
 from pgmulti.replay.cascade import drop_objects
 from pgmulti.replay.ddl import columns
-from pgmulti.replay.draft import Draft, Rejected, Rewrite, absence_doubt
+from pgmulti.replay.draft import Draft, Rejected, Rewrite
+from pgmulti.replay.uncertain.columns import either_column
 from pgmulti.replay.uncertain.inheritance import perhaps_below
 from pgmulti.replay.uncertain.taint import taint
 from pgmulti.semantics.binding.coercion import coerce, without_implicit_casts
@@ -37,7 +38,7 @@ def record_rewrite(draft: Draft, table: o.Relation, cause: Cause, as_seen: Cause
 def add_column(draft: Draft, table: o.Relation, node: s.AddColumn, only: bool) -> None:
     catalog, definition = draft.catalog, node.column
     existing = table.column(definition.name)
-    doubt = table.gap("columns") or (existing and absence_doubt(catalog, existing.id))
+    doubt = table.gap("columns") or (existing and catalog.absence_doubt(existing.id))
     if node.if_not_exists and not existing:
         namesakes = (each.name + definition.name for each in table.columns if may_be_same(each.name, definition.name))
         doubt = doubt or next(
@@ -58,7 +59,7 @@ def add_column(draft: Draft, table: o.Relation, node: s.AddColumn, only: bool) -
             as_seen = added_column_cause(catalog, column)
     if node.if_not_exists and doubt:
         cause, as_seen = cause and doubt, None if existing else as_seen
-        column = columns.either_column(existing, column, doubt)
+        column = either_column(existing, column, doubt)
     table = catalog.put(table.with_column(column))
     record_rewrite(draft, table, cause, as_seen)
     was_absent = bool(existing) and not node.if_not_exists
@@ -73,7 +74,7 @@ def _pass_down(
     has_it_already: set[str] = set()
     for member in children:
         own = member.column(column.name)
-        doubt = absence_doubt(catalog, own.id) if own else None
+        doubt = catalog.absence_doubt(own.id) if own else None
         if (own and not doubt) or not has_it_already.isdisjoint(member.parents):
             has_it_already.add(member.id)
             continue
@@ -81,7 +82,7 @@ def _pass_down(
         copy = column._replace(id=columns.new_column_id(draft, member), default=default, is_local=False, identity=False)
         was_absent = was_absent and not (own and (own.is_local or len(member.parents) > 1))
         if own and doubt and not was_absent:
-            copy = columns.either_column(own, copy._replace(is_local=own.is_local), doubt)
+            copy = either_column(own, copy._replace(is_local=own.is_local), doubt)
         kept = tuple(each for each in member.columns if each.name != column.name)
         member = catalog.put(member._replace(columns=(*kept, copy)))
         record_rewrite(draft, member, cause and doubt if doubt and not was_absent else cause, as_seen)
@@ -90,7 +91,7 @@ def _pass_down(
 def _existing_column(draft: Draft, table: o.Relation, name: str) -> o.Column:
     """One that a table with unknown columns may have gets a stand-in, of no known type."""
     column, doubt = table.column(name), table.gap("columns")
-    draft.assumes |= bool(doubt or (column and absence_doubt(draft.catalog, column.id)))
+    draft.assumes |= bool(doubt or (column and draft.catalog.absence_doubt(column.id)))
     if column:
         return column
     if doubt:

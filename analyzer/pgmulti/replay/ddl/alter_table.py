@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.notes import MayNotInherit
 from pgmulti.replay.ddl import alter_columns, columns
 from pgmulti.replay.ddl.alter_columns import reached, record_rewrite
 from pgmulti.replay.ddl.options import access_method, merged, merged_reloptions
@@ -12,7 +13,7 @@ from pgmulti.replay.ddl.roles import set_access
 from pgmulti.replay.ddl.tablespaces import move
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.uncertain.conditional import doubt_what_was_passed_down, drop_what_may_depend
-from pgmulti.replay.uncertain.inheritance import perhaps_below, settle_link
+from pgmulti.replay.uncertain.inheritance import perhaps_below
 from pgmulti.replay.uncertain.taint import taint
 from pgmulti.semantics.names import find_relation
 from pgmulti.semantics.undefined import unfilled
@@ -130,7 +131,7 @@ def _link(draft: Draft, table: o.Relation, node: s.Link, only: bool) -> None:
     other = draft.relation(node.other)
     parent, child = (table, other) if node.action in ("attach", "detach") else (other, table)
     if node.action == "attach" or not set(child.parents) - {parent.id}:
-        settle_link(catalog, child.id)
+        catalog.remove_note(catalog.note(MayNotInherit, child.id))
     if node.action in ("detach", "no inherit"):
         if parent.id not in child.parents:
             return

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import functools
-
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import Apply, Bound, Const, Either, Id, Stored, Value
+from pgmulti.catalog.bound import Apply, Const, Id, Stored, Value
 from pgmulti.replay.ddl.generated_names import choose_name
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.semantics.binding.coercion import coerce
@@ -17,7 +15,6 @@ from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.statement import Origin
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import ColumnRef, Expression, Name
-from pgmulti_rules.facts import Unknown
 
 _SERIALS: dict[Name, Id] = {
     (name,): f"int{size}"
@@ -164,36 +161,3 @@ def _key_of(table: o.Relation, names: tuple[str, ...]) -> list[Id]:
         if constraint.kind == "primary key":
             return [table.id, *constraint.uses]
     return ids
-
-
-def either_column(old: o.Column | None, new: o.Column, doubt: Unknown) -> o.Column:
-    """A column that is as `new` has it, or as `old` has it, or where there is no `old`, not there."""
-    if old and (old.type, old.modifiers, old.generated) != (new.type, new.modifiers, new.generated):
-        new = new._replace(doubt=doubt)
-    before = old.default if old else None
-    if before is new.default or new.generated or (old is None and new.default and is_doubtful(new.default)):
-        return new
-    first, second = before or _null(new.type), new.default or _null(new.type)
-    either = _either(new.type, first.expression, second.expression, doubt)
-    return new._replace(default=Stored(either, first.uses | second.uses))
-
-
-def _either(type_id: Id, old: Bound, new: Bound, doubt: Unknown) -> Either:
-    """Flat and without repeats, or it would double with each pass of a loop that has a doubt within a doubt."""
-    choices: list[Bound] = []
-    for side in (old, new):
-        for choice in side.arguments if type(side) is Either else (side,):
-            if choice not in choices:
-                choices.append(choice)
-    nearest = old if type(new) is Const else new
-    return Either(type_id, tuple(choices), nearest.doubt if type(nearest) is Either else doubt)
-
-
-@functools.lru_cache(maxsize=256)
-def _null(type_id: Id) -> Stored:
-    return Stored.of(Const(type_id, None))
-
-
-def is_doubtful(default: Stored) -> bool:
-    """Whether the default may be a mere constant, or absent."""
-    return type(default.expression) is Either and Const in map(type, default.expression.arguments)

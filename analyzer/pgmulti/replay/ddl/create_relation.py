@@ -3,15 +3,16 @@
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.bound import UNSEEN, BoundQuery, Id, Variable, modifiers_of, references, walk
+from pgmulti.catalog.notes import IndexName, MayNotExist
 from pgmulti.replay.ddl import columns
 from pgmulti.replay.ddl.options import access_method, merged, merged_reloptions
 from pgmulti.replay.ddl.tablespaces import initial_tablespace
-from pgmulti.replay.draft import Draft, absence_doubt, set_absence_doubt
+from pgmulti.replay.draft import Draft
 from pgmulti.replay.uncertain.taint import named_objects, taint
 from pgmulti.semantics.binding.expressions import output_type
 from pgmulti.semantics.names import TEMPORARY, find_relation, find_schema, may_mean_another
 from pgmulti.semantics.output_typmods import OutputDoubts
-from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.semantics.settings import current_database
 from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Name, Query
@@ -26,7 +27,7 @@ def _begin(draft: Draft, node: s.CreateTable, kind: o.RelationKind) -> o.Relatio
     # A stand-in for a CREATE that could not be read is there all the same.
     is_only_named = existing and existing.kind == "unseen" and existing.doubt and existing.doubt.rule == "unknown-table"
     if existing and node.if_not_exists and not is_only_named:
-        if doubt := absence_doubt(catalog, existing.id):
+        if doubt := catalog.absence_doubt(existing.id):
             taint(catalog, [existing], doubt)
         return None
     draft.claim(existing, "relation", "duplicate_table")
@@ -170,8 +171,8 @@ def _copy_columns(
 def _id_of_copy(draft: Draft, table: o.Relation, original: Id) -> Id:
     """The copy of a column that may not be there may not be there either."""
     copy_id = columns.new_column_id(draft, table)
-    if doubt := absence_doubt(draft.catalog, original):
-        set_absence_doubt(draft.catalog, copy_id, doubt)
+    if doubt := draft.catalog.absence_doubt(original):
+        draft.catalog.put_note(MayNotExist(copy_id, doubt))
     return copy_id
 
 
@@ -241,7 +242,7 @@ def _without(relation: o.Relation, aspect: o.Aspect) -> tuple[tuple[o.Aspect, Un
 
 def create_index(draft: Draft, node: s.CreateIndex) -> None:
     """Only the name is kept, so that a guard which asks for it is not answered with a false no."""
-    put_setting(draft.catalog, "index", node.name, "")
+    draft.catalog.put_note(IndexName(node.name))
     draft.assumes = True
 
 

@@ -23,7 +23,7 @@ from pgmulti.replay.uncertain import unmodelled_cascade
 from pgmulti.replay.uncertain.conditional import drop_what_may_depend, mark_conditional
 from pgmulti.replay.uncertain.placeholder_names import interpretations
 from pgmulti.semantics.names import find_schema, search_path
-from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.semantics.settings import current_database, local_settings
 from pgmulti.semantics.undefined import unfilled
 from pgmulti.source.placeholders import quote_name
 from pgmulti.syntax import statements as s
@@ -45,13 +45,10 @@ def create_schema(draft: Draft, node: s.CreateSchema) -> None:
             raise Rejected(f'schema "{node.name}" already exists', "duplicate_schema")
         draft.assumes = True
     if node.elements:
-        outer = catalog.get(o.Setting, "local:search_path")
-        put_setting(catalog, "local", "search_path", ", ".join(map(quote_name, (node.name, *search_path(catalog)))))
-        for element in (each for kind in _ELEMENT_ORDER for each in node.elements if isinstance(each, kind)):
-            _create_element(draft, element)
-        catalog.remove("local:search_path")
-        if outer:
-            catalog.put(outer)
+        path = ", ".join(map(quote_name, (node.name, *search_path(catalog))))
+        with local_settings(catalog, {"search_path": path}):
+            for element in (each for kind in _ELEMENT_ORDER for each in node.elements if isinstance(each, kind)):
+                _create_element(draft, element)
 
 
 def _create_element(draft: Draft, element: s.Node) -> None:

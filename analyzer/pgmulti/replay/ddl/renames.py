@@ -3,7 +3,7 @@
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.replay.ddl.alter_columns import reached
-from pgmulti.replay.draft import Draft, Rejected, absence_doubt
+from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.lookup import find_objects
 from pgmulti.replay.uncertain.conditional import doubt_what_was_passed_down
 from pgmulti.replay.uncertain.inheritance import perhaps_below
@@ -56,7 +56,7 @@ def _rename_column(draft: Draft, table: o.Relation, old: str, new: str) -> None:
     if not table.gap("columns"):
         if table.column(old) is None:
             raise Rejected(f'column "{old}" of {table.name} does not exist', "undefined_column")
-        if taken and not absence_doubt(draft.catalog, taken.id):
+        if taken and not draft.catalog.absence_doubt(taken.id):
             raise Rejected(f'column "{new}" of {table.name} already exists', "duplicate_column")
     mark = draft.catalog.mark()
     for member in reached(draft, table, only=False):

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.notes import Setting
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.semantics.names import find_relation
@@ -18,9 +19,8 @@ def current_role(catalog: Catalog) -> str | None:
     """The role that the script has set. Empty for the one that logged in, and None where it is not known."""
     role = setting(catalog, "role")
     if role in (None, "none"):
-        found = catalog.get(o.Setting, "local:session_authorization") or catalog.get(
-            o.Setting, "session:session_authorization"
-        )
+        name = "session_authorization"
+        found = catalog.note(Setting, "local", name) or catalog.note(Setting, "session", name)
         role = found.value if found else None
     if role is None:
         return ""

@@ -3,8 +3,9 @@
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.bound import BoundQuery, Id, Stored, references
+from pgmulti.catalog.notes import MayNotExist
 from pgmulti.replay.ddl.columns import row_scope
-from pgmulti.replay.draft import Draft, absence_doubt
+from pgmulti.replay.draft import Draft
 from pgmulti.replay.uncertain.inheritance import perhaps_below
 from pgmulti.semantics.names import find_relation, functions_by_schema
 from pgmulti.semantics.settings import current_database
@@ -29,8 +30,8 @@ def _make_room(draft: Draft, taken: list[o.Trigger] | list[o.RewriteRule], what:
 
 def create_trigger(draft: Draft, node: s.CreateTrigger) -> None:
     catalog, table = draft.catalog, draft.relation(node.table)
-    if table.is_partition and absence_doubt(catalog, table.id):
-        catalog.remove(f"maybe:{table.id}")  # It evidently is there.
+    if table.is_partition:
+        catalog.remove_note(catalog.note(MayNotExist, table.id))  # CREATE TRIGGER would fail if it did not exist.
     cloned = table.kind == "partitioned" and node.per_row
     if cloned and node.timing == "BEFORE":
         draft.require(releases.BEFORE_TRIGGERS_ON_PARTITIONED, "a BEFORE ROW trigger on a partitioned table")

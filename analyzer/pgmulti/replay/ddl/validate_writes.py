@@ -6,7 +6,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.ddl.foreign_tables import refusal
-from pgmulti.replay.draft import Draft, Rejected, absence_doubt
+from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.new_relfilenodes import NewStorage
 from pgmulti.semantics.names import find_relation
 from pgmulti.source.placeholders import placeholders_in
@@ -110,7 +110,7 @@ def _under_views(catalog: Catalog, table: o.Relation) -> o.Relation | None:
 
 def _generated_columns(catalog: Catalog, table: o.Relation) -> set[str]:
     generated = [column for column in table.columns if column.generated and not column.doubt]
-    if not generated or table.gap("columns") or any(absence_doubt(catalog, column.id) for column in table.columns):
+    if not generated or table.gap("columns") or any(catalog.absence_doubt(column.id) for column in table.columns):
         return set()
     return {column.name for column in generated}
 

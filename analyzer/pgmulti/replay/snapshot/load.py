@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.notes import UnparsedFunction
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay import session_settings
 from pgmulti.replay.cascade import drop_objects
@@ -174,7 +175,7 @@ def _doubt_own(context: Context, doubt: Unknown) -> bool:
             case "type" | "domain_constraint":
                 catalog.put(context.named_type()._replace(doubt=doubt))
             case "function" | "builtin_function":
-                put_setting(catalog, "unread", fields["name"], doubt)
+                catalog.put_note(UnparsedFunction(fields["name"], doubt))
                 taint.taint(catalog, catalog.anywhere(o.Function, fields["name"]), doubt)
             case _:
                 return False

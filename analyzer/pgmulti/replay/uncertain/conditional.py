@@ -1,100 +1,150 @@
 """DDL that may or may not have run: the catalog keeps what holds either way, and doubts the rest."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import UNSEEN, Either, Id
+from pgmulti.catalog.notes import MayNotExist, MayNotInherit, NewRelfilenode, Note, Setting, StorageTransaction
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.cascade import drop_objects
-from pgmulti.replay.draft import Draft, set_absence_doubt
+from pgmulti.replay.draft import Draft
 from pgmulti.replay.lookup import MEMBERS, find_objects
-from pgmulti.replay.uncertain.former_names import note_any_schema, note_former_name
-from pgmulti.replay.uncertain.inheritance import doubt_link
-from pgmulti.replay.uncertain.taint import doubted_column, is_tainted, taint
+from pgmulti.replay.uncertain.columns import doubted_column
+from pgmulti.replay.uncertain.former_names import note_former_name
+from pgmulti.replay.uncertain.taint import is_tainted, taint
 from pgmulti.semantics.names import has_ambiguous_names, is_loose_schema, note_ambiguous_name
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import may_be_same, placeholders_in
 from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
 
+_OnTable = o.Trigger | o.RewriteRule | o.Policy
+_RENAMABLE = (o.Relation, o.Function, o.Type, o.Schema)
 _CONTAINERS = ("schema", "extension")
 
 
 def mark_conditional(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
-    """Put the changes since `mark` in doubt, and say whether one of them could change a verdict.
-
-    A new table stays as it was defined: were it not created, a later write to it would fail.
-    """
-    changes = catalog.changes_since(mark)
-    created = {new.id: new for old, new in changes if isinstance(new, o.Relation) and not old}
-    # A write may reach a new partition through a parent that is there either way.
-    new_tables = {
-        key for key, table in created.items() if all(each.id in created for each in catalog.partition_ancestry(table))
-    }
-    vacated = {
-        (old.owner, old.name) for old, new in changes if isinstance(old, o.Relation) and not _same_name(old, new)
-    }
+    """Record that the changes since `mark` may not have happened. True if that can affect a verdict."""
+    changes, note_changes = catalog.changes_since(mark), catalog.note_changes_since(mark)
+    tables = _TableChanges.of(catalog, changes)
     matters = False
     for old, new in changes:
         subject = new or old
         assert subject
-        # One without an owner has made way for a namesake.
-        if (
-            new
-            and new.owner
-            and isinstance(old, o.Relation | o.Function | o.Type | o.Schema)
-            and not _same_name(old, new)
-        ):
+        # An empty owner marks an object that was replaced by one of the same name (see Draft.claim).
+        if new and new.owner and isinstance(old, _RENAMABLE) and not _same_name(old, new):
             note_former_name(catalog, old)
-            set_absence_doubt(catalog, old.id, doubt)
-        if isinstance(subject, o.Setting):
-            _blur_setting(catalog, subject, old, new, doubt)
-        elif subject.owner in new_tables:
+            catalog.put_note(MayNotExist(old.id, doubt))
+        if subject.owner in tables.standalone:
             continue
-        elif isinstance(subject, o.Relation):
-            blurred = subject
-            if isinstance(old, o.Relation) and new:
-                blurred = _either_relation(catalog, old, subject, doubt)
-            else:
-                blurred = _perhaps_absent(subject, doubt, is_reached=subject.id not in new_tables, created=created)
-            if not _same_name(old, new):
-                set_absence_doubt(catalog, subject.id, doubt)
-                note_ambiguous_name(catalog)
-            matters |= _doubts(blurred) != _doubts(subject)
-            if new or not catalog.named(o.Relation, subject.owner, subject.name):
-                catalog.put(blurred)
-            if new and not _same_name(old, new) and (new.owner, new.name) in vacated:
-                matters |= taint(catalog, [blurred], doubt)
-        elif isinstance(subject, o.Trigger | o.RewriteRule | o.Policy):
-            if type(old) is o.Trigger and type(new) is o.Trigger and _call(old) != _call(new):
-                subject = catalog.put(new._replace(arguments=None))
-            is_other = old and new and (old.name != new.name or _meaning(old) != _meaning(new))
-            replaced = old if is_other and isinstance(old, o.Trigger | o.RewriteRule | o.Policy) else None
-            if replaced:
-                catalog.put(replaced._replace(id=catalog.new_id(), doubt=replaced.doubt or doubt))
-            if replaced or not _same_name(old, new) or isinstance(subject, o.RewriteRule):
-                catalog.put(subject._replace(doubt=subject.doubt or doubt))
-                matters |= not isinstance(subject, o.Policy)
-        elif old and new and isinstance(new, o.Function | o.Type | o.Server) and _meaning(old) != _meaning(new):
-            catalog.put(new._replace(doubt=doubt))
-            matters = True
-        elif isinstance(subject, o.Schema) and old and new:
-            matters |= taint(catalog, catalog.all(o.Relation, subject.id), doubt)
-        elif isinstance(old, o.EventTrigger) and isinstance(new, o.EventTrigger) and old.enabled != new.enabled:
-            catalog.put(new._replace(enabled="always"))  # It may fire either way.
-        elif not (old and new):
-            # Without a cast, the server may still convert through text.
-            catalog.put(subject._replace(doubt=doubt) if isinstance(subject, o.Cast) else subject)
-            set_absence_doubt(catalog, subject.id, doubt)
+        if isinstance(subject, o.Relation):
+            matters |= _mark_relation(catalog, subject, old, new, tables, doubt)
+        elif isinstance(subject, _OnTable):
+            matters |= _mark_trigger_rule_or_policy(catalog, subject, old, new, doubt)
+        elif old and new:
+            matters |= _mark_altered(catalog, old, new, doubt)
+        else:
+            _mark_created_or_dropped(catalog, subject, doubt)
+    for old_note, new_note in note_changes:
+        _mark_note(catalog, old_note, new_note, doubt)
     return matters
+
+
+class _TableChanges(NamedTuple):
+    """What the conditional DDL did to the set of relations.
+
+    `standalone` are the new ones that no write can reach through an older parent. Such a table stays as it was defined,
+    with its triggers: had it not been created, a later write to it would fail.
+    """
+
+    created: set[Id]
+    standalone: set[Id]
+    freed_names: set[tuple[Id, str]]
+
+    @classmethod
+    def of(cls, catalog: Catalog, changes: list[tuple[o.Object | None, o.Object | None]]) -> Self:
+        tables = [new for old, new in changes if isinstance(new, o.Relation) and not old]
+        created = {table.id for table in tables}
+        return cls(
+            created,
+            {table.id for table in tables if all(each.id in created for each in catalog.partition_ancestry(table))},
+            {(old.owner, old.name) for old, new in changes if isinstance(old, o.Relation) and not _same_name(old, new)},
+        )
+
+
+def _mark_relation(
+    catalog: Catalog,
+    table: o.Relation,
+    old: o.Object | None,
+    new: o.Object | None,
+    changes: _TableChanges,
+    doubt: Unknown,
+) -> bool:
+    if isinstance(old, o.Relation) and new:
+        merged = _either_relation(catalog, old, table, doubt)
+    else:
+        merged = _perhaps_absent(table, changes, doubt)
+    matters = _doubts(merged) != _doubts(table)
+    # A dropped relation is put back, unless another has taken its name.
+    if new or not catalog.named(o.Relation, table.owner, table.name):
+        catalog.put(merged)
+    if not _same_name(old, new):
+        catalog.put_note(MayNotExist(table.id, doubt))
+        note_ambiguous_name(catalog)
+        if new and (new.owner, new.name) in changes.freed_names:
+            matters |= taint(catalog, [merged], doubt)
+    return matters
+
+
+def _mark_trigger_rule_or_policy(
+    catalog: Catalog, subject: _OnTable, old: o.Object | None, new: o.Object | None, doubt: Unknown
+) -> bool:
+    """If it was renamed or redefined, both versions are kept, each with the doubt."""
+    if type(old) is o.Trigger and type(new) is o.Trigger and _call(old) != _call(new):
+        subject = catalog.put(new._replace(arguments=None))
+    if isinstance(old, _OnTable) and new and (old.name != new.name or _meaning(old) != _meaning(new)):
+        catalog.put(old._replace(id=catalog.new_id(), doubt=old.doubt or doubt))
+    elif _same_name(old, new) and not isinstance(subject, o.RewriteRule):
+        return False
+    catalog.put(subject._replace(doubt=subject.doubt or doubt))
+    return not isinstance(subject, o.Policy)
+
+
+def _mark_altered(catalog: Catalog, old: o.Object, new: o.Object, doubt: Unknown) -> bool:
+    if isinstance(new, o.Function | o.Type | o.Server) and _meaning(old) != _meaning(new):
+        catalog.put(new._replace(doubt=doubt))
+        return True
+    if isinstance(new, o.Schema):
+        return taint(catalog, catalog.all(o.Relation, new.id), doubt)
+    if isinstance(old, o.EventTrigger) and isinstance(new, o.EventTrigger) and old.enabled != new.enabled:
+        catalog.put(new._replace(enabled="always"))  # It may fire either way.
+    return False
+
+
+def _mark_created_or_dropped(catalog: Catalog, subject: o.Object, doubt: Unknown) -> None:
+    # A cast is itself in doubt, because without it the server may still convert through text.
+    catalog.put(subject._replace(doubt=doubt) if isinstance(subject, o.Cast) else subject)
+    catalog.put_note(MayNotExist(subject.id, doubt))
+
+
+def _mark_note(catalog: Catalog, old: Note | None, new: Note | None, doubt: Unknown) -> None:
+    match new or old:
+        case MayNotExist() | MayNotInherit() as settled if new is None:
+            catalog.put_note(settled)
+        case Setting(scope="session" | "local") as setting:
+            if getattr(old, "value", None) != getattr(new, "value", None):
+                catalog.put_note(setting._replace(value=doubt))
+        case StorageTransaction() | NewRelfilenode() as storage:
+            catalog.put_note(storage._replace(transaction=None))
 
 
 def doubt_homes(catalog: Catalog, mark: int, doubt: Unknown) -> None:
     """What was created since `mark` may be in another schema. There, a function may have replaced its namesake."""
     for old, new in catalog.changes_since(mark):
         if isinstance(new, o.Relation | o.Function | o.Type) and not old:
-            note_any_schema(catalog, new)
-            set_absence_doubt(catalog, new.id, doubt)
+            note_former_name(catalog, new, in_any_schema=True)
+            catalog.put_note(MayNotExist(new.id, doubt))
             note_ambiguous_name(catalog)
         if isinstance(new, o.Function) and new.definition and new.definition.replace:
             for other in catalog.anywhere(o.Function, new.name):
@@ -182,14 +232,15 @@ def _may_call(trigger: o.Trigger, dropped: s.ObjectRef) -> bool:
     return dropped.kind != "function" or any(may_be_same(name, dropped.name[-1]) for name in names)
 
 
-def _perhaps_absent(table: o.Relation, doubt: Unknown, is_reached: bool, created: Container[Id]) -> o.Relation:
-    """Only what it does to writes into other tables is in doubt. A partition `is_reached` through its parent."""
+def _perhaps_absent(table: o.Relation, changes: _TableChanges, doubt: Unknown) -> o.Relation:
+    """A table that may not exist. Only its effects on writes to other tables are put in doubt."""
     constraints = tuple(
-        each._replace(doubt=doubt) if each.references and each.references not in created else each
+        each._replace(doubt=doubt) if each.references and each.references not in changes.created else each
         for each in table.constraints
     )
     table = table._replace(constraints=constraints)
-    return table.with_gap("storage", doubt) if table.kind == "foreign" and table.is_partition and is_reached else table
+    is_foreign_partition = table.kind == "foreign" and table.is_partition and table.id not in changes.standalone
+    return table.with_gap("storage", doubt) if is_foreign_partition else table
 
 
 def _same_name(old: o.Object | None, new: o.Object | None) -> bool:
@@ -220,15 +271,6 @@ def _meaning(subject: o.Object) -> object:
     return getattr(subject, "options", None)
 
 
-def _blur_setting(
-    catalog: Catalog, subject: o.Setting, old: o.Object | None, new: o.Object | None, doubt: Unknown
-) -> None:
-    if old and not new and subject.owner in ("maybe", "link"):
-        catalog.put(old)
-    elif subject.owner in ("session", "local") and getattr(old, "value", None) != getattr(new, "value", None):
-        catalog.put(subject._replace(value=doubt))
-
-
 def _either_relation(catalog: Catalog, old: o.Relation, new: o.Relation, doubt: Unknown) -> o.Relation:
     before, after = ({column.id: column for column in side.columns} for side in (old, new))
     columns = []
@@ -236,7 +278,7 @@ def _either_relation(catalog: Catalog, old: o.Relation, new: o.Relation, doubt: 
         if column.id in before and column.id in after and before[column.id].name == column.name:
             columns.append(doubted_column(catalog, before[column.id], column, doubt))
         else:
-            set_absence_doubt(catalog, column.id, doubt)
+            catalog.put_note(MayNotExist(column.id, doubt))
             # One that was dropped and added again is kept twice, and a name finds either.
             kinds = {(c.type, c.modifiers, c.generated) for c in old.columns + new.columns if c.name == column.name}
             either_type = column._replace(doubt=column.doubt or doubt) if len(kinds) > 1 else column
@@ -254,7 +296,7 @@ def _either_relation(catalog: Catalog, old: o.Relation, new: o.Relation, doubt: 
     if old.query is not new.query:
         either = either._replace(doubt=doubt)
     if old.parents != new.parents:
-        doubt_link(catalog, new.id, doubt)
+        catalog.put_note(MayNotInherit(new.id, doubt))
         if set(new.parents) < set(old.parents):
             either = either._replace(parents=old.parents, is_partition=old.is_partition)
         either = either.with_gap("insert triggers", doubt) if _gains_triggers(catalog, old, new) else either

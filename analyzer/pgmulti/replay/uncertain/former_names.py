@@ -1,38 +1,34 @@
-"""The other names that an object may have: a rename or a move may not have run, or its schema is not known."""
+"""The other names that an object may have, because a rename may not have run or its schema is not known."""
 
 from typing import Any
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.notes import FormerName
 from pgmulti.catalog.store import Catalog, Kind
 from pgmulti.source.placeholders import placeholders_in
 
-_SCOPE = "former name"
-_ANY_SCHEMA = "*"
 
-
-def note_former_name(catalog: Catalog, old: o.Object) -> None:
+def note_former_name(catalog: Catalog, old: o.Object, in_any_schema: bool = False) -> None:
     if not placeholders_in(old.name):
-        catalog.put(o.Setting(f"{_SCOPE}:{old.id} {old.owner} {old.name}", _SCOPE, old.name, f"{old.id} {old.owner}"))
-
-
-def note_any_schema(catalog: Catalog, subject: o.Object) -> None:
-    note_former_name(catalog, subject._replace(owner=_ANY_SCHEMA))
+        known = catalog.note(FormerName, old.name)
+        holders = (*(known.holders if known else ()), (old.id, None if in_any_schema else old.owner))
+        catalog.put_note(FormerName(old.name, tuple(dict.fromkeys(holders))))
 
 
 def is_former_name(catalog: Catalog, name: str) -> bool:
-    return bool(catalog.all(o.Setting, _SCOPE, name))
+    return catalog.has_note(FormerName, name)
 
 
 def under_former_names(catalog: Catalog, kind: type[Kind], name: str = "") -> list[Kind]:
-    """Each object as it is now, but with a name and an owner that it had."""
+    """Copies of the objects, oldest first, under each former name, or only under `name`."""
     found: list[Any] = []
-    for note in catalog.all(o.Setting, _SCOPE, name or None):
-        object_id, _, owner = str(note.value).partition(" ")
-        # In a list of all, a name with a placeholder in it stands for the former one already.
-        if (subject := catalog.get(kind, object_id)) and (name or not placeholders_in(subject.name)):
-            owners = _other_schemas(catalog, subject) if owner == _ANY_SCHEMA else [owner]
-            found += (subject._replace(owner=each, name=note.name) for each in owners)
-    return found
+    for note in filter(None, [catalog.note(FormerName, name)] if name else catalog.notes(FormerName)):
+        for object_id, schema in note.holders:
+            # In a list of all, a current name with a placeholder already covers the former name.
+            if (subject := catalog.get(kind, object_id)) and (name or not placeholders_in(subject.name)):
+                owners = _other_schemas(catalog, subject) if schema is None else [schema]
+                found += (subject._replace(owner=each, name=note.name) for each in owners)
+    return sorted(found, key=lambda subject: subject.id)
 
 
 def _other_schemas(catalog: Catalog, subject: o.Object) -> list[str]:

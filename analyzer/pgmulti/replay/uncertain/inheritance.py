@@ -1,30 +1,20 @@
-"""A partition or an inheritance child that may or may not be attached: it is kept attached, and what it inherits is doubted."""
+"""Partitions and inheritance children that may not be attached. The catalog keeps them attached, with a note."""
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
+from pgmulti.catalog.notes import MayNotInherit
 from pgmulti.catalog.store import Catalog
-from pgmulti.semantics.settings import put_setting
 from pgmulti_rules.facts import Unknown
-
-_SCOPE = "link"
 
 
 def link_doubt(catalog: Catalog, child: Id) -> Unknown | None:
-    """Why it may not be below its parents after all."""
-    found = catalog.get(o.Setting, f"{_SCOPE}:{child}")
-    return found.value if found and isinstance(found.value, Unknown) else None
-
-
-def doubt_link(catalog: Catalog, child: Id, doubt: Unknown) -> None:
-    put_setting(catalog, _SCOPE, child, doubt)
-
-
-def settle_link(catalog: Catalog, child: Id) -> None:
-    catalog.remove(f"{_SCOPE}:{child}")
+    """Why the table may not be a partition or a child of its parents after all."""
+    found = catalog.note(MayNotInherit, child)
+    return found.doubt if found else None
 
 
 def perhaps_below(catalog: Catalog, table: o.Relation) -> dict[Id, Unknown]:
-    """The members of the table's family that may not belong to it."""
+    """The table's partitions and children, at any depth, that may not be attached to it."""
     found: dict[Id, Unknown] = {}
     for member in catalog.family(table)[1:]:
         above = (found[parent] for parent in member.parents if parent in found)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.notes import PlaceholderNames
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.replay.lookup import IN_DATABASE, MEMBERS, find_objects
@@ -23,7 +24,7 @@ from pgmulti.semantics.names import (
     visible_functions,
     visible_operators,
 )
-from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
+from pgmulti.semantics.settings import SESSION_SETTINGS, current_database
 from pgmulti.semantics.undefined import unfilled
 from pgmulti.source.placeholders import may_be_same, placeholders_in
 from pgmulti.source.statement import Statement
@@ -41,7 +42,6 @@ _NAME_OBJECTS = frozenset(
     {s.AlterTable, s.CreateTrigger, s.CreateRule, s.DefinePolicy, s.Drop, s.Rename}
     | {s.AlterFunction, s.AlterDomain, s.AlterSequence, s.DefineServer, s.CreateFunction}
 )
-_HAS_PLACEHOLDERS = "names:placeholders"
 
 
 def may_vary(catalog: Catalog, statement: Statement, node: s.Node) -> bool:
@@ -62,18 +62,18 @@ def may_vary(catalog: Catalog, statement: Statement, node: s.Node) -> bool:
 @by_search_path
 def _ambiguous_names(catalog: Catalog) -> Literal["all", "hiding", "none"]:
     """Which names may mean another object than they seem to."""
-    if is_path_open(catalog) or catalog.find(_HAS_PLACEHOLDERS):
+    if is_path_open(catalog) or catalog.has_note(PlaceholderNames):
         return "all"
     return "hiding" if has_ambiguous_names(catalog) else "none"
 
 
 def note_names_with_placeholders(catalog: Catalog, mark: int) -> None:
     """Once an object or a member has a placeholder in its name, any later name may mean it."""
-    for _, new in () if catalog.find(_HAS_PLACEHOLDERS) else catalog.changes_since(mark):
-        if new and not isinstance(new, o.Setting):
+    for _, new in () if catalog.has_note(PlaceholderNames) else catalog.changes_since(mark):
+        if new:
             named = (new, *getattr(new, "columns", ()), *getattr(new, "constraints", ()))
             if any("${" in each.name for each in named):
-                put_setting(catalog, "names", "placeholders", "")
+                catalog.put_note(PlaceholderNames())
 
 
 def doubt_merged_columns(catalog: Catalog, mark: int, at: Location) -> bool:
@@ -82,7 +82,7 @@ def doubt_merged_columns(catalog: Catalog, mark: int, at: Location) -> bool:
     If the other is inherited, the server merges the two, and which default is left is not known.
     """
     may_clash = False
-    for old, new in catalog.changes_since(mark) if catalog.find(_HAS_PLACEHOLDERS) else ():
+    for old, new in catalog.changes_since(mark) if catalog.has_note(PlaceholderNames) else ():
         if not isinstance(new, o.Relation):
             continue
         names = [column.name for column in new.columns]

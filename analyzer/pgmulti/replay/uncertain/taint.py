@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.ddl.columns import either_column, is_doubtful
+from pgmulti.replay.uncertain.columns import doubted_column, is_doubtful
 from pgmulti.semantics.names import note_ambiguous_name
 from pgmulti.semantics.settings import current_database
 from pgmulti.source.lexer import tokens
@@ -112,15 +112,3 @@ def is_tainted(catalog: Catalog, subject: o.Object) -> bool:
 
 def _has_domain_default(catalog: Catalog, column: o.Column) -> bool:
     return bool(getattr(catalog.find(column.type), "default", None))
-
-
-def doubted_column(catalog: Catalog, old: o.Column | None, new: o.Column, doubt: Unknown) -> o.Column:
-    """As `either_column`, where a side without a default of its own has its domain's."""
-    if not (old and old.default is new.default and old.type == new.type):
-        old, new = old and _with_domain_default(catalog, old), _with_domain_default(catalog, new)
-    return either_column(old, new, doubt)
-
-
-def _with_domain_default(catalog: Catalog, column: o.Column) -> o.Column:
-    domain = None if column.default else catalog.type(column.type)
-    return column._replace(default=domain.default) if domain and domain.default else column

@@ -4,22 +4,22 @@ from collections.abc import Iterator
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.builtins import extension_package
+from pgmulti.catalog.notes import HasCollations
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.cascade import drop_objects
 from pgmulti.replay.draft import Draft, Problem
 from pgmulti.replay.uncertain.conditional import mark_conditional
 from pgmulti.replay.uncertain.taint import taint_everything
-from pgmulti.semantics.settings import current_database, put_setting
+from pgmulti.semantics.settings import current_database
 from pgmulti.source.placeholders import may_be_same
 from pgmulti.syntax import statements as s
 from pgmulti_rules.facts import Unknown
 
-_HAS_COLLATIONS = "collations"
 _OF_THE_SERVER = ("sql", "c", "internal")
 
 
 def place_collation(draft: Draft, node: s.PlaceCollation) -> None:
-    put_setting(draft.catalog, _HAS_COLLATIONS, draft.home(node.name), "")
+    draft.catalog.put_note(HasCollations(draft.home(node.name)))
     draft.assumes = True
 
 
@@ -35,7 +35,7 @@ def follow_cascade(draft: Draft, node: s.Drop, mark: int) -> None:
         message = f"the CASCADE at {at.path}:{at.line} may drop a language, and the functions that are written in it"
         mark_conditional(catalog, mark, Unknown("not-analyzed", message, at=at))
     schemas = (old for old, _ in changes if isinstance(old, o.Schema))
-    if any(catalog.named(o.Setting, _HAS_COLLATIONS, schema.id) for schema in schemas) and catalog.all(o.Relation):
+    if any(catalog.has_note(HasCollations, schema.id) for schema in schemas) and catalog.all(o.Relation):
         message = f"the CASCADE at {at.path}:{at.line} drops a collation, and the columns that may use it"
         doubt = Unknown("not-analyzed", message, at=at)
         if taint_everything(catalog, doubt):

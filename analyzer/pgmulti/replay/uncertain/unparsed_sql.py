@@ -5,8 +5,9 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.notes import MayNotExist, UnparsedFunction
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.draft import Draft, set_absence_doubt
+from pgmulti.replay.draft import Draft
 from pgmulti.replay.uncertain.taint import Named, may_change_schema, named_objects, taint, taint_everything
 from pgmulti.semantics.names import creation_schema, note_ambiguous_name
 from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
@@ -102,7 +103,7 @@ def stand_in(draft: Draft, doubt: Unknown) -> None:
         elif draft.statement.built_at:
             return
         catalog.put(table)
-        set_absence_doubt(catalog, table.id, doubt)
+        catalog.put_note(MayNotExist(table.id, doubt))
         note_ambiguous_name(catalog)
 
 
@@ -137,7 +138,7 @@ def _taint_statement(catalog: Catalog, words: _Words, doubt: Unknown) -> bool:
         verb == "create" or "rename" in names or catalog.builtins.functions(name)
     ):
         for each in (name, *words.after("rename", "to")):
-            put_setting(catalog, "unread", each, doubt)
+            catalog.put_note(UnparsedFunction(each, doubt))
     if (verb, kind) == ("alter", "table") and words.after("add", "constraint") and "," not in names:
         _doubt_constraints(catalog, [name], doubt)
         return False

@@ -3,9 +3,10 @@
 import re
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.notes import MayNotExist
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay import session_settings
-from pgmulti.replay.draft import Draft, Problem, set_absence_doubt
+from pgmulti.replay.draft import Draft, Problem
 from pgmulti.replay.uncertain.taint import Named, named_objects, taint, taint_everything
 from pgmulti.replay.uncertain.unparsed_sql import dependants, stand_in
 from pgmulti.semantics.names import note_ambiguous_name
@@ -54,7 +55,7 @@ def assume_changes(catalog: Catalog, migration: Unread) -> Problem:
     # It may have dropped them, so a later script is free to create them again.
     for each in named:
         if isinstance(each, o.Type):
-            set_absence_doubt(catalog, each.id, doubt)
+            catalog.put_note(MayNotExist(each.id, doubt))
     # A later CREATE TABLE IF NOT EXISTS may find the table there already.
     for created in re.findall(_CREATES_TABLE, text):
         stand_in(Draft(catalog, Statement(at.path, 1, "", created), ()), doubt)

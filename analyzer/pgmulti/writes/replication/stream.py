@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.notes import SendingTransaction, SentChange
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed
@@ -21,8 +22,6 @@ from pgmulti.writes.row_counts import RowCounter, copied_rows
 from pgmulti.writes.tables import leaves
 from pgmulti_rules.facts import Location, Unknown
 
-_SCOPE = "sent"
-_TRANSACTION = "local:sending transaction"
 _MAY_WRITE = r"(?i)\b(?:insert\s+into|update\s+\S+(?:\s+\S+){0,2}\s+set|delete\s+from|merge\s+into|truncate|execute)\b"
 _ADVICE = "check this run on a real subscriber"
 
@@ -54,10 +53,9 @@ class _Effect(NamedTuple):
 
 
 class Stream:
-    """Observes the publisher.
+    """Collects the changes that the publisher's statements send.
 
-    Each change leaves a token in the catalog, so whatever undoes DDL takes changes back too. A transaction is told by
-    a local setting, which ends with it.
+    Each change leaves a `SentChange` note in the catalog, so a rollback takes it back together with the DDL.
     """
 
     def __init__(self, catalog: Catalog, subscriber_tables: frozenset[str]) -> None:
@@ -67,7 +65,7 @@ class Stream:
         self.problems: list[Problem] = []
 
     def committed(self) -> list[Change]:
-        return [self._changes[token.id] for token in self._catalog.all(o.Setting, _SCOPE)]
+        return [self._changes[sent.change] for sent in self._catalog.notes(SentChange)]
 
     def observe(self, step: Executed) -> None:
         catalog, at = self._catalog, step.statement.location()
@@ -77,12 +75,12 @@ class Stream:
         if len(parts) > 1:
             doubt = doubt or Unknown("not-analyzed", "the parts of the statement may take turns", _ADVICE, at)
         for change in itertools.chain.from_iterable(parts):
-            token = catalog.put(o.Setting(catalog.new_id(), _SCOPE, "", None))
-            marker = catalog.find(_TRANSACTION) or catalog.put(o.Setting(_TRANSACTION, "local", token.id, None))
-            self._changes[token.id] = change._replace(
+            sent = catalog.put_note(SentChange(catalog.new_id()))
+            sending = catalog.note(SendingTransaction) or catalog.put_note(SendingTransaction(sent.change))
+            self._changes[sent.change] = change._replace(
                 rows=None if step.doubt else change.rows,
                 doubt=change.doubt or doubt,
-                transaction=marker.name,
+                transaction=sending.transaction,
                 is_early=not publications_of(catalog),
             )
 
