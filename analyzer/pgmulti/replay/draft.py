@@ -10,6 +10,7 @@ from pgmulti.catalog.notes import MayNotExist
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.binding.queries import Binder
 from pgmulti.semantics.names import TEMPORARY, creation_schema, find_relation, find_schema, path_doubt, search_path
+from pgmulti.semantics.rewrites import Cause, RewriteCause
 from pgmulti.semantics.settings import current_database
 from pgmulti.semantics.undefined import unseen_relation
 from pgmulti.source.statement import Origin, Statement
@@ -41,13 +42,13 @@ class Rewrite(NamedTuple):
     """
 
     table: Id
-    cause: str | Unknown | None
-    assumed: str = ""
+    cause: Cause
+    assumed: RewriteCause | None = None
     moved_to: str = ""
 
     @property
-    def seen_cause(self) -> str:
-        return self.cause if isinstance(self.cause, str) else self.assumed
+    def seen_cause(self) -> RewriteCause | None:
+        return self.cause if isinstance(self.cause, RewriteCause) else self.assumed
 
     def in_doubt(self, doubt: Unknown) -> Rewrite:
         return self._replace(cause=self.cause and doubt, assumed=self.seen_cause)

@@ -6,6 +6,7 @@ from pgmulti.catalog.notes import NewRelfilenode, StorageTransaction
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft
 from pgmulti.semantics.names import find_relation
+from pgmulti.semantics.rewrites import RewriteCause
 from pgmulti.syntax import statements as s
 
 _WITHOUT_STORAGE = ("foreign", "partitioned")
@@ -57,7 +58,7 @@ class NewStorage:
 def note_new_storage(draft: Draft, node: s.Node) -> None:
     """Record the tables that the statement gave new storage, which old versions sync at commit."""
     catalog = draft.catalog
-    ids = [rewrite.table for rewrite in draft.rewrites if isinstance(rewrite.cause, str)]
+    ids = [rewrite.table for rewrite in draft.rewrites if isinstance(rewrite.cause, RewriteCause)]
     ids += [draft.created.id] if draft.created else []
     ids += _truncated(catalog, node) if isinstance(node, s.Truncate) else ()
     for table_id in ids:

@@ -12,6 +12,7 @@ from pgmulti.replay.steps import Executed
 from pgmulti.semantics import volatility
 from pgmulti.semantics.binding.queries import Binder
 from pgmulti.semantics.names import creation_schema, find_relation
+from pgmulti.semantics.rewrites import RewriteCause
 from pgmulti.semantics.settings import setting
 from pgmulti.semantics.undefined import unfilled, unseen_relation
 from pgmulti.source.placeholders import as_shown, placeholders_in
@@ -257,14 +258,14 @@ def _is_literal(node: Expression) -> bool:
     return isinstance(node, Constant) and node.kind != "null"
 
 
-def _only_doubt(causes: list[str | Unknown]) -> Unknown | None:
+def _only_doubt(causes: list[RewriteCause | Unknown]) -> Unknown | None:
     doubts = [cause for cause in causes if isinstance(cause, Unknown)]
     return doubts[0] if len(doubts) == len(causes) else None
 
 
 def _rewrites(catalog: Catalog, step: Executed) -> Iterator[Write]:
     """One write for each table that is rewritten, but one for a partitioned table and its partitions."""
-    causes: dict[str, list[str | Unknown]] = {}
+    causes: dict[str, list[RewriteCause | Unknown]] = {}
     for rewrite in step.rewrites:
         if rewrite.table and rewrite.cause:
             causes.setdefault(rewrite.table, []).append(rewrite.cause)
@@ -275,7 +276,7 @@ def _rewrites(catalog: Catalog, step: Executed) -> Iterator[Write]:
         rewritten = [leaf for leaf in tables.leaves(catalog, table)[0] if leaf.id in causes]
         if table.kind == "partitioned" and not rewritten:
             continue
-        certain = tuple(dict.fromkeys(cause for cause in found if isinstance(cause, str)))
+        certain = tuple(dict.fromkeys(cause.text for cause in found if isinstance(cause, RewriteCause)))
         counts = [each.rows for each in rewritten or [table]]
         doubt = table.doubt if table.kind == "unseen" else _only_doubt(found)
         # It is not known which partitions are rewritten if all the causes for one of them are doubts.

@@ -1,4 +1,4 @@
-"""`table-rewrite`: real rewrites of tables that were there before the file."""
+"""The `table-rewrite` lint: warns when a file rewrites a table that existed before it."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,10 @@ from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine.results import Diagnostic
 from pgmulti.engine.wal.estimate import relation_wal
-from pgmulti.replay.draft import Rewrite, absence_doubt
+from pgmulti.replay.draft import Rewrite
 from pgmulti.replay.steps import Executed
 from pgmulti.semantics.names import creation_schema, sql_name
+from pgmulti.semantics.rewrites import RewriteCause
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import as_shown
 from pgmulti.source.statement import Statement
@@ -20,23 +21,36 @@ from pgmulti.syntax.keywords import quote_identifier
 from pgmulti_rules.facts import Location, Unknown
 
 _STILL_LOCKS = "each ALTER still takes that lock"
+# By the kind of cause.
+_ADVICE = {
+    "generated": "use an expression index, a view or, from 18, a VIRTUAL column for {column}; the ALTER still locks",
+    "identity": "add {column} as a plain column, fill it in batches, then ADD GENERATED; " + _STILL_LOCKS,
+    "domain": "add {column} with the domain's base type, and its rule as a CHECK ... NOT VALID; " + _STILL_LOCKS,
+    "default": "add {column} without a default, then SET DEFAULT, then fill the old rows in batches: "
+    "they are NULL until then, and " + _STILL_LOCKS,
+    "time zone": "if {column} holds UTC times, SET timezone = 'UTC' first; it still locks, and rebuilds indexes",
+    "type": "if the table is large, add a new column, fill it in batches and swap it for {column}; " + _STILL_LOCKS,
+}
 _NAMES_SHOWN = 5
 
 
 class _Rewrite(NamedTuple):
-    """`assumption` is what the finding rests on, if anything. `anchor` is the script's own statement."""
+    """One statement's rewrite of a table, or of several.
+
+    `assumption` is what the finding rests on, if anything. `anchor` is the script's top-level statement.
+    """
 
     step: Executed
     names: tuple[str, ...]
     sql_name: str
-    causes: tuple[str, ...]
+    causes: tuple[RewriteCause, ...]
     size: str
     assumption: str
     anchor: Location
 
 
 class Rewrites:
-    """Collects the rewrites of one file. One that happens on all that was seen counts, whatever is in doubt."""
+    """Collects the rewrites of one file. An uncertain one counts if it follows from the SQL that was read."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -44,7 +58,7 @@ class Rewrites:
         self._first_new_id = catalog.new_id()
         self._found: dict[Id, dict[Location, _Rewrite]] = {}
         # The statements that stand for several tables, or for one that is not in the catalog.
-        self._wholesale: dict[Location, _Rewrite] = {}
+        self._of_many_tables: dict[Location, _Rewrite] = {}
 
     def see(self, step: Executed) -> set[Id]:
         """Returns the ids of the tables that get a warning."""
@@ -53,28 +67,33 @@ class Rewrites:
             if rewrite.seen_cause or rewrite.moved_to:
                 by_table.setdefault(rewrite.table, []).append(rewrite)
         at, warned = step.statement.location(), set()
-        is_wholesale = isinstance(step.node, s.MoveAll) or bool(step.doubt and step.doubt.is_one_of_several)
+        is_of_many = isinstance(step.node, s.MoveAll) or bool(step.doubt and step.doubt.is_one_of_several)
         for table_id, rewrites in by_table.items():
             table = self._catalog.get(o.Relation, table_id)
             if table and ((table.is_partition and table.parents[0] in by_table) or not self._has_old_rows(table)):
                 continue
             found = self._rewrite(step, table, rewrites)
             warned.add(table_id)
-            if table and not is_wholesale:
+            if table and not is_of_many:
                 self._found.setdefault(table_id, {}).setdefault(at, found)
-            elif (first := self._wholesale.setdefault(at, found)) is not found:
-                self._wholesale[at] = first._replace(names=tuple(dict.fromkeys(first.names + found.names)), size="")
+            elif (first := self._of_many_tables.setdefault(at, found)) is not found:
+                self._of_many_tables[at] = first._replace(
+                    names=tuple(dict.fromkeys(first.names + found.names)), size=""
+                )
         return warned
 
     def _has_old_rows(self, table: o.Relation) -> bool:
-        if table.kind == "unseen" and not absence_doubt(self._catalog, table.id):
+        if table.kind == "unseen" and not self._catalog.absence_doubt(table.id):
             return True
         old = [m for m in self._catalog.family(table) if m.id < self._first_new_id and m.kind != "partitioned"]
         return any(member.id == table.id or member.is_partition for member in old)
 
     def _rewrite(self, step: Executed, table: o.Relation | None, rewrites: list[Rewrite]) -> _Rewrite:
         catalog = self._catalog
-        causes = [each.seen_cause or f"it moves to the tablespace {each.moved_to}" for each in rewrites]
+        causes = [
+            each.seen_cause or RewriteCause("storage", f"it moves to the tablespace {each.moved_to}")
+            for each in rewrites
+        ]
         if table:
             names: tuple[str, ...] = (catalog.qualified(table),)
         elif isinstance(step.node, s.AlterTable):
@@ -112,7 +131,7 @@ class Rewrites:
                 is_last_of_many = is_repeat and position == len(rewrites) - 1
                 combined = _combine(rewrites, authors[table_id]) if is_last_of_many else None
                 yield _diagnostic(rewrite, again, *(combined or (_avoid(rewrite), ""))), rewrite.anchor
-        for rewrite in self._wholesale.values():
+        for rewrite in self._of_many_tables.values():
             yield _diagnostic(rewrite, "", _avoid(rewrite), ""), rewrite.anchor
 
 
@@ -140,11 +159,12 @@ def _diagnostic(rewrite: _Rewrite, again: str, advice: str, sql: str) -> Diagnos
     if isinstance(node, s.MoveAll) and not names:
         subject = f"all {'materialized views' if node.materialized else 'tables'} in the tablespace {node.source}"
     assumption = f" (assuming that {rewrite.assumption})" if rewrite.assumption else ""
+    causes = "; ".join(cause.text for cause in rewrite.causes)
     return Diagnostic(
         location=rewrite.step.statement.location(),
         rule="table-rewrite",
         severity="warning",
-        title=f"this rewrites {subject}{rewrite.size}{again}: {'; '.join(rewrite.causes)}{assumption}",
+        title=f"this rewrites {subject}{rewrite.size}{again}: {causes}{assumption}",
         label="holds ACCESS EXCLUSIVE until every row is copied",
         advice=advice,
         sql=sql,
@@ -160,33 +180,25 @@ def _bytes(size: float) -> str:
     return f"{size:,.1f} TB"
 
 
+def _changed_columns(rewrite: _Rewrite) -> list[str]:
+    return [
+        change.column.name if isinstance(change, s.AddColumn) else change.name
+        for change in getattr(rewrite.step.node, "changes", ())
+        if isinstance(change, s.AddColumn | s.AlterColumn)
+    ]
+
+
 def _avoid(rewrite: _Rewrite) -> str:
-    node, causes = rewrite.step.node, " ".join(rewrite.causes)
-    for change in node.changes if isinstance(node, s.AlterTable) else ():
-        if isinstance(change, s.AddColumn) and f'new column "{change.column.name}"' in causes:
-            column, name = change.column, quote_identifier(change.column.name)
-            if column.generated:
-                return (
-                    f"use an expression index, a view or, from 18, a VIRTUAL column for {name}; the ALTER still locks"
-                )
-            if column.identity:
-                return f"add {name} as a plain column, fill it in batches, then ADD GENERATED; {_STILL_LOCKS}"
-            if "domain" in causes:
-                return f"add {name} with the domain's base type, and its rule as a CHECK ... NOT VALID; {_STILL_LOCKS}"
-            return (
-                f"add {name} without a default, then SET DEFAULT, then fill the old rows in batches: "
-                f"they are NULL until then, and {_STILL_LOCKS}"
-            )
-        if isinstance(change, s.AlterColumn) and change.action == "type" and f'column "{change.name}"' in causes:
-            name = quote_identifier(change.name)
-            if " in the time zone " in causes:
-                return f"if {name} holds UTC times, SET timezone = 'UTC' first; it still locks, and rebuilds indexes"
-            return f"if the table is large, add a new column, fill it in batches and swap it for {name}; {_STILL_LOCKS}"
+    """Advice for the first subcommand, as written, that causes the rewrite."""
+    for column in _changed_columns(rewrite):
+        for cause in rewrite.causes:
+            if cause.column == column and cause.kind in _ADVICE:
+                return _ADVICE[cause.kind].format(column=quote_identifier(column))
     return "run it when the table can be offline, or build a copy and swap the two"
 
 
 def _combine(rewrites: list[_Rewrite], authors: list[Statement]) -> tuple[str, str] | None:
-    """Advice to use one ALTER, and its text where that means the same. `authors` are all that changed the table."""
+    """Advice to merge the ALTERs, with the SQL if that is safe. `authors` are all statements that changed the table."""
     statements = [rewrite.step.statement for rewrite in rewrites]
     lines = ", ".join(str(statement.line) for statement in statements)
     advice = f"lines {lines} each rewrite this table: one ALTER TABLE would rewrite it once"
@@ -197,11 +209,7 @@ def _combine(rewrites: list[_Rewrite], authors: list[Statement]) -> tuple[str, s
     history = list(dict.fromkeys(authors))
     # Not so where one was rolled back or runs in a routine, or where the table changes in between.
     are_adjacent = any(history[start : start + len(statements)] == statements for start in range(len(history)))
-    columns = [
-        c.column.name if isinstance(c, s.AddColumn) else c.name
-        for c in changes
-        if isinstance(c, s.AddColumn | s.AlterColumn)
-    ]
+    columns = [column for rewrite in rewrites for column in _changed_columns(rewrite)]
     texts = [_subcommands(statement.sql) for statement in statements]
     # In one ALTER, every expression reads the row as it was before.
     mentioned = [{token.name for token in tokens(text)} & set(columns) for text in texts]

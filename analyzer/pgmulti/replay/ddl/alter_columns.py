@@ -11,7 +11,7 @@ from pgmulti.replay.uncertain.inheritance import perhaps_below
 from pgmulti.replay.uncertain.taint import taint
 from pgmulti.semantics.binding.coercion import coerce, without_implicit_casts
 from pgmulti.semantics.names import resolve_type
-from pgmulti.semantics.rewrites import Cause, added_column_cause, type_change_cause
+from pgmulti.semantics.rewrites import Cause, RewriteCause, added_column_cause, type_change_cause
 from pgmulti.semantics.undefined import unfilled
 from pgmulti.source.placeholders import may_be_same, placeholders_in
 from pgmulti.syntax import statements as s
@@ -31,8 +31,8 @@ def reached(draft: Draft, table: o.Relation, only: bool) -> list[o.Relation]:
 def record_rewrite(draft: Draft, table: o.Relation, cause: Cause, as_seen: Cause = None) -> None:
     """`as_seen` is the cause if the table, and what it uses, is as the SQL that was read left it."""
     if cause and table.kind in ("table", "partitioned", "matview", "unseen"):
-        is_assumed = isinstance(cause, Unknown) and isinstance(as_seen, str)
-        draft.rewrites.append(Rewrite(table.id, cause, str(as_seen) if is_assumed else ""))
+        assumed = as_seen if isinstance(cause, Unknown) and isinstance(as_seen, RewriteCause) else None
+        draft.rewrites.append(Rewrite(table.id, cause, assumed))
 
 
 def add_column(draft: Draft, table: o.Relation, node: s.AddColumn, only: bool) -> None:
@@ -112,7 +112,8 @@ def alter_column(draft: Draft, table: o.Relation, node: s.AlterColumn, only: boo
             case "expression":
                 draft.require(releases.SET_EXPRESSION, "SET EXPRESSION")
                 column = columns.with_default(draft, member, column, node.value)
-                cause = f'column "{column.name}" gets a new expression' if column.generated == "stored" else None
+                text = f'column "{column.name}" gets a new expression'
+                cause = RewriteCause("expression", text, column.name) if column.generated == "stored" else None
                 record_rewrite(draft, member, column.doubt or cause, cause)
             case "drop expression" if column.generated:
                 column = column._replace(default=None, generated="")
@@ -141,7 +142,7 @@ def _change_type(draft: Draft, table: o.Relation, old: o.Column, node: s.AlterCo
         doubt = old.doubt or table.gap("columns")
         # A column in doubt may have any type, so only a USING that is no mere conversion settles the matter.
         cause = _conversion_cause(draft, table, old._replace(type="", modifiers=()) if doubt else old, new, node)
-        if doubt and not (node.value and isinstance(cause, str)):
+        if doubt and not (node.value and isinstance(cause, RewriteCause)):
             cause = doubt
         as_seen = None
         # A length that only the planner knows has not been seen either.
@@ -163,7 +164,7 @@ def _conversion_cause(draft: Draft, table: o.Relation, old: o.Column, new: o.Col
     cause = type_change_cause(catalog, old, new, coerce(catalog, source, new.type, new.modifiers, "assignment", at), at)
     # A placeholder in USING may stand for the column itself.
     names = (name for each in find_all(ColumnRef, (node.value,)) for name in each.name)
-    if isinstance(cause, str) and (
+    if isinstance(cause, RewriteCause) and (
         placeholders := placeholders_in("".join(name for name in names if not table.column(name)))
     ):
         return unfilled(placeholders[0], draft.statement.location())

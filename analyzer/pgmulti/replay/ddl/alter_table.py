@@ -16,6 +16,7 @@ from pgmulti.replay.uncertain.conditional import doubt_what_was_passed_down, dro
 from pgmulti.replay.uncertain.inheritance import perhaps_below
 from pgmulti.replay.uncertain.taint import taint
 from pgmulti.semantics.names import find_relation
+from pgmulti.semantics.rewrites import RewriteCause
 from pgmulti.semantics.undefined import unfilled
 from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import statements as s
@@ -93,7 +94,7 @@ def _set_options(draft: Draft, table: o.Relation, node: s.SetOptions, only: bool
         return
     changed = table._replace(options=merged_reloptions(draft, table.options, node.options))
     if len({dict(each.options).get("oids") == "true" for each in (table, changed)}) > 1:
-        record_rewrite(draft, table, "the oid column is added or dropped")
+        record_rewrite(draft, table, RewriteCause("storage", "the oid column is added or dropped"))
     draft.catalog.put(changed)
 
 
@@ -184,7 +185,7 @@ def _set_storage(draft: Draft, table: o.Relation, node: s.SetStorage, only: bool
         doubt = table.gap("storage") or (
             _open_method(draft, table, changed) if node.aspect == "access method" else None
         )
-        as_seen = cause if is_change else None
+        as_seen = RewriteCause("storage", cause) if is_change else None
         record_rewrite(draft, table, doubt or as_seen, as_seen)
     draft.catalog.put(changed)
 
