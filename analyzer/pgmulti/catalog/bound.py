@@ -1,4 +1,4 @@
-"""Expressions whose names are bound to ids, as the server stores them. An empty `type` is not known."""
+"""Expressions with their names resolved to ids, as the server stores them. An empty `type` is not known."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Bound: TypeAlias = "Const | Variable | Argument | Apply | Convert | Construct | 
 
 
 class Value(Enum):
-    """What is known of a value that is not at hand."""
+    """What is known about a value that cannot be computed."""
 
     NOT_NULL = "a constant that is not NULL"
     CONSTANT = "a constant, perhaps NULL"
@@ -25,7 +25,7 @@ class Value(Enum):
 
 
 class Const(NamedTuple):
-    """A `value` of None is NULL. A literal of regclass or its kin `refers` to its object."""
+    """A constant; a `value` of None is NULL. A literal of regclass or another reg* type `refers` to its object."""
 
     type: Id
     value: object
@@ -44,9 +44,9 @@ class Argument(NamedTuple):
 
 
 class Apply(NamedTuple):
-    """A call. `functions` has every candidate where unknown types leave a choice, and none for an unseen name.
+    """A function or operator call. An argument of None takes the parameter's default, at planning time.
 
-    An argument of None is left to the parameter's default, which the server looks up when it plans.
+    `functions` has several candidates if unknown types leave a choice, and none if the name is undefined.
     """
 
     type: Id
@@ -73,10 +73,10 @@ class Convert(NamedTuple):
 
 
 class Construct(NamedTuple):
-    """Syntax that is no call; the kinds are those of a Form. A switch compares with the Variable `TESTED`.
+    """An expression that is not a call, such as CASE or COALESCE. The kinds are those of the syntax node `Form`.
 
-    `modifiers` are its own: those of a field, of LOCALTIME(2), or of a subscripted domain. A field `refers` to its
-    column.
+    A "switch" (CASE x WHEN) compares with the Variable `TESTED`. `modifiers` are those of a field, of LOCALTIME(2), or
+    of a subscripted domain. A field selection `refers` to its column.
     """
 
     type: Id
@@ -91,9 +91,9 @@ TESTED = "tested"
 
 
 class BoundQuery(NamedTuple):
-    """`outputs` is None where the columns are not known. `inner` has subqueries in FROM, CTEs and set arms.
+    """A query. `outputs` is None if its columns are not known. `inner` has FROM subqueries, CTEs and UNION arms.
 
-    `base` is the one relation of a query that is plain enough for a view of it to be updatable.
+    `base` is the query's only relation, if a view of the query would be automatically updatable.
     """
 
     outputs: tuple[tuple[str, Bound], ...] | None
@@ -113,7 +113,7 @@ class Subquery(NamedTuple):
 
 
 class Either(NamedTuple):
-    """One of the `arguments`, after DDL that may or may not have run."""
+    """An expression that is one of the `arguments`, because the DDL that changed it may not have run."""
 
     type: Id
     arguments: tuple[Bound, ...]

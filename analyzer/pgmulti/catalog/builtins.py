@@ -53,7 +53,7 @@ def _rows(package: str, kind: str, name: str) -> list[str]:
 
 
 class Package:
-    """The objects of pg_catalog or of one extension on one version. `link` makes a catalog id of one in the file."""
+    """The objects of pg_catalog or of one extension, on one version. `link` maps a file's id to the catalog's."""
 
     def __init__(self, name: str, server: int, link: Callable[[str], Id] = str) -> None:
         self._name = name

@@ -1,4 +1,4 @@
-"""The ids of the catalog's objects by kind, name and owner, which nearly every statement asks for."""
+"""The index of the catalog's objects by kind, name and owner."""
 
 import bisect
 
@@ -7,7 +7,7 @@ from pgmulti.catalog.bound import Id
 
 
 class Directory:
-    """No entry is ever left empty, so a name is in use just if it is a key."""
+    """Object ids by name and by owner. Empty entries are deleted, so a name is a key only while it is in use."""
 
     def __init__(self) -> None:
         # Kind, then name, then owner, to the ids, oldest first.

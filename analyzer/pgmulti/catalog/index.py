@@ -1,4 +1,4 @@
-"""The keys under which the catalog finds an object, besides its name."""
+"""The catalog's secondary indexes, and the functions that give an object's keys in them."""
 
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
@@ -12,7 +12,7 @@ MAY_HAVE_OTHER_MEMBERS = ("may have other members",)
 
 
 class Index:
-    """The ids under each key that `keys_of` gives. `position` is for its owner, to note how up to date it is."""
+    """Maps each key that `keys_of` gives to object ids. `position` is how much of the change list it has read."""
 
     def __init__(self, keys_of: KeysOf, position: int = 0) -> None:
         self.ids: dict[Hashable, set[Id]] = {}
@@ -42,7 +42,7 @@ class Index:
 
 
 def link_keys(subject: o.Object) -> list[Hashable]:
-    """Those that few objects have, and many statements ask for."""
+    """Keys for an object's parents, transition tables, ON COMMIT DROP and placeholder name."""
     keys: list[Hashable] = [("with placeholder", type(subject))] if "${" in subject.name else []
     if type(subject) is o.Relation:
         keys += subject.parents

@@ -1,7 +1,7 @@
-"""The catalog's objects. They refer to each other by id, so a rename touches one object.
+"""The objects in the catalog: schemas, relations, functions and so on, as immutable values.
 
-Each starts with `id`, `owner` and `name`. `owner` is what the name is unique in: a schema, a table or a database. An
-object with a `doubt` may be otherwise than it says, or gone.
+They refer to each other by id, as the server's do by OID. `owner` is not a role, but the container in which the name is
+unique: a schema, a table or a database. An object with a `doubt` may have been changed or dropped.
 """
 
 from __future__ import annotations
@@ -45,9 +45,9 @@ class Schema(NamedTuple):
 
 
 class Column(NamedTuple):
-    """`type` starts with `?` where it has not been seen; `doubt` is about the type.
+    """A table's column. With `generated`, `default` is the generation expression.
 
-    With `generated`, `default` is the expression.
+    `type` starts with `?` if the input never defines the type. `doubt` says why the type may be another.
     """
 
     id: Id
@@ -65,7 +65,7 @@ class Column(NamedTuple):
 
 
 class Constraint(NamedTuple):
-    """`uses` has the columns it covers, and for a foreign key the table and columns it refers to."""
+    """A table's or a domain's constraint. `uses` has its columns, and a foreign key's referenced table and columns."""
 
     name: str
     kind: str
@@ -80,7 +80,11 @@ class Constraint(NamedTuple):
 
 
 class Relation(NamedTuple):
-    """An `unseen` relation is one that the input changes but never created."""
+    """A row of pg_class, with its columns and constraints.
+
+    The kind "unseen" is for a relation that the input alters but never creates. A gap says that one aspect, such as the
+    list of columns, may be incomplete or wrong, while the rest is certain.
+    """
 
     id: Id
     owner: Id
@@ -125,7 +129,7 @@ class Relation(NamedTuple):
         return None
 
     def gap(self, aspect: Aspect) -> Unknown | None:
-        """Why the catalog may not have all of this aspect."""
+        """Why this aspect of the relation may be incomplete or wrong."""
         if self.doubt or not self.gaps:
             return self.doubt
         return next((cause for other, cause in self.gaps if other == aspect), None)
@@ -142,7 +146,7 @@ class Relation(NamedTuple):
 
 
 class Trigger(NamedTuple):
-    """A partition's copies of its ancestors' row triggers are not stored: they are derived when asked for."""
+    """A trigger. The clones that partitions get of their ancestors' row triggers are derived, not stored."""
 
     id: Id
     owner: Id
@@ -164,7 +168,7 @@ class Trigger(NamedTuple):
 
 
 class RewriteRule(NamedTuple):
-    """`actions` pairs each action that changes rows with the id of its target, empty if that is unseen."""
+    """A rule. `actions` pairs each action that changes rows with its target's id, empty if that is undefined."""
 
     id: Id
     owner: Id
@@ -197,7 +201,10 @@ class Parameter(NamedTuple):
 
 
 class Function(NamedTuple):
-    """`parameters` are the inputs. A body in the standard's syntax is `bound`; any other is bound when it is used."""
+    """A function, procedure or aggregate. `parameters` are its inputs.
+
+    A BEGIN ATOMIC or RETURN body is `bound` at creation. A quoted body is bound each time it is used.
+    """
 
     id: Id
     owner: Id
@@ -236,7 +243,7 @@ class Operator(NamedTuple):
 
 
 class Cast(NamedTuple):
-    """Its `name` is made by `cast_name`. With neither `function` nor `through_text`, it is binary."""
+    """A cast, named by `cast_name`. With neither `function` nor `through_text`, it is binary-coercible."""
 
     id: Id
     owner: Id
@@ -254,9 +261,9 @@ def cast_name(source: Id, target: Id) -> str:
 
 
 class Type(NamedTuple):
-    """`base` is a domain's base type, an array's element, a range's subtype or a multirange's range.
+    """A data type. An array's id is its element's with `[]`, and a relation's id is also its row type's.
 
-    An array's id is its element's with `[]`, and a relation's id is also its row type's.
+    `base` is a domain's base type, an array's element, a range's subtype or a multirange's range.
     """
 
     id: Id
@@ -307,7 +314,7 @@ class Server(NamedTuple):
 
 
 class EventTrigger(NamedTuple):
-    """Without `tags`, it fires for every command. `function` is empty where that has not been seen."""
+    """An event trigger. Without `tags` it fires for every command. `function` is empty if that is undefined."""
 
     id: Id
     owner: Id
@@ -319,7 +326,7 @@ class EventTrigger(NamedTuple):
 
 
 class Role(NamedTuple):
-    """`inherits_from` names the roles whose privileges it has without SET ROLE."""
+    """A role. `inherits_from` names the roles whose privileges it has without SET ROLE."""
 
     id: Id
     owner: Id
@@ -331,9 +338,10 @@ class Role(NamedTuple):
 
 
 class PublicationMember(NamedTuple):
-    """A table, or without one, a schema. `subject` is its id; the names count only where it has not been seen.
+    """A published table, or if `table` is empty, a schema.
 
-    Each of `columns` is an id, or the name of a column that has not been seen.
+    `subject` is its id; the names are used only if the input does not define it. Likewise, each of `columns` is an id,
+    or the name of an undefined column.
     """
 
     subject: Id

@@ -1,1 +1,1 @@
-"""DDL, settings and transactions: each statement takes the catalog to its next state."""
+"""Replays DDL, settings and transactions on the catalog, as the server would run them."""

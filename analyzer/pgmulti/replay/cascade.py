@@ -1,4 +1,4 @@
-"""DROP, with what goes along and what needs CASCADE."""
+"""DROP: removes objects, and those that depend on them."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ from pgmulti.syntax import statements as s
 
 
 def drop(draft: Draft, node: s.Drop) -> None:
-    """An object that has not been seen may well exist, so dropping it is no error, unless its table is known."""
+    """Dropping an undefined object is not an error, since it may exist, unless it belongs to a fully known table."""
     doomed = []
     for reference in node.objects:
         found = find_objects(draft, reference, missing_ok=node.if_exists)

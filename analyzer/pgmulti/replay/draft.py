@@ -1,4 +1,4 @@
-"""What a DDL handler works with. A handler looks up, validates, then replaces frozen values; the caller owns undo."""
+"""What a DDL handler works with: the draft of a statement's effects, and the error that rejects the statement."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from pgmulti_rules.facts import Location, Unknown
 
 
 class Rejected(Exception):
-    """The server would refuse the statement. `condition` is the name by which PL/pgSQL catches that."""
+    """The server would reject the statement. `condition` is the error's name in a PL/pgSQL EXCEPTION clause."""
 
     def __init__(self, message: str, condition: str = "feature_not_supported") -> None:
         super().__init__(message)
@@ -27,6 +27,8 @@ class Rejected(Exception):
 
 
 class Problem(NamedTuple):
+    """Something to tell the user about the input, such as a syntax error. It becomes a diagnostic."""
+
     rule: str
     message: str
     at: Location
@@ -34,11 +36,10 @@ class Problem(NamedTuple):
 
 
 class Rewrite(NamedTuple):
-    """A copy of a table's rows that a statement makes, or may make.
+    """A table rewrite that a statement causes, or may cause. `table` is empty if the catalog lacks the table.
 
-    `cause` is why the rows are inserted again, or why that is not known; None where the file is only moved.
-    `assumed` is the cause if all is as it was last seen. `moved_to` is the new tablespace.
-    `table` is empty where the catalog has no such table.
+    `cause` is None if SET TABLESPACE only copies the files, to `moved_to`. If `cause` is Unknown, `assumed` is the
+    cause that follows from the SQL that was read.
     """
 
     table: Id
@@ -54,17 +55,23 @@ class Rewrite(NamedTuple):
         return self._replace(cause=self.cause and doubt, assumed=self.seen_cause)
 
 
-def home_doubt(catalog: Catalog, home: Id | None) -> Unknown | None:
-    """Why the search path may lead to another schema than `home` first: it is not known, or `home` may not exist."""
+def home_doubt(catalog: Catalog, schema_id: Id | None) -> Unknown | None:
+    """Why the first schema on the search path may not be this one: the path is not known, or it may not exist."""
     if doubt := path_doubt(catalog):
         return doubt
-    doubt = catalog.absence_doubt(home) if home else None
-    # A doubt without a place is over a schema that has only not been seen, and so is taken to exist.
+    doubt = catalog.absence_doubt(schema_id) if schema_id else None
+    # A doubt without a location only says that the schema is undefined. Such a schema is assumed to exist.
     has_others = doubt and doubt.at and sum(bool(find_schema(catalog, each)) for each in search_path(catalog)) > 1
     return doubt if has_others else None
 
 
 class Draft:
+    """One statement being applied to the catalog.
+
+    A handler looks objects up, raises Rejected if the server would fail, and puts changed copies into `catalog`. It
+    never cleans up: the caller undoes a rejected statement. It leaves its other results in the fields below.
+    """
+
     def __init__(self, catalog: Catalog, statement: Statement, reloptions: tuple[str, ...]) -> None:
         self.catalog = catalog
         self.statement = statement
@@ -74,10 +81,10 @@ class Draft:
         self.rewrites: list[Rewrite] = []
         self.problems: list[Problem] = []
         self.created: o.Relation | None = None
-        # Set where the statement is taken to succeed although it names what the catalog does not have.
+        # Whether the statement is only assumed to succeed, because it names something undefined.
         self.assumes = False
-        # Set where what it creates may go into another schema: the catalog's mark before that, and why.
-        self.strays: tuple[int, Unknown] | None = None
+        # If its new objects may be in another schema: the catalog's mark before they were created, and why.
+        self.uncertain_schema: tuple[int, Unknown] | None = None
 
     @property
     def binder(self) -> Binder:
@@ -94,36 +101,39 @@ class Draft:
         return not getattr(subject, "doubt", None) and not self.catalog.absence_doubt(subject.id)
 
     def schema(self, name: str) -> Id:
-        """A schema that the input names but never creates is taken to exist: migration tools create theirs."""
+        """The schema's id. One that the input never creates is assumed to exist: migration tools create their own."""
         if found := find_schema(self.catalog, name):
             return found
         schema = self.catalog.put(o.Schema(self.catalog.new_id(), current_database(self.catalog), name))
         self.catalog.put_note(MayNotExist(schema.id, Unknown("unknown-table", f"schema {name} has not been seen")))
         return schema.id
 
-    def home(self, name: Name, temporary: bool = False) -> Id:
+    def schema_for(self, name: Name, temporary: bool = False) -> Id:
         """The schema that a new object goes into."""
         if temporary or len(name) > 1:
             return self.schema(TEMPORARY if temporary else name[-2])
         if (schema := creation_schema(self.catalog)) is None:
             raise Rejected("no schema has been selected to create in", "invalid_schema_name")
-        home = self.schema(schema)
-        if doubt := home_doubt(self.catalog, home):
-            self.strays = self.strays or (self.catalog.mark(), doubt)
-        return home
+        schema_id = self.schema(schema)
+        if doubt := home_doubt(self.catalog, schema_id):
+            self.uncertain_schema = self.uncertain_schema or (self.catalog.mark(), doubt)
+        return schema_id
 
     def relation(self, name: Name) -> o.Relation:
-        """One that has not been seen gets a stand-in, so that what the input does to it is still known."""
+        """The relation of this name. An undefined one is added as "unseen", to record what the input does to it."""
         if found := find_relation(self.catalog, name):
             return found
         self.assumes = True
-        home = self.schema(name[-2] if len(name) > 1 else creation_schema(self.catalog) or "public")
+        schema_id = self.schema(name[-2] if len(name) > 1 else creation_schema(self.catalog) or "public")
         doubt = unseen_relation(".".join(name), self.statement.location())
-        stand_in = o.Relation(self.catalog.new_id(), home, name[-1], "unseen", self.at(), doubt=doubt)
-        return self.catalog.put(stand_in)
+        assumed = o.Relation(self.catalog.new_id(), schema_id, name[-1], "unseen", self.at(), doubt=doubt)
+        return self.catalog.put(assumed)
 
     def claim(self, taken: o.Object | None, what: str, condition: str = "duplicate_object") -> None:
-        """Make room for a new object. One of its name that was in doubt evidently was not there."""
+        """Free a name for a new object, or reject the statement if it is certainly `taken`.
+
+        An object that was in doubt evidently did not exist. It loses its name and owner, but stays for what uses it.
+        """
         if taken is None:
             return
         if self.is_certain(taken):

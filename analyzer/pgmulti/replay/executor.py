@@ -14,7 +14,7 @@ from pgmulti.replay.fired_triggers import Firing
 from pgmulti.replay.new_relfilenodes import NewStorage, note_new_storage
 from pgmulti.replay.steps import Executed, Observer, Step
 from pgmulti.replay.uncertain import taint, unparsed_sql
-from pgmulti.replay.uncertain.conditional import doubt_homes, mark_conditional
+from pgmulti.replay.uncertain.conditional import doubt_creation_schema, mark_conditional
 from pgmulti.replay.uncertain.placeholder_names import (
     doubt_merged_columns,
     interpretations,
@@ -45,12 +45,19 @@ def not_analyzed(what: str, at: Location) -> Unknown:
 
 
 class Executor:
+    """Applies one session's statements to the catalog, and tells the observer about writes and problems.
+
+    Call `execute` for a statement that parsed and `refuse` for one that did not. Wrap statements that may not run in
+    `maybe`, and call `give_up` for SQL that cannot be followed at all.
+    """
+
     def __init__(self, catalog: Catalog, reloptions: tuple[str, ...], observer: Observer) -> None:
         self.catalog = catalog
         self.observer = observer
         self.prepared: dict[str, Parsed] = {}
         self.firing = Firing(catalog)
         self.new_storage = NewStorage()
+        # Counts the statements that were only assumed to succeed.
         self.assumptions = 0
         # Why the current statement may not run.
         self.doubt: Unknown | None = None
@@ -71,6 +78,7 @@ class Executor:
         return Draft(self.catalog, statement, self._reloptions)
 
     def begin_maybe(self, doubt: Unknown) -> None:
+        """Start a run of statements that may not be executed. `end_maybe` puts their changes in doubt."""
         self._regions.append((self.catalog.mark(), doubt, self._reports))
         self.doubt = doubt
 
@@ -119,7 +127,7 @@ class Executor:
             self.observer(Problem(doubt.rule, message, doubt.at, doubt.advice))
 
     def give_up(self, doubt: Unknown, hint: str | None) -> None:
-        """Taint what SQL like `hint` could have changed, or with None, everything."""
+        """Put in doubt what the SQL in `hint` could have changed, going by its words. With None, that is everything."""
         changed = (
             taint.taint_everything(self.catalog, doubt)
             if hint is None
@@ -129,6 +137,7 @@ class Executor:
             self.report(doubt)
 
     def refuse(self, failure: Unparsed) -> None:
+        """Report a statement that did not parse, and put in doubt what it could have changed."""
         statement = failure.statement
         if failure.is_over_limit:
             self.observer(Problem("not-analyzed", failure.message, failure.at, OVER_LIMIT_ADVICE))
@@ -137,7 +146,7 @@ class Executor:
             return
         elif statement.built_at:
             self.give_up(not_analyzed("the dynamic SQL", statement.built_at), statement.sql)
-            self._stand_in(statement, not_analyzed("the dynamic SQL", statement.built_at))
+            self._assume_created(statement, not_analyzed("the dynamic SQL", statement.built_at))
             return
         elif statement.placeholders:
             doubt = unfilled(statement.placeholders[0], statement.location())
@@ -148,20 +157,20 @@ class Executor:
             doubt = Unknown("not-analyzed", f"{message}: {failure.message}", "correct that statement", failure.at)
         if len(statement.text) < _LONGEST_READ_BY_WORDS:
             unparsed_sql.taint_by_words(self.catalog, statement.sql, doubt)
-            self._stand_in(statement, doubt)
+            self._assume_created(statement, doubt)
             if unparsed_sql.controls_transaction(statement.sql):
                 self.lost_control = self.open_doubt = doubt
         elif not re.match(_ONLY_ROWS, statement.text) or re.search(_MORE_DDL, statement.text):
             taint.taint_everything(self.catalog, doubt)
         self.observer(failure)
 
-    def _stand_in(self, statement: Statement, doubt: Unknown) -> None:
+    def _assume_created(self, statement: Statement, doubt: Unknown) -> None:
         mark = self.catalog.mark()
-        unparsed_sql.stand_in(self.draft(statement), doubt)
+        unparsed_sql.assume_created(self.draft(statement), doubt)
         note_names_with_placeholders(self.catalog, mark)
 
     def execute(self, parsed: Parsed) -> None:
-        """Raises Rejected, and leaves undoing to the caller."""
+        """Run one statement. If this raises Rejected, the caller must undo its changes."""
         statement, node, _, shape = parsed
         if shape:
             if shape is not self._valid_insert[0] or self.catalog.revision != self._valid_insert[1]:
@@ -181,7 +190,7 @@ class Executor:
         choices = interpretations(self.draft(statement), node)
         if choices is None:
             self._execute(statement, node)
-            if statement.built_at and statement.placeholders and _has_open_column(node):
+            if statement.built_at and statement.placeholders and _has_placeholder_column(node):
                 self.report(not_analyzed("the dynamic SQL", statement.built_at))
             return
         at = statement.location()
@@ -208,8 +217,8 @@ class Executor:
         if draft.created and (role := current_role(self.catalog)) != "":
             draft.created = self.catalog.put(self.catalog.relation(draft.created.id)._replace(owning_role=role))
         self.rewrites += bool(draft.rewrites)
-        if draft.strays:
-            doubt_homes(self.catalog, *draft.strays)
+        if draft.uncertain_schema:
+            doubt_creation_schema(self.catalog, *draft.uncertain_schema)
         self.new_storage.see(draft, node)
         if self._syncs_new_storage:
             note_new_storage(draft, node)
@@ -221,7 +230,7 @@ class Executor:
             self.observer(Executed(statement, node, draft.definition, tuple(draft.rewrites), draft.created, self.doubt))
 
     def _follow_session(self, draft: Draft, node: s.Node) -> bool:
-        """False where the statement cannot be run."""
+        """Keep track of prepared statements. False for an EXECUTE of one that is undefined."""
         statement = draft.statement
         match node:
             case s.Prepare():
@@ -239,7 +248,7 @@ class Executor:
         return True
 
     def resolved(self, statement: Statement, node: s.Node) -> tuple[Statement, s.Node]:
-        """An EXECUTE stands for what was prepared."""
+        """For an EXECUTE, the PREPARE and its statement. Anything else is returned as it is."""
         execute = node.query if isinstance(node, s.CreateAs) else node
         prepared = self.prepared.get(execute.name) if isinstance(execute, s.Execute) else None
         if prepared is None:
@@ -249,7 +258,7 @@ class Executor:
         return prepared.statement, prepared.node
 
 
-def _has_open_column(node: s.Node) -> bool:
+def _has_placeholder_column(node: s.Node) -> bool:
     """Whether a column's type or default is left to a placeholder."""
     parts = [(column.type, column.default) for column in find_all(s.ColumnDefinition, node)]
     parts += [(change.type, change.value) for change in find_all(s.AlterColumn, node)]

@@ -1,4 +1,4 @@
-"""Which triggers a statement fires, of those whose function may run DDL."""
+"""Finds the triggers that a statement fires and whose functions may run DDL."""
 
 import functools
 import re
@@ -34,7 +34,7 @@ class Fired(NamedTuple):
 
 
 class Firing:
-    """The triggers of one session."""
+    """Finds, and caches, the triggers that one session's statements fire."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -44,7 +44,7 @@ class Firing:
         self._fired: dict[tuple[Name, str], list[Fired]] = {}
 
     def may_run_routines(self, parsed: Parsed) -> bool:
-        """A quick test that spares most statements the interpreter."""
+        """Whether the statement needs the PL/pgSQL interpreter. Most do not."""
         kind = type(parsed.node)
         if self.at_login or kind in _RUN_ROUTINES or (parsed.has_calls and kind in _RUN_QUERIES):
             return True
@@ -66,7 +66,7 @@ class Firing:
         return found
 
     def note_followed(self, node: s.Node) -> None:
-        """The rows are not known, so to follow the triggers again tells nothing new until the catalog changes."""
+        """Skip this statement's triggers until the catalog changes: without the rows, a second run adds nothing."""
         if self._revision != self._catalog.revision:
             self._revision, self._fired = self._catalog.revision, {}
         self._fired.update((change, []) for change in _row_changes(node))

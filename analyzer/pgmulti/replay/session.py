@@ -25,7 +25,10 @@ _NOWHERE = Statement("", 1, "", "")
 
 
 class Cluster:
-    """A catalog and what runs scripts on it. With `keep_history`, every `catalog.mark()` stays good for an undo."""
+    """A simulated PostgreSQL cluster: a catalog on which scripts can be run.
+
+    With `keep_history`, the undo log is never cut, so every `catalog.mark()` stays valid.
+    """
 
     def __init__(self, profile: Profile, settings: Mapping[str, str], keep_history: bool = False) -> None:
         self.catalog = Catalog(profile.server)
@@ -42,6 +45,8 @@ class Cluster:
 
 
 class _Session:
+    """One psql session, which runs a script's statements and meta-commands."""
+
     def __init__(self, cluster: Cluster, observer: Observer) -> None:
         self._cluster = cluster
         self._catalog = cluster.catalog
@@ -54,7 +59,7 @@ class _Session:
         self._has_failed = False
 
     def run(self, script: Iterable[ParsedEvent], single_transaction: bool) -> None:
-        session_settings.start_session(self._draft, session_settings.home_database(self._catalog))
+        session_settings.start_session(self._draft, session_settings.default_database(self._catalog))
         if single_transaction:
             self._transactions.run(self._draft, s.Transaction("begin"))
         catalog, executor, transactions, settled = self._catalog, self._executor, self._transactions, -1
@@ -186,6 +191,6 @@ class _Session:
         return Routines(self._executor)
 
     def _failed(self) -> None:
-        """An error is taken to be mended, unless the script says that it means to go on after errors."""
+        """Abort the transaction only if the script is written to go on after errors. Otherwise, assume a fix."""
         self._has_failed = self._psql.goes_on_after_errors
         self._transactions.failed |= self._has_failed and bool(self._transactions.marks)

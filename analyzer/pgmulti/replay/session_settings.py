@@ -1,4 +1,4 @@
-"""Databases, schemas and settings: where the statements run."""
+"""The session's state: which database it is connected to, its settings, and what ends with a transaction."""
 
 from collections.abc import Mapping
 
@@ -39,7 +39,7 @@ def new_database(catalog: Catalog, name: str) -> o.Database:
 
 
 def start_cluster(draft: Draft, settings: Mapping[str, str]) -> None:
-    """One database, whose name is not known yet. The schemas of a given search path are taken to exist."""
+    """Create one database, with no name yet. The schemas of a given search path are assumed to exist."""
     catalog = draft.catalog
     for name, value in settings.items():
         if name.lower() not in SETTINGS:
@@ -64,7 +64,7 @@ def start_session(draft: Draft, database: Id) -> None:
 
 
 def connect(draft: Draft, name: str | None, created_here: bool) -> None:
-    """The first database takes the first name that a script connects to before it has created anything."""
+    """Switch to a database. The unnamed first one takes the name, unless the script has created tables in it."""
     catalog = draft.catalog
     discard(draft, s.Discard(False))
     current = catalog.get(o.Database, current_database(catalog))
@@ -74,7 +74,7 @@ def connect(draft: Draft, name: str | None, created_here: bool) -> None:
     start_session(draft, (target or new_database(catalog, name or "")).id)
 
 
-def home_database(catalog: Catalog) -> Id:
+def default_database(catalog: Catalog) -> Id:
     """Where the next file starts: in the only database that has tables, as after a dump, or else in the first."""
     databases = catalog.all(o.Database) or [new_database(catalog, "")]
     if len(databases) == 1:
@@ -84,13 +84,13 @@ def home_database(catalog: Catalog) -> Id:
 
 
 def create_database(draft: Draft, node: s.CreateDatabase) -> None:
-    """What a template holds stays unseen."""
+    """Create an empty database. The template's objects are not copied."""
     if not draft.catalog.named(o.Database, "", node.name):
         new_database(draft.catalog, node.name)
 
 
 def set_value(draft: Draft, node: s.Set, doubt: Unknown | None = None) -> None:
-    """`doubt` stands in for a value that is computed and not known."""
+    """SET or RESET. If the value was computed and is not known, `doubt` is stored in its place."""
     catalog = draft.catalog
     if not node.name:
         for name in SESSION_SETTINGS:

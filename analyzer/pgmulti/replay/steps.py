@@ -1,4 +1,4 @@
-"""What a session tells its observer. The catalog is in its state just after the step."""
+"""The events that a session reports to its observer. The observer sees the catalog as the statement left it."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,10 +12,10 @@ from pgmulti_rules.facts import Unknown
 
 
 class Executed(NamedTuple):
-    """A statement that may have moved rows. With a `doubt` it may not have run.
+    """A statement that may have written rows. With a `doubt`, it may not have run.
 
-    `node` was written in `definition`: for an EXECUTE, that is the PREPARE. `shape` is the parser's, for an INSERT of
-    literals.
+    `node` was written in `definition`, which for an EXECUTE is the PREPARE. `shape` is the parse tree that INSERTs
+    share if they differ only in their literals.
     """
 
     statement: Statement

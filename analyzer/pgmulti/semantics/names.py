@@ -1,4 +1,4 @@
-"""Looking names up along the search path."""
+"""Name lookup: finding relations, types, functions and operators along the search path."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ Derived = TypeVar("Derived")
 
 @functools.lru_cache(maxsize=64)
 def _listed(search_path: str) -> tuple[str, ...]:
-    """A name without quotes runs to the next comma, whatever it holds."""
+    """The schema names in a search_path value. An unquoted name runs to the next comma, whatever it holds."""
     names, start = [], 0
     for comma in (token for token in tokens(search_path + ",") if token.text == ","):
         name, start = search_path[start : comma.start].strip(), comma.end
@@ -36,7 +36,7 @@ def _listed(search_path: str) -> tuple[str, ...]:
 
 
 def by_search_path(derive: Callable[[Catalog], Derived]) -> Callable[[Catalog], Derived]:
-    """Keeps the answer until a schema or the search path changes: nearly every statement asks for it."""
+    """A decorator that caches the result until a schema or the search path changes."""
 
     @functools.wraps(derive)
     def kept(catalog: Catalog) -> Derived:
@@ -50,7 +50,7 @@ def by_search_path(derive: Callable[[Catalog], Derived]) -> Callable[[Catalog], 
 
 
 def search_path(catalog: Catalog) -> list[str]:
-    """The schema names as set, with the role's for `$user` where a SET ROLE has said who that is."""
+    """The schema names on the search path, with `$user` replaced if the script has set a role."""
     value = setting(catalog, "search_path")
     role = setting(catalog, "role") or setting(catalog, "session_authorization")
     names = _listed(value if isinstance(value, str) else DEFAULT_SEARCH_PATH)
@@ -114,7 +114,7 @@ def _qualifier(catalog: Catalog, name: Name) -> list[Id]:
 
 
 def find_relation(catalog: Catalog, name: Name) -> o.Relation | None:
-    """None too where it is not known which of several is meant."""
+    """The relation that the name means. None if there is none, or if it is not known which of several is meant."""
     owners = catalog.by_name[o.Relation].get(name[-1])
     if owners is None:
         return None
@@ -131,7 +131,7 @@ def find_relation(catalog: Catalog, name: Name) -> o.Relation | None:
 
 
 def may_mean_another(catalog: Catalog, kind: type[o.Relation | o.Type | o.Function], name: Name) -> bool:
-    """Whether a search path that is not known may lead the name to an object, or away from one."""
+    """Whether the object that the name means depends on a part of the search path that is not known."""
     kinds = (o.Type, o.Relation) if kind is o.Type else (kind,)
     owners = {owner for each in kinds for owner in catalog.by_name[each].get(name[-1], ())} if len(name) == 1 else set()
     is_in_doubt = path_doubt(catalog) is not None
@@ -160,7 +160,7 @@ def has_ambiguous_names(catalog: Catalog) -> bool:
 
 @by_search_path
 def _perhaps_on_path(catalog: Catalog) -> list[Id]:
-    """The schemas that the search path may name, by a placeholder in it or in the schema's own name."""
+    """The schemas that may be on the search path, because it or their name has a placeholder."""
     listed = search_path(catalog)
     entries = [
         entry for entry in listed if entry != "$user" and (placeholders_in(entry) or not find_schema(catalog, entry))
@@ -174,16 +174,16 @@ def _perhaps_on_path(catalog: Catalog) -> list[Id]:
     ]
 
 
-def is_loose_schema(catalog: Catalog, name: str) -> bool:
-    """Whether a placeholder may be another name for a schema: not once the input creates it, or a table in it."""
+def may_be_schema_alias(catalog: Catalog, name: str) -> bool:
+    """Whether a placeholder name may mean another schema. Not once the input creates it, or a table in it."""
     schema = find_schema(catalog, name)
     is_own = schema and (not catalog.absence_doubt(schema) or catalog.all(o.Relation, schema))
     return bool(placeholders_in(name)) and not is_own
 
 
-def _is_order_open(catalog: Catalog, by_schema: list[list[Overloaded]]) -> bool:
-    """Whether it matters that a placeholder on the path may be pg_catalog, which moves it, or pg_temp."""
-    if not any(is_loose_schema(catalog, entry) for entry in search_path(catalog)):
+def _is_order_uncertain(catalog: Catalog, by_schema: list[list[Overloaded]]) -> bool:
+    """Whether the choice of overload depends on a placeholder in the path, which may be pg_catalog or pg_temp."""
+    if not any(may_be_schema_alias(catalog, entry) for entry in search_path(catalog)):
         return False
     labels = {(each.types, getattr(each, "volatility", each.id)) for overloads in by_schema for each in overloads}
     return len(labels) > len(dict(labels))
@@ -207,7 +207,7 @@ def find_type(catalog: Catalog, name: Name) -> o.Type | None:
 
 
 def resolve_type(catalog: Catalog, written: TypeName) -> tuple[Id, Modifiers]:
-    """An unseen type gets an id that starts with `?`."""
+    """The type's id and modifiers. An undefined type gets an id that starts with `?`."""
     if written.of_column:
         relation = find_relation(catalog, written.name[:-1])
         column = relation and relation.column(written.name[-1])
@@ -251,11 +251,11 @@ def _overloads(
             here[:0] = [each for each in given if each.id not in changed] if here else given
         if here:
             found.append(here)
-    return [] if len(found) > 1 and is_path_open(catalog) and _is_order_open(catalog, found) else found
+    return [] if len(found) > 1 and is_path_open(catalog) and _is_order_uncertain(catalog, found) else found
 
 
 def is_only_built_in(catalog: Catalog, kind: type[o.Function | o.Operator], name: Name) -> bool:
-    """Whether the name means the built-ins as they come, whatever else the catalog holds."""
+    """Whether the name can only mean built-in objects that the input has not changed."""
     return name[-1] not in catalog.by_name[kind] and (len(name) == 1 or name[-2] == o.PG_CATALOG)
 
 

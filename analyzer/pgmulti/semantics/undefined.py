@@ -1,4 +1,4 @@
-"""Saying what has not been seen, and how to supply it."""
+"""The `Unknown` values for what the input does not define, each with advice on how to supply it."""
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply
@@ -31,8 +31,8 @@ def unread_function(catalog: Catalog, name: str) -> Unknown | None:
     return found.doubt if found else None
 
 
-def open_option(options: o.Options, name: str, at: Location | None) -> Unknown | None:
-    """Why the option's value is not known: a placeholder stands for it, or may stand for its name."""
+def unfilled_option(options: o.Options, name: str, at: Location | None) -> Unknown | None:
+    """Why the option's value is not known: it is a placeholder, or a placeholder may be the option's name."""
     placeholders = (
         placeholder for key, value in options if may_be_same(key, name) for placeholder in placeholders_in(key + value)
     )

@@ -1,1 +1,1 @@
-"""From the catalog and a statement to the facts that rules read."""
+"""Turns a statement and the catalog into the facts that rules read."""

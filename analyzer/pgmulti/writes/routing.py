@@ -9,10 +9,10 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Bound, BoundQuery, Variable
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.settings import setting
-from pgmulti.semantics.undefined import open_option
+from pgmulti.semantics.undefined import unfilled_option
 from pgmulti.source.statement import locate
 from pgmulti.syntax.expressions import Modify
-from pgmulti.writes.tables import stray_foreign_partition
+from pgmulti.writes.tables import possible_foreign_partition
 from pgmulti_rules.facts import Unknown
 
 
@@ -73,7 +73,7 @@ def destinations(catalog: Catalog, route: Route, seen: frozenset[str] = frozense
     if table.kind == "view" and not any(t.timing == "INSTEAD OF" and event in t.events for t in triggers):
         yield from _through_view(catalog, route, table, seen)
     elif node.inserts:
-        doubt = stray_foreign_partition(catalog, table)
+        doubt = possible_foreign_partition(catalog, table)
         yield route._replace(doubt=route.doubt or doubt) if doubt else route
 
 
@@ -107,7 +107,7 @@ def _through_view(catalog: Catalog, route: Route, view: o.Relation, seen: frozen
             added=tuple(added),
             checked_view=route.checked_view or (catalog.qualified(view) if checks else ""),
             cascades_check=route.cascades_check or option == "cascaded",
-            doubt=route.doubt or view.doubt or open_option(view.options, "check_option", locate(view.origin)),
+            doubt=route.doubt or view.doubt or unfilled_option(view.options, "check_option", locate(view.origin)),
         ),
         seen,
     )

@@ -1,4 +1,4 @@
-"""Facts on whether batching is safe, as against allowed: who reads the table while it is being written."""
+"""The facts that tell whether batching would be safe: what reads the table while it is being written."""
 
 import functools
 from collections.abc import Collection, Iterable, Iterator
@@ -17,7 +17,7 @@ PerRow = tuple[str, "Bound | BoundQuery"]
 
 
 class Safety:
-    """Nothing is worked out until a rule asks."""
+    """The safety facts of one write, each computed when a rule asks for it."""
 
     def __init__(self, catalog: Catalog, table: o.Relation) -> None:
         self._catalog = catalog

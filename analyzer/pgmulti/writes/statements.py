@@ -243,7 +243,7 @@ def _gives_no_rows(catalog: Catalog, query: Query, bind: Callable[[], BoundQuery
 
 
 def _varies(node: Expression) -> bool:
-    """Whether it plainly depends on the row, which spares binding and folding most conditions."""
+    """Whether the condition plainly depends on the row, so that it need not be bound and folded."""
     match node:
         case ColumnRef(name):
             return not placeholders_in("".join(name))

@@ -1,4 +1,4 @@
-"""Facts about the tables that a write reaches."""
+"""The facts about a write's target table and its partitions."""
 
 import functools
 import re
@@ -12,7 +12,7 @@ from pgmulti.replay.ddl.roles import current_role, row_security
 from pgmulti.replay.uncertain.inheritance import link_doubt
 from pgmulti.semantics.folding.conversions import has_constraints, unseen_type
 from pgmulti.semantics.names import sql_name
-from pgmulti.semantics.undefined import open_option, unfilled
+from pgmulti.semantics.undefined import unfilled, unfilled_option
 from pgmulti.semantics.volatility import planned_calls, stored_calls
 from pgmulti.source.placeholders import DYNAMIC, may_be_same, placeholders_in
 from pgmulti.source.psql.conditions import parse_boolean
@@ -34,7 +34,7 @@ def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:
         at,
         tuple(_triggers(catalog, table)),
         lambda: tuple(_internal_triggers(catalog, table)),
-        table.gap("storage") or open_option(table.options, "append_optimized", at) or bool(parse_boolean(option)),
+        table.gap("storage") or unfilled_option(table.options, "append_optimized", at) or bool(parse_boolean(option)),
         _wrapper(catalog, table) if table.kind == "foreign" else None,
         table.gap("storage") or _access_method(catalog, table),
         len(table.columns),
@@ -58,7 +58,9 @@ def _as_partition(catalog: Catalog, wrapper: facts.Wrapper, leaf: o.Relation, ta
     name, at = catalog.qualified(target), locate(target.origin)
     if why := refusal(catalog, leaf, target):
         message = f"the server refuses the write if a row goes to {catalog.qualified(leaf)}: {why}"
-        return wrapper._replace(doubt=Unknown("unknown-value", message, "see that no row belongs there", at))
+        return wrapper._replace(
+            doubt=Unknown("unknown-value", message, "make sure that no row belongs in that partition", at)
+        )
     applies = row_security(catalog, target)
     # The role that logs in is taken to own the tables that it has not given away.
     is_owner = current_role(catalog) == "" == target.owning_role and not target.forces_row_security
@@ -80,22 +82,22 @@ def leaves(catalog: Catalog, table: o.Relation) -> tuple[list[o.Relation], Unkno
         return [], None
     family = catalog.family(table)
     gaps = (member.gap("children") for member in family if member.kind == "partitioned")
-    more = next(filter(None, gaps), None) or _stray_partition(catalog, family)
+    more = next(filter(None, gaps), None) or _possible_partition(catalog, family)
     return [member for member in family if member.kind != "partitioned"], more
 
 
-def _strays(catalog: Catalog, tables: list[o.Relation]) -> Iterator[o.Relation]:
-    """The stand-ins that may be one of the tables, through a placeholder in either name."""
+def _unseen_aliases(catalog: Catalog, tables: list[o.Relation]) -> Iterator[o.Relation]:
+    """The undefined tables that may be one of these, because either name has a placeholder."""
     has_placeholders = any("${" in table.name for table in tables)
-    for stray in catalog.all(o.Relation) if has_placeholders else catalog.named_with_placeholders(o.Relation):
-        if stray.kind == "unseen":
-            others = (t for t in tables if t.id != stray.id and (t.owner == stray.owner or "${" in stray.name))
-            yield from [stray] if any(may_be_same(stray.name, table.name) for table in others) else []
+    for alias in catalog.all(o.Relation) if has_placeholders else catalog.named_with_placeholders(o.Relation):
+        if alias.kind == "unseen":
+            others = (t for t in tables if t.id != alias.id and (t.owner == alias.owner or "${" in alias.name))
+            yield from [alias] if any(may_be_same(alias.name, table.name) for table in others) else []
 
 
-def _stray_partition(catalog: Catalog, family: list[o.Relation]) -> Unknown | None:
-    """A partition whose parent is named by a placeholder may be one more. Among plain tables that changes nothing."""
-    for parent in _strays(catalog, [each for each in family if each.kind == "partitioned"]):
+def _possible_partition(catalog: Catalog, family: list[o.Relation]) -> Unknown | None:
+    """Why there may be one more partition, under a parent with a placeholder name. A plain one does not matter."""
+    for parent in _unseen_aliases(catalog, [each for each in family if each.kind == "partitioned"]):
         others = catalog.family(parent)[1:]
         differs = any(each.kind == "foreign" or catalog.all(o.Trigger, each.id) for each in family[1:] + others)
         # A statement trigger may have replaced a row trigger, whose copies stay.
@@ -104,12 +106,12 @@ def _stray_partition(catalog: Catalog, family: list[o.Relation]) -> Unknown | No
     return None
 
 
-def stray_foreign_partition(catalog: Catalog, table: o.Relation) -> Unknown | None:
+def possible_foreign_partition(catalog: Catalog, table: o.Relation) -> Unknown | None:
     """Why the table may have one more foreign partition, whose wrapper may batch where no local table does."""
     if table.kind != "partitioned" or not catalog.named_with_placeholders(o.Relation):
         return None
-    strays = _strays(catalog, [each for each in catalog.family(table) if each.kind == "partitioned"])
-    return next((each.doubt for each in strays if any(m.kind == "foreign" for m in catalog.family(each))), None)
+    unseen_aliases = _unseen_aliases(catalog, [each for each in catalog.family(table) if each.kind == "partitioned"])
+    return next((each.doubt for each in unseen_aliases if any(m.kind == "foreign" for m in catalog.family(each))), None)
 
 
 def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | Unknown]:
@@ -147,10 +149,10 @@ def _internal_triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.In
                 )
         if gap := holder.gap("constraints"):
             yield gap
-        for stray in _strays(catalog, [holder]):
-            referring = (user for user in catalog.users(stray.id) if isinstance(user, o.Relation))
-            if stray.doubt and any(c.references == stray.id for user in referring for c in user.constraints):
-                yield stray.doubt
+        for alias in _unseen_aliases(catalog, [holder]):
+            referring = (user for user in catalog.users(alias.id) if isinstance(user, o.Relation))
+            if alias.doubt and any(c.references == alias.id for user in referring for c in user.constraints):
+                yield alias.doubt
 
 
 def _wrapper(catalog: Catalog, table: o.Relation) -> facts.Wrapper:
@@ -167,7 +169,7 @@ def _wrapper(catalog: Catalog, table: o.Relation) -> facts.Wrapper:
         bool(table.columns or table.gap("columns")),
         locate(table.origin if own else server.origin if inherited else None),
         table.gap("storage")
-        or open_option(table.foreign_options + (() if own else server.options), "batch_size", locate(table.origin))
+        or unfilled_option(table.foreign_options + (() if own else server.options), "batch_size", locate(table.origin))
         or (server.doubt if not (own and handler) else None),
     )
 
@@ -255,7 +257,7 @@ def _only_call(column: o.Column) -> str:
 
 
 def is_loadable(catalog: Catalog, relation: o.Relation) -> bool:
-    """A table, but no partition. An unseen one counts once the input has given it a column or a trigger."""
+    """Whether it is a table but not a partition. An undefined one counts once it has a column or a trigger."""
     changed = relation.kind == "unseen" and (relation.columns or catalog.all(o.Trigger, relation.id))
     is_table = changed or relation.kind in ("table", "partitioned", "foreign")
     is_named = relation.owner and not any(

@@ -20,7 +20,7 @@ from pgmulti.syntax.walk import find_all
 from pgmulti_rules.facts import Unknown
 
 
-def reached(draft: Draft, table: o.Relation, only: bool) -> list[o.Relation]:
+def affected_relations(draft: Draft, table: o.Relation, only: bool) -> list[o.Relation]:
     """The relations that a change to a column applies to: children, partitions and a type's typed tables too."""
     catalog = draft.catalog
     users = catalog.users(table.id) if table.kind == "composite" else []
@@ -40,9 +40,9 @@ def add_column(draft: Draft, table: o.Relation, node: s.AddColumn, only: bool) -
     existing = table.column(definition.name)
     doubt = table.gap("columns") or (existing and catalog.absence_doubt(existing.id))
     if node.if_not_exists and not existing:
-        namesakes = (each.name + definition.name for each in table.columns if may_be_same(each.name, definition.name))
+        same_named = (each.name + definition.name for each in table.columns if may_be_same(each.name, definition.name))
         doubt = doubt or next(
-            (unfilled(placeholders_in(both)[0], draft.statement.location()) for both in namesakes), None
+            (unfilled(placeholders_in(both)[0], draft.statement.location()) for both in same_named), None
         )
     if existing and not doubt:
         if node.if_not_exists:
@@ -63,13 +63,16 @@ def add_column(draft: Draft, table: o.Relation, node: s.AddColumn, only: bool) -
     table = catalog.put(table.with_column(column))
     record_rewrite(draft, table, cause, as_seen)
     was_absent = bool(existing) and not node.if_not_exists
-    _pass_down(draft, reached(draft, table, only), column, cause, as_seen, was_absent)
+    _pass_down(draft, affected_relations(draft, table, only), column, cause, as_seen, was_absent)
 
 
 def _pass_down(
     draft: Draft, family: list[o.Relation], column: o.Column, cause: Cause, as_seen: Cause, was_absent: bool
 ) -> None:
-    """An heir that has the column keeps its own. `was_absent` says that the parent's, once in doubt, was not there."""
+    """Add the column to partitions and children. A child that already has it keeps its own.
+
+    `was_absent` says that the parent's column of this name, which was in doubt, turned out not to exist.
+    """
     catalog, (table, *children) = draft.catalog, family
     has_it_already: set[str] = set()
     for member in children:
@@ -89,7 +92,7 @@ def _pass_down(
 
 
 def _existing_column(draft: Draft, table: o.Relation, name: str) -> o.Column:
-    """One that a table with unknown columns may have gets a stand-in, of no known type."""
+    """The column of this name. If the table's columns are not all known, one of unknown type is assumed."""
     column, doubt = table.column(name), table.gap("columns")
     draft.assumes |= bool(doubt or (column and draft.catalog.absence_doubt(column.id)))
     if column:
@@ -100,7 +103,7 @@ def _existing_column(draft: Draft, table: o.Relation, name: str) -> o.Column:
 
 
 def alter_column(draft: Draft, table: o.Relation, node: s.AlterColumn, only: bool) -> None:
-    for member in reached(draft, table, only or "identity" in node.action):
+    for member in affected_relations(draft, table, only or "identity" in node.action):
         if not member.column(node.name) and member.id in perhaps_below(draft.catalog, table):
             continue
         column = _existing_column(draft, member, node.name)
@@ -178,7 +181,7 @@ def drop_column(draft: Draft, table: o.Relation, node: s.DropMember, only: bool)
         return
     catalog = draft.catalog
     doomed = {table.id: _existing_column(draft, table, node.name).id}
-    for member in reached(draft, table, only=False)[1:]:
+    for member in affected_relations(draft, table, only=False)[1:]:
         if column := member.column(node.name):
             givers = [parent for parent in member.parents if catalog.relation(parent).column(node.name)]
             if only and table.id in givers:

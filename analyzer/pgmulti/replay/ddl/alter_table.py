@@ -7,7 +7,7 @@ from typing import Any
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.notes import MayNotInherit
 from pgmulti.replay.ddl import alter_columns, columns
-from pgmulti.replay.ddl.alter_columns import reached, record_rewrite
+from pgmulti.replay.ddl.alter_columns import affected_relations, record_rewrite
 from pgmulti.replay.ddl.options import access_method, merged, merged_reloptions
 from pgmulti.replay.ddl.roles import set_access
 from pgmulti.replay.ddl.tablespaces import move
@@ -61,11 +61,11 @@ def alter_table(draft: Draft, node: s.AlterTable) -> None:
 
 def _record_rewrites_if_it_exists(draft: Draft, node: s.AlterTable) -> None:
     mark, assumed_before = draft.catalog.mark(), draft.assumes
-    stand_in = draft.relation(node.name)
-    assert stand_in.doubt
+    assumed = draft.relation(node.name)
+    assert assumed.doubt
     with contextlib.suppress(Rejected):
-        _apply_all(draft, stand_in, node.changes, node.only)
-    draft.rewrites = [each.in_doubt(stand_in.doubt)._replace(table="") for each in draft.rewrites]
+        _apply_all(draft, assumed, node.changes, node.only)
+    draft.rewrites = [each.in_doubt(assumed.doubt)._replace(table="") for each in draft.rewrites]
     draft.assumes = assumed_before
     draft.catalog.undo(mark)
 
@@ -105,7 +105,7 @@ def _drop_member(draft: Draft, table: o.Relation, node: s.DropMember, only: bool
 def _add_constraint(draft: Draft, table: o.Relation, node: s.Constraint, only: bool) -> None:
     changed = draft.catalog.put(columns.with_constraint(draft, table, node))
     if node.kind == "check" and node.inheritable:
-        for member in reached(draft, changed, only)[1:]:
+        for member in affected_relations(draft, changed, only)[1:]:
             draft.catalog.put(columns.with_copied_constraints(member, changed, [changed.constraints[-1]]))
 
 
@@ -115,7 +115,7 @@ def _drop_constraint(draft: Draft, table: o.Relation, node: s.DropMember, only: 
     if dropped is None:
         draft.assumes |= not node.if_exists
         return
-    for member in (table,) if only or dropped.kind != "check" else reached(draft, table, only):
+    for member in (table,) if only or dropped.kind != "check" else affected_relations(draft, table, only):
         draft.catalog.put(member._replace(constraints=columns.without_constraint(member, node.name)))
     if node.cascade and dropped.kind in ("primary key", "unique"):
         for user in draft.catalog.users(table.id):
@@ -183,14 +183,14 @@ def _set_storage(draft: Draft, table: o.Relation, node: s.SetStorage, only: bool
     is_change = (changed.persistence, changed.access_method) != (table.persistence, table.access_method)
     if table.kind != "partitioned":
         doubt = table.gap("storage") or (
-            _open_method(draft, table, changed) if node.aspect == "access method" else None
+            _access_method_doubt(draft, table, changed) if node.aspect == "access method" else None
         )
         as_seen = RewriteCause("storage", cause) if is_change else None
         record_rewrite(draft, table, doubt or as_seen, as_seen)
     draft.catalog.put(changed)
 
 
-def _open_method(draft: Draft, old: o.Relation, new: o.Relation) -> Unknown | None:
+def _access_method_doubt(draft: Draft, old: o.Relation, new: o.Relation) -> Unknown | None:
     """Why one of the two access methods is not known. A partition starts with its parent's."""
     methods = filter(None, (draft.catalog.get(o.Handler, each.access_method) for each in (old, new)))
     if placeholders := placeholders_in("".join(method.name for method in methods)):

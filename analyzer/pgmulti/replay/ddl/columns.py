@@ -1,4 +1,4 @@
-"""Building columns and constraints, for CREATE TABLE and ALTER TABLE alike."""
+"""Builds columns and constraints, for both CREATE TABLE and ALTER TABLE."""
 
 from __future__ import annotations
 

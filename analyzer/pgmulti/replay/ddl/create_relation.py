@@ -22,20 +22,20 @@ from pgmulti_rules.facts import Unknown
 def _begin(draft: Draft, node: s.CreateTable, kind: o.RelationKind) -> o.Relation | None:
     """The new relation, still empty; None where IF NOT EXISTS finds one."""
     catalog = draft.catalog
-    home = draft.home(node.name, node.persistence == "temporary")
-    existing = catalog.named(o.Relation, home, node.name[-1])
-    # A stand-in for a CREATE that could not be read is there all the same.
+    schema_id = draft.schema_for(node.name, node.persistence == "temporary")
+    existing = catalog.named(o.Relation, schema_id, node.name[-1])
+    # A table whose CREATE did not parse is also "unseen", but it does exist.
     is_only_named = existing and existing.kind == "unseen" and existing.doubt and existing.doubt.rule == "unknown-table"
     if existing and node.if_not_exists and not is_only_named:
         if doubt := catalog.absence_doubt(existing.id):
             taint(catalog, [existing], doubt)
         return None
     draft.claim(existing, "relation", "duplicate_table")
-    draft.claim(catalog.named(o.Type, home, node.name[-1]), "type")
-    is_temporary = home == find_schema(catalog, TEMPORARY)
+    draft.claim(catalog.named(o.Type, schema_id, node.name[-1]), "type")
+    is_temporary = schema_id == find_schema(catalog, TEMPORARY)
     return o.Relation(
         catalog.new_id(),
-        home,
+        schema_id,
         node.name[-1],
         kind,
         draft.at(node.at),
@@ -104,13 +104,13 @@ def _parent(draft: Draft, name: Name) -> o.Relation:
     catalog = draft.catalog
     if find_relation(catalog, name) or not may_mean_another(catalog, o.Relation, name):
         return draft.relation(name)
-    namesakes = [each for each in named_objects(catalog, name) if isinstance(each, o.Relation)]
-    if len(namesakes) == 1:
-        return namesakes[0]
-    stand_in = draft.relation(name)
-    if stand_in.doubt:
-        taint(catalog, namesakes, stand_in.doubt)
-    return stand_in
+    same_named = [each for each in named_objects(catalog, name) if isinstance(each, o.Relation)]
+    if len(same_named) == 1:
+        return same_named[0]
+    assumed = draft.relation(name)
+    if assumed.doubt:
+        taint(catalog, same_named, assumed.doubt)
+    return assumed
 
 
 def _server(draft: Draft, name: str) -> Id:
@@ -225,7 +225,7 @@ def create_view(draft: Draft, node: s.CreateView) -> None:
     used = _query_uses(draft, query)
     on_temporary = any(found.persistence == "temporary" for each in used if (found := catalog.get(o.Relation, each)))
     table = node.table._replace(persistence="temporary") if on_temporary else node.table
-    existing = catalog.named(o.Relation, draft.home(table.name, table.persistence == "temporary"), table.name[-1])
+    existing = catalog.named(o.Relation, draft.schema_for(table.name, table.persistence == "temporary"), table.name[-1])
     if node.replace and existing and existing.kind == "view":
         view: o.Relation | None = existing._replace(
             options=merged((), table.options), gaps=_without(existing, "columns")
@@ -241,7 +241,7 @@ def _without(relation: o.Relation, aspect: o.Aspect) -> tuple[tuple[o.Aspect, Un
 
 
 def create_index(draft: Draft, node: s.CreateIndex) -> None:
-    """Only the name is kept, so that a guard which asks for it is not answered with a false no."""
+    """Only the name is kept, so that a migration that tests for the index is not told that it is missing."""
     draft.catalog.put_note(IndexName(node.name))
     draft.assumes = True
 

@@ -13,7 +13,7 @@ from pgmulti.syntax import statements as s
 
 
 def create_extension(draft: Draft, node: s.CreateExtension) -> None:
-    """What an extension outside contrib holds stays unseen."""
+    """Only contrib extensions bring their objects: those of any other are not known."""
     catalog, database = draft.catalog, current_database(draft.catalog)
     existing = catalog.named(o.Extension, database, node.name)
     if existing and (node.if_not_exists or not draft.is_certain(existing)):
@@ -21,7 +21,7 @@ def create_extension(draft: Draft, node: s.CreateExtension) -> None:
     draft.claim(existing, "extension")
     package = extension_package(node.name, catalog.server, database)
     fixed_schema, required = next(package.rows("control", node.name)) if package else ("", "")
-    schema = draft.schema(fixed_schema or node.schema) if fixed_schema or node.schema else draft.home(("",))
+    schema = draft.schema(fixed_schema or node.schema) if fixed_schema or node.schema else draft.schema_for(("",))
     requires = []
     for name in filter(None, required.split(",")):
         create_extension(draft, s.CreateExtension(name, node.schema, True, True))

@@ -7,7 +7,7 @@ from pgmulti.source.psql.conditions import parse_boolean
 
 
 def refusal(catalog: Catalog, table: o.Relation, target: o.Relation) -> str:
-    """For the rows of a write into `target` that reach `table`. Empty unless it is certain."""
+    """The server's error when a write to `target` sends rows to `table`. Empty unless it is certain."""
     server = catalog.get(o.Server, table.server)
     if table.kind != "foreign" or server is None or server.doubt or table.gap("storage"):
         return ""

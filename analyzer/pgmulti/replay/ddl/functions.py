@@ -28,7 +28,7 @@ def _parameter(draft: Draft, node: s.Parameter) -> o.Parameter:
 
 
 def create_function(draft: Draft, node: s.CreateFunction) -> None:
-    catalog, home = draft.catalog, draft.home(node.name)
+    catalog, schema_id = draft.catalog, draft.schema_for(node.name)
     if node.kind == "procedure":
         draft.require(releases.PROCEDURES, "CREATE PROCEDURE")
     inputs = tuple(_parameter(draft, parameter) for parameter in node.parameters if parameter.mode != "out")
@@ -38,7 +38,7 @@ def create_function(draft: Draft, node: s.CreateFunction) -> None:
     )
     function = o.Function(
         catalog.new_id(),
-        home,
+        schema_id,
         node.name[-1],
         inputs,
         resolve_type(catalog, node.result)[0] if node.result else implied,
@@ -52,8 +52,8 @@ def create_function(draft: Draft, node: s.CreateFunction) -> None:
         uses=frozenset([support_function(draft, each) for each in node.supports]),
         origin=draft.at(),
     )
-    others = catalog.all(o.Function, home, function.name)
-    others += catalog.builtins.functions(function.name) if home == o.PG_CATALOG and node.replace else ()
+    others = catalog.all(o.Function, schema_id, function.name)
+    others += catalog.builtins.functions(function.name) if schema_id == o.PG_CATALOG and node.replace else ()
     existing = next((other for other in others if other.types == function.types), None)
     if existing and (node.replace or not draft.is_certain(existing)):
         function = function._replace(id=existing.id, extension=existing.extension)
@@ -88,28 +88,34 @@ def alter_function(draft: Draft, node: s.AlterFunction) -> None:
 
 
 def function_id(draft: Draft, reference: s.ObjectRef) -> str:
-    """For a function that has not been seen, a stand-in whose calls are unknown."""
+    """The function's id. An undefined one is added with a doubt, so that calls to it are unknown."""
     if found := find_objects(draft, reference):
         return found[0].id
     name = ".".join(reference.name)
     doubt = Unknown("unknown-function", f"function {name} has not been seen", at=draft.statement.location())
     parameters = tuple(o.Parameter("", resolve_type(draft.catalog, written)[0]) for written in reference.types or ())
-    stand_in = o.Function(
-        draft.catalog.new_id(), draft.home(reference.name), reference.name[-1], parameters, "", "volatile", doubt=doubt
+    assumed = o.Function(
+        draft.catalog.new_id(),
+        draft.schema_for(reference.name),
+        reference.name[-1],
+        parameters,
+        "",
+        "volatile",
+        doubt=doubt,
     )
-    return draft.catalog.put(stand_in).id
+    return draft.catalog.put(assumed).id
 
 
 def create_operator(draft: Draft, node: s.CreateOperator) -> None:
-    catalog, home = draft.catalog, draft.home(node.name)
+    catalog, schema_id = draft.catalog, draft.schema_for(node.name)
     types = tuple(resolve_type(catalog, operand)[0] for operand in node.operands)
     draft.claim(
-        next((op for op in catalog.all(o.Operator, home, node.name[-1]) if op.types == types), None),
+        next((op for op in catalog.all(o.Operator, schema_id, node.name[-1]) if op.types == types), None),
         "operator",
         "duplicate_function",
     )
     function = function_id(draft, s.ObjectRef("function", node.function, types=node.operands))
-    catalog.put(o.Operator(catalog.new_id(), home, node.name[-1], types, function))
+    catalog.put(o.Operator(catalog.new_id(), schema_id, node.name[-1], types, function))
 
 
 def create_cast(draft: Draft, node: s.CreateCast) -> None:

@@ -35,7 +35,7 @@ def merged_reloptions(draft: Draft, current: o.Options, changes: Options) -> o.O
 
 
 def handler(draft: Draft, name: str) -> o.Handler:
-    """A wrapper or access method, with a stand-in for one that has not been seen."""
+    """The wrapper or access method of this name. An undefined one is added, without a handler function."""
     catalog, database = draft.catalog, current_database(draft.catalog)
     return catalog.named(o.Handler, database, name) or catalog.put(o.Handler(catalog.new_id(), database, name, ""))
 

@@ -49,8 +49,10 @@ def _members(draft: Draft, written: s.Published) -> Iterator[o.PublicationMember
         schema = written.table[-2] if len(written.table) > 1 else current
         yield o.PublicationMember("", schema, written.table[-1], draft.at(), written.columns, written.filtered)
         return
-    # Heirs join now or never, but partitions count whenever they are attached.
+    # Only the current inheritance children are added, but partitions count whenever they are attached.
     for each in [table] if written.only or table.kind == "partitioned" else catalog.family(table):
         columns = written.columns and tuple(c.id if (c := each.column(name)) else name for name in written.columns)
-        home = catalog.get(o.Schema, each.owner)
-        yield o.PublicationMember(each.id, home.name if home else "", each.name, draft.at(), columns, written.filtered)
+        schema_id = catalog.get(o.Schema, each.owner)
+        yield o.PublicationMember(
+            each.id, schema_id.name if schema_id else "", each.name, draft.at(), columns, written.filtered
+        )

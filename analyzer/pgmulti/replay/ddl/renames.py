@@ -2,7 +2,7 @@
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
-from pgmulti.replay.ddl.alter_columns import reached
+from pgmulti.replay.ddl.alter_columns import affected_relations
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.lookup import find_objects
 from pgmulti.replay.uncertain.conditional import doubt_what_was_passed_down
@@ -59,7 +59,7 @@ def _rename_column(draft: Draft, table: o.Relation, old: str, new: str) -> None:
         if taken and not draft.catalog.absence_doubt(taken.id):
             raise Rejected(f'column "{new}" of {table.name} already exists', "duplicate_column")
     mark = draft.catalog.mark()
-    for member in reached(draft, table, only=False):
+    for member in affected_relations(draft, table, only=False):
         if member.column(old):
             renamed = (c._replace(name=new) if c.name == old else c for c in member.columns if c.name != new)
             draft.catalog.put(member._replace(columns=tuple(renamed)))

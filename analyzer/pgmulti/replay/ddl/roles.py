@@ -1,4 +1,4 @@
-"""Roles and owners, as far as they decide whom row security applies to."""
+"""Roles and table owners, as far as they decide whether row security applies."""
 
 from typing import Literal
 

@@ -22,8 +22,8 @@ def initial_tablespace(catalog: Catalog, named: str) -> str:
 def move(draft: Draft, table: o.Relation, tablespace: str) -> None:
     """SET TABLESPACE. On a partitioned table it only says where new partitions go."""
     is_elsewhere = table.tablespace != _stored(tablespace)
-    is_stand_in = table.kind == "unseen" and not table.tablespace
-    if is_stand_in or (is_elsewhere and table.kind in ("table", "matview", "unseen")):
+    is_assumed = table.kind == "unseen" and not table.tablespace
+    if is_assumed or (is_elsewhere and table.kind in ("table", "matview", "unseen")):
         draft.rewrites.append(Rewrite(table.id, None, moved_to=tablespace))
     draft.catalog.put(table._replace(tablespace=_stored(tablespace)))
 

@@ -16,13 +16,13 @@ from pgmulti.syntax.expressions import Name
 
 def _place(draft: Draft, name: Name) -> tuple[Id, Id, str]:
     """The id, schema and name of a new type."""
-    catalog, home = draft.catalog, draft.home(name)
-    existing = catalog.named(o.Type, home, name[-1])
+    catalog, schema_id = draft.catalog, draft.schema_for(name)
+    existing = catalog.named(o.Type, schema_id, name[-1])
     if existing and (existing.kind == "pseudo" or not draft.is_certain(existing)):
-        return existing.id, home, name[-1]
-    relation = catalog.named(o.Relation, home, name[-1])
+        return existing.id, schema_id, name[-1]
+    relation = catalog.named(o.Relation, schema_id, name[-1])
     draft.claim(existing or (relation if relation and catalog.has_row_type(relation) else None), "type")
-    return catalog.new_id(), home, name[-1]
+    return catalog.new_id(), schema_id, name[-1]
 
 
 def create_type(draft: Draft, node: s.CreateType) -> None:

@@ -1,4 +1,4 @@
-"""Statements that write rows change no catalog, but the server may reject them."""
+"""The checks by which the server rejects a COPY, INSERT or other write."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -31,7 +31,7 @@ def validate_modify(draft: Draft, node: Modify) -> None:
     if node.command not in ("insert", "merge") or not (table := _certain_relation(catalog, node.table.name)):
         return
     if table.kind in _NO_TABLES:
-        raise Rejected(f'cannot {node.command} into "{table.name}", which is no table', "wrong_object_type")
+        raise Rejected(f'cannot {node.command} into "{table.name}", which is not a table', "wrong_object_type")
     if node.command == "merge":
         _validate_merge(draft, node, table)
     elif generated := _generated_columns(catalog, table):
@@ -60,7 +60,7 @@ def validate_copy(draft: Draft, node: s.Copy) -> None:
             f'cannot copy to view "{table.name}", which has no INSTEAD OF INSERT trigger', "wrong_object_type"
         )
     if table.kind in _NO_TABLES:
-        raise Rejected(f'cannot copy to "{table.name}", which is no table', "wrong_object_type")
+        raise Rejected(f'cannot copy to "{table.name}", which is not a table', "wrong_object_type")
     generated = _generated_columns(catalog, table)
     _refuse_generated(generated, node.columns or (), "the column list")
     if node.where and catalog.server >= releases.NO_GENERATED_COLUMNS_IN_COPY_WHERE:

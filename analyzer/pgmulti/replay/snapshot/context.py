@@ -1,4 +1,4 @@
-"""What the passes over a snapshot share: its SQL fragments as nodes, and its names as objects."""
+"""What the passes over a snapshot share: parsing its SQL fragments, and looking up the objects that it names."""
 
 from typing import TypeVar
 
@@ -20,11 +20,11 @@ Node = TypeVar("Node")
 
 
 class Misplaced(Rejected):
-    """It is not known what the entry belongs to."""
+    """The entry belongs to a relation or a type that the snapshot does not have."""
 
 
 class Context:
-    """`entry` is the one being loaded. Its `text` is the SQL last parsed for it, into which nodes' offsets point."""
+    """The state of a load. `entry` is being loaded; nodes' offsets point into `text`, its last parsed SQL."""
 
     entry: Entry
 
@@ -73,7 +73,7 @@ class Context:
     def type_name(self, text: str) -> TypeName:
         node = self.parse(s.CreateDomain, f"CREATE DOMAIN d AS {text}")
         if node.default or node.constraints:
-            raise Rejected("it has more than a name for a type")
+            raise Rejected("its type is not just a type name")
         return node.base
 
     def resolved_type(self, text: str) -> tuple[Id, Modifiers]:

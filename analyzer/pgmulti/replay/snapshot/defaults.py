@@ -21,7 +21,7 @@ Bind = Callable[[Expression], Stored | None]
 
 
 def can_be_copied(stored: Stored) -> bool:
-    """Not with a whole row or a subquery in it, which are about one table."""
+    """False if the expression has a whole-row reference or a subquery, which are specific to one table."""
     return not any(
         isinstance(node, Subquery) or (isinstance(node, Variable) and not node.column)
         for node in walk(stored.expression)
@@ -29,7 +29,7 @@ def can_be_copied(stored: Stored) -> bool:
 
 
 def copied(stored: Stored, at: Origin, ids: Mapping[Id, Id]) -> Stored:
-    """As if it were written `at` another place, and named the columns and relations that `ids` give."""
+    """A copy of the expression, located `at` another place, with its columns and relations mapped through `ids`."""
     uses = frozenset([ids.get(used, used) for used in stored.uses]) if ids else stored.uses
     return Stored(_copied(stored.expression, at, ids), uses)
 

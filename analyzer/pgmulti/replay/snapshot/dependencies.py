@@ -1,4 +1,4 @@
-"""Loading what a snapshot says only so that a later CASCADE can be followed."""
+"""Loads the dependencies that a snapshot lists only so that a later DROP ... CASCADE can be followed."""
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
@@ -11,7 +11,7 @@ from pgmulti.syntax.statements import PlaceCollation
 
 def _function(context: Context, signature: object) -> Id:
     if not isinstance(signature, str):
-        raise Rejected("what it is built on is not a function's signature")
+        raise Rejected("its support function is not given as a function signature")
     return context.function(signature)
 
 

@@ -1,4 +1,4 @@
-"""What format 1 promises of the entries that are loaded. docs/snapshots.md describes it."""
+"""Validates a snapshot's entries against format 1, which docs/snapshots.md describes."""
 
 from collections.abc import Callable
 from typing import Any, get_args
@@ -107,12 +107,12 @@ SHAPES = {
 
 
 def value_tests(kind: str, fields: Fields) -> list[Test]:
-    """For the fields whose type does not show that they are as promised."""
+    """The tests for the fields that need more than a check of their JSON type."""
     return [(name, shape[1]) for name, shape in SHAPES[kind].items() if name in fields and shape is not _TEXT]
 
 
 def remove_faults(kind: str, fields: Fields) -> str:
-    """Take out the fields that are not as promised, and say what was wrong. Null and false are as good as absent."""
+    """Remove the invalid fields, and say what was wrong. Null and false count as absent."""
     fault, shapes = "", SHAPES[kind]
     for name, value in list(fields.items()):
         if value is None or (value is False and shapes.get(name) is _FLAG):

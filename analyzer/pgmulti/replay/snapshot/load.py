@@ -50,7 +50,7 @@ def _enter_database(draft: Draft, snapshot: Snapshot) -> None:
             raise damaged(snapshot.path, line, fault or 'this setting has no "value"')
     for fields, *_ in snapshot.all("setting"):
         put_setting(catalog, "server", fields["name"], fields["value"])
-    session_settings.start_session(draft, session_settings.home_database(catalog))
+    session_settings.start_session(draft, session_settings.default_database(catalog))
     session_settings.connect(draft, snapshot.database, created_here=False)
     database = current_database(catalog)
     names = {fields["name"] for fields, *_ in snapshot.all("schema")}

@@ -69,7 +69,7 @@ def type_base(context: Context, fields: Fields) -> None:
         while below and below.id != own.id:
             below = context.catalog.type(below.base) if below.base else None
         if below:
-            raise Rejected("it is its own base")
+            raise Rejected("it is its own base type")
         context.catalog.put(own._replace(base=base, modifiers=modifiers))
 
 
@@ -157,7 +157,7 @@ def operator(context: Context, fields: Fields) -> None:
     function = context.function(fields["function"])
     found = context.catalog.function(function)
     if not (found and operands and len(found.parameters) == len(operands)):
-        raise Rejected("its function takes another number of arguments")
+        raise Rejected("its function takes a different number of arguments")
     place = (context.catalog.new_id(), context.schema(), fields["name"])
     context.catalog.put(o.Operator(*place, operands, function, context.extension()))
 

@@ -18,7 +18,7 @@ _ONE_TO_A_LINE = '\n{"object":'
 
 
 class Entry(NamedTuple):
-    """`fault` says why one of the fields had to be taken out."""
+    """One object in a snapshot. `fault` says why one of its fields was removed."""
 
     fields: Fields
     line: int
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """`entries` are by kind, in the order of the file."""
+    """A snapshot file. `entries` are by kind, in the order of the file."""
 
     path: str
     server_version: int

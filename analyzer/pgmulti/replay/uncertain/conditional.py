@@ -1,4 +1,4 @@
-"""DDL that may or may not have run: the catalog keeps what holds either way, and doubts the rest."""
+"""DDL that may not have run. It is applied anyway; then what would differ without it is put in doubt."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
@@ -13,7 +13,7 @@ from pgmulti.replay.lookup import MEMBERS, find_objects
 from pgmulti.replay.uncertain.columns import doubted_column
 from pgmulti.replay.uncertain.former_names import note_former_name
 from pgmulti.replay.uncertain.taint import is_tainted, taint
-from pgmulti.semantics.names import has_ambiguous_names, is_loose_schema, note_ambiguous_name
+from pgmulti.semantics.names import has_ambiguous_names, may_be_schema_alias, note_ambiguous_name
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import may_be_same, placeholders_in
 from pgmulti.syntax import statements as s
@@ -139,8 +139,8 @@ def _mark_note(catalog: Catalog, old: Note | None, new: Note | None, doubt: Unkn
             catalog.put_note(storage._replace(transaction=None))
 
 
-def doubt_homes(catalog: Catalog, mark: int, doubt: Unknown) -> None:
-    """What was created since `mark` may be in another schema. There, a function may have replaced its namesake."""
+def doubt_creation_schema(catalog: Catalog, mark: int, doubt: Unknown) -> None:
+    """Record that what was created since `mark` may be in another schema, and may have replaced a function there."""
     for old, new in catalog.changes_since(mark):
         if isinstance(new, o.Relation | o.Function | o.Type) and not old:
             note_former_name(catalog, new, in_any_schema=True)
@@ -153,7 +153,7 @@ def doubt_homes(catalog: Catalog, mark: int, doubt: Unknown) -> None:
 
 
 def doubt_what_was_passed_down(draft: Draft, mark: int, unsure: dict[Id, Unknown]) -> None:
-    """After a change to a table whose `unsure` partitions or children it may not have reached."""
+    """Put in doubt what an ALTER TABLE did to the `unsure` partitions or children, which may not be attached."""
     catalog = draft.catalog
     for old, new in catalog.changes_since(mark):
         if type(old) is o.Relation and type(new) is o.Relation and new.id in unsure and old.parents == new.parents:
@@ -169,7 +169,7 @@ def drop_what_may_depend(draft: Draft, node: s.Node) -> None:
         triggers = catalog.all(o.Trigger) if reference.kind in ("function", *_CONTAINERS) else []
         doomed = [each.id for each in triggers if not (each.function or each.doubt) and _may_call(each, reference)]
         if isinstance(node, s.AlterTable):
-            doomed += _triggers_on_open_columns(catalog, find_objects(draft, reference))
+            doomed += _triggers_on_unknown_columns(catalog, find_objects(draft, reference))
         else:
             doomed += _other_names(draft, find_objects(draft, reference))
         mark = catalog.mark()
@@ -183,13 +183,13 @@ def drop_what_may_depend(draft: Draft, node: s.Node) -> None:
 def _cascading(draft: Draft, node: s.Node) -> list[s.ObjectRef]:
     if isinstance(node, s.AlterTable):
         table = s.ObjectRef("relation", node.name)
-        return [table] if _may_reach_unseen(draft, table, node.if_exists) else []
+        return [table] if _may_cascade_to_unseen(draft, table, node.if_exists) else []
     assert isinstance(node, s.Drop)
-    return [reference for reference in node.objects if _may_reach_unseen(draft, reference, node.if_exists)]
+    return [reference for reference in node.objects if _may_cascade_to_unseen(draft, reference, node.if_exists)]
 
 
-def _may_reach_unseen(draft: Draft, reference: s.ObjectRef, if_exists: bool) -> bool:
-    """An unseen object is older than the input's tables, so it cannot depend on them, unless SQL has been missed."""
+def _may_cascade_to_unseen(draft: Draft, reference: s.ObjectRef, if_exists: bool) -> bool:
+    """An undefined object predates the input's tables, so it cannot depend on them, unless some SQL was not read."""
     if reference.kind in MEMBERS:
         return False
     found = find_objects(draft, reference)
@@ -199,27 +199,27 @@ def _may_reach_unseen(draft: Draft, reference: s.ObjectRef, if_exists: bool) -> 
 
 
 def _other_names(draft: Draft, dropped: Iterable[o.Object]) -> Iterator[Id]:
-    """The stand-ins, named by a placeholder, that may be one of the dropped objects."""
+    """The assumed objects whose placeholder names may mean one of the dropped objects."""
     catalog = draft.catalog
     for subject in dropped:
         for other in catalog.named_with_placeholders(type(subject)):
             if isinstance(other, o.Schema):
-                is_stand_in = is_loose_schema(catalog, other.name)
+                is_assumed = may_be_schema_alias(catalog, other.name)
             elif isinstance(other, o.Handler | o.Server):
-                is_stand_in = not (other.function if isinstance(other, o.Handler) else other.wrapper)
+                is_assumed = not (other.function if isinstance(other, o.Handler) else other.wrapper)
             else:
-                is_stand_in = getattr(other, "kind", "") == "unseen"
-            if is_stand_in and other.id != subject.id and may_be_same(other.name, subject.name):
+                is_assumed = getattr(other, "kind", "") == "unseen"
+            if is_assumed and other.id != subject.id and may_be_same(other.name, subject.name):
                 yield other.id
 
 
-def _triggers_on_open_columns(catalog: Catalog, tables: Iterable[o.Object]) -> Iterator[Id]:
-    """A placeholder, in the trigger or for a column, hides which columns the trigger names."""
+def _triggers_on_unknown_columns(catalog: Catalog, tables: Iterable[o.Object]) -> Iterator[Id]:
+    """The triggers for which it is not known which columns they use."""
     for table in tables:
-        has_open_column = any(placeholders_in(column.name) for column in getattr(table, "columns", ()))
+        has_placeholder_column = any(placeholders_in(column.name) for column in getattr(table, "columns", ()))
         for trigger in catalog.all(o.Trigger, table.id):
             if (
-                has_open_column
+                has_placeholder_column
                 or (isinstance(table, o.Relation) and table.gap("columns"))
                 or trigger.origin.statement.placeholders
             ):
@@ -257,7 +257,7 @@ def _doubts(relation: o.Relation) -> object:
 
 
 def _meaning(subject: o.Object) -> object:
-    """What of a function, trigger, type or server a verdict can depend on."""
+    """The properties of a function, trigger, type or server that a verdict can depend on."""
     match subject:
         case o.Function(definition=definition):
             body = definition and (definition.body.text, definition.statements)
@@ -272,6 +272,7 @@ def _meaning(subject: o.Object) -> object:
 
 
 def _either_relation(catalog: Catalog, old: o.Relation, new: o.Relation, doubt: Unknown) -> o.Relation:
+    """Merge two states of a relation into one that has the columns and constraints of both, with doubts."""
     before, after = ({column.id: column for column in side.columns} for side in (old, new))
     columns = []
     for column in (after | {key: kept for key, kept in before.items() if key not in after}).values():

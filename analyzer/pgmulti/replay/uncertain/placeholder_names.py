@@ -1,4 +1,4 @@
-"""DDL that names its object by a placeholder may have meant any object that fits."""
+"""DDL whose names may mean several objects, because of a placeholder. It is run, as conditional, on each of them."""
 
 import re
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ _NAME_OBJECTS = frozenset(
 
 
 def may_vary(catalog: Catalog, statement: Statement, node: s.Node) -> bool:
-    """Whether it is worth asking for the interpretations."""
+    """True if a name in the statement could match several objects."""
     if "${" in (statement.sql if statement.edits else statement.text):
         note_ambiguous_name(catalog)
         return True
@@ -61,7 +61,7 @@ def may_vary(catalog: Catalog, statement: Statement, node: s.Node) -> bool:
 
 @by_search_path
 def _ambiguous_names(catalog: Catalog) -> Literal["all", "hiding", "none"]:
-    """Which names may mean another object than they seem to."""
+    """Which names are ambiguous. "hiding" means only those that match several relations on the search path."""
     if is_path_open(catalog) or catalog.has_note(PlaceholderNames):
         return "all"
     return "hiding" if has_ambiguous_names(catalog) else "none"
@@ -77,9 +77,9 @@ def note_names_with_placeholders(catalog: Catalog, mark: int) -> None:
 
 
 def doubt_merged_columns(catalog: Catalog, mark: int, at: Location) -> bool:
-    """A column with a placeholder in its name may be another of its table. True if that may have made the statement fail.
+    """Handle a column whose placeholder name may equal another's. True if the statement may have failed for that.
 
-    If the other is inherited, the server merges the two, and which default is left is not known.
+    If the other column is inherited, the server merges the two, and it is not known which default is left.
     """
     may_clash = False
     for old, new in catalog.changes_since(mark) if catalog.has_note(PlaceholderNames) else ():
@@ -162,19 +162,19 @@ def _interpretations(draft: Draft, node: s.Node) -> Iterator[s.Node]:
             yield from (node._replace(name=name) for (name,) in _names(draft, s.ObjectRef("server", (node.name,))))
         case s.Set(name) if placeholders_in(name):
             yield from (node._replace(name=each) for each in SESSION_SETTINGS if may_be_same(name, each))
-        case s.CreateFunction(replace=True) if _is_open(draft.catalog, node.name):
+        case s.CreateFunction(replace=True) if _is_name_uncertain(draft.catalog, node.name):
             others = [name for name in _names(draft, s.ObjectRef("function", node.name, types=())) if name != node.name]
             yield from (node._replace(name=name) for name in (node.name, *others))
         case _:
             yield node
 
 
-def _is_open(catalog: Catalog, name: Name) -> bool:
+def _is_name_uncertain(catalog: Catalog, name: Name) -> bool:
     return any(map(placeholders_in, name)) or (len(name) == 1 and is_path_open(catalog))
 
 
 def _names(draft: Draft, reference: s.ObjectRef, any_kind: bool = False) -> list[Name]:
-    """A name that is found means just that, even with a placeholder in it. Any other may mean each object that fits."""
+    """The names that the reference may mean: its own if lookup finds that, or else that of each matching object."""
     catalog, name = draft.catalog, reference.name
     owner = reference._replace(kind="relation") if reference.member and reference.kind not in _IN_SCHEMA else reference
     found = find_objects(draft, owner)
@@ -191,10 +191,10 @@ def _names(draft: Draft, reference: s.ObjectRef, any_kind: bool = False) -> list
             for schema in _schemas(catalog, name)
             for subject in _fitting(catalog, kind, schema, name[-1])
             if subject not in found and (any_kind or getattr(subject, "kind", "") not in ("sequence", "composite"))
-            if placeholders_in(schema.name + subject.name) or kind is o.Relation or _is_open(catalog, name)
+            if placeholders_in(schema.name + subject.name) or kind is o.Relation or _is_name_uncertain(catalog, name)
         ]
     # A name without a placeholder may just as well mean an object that has not been seen.
-    may_be_unseen = not _is_open(catalog, name) and all(placeholders_in("".join(each)) for each in fitting)
+    may_be_unseen = not _is_name_uncertain(catalog, name) and all(placeholders_in("".join(each)) for each in fitting)
     return list(dict.fromkeys([name, *fitting] if may_be_unseen or not fitting else fitting))
 
 
@@ -227,7 +227,7 @@ def _references(draft: Draft, reference: s.ObjectRef, any_kind: bool = False) ->
 
 
 def _signatures(draft: Draft, reference: s.ObjectRef) -> list[tuple[TypeName, ...] | None]:
-    """A cast, a function or an operator also goes by its types, and on either side one of them may have a placeholder."""
+    """The argument types that a cast, function or operator may be meant with, if a type's name has a placeholder."""
     catalog, written = draft.catalog, reference.types
     if not written or find_objects(draft, reference):
         return [written]
@@ -260,7 +260,7 @@ def _type_name(catalog: Catalog, type_id: str) -> TypeName:
 
 
 def _relabelled_built_ins(draft: Draft, node: s.AlterFunction) -> Iterator[s.ObjectRef]:
-    """The volatile ones that a placeholder may name, where the statement gives another label."""
+    """The volatile built-ins that a placeholder may name in an ALTER FUNCTION ... STABLE or IMMUTABLE."""
     builtins, (*schema, name) = draft.catalog.builtins, node.function.name
     is_relabelled = node.traits.volatility in ("stable", "immutable") and placeholders_in(name)
     if is_relabelled and schema in ([], [o.PG_CATALOG]) and not find_objects(draft, node.function):
@@ -270,7 +270,7 @@ def _relabelled_built_ins(draft: Draft, node: s.AlterFunction) -> Iterator[s.Obj
 
 
 def _members(draft: Draft, owner: o.Relation | o.Type, kind: str, name: str) -> list[str]:
-    """Either name may have the placeholder: the one that is asked for, or the one that a member was created with."""
+    """The table's or domain's members that the name may mean. Either side may have the placeholder."""
     if kind in MEMBERS:
         names = [member.name for member in draft.catalog.all(MEMBERS[kind], owner.id)]
     else:

@@ -1,4 +1,4 @@
-"""Putting objects in doubt, after SQL that cannot be followed."""
+"""Tainting: putting objects wholly in doubt, after SQL that cannot be followed."""
 
 import itertools
 import re
@@ -74,16 +74,16 @@ def taint(catalog: Catalog, subjects: Iterable[Named], doubt: Unknown) -> bool:
 def taint_everything(catalog: Catalog, doubt: Unknown) -> bool:
     note_ambiguous_name(catalog)
     # Most are in doubt already when this comes a second time.
-    subjects = {each.id: each for each in catalog.indexed(_certainty, "named") if not is_tainted(catalog, each)}
-    for owner in {each.owner for each in catalog.indexed(_certainty, "attached")} - subjects.keys():
+    subjects = {each.id: each for each in catalog.indexed(_taintable_as, "named") if not is_tainted(catalog, each)}
+    for owner in {each.owner for each in catalog.indexed(_taintable_as, "attached")} - subjects.keys():
         if table := catalog.get(o.Relation, owner):
             subjects[owner] = table
     taint(catalog, _in_database(catalog, subjects.values()), doubt)
     return any(_in_database(catalog, catalog.anywhere(kind, name)) for kind in _NAMED for name in catalog.by_name[kind])
 
 
-def _certainty(subject: o.Object) -> tuple[str, ...]:
-    """The group of what may still be certain. A column of a user's type may get a default from it at any time."""
+def _taintable_as(subject: o.Object) -> tuple[str, ...]:
+    """The index key of objects that can still be tainted. A column may get a default from its domain at any time."""
     if type(subject) is o.Relation and subject.doubt:
         for column in subject.columns:
             if column.default:
@@ -98,7 +98,7 @@ def _certainty(subject: o.Object) -> tuple[str, ...]:
 
 
 def is_tainted(catalog: Catalog, subject: o.Object) -> bool:
-    """Whether it is in doubt, and each of its defaults is."""
+    """Whether the object is in doubt, and for a table, each of its defaults too."""
     if type(subject) is not o.Relation or not subject.doubt:
         return bool(getattr(subject, "doubt", None))
     for column in subject.columns:

@@ -19,7 +19,7 @@ _OF_THE_SERVER = ("sql", "c", "internal")
 
 
 def place_collation(draft: Draft, node: s.PlaceCollation) -> None:
-    draft.catalog.put_note(HasCollations(draft.home(node.name)))
+    draft.catalog.put_note(HasCollations(draft.schema_for(node.name)))
     draft.assumes = True
 
 

@@ -1,4 +1,4 @@
-"""SQL that does not parse: its first words say whether it can matter, and its names say to what."""
+"""SQL that does not parse. Its first words tell whether it can matter, and its names tell which objects to taint."""
 
 import difflib
 import itertools
@@ -27,7 +27,7 @@ _ONLY_ADDS = "table foreign materialized sequence schema extension type domain s
 
 
 class _Words:
-    """One statement. Each placeholder is one word, and `rest` is what follows the verb and the kind of object."""
+    """The words of one statement. A placeholder is one word, and `rest` follows the verb and the object kind."""
 
     def __init__(self, words: list[Token]) -> None:
         self.names = [word.name for word in words]
@@ -70,10 +70,10 @@ def controls_transaction(text: str) -> bool:
     return any(each.verb in _CONTROLS_TRANSACTION for each in _statements(text)[:1])
 
 
-def stand_in(draft: Draft, doubt: Unknown) -> None:
-    """Give the name in what looks like a CREATE TABLE or CREATE SCHEMA a meaning, so that later statements find it.
+def assume_created(draft: Draft, doubt: Unknown) -> None:
+    """Add the table or schema that the statement seems to create, so that later statements find it.
 
-    Writes then point here, instead of asking for DDL that was given.
+    A write to it is then explained by this statement, instead of asking for DDL that the user has given.
     """
     catalog = draft.catalog
     for words in _statements(draft.statement.sql)[:1]:
@@ -84,10 +84,10 @@ def stand_in(draft: Draft, doubt: Unknown) -> None:
             draft.schema(name[-1])
         if words.kind not in ("table", "foreign") or not (name[1:] or creation_schema(catalog)):
             return
-        home = draft.home(name, temporary=not set(_TEMPORARY).isdisjoint(words.names[:3]))
-        if catalog.named(o.Relation, home, name[-1]):
+        schema_id = draft.schema_for(name, temporary=not set(_TEMPORARY).isdisjoint(words.names[:3]))
+        if catalog.named(o.Relation, schema_id, name[-1]):
             return
-        table = o.Relation(catalog.new_id(), home, name[-1], "unseen", draft.at(), doubt=doubt)
+        table = o.Relation(catalog.new_id(), schema_id, name[-1], "unseen", draft.at(), doubt=doubt)
         parents = _parents(catalog, words)
         if words.kind == "table" and len(parents) == 1:
             # What is not known of a partition does not bear on a write to its parent.

@@ -8,7 +8,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay import session_settings
 from pgmulti.replay.draft import Draft, Problem
 from pgmulti.replay.uncertain.taint import Named, named_objects, taint, taint_everything
-from pgmulti.replay.uncertain.unparsed_sql import dependants, stand_in
+from pgmulti.replay.uncertain.unparsed_sql import assume_created, dependants
 from pgmulti.semantics.names import note_ambiguous_name
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.lexer import clip_name
@@ -38,7 +38,7 @@ def assume_changes(catalog: Catalog, migration: Unread) -> Problem:
     doubt = Unknown("not-analyzed", f"the migration {at.path} is not read as SQL, and may change it", UNREAD_ADVICE, at)
     catalog.author = None
     session_settings.start_session(
-        Draft(catalog, Statement(at.path, 1, "", ""), ()), session_settings.home_database(catalog)
+        Draft(catalog, Statement(at.path, 1, "", ""), ()), session_settings.default_database(catalog)
     )
     named = _named_in(catalog, text)
     tables = sorted(
@@ -58,7 +58,7 @@ def assume_changes(catalog: Catalog, migration: Unread) -> Problem:
             catalog.put_note(MayNotExist(each.id, doubt))
     # A later CREATE TABLE IF NOT EXISTS may find the table there already.
     for created in re.findall(_CREATES_TABLE, text):
-        stand_in(Draft(catalog, Statement(at.path, 1, "", created), ()), doubt)
+        assume_created(Draft(catalog, Statement(at.path, 1, "", created), ()), doubt)
     return Problem("not-analyzed", f"this migration is not read as SQL, so {extent}", at, UNREAD_ADVICE)
 
 

@@ -1,4 +1,4 @@
-"""The facts of a published table's rows going into the subscriber's table of the same name."""
+"""The facts about applying a published table's rows to the subscriber's table of the same name."""
 
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import find_relation
@@ -19,7 +19,7 @@ def received(subscriber: Catalog, operation: Operation, sent: Sent) -> Write:
     # The subscriber stops at a published column that it lacks.
     fault = next((default for default in write.defaults if isinstance(default, Unknown)), None)
     if table.kind not in ("table", "partitioned"):
-        message = f"the subscriber's {name} is no ordinary table, and logical replication refuses to write to it"
+        message = f"the subscriber's {name} is not an ordinary table, and logical replication refuses to write to it"
         fault = table.doubt or Unknown("not-analyzed", message, "replicate into an ordinary table", write.target.at)
     has_more = sent.columns is not None and any(column.name not in sent.columns for column in table.columns)
     return write._replace(

@@ -1,4 +1,4 @@
-"""What the publications send of a table."""
+"""Works out which changes and columns of a table the publications send, and under which name."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -26,9 +26,9 @@ class Named(NamedTuple):
 
 
 class Sent(NamedTuple):
-    """A table's changes go out under the name of `table`, which may be an ancestor.
+    """How a table is published. Its changes go out under the name of `table`, which may be an ancestor.
 
-    `columns` is None for all of a table that has not been seen. With `filtered`, a row filter holds some rows back.
+    `columns` is None for all columns of an undefined table. With `filtered`, a row filter holds some rows back.
     """
 
     table: Named
@@ -40,7 +40,7 @@ class Sent(NamedTuple):
 
 
 class _Listing(NamedTuple):
-    """`height` is how far above the table the one is under whose name it is sent."""
+    """How one publication includes a table. `height` is the number of levels up to the table that it is sent as."""
 
     height: int
     publication: o.Publication | None
@@ -75,8 +75,8 @@ def adopt_publications(publisher: Catalog, subscriber: Catalog, scripts: Collect
                 columns = member.columns and tuple(names.get(each, each) for each in member.columns)
                 member = member._replace(schema=named(subscriber, table).schema, table=table.name, columns=columns)
             members.append(member._replace(subject=""))
-        home = current_database(publisher)
-        publisher.put(publication._replace(id=publisher.new_id(), owner=home, members=tuple(members)))
+        schema_id = current_database(publisher)
+        publisher.put(publication._replace(id=publisher.new_id(), owner=schema_id, members=tuple(members)))
 
 
 def _relations(catalog: Catalog) -> list[o.Relation]:

@@ -1,4 +1,4 @@
-"""From a stream of changes to runs of consecutive inserts."""
+"""Groups a publisher's changes into runs of consecutive inserts, which a subscriber could batch."""
 
 from collections.abc import Iterator, Sequence
 

@@ -73,7 +73,9 @@ class Stream:
         parts = [changes for effect in effects if (changes := list(self._sent(effect, at)))]
         doubt = step.doubt
         if len(parts) > 1:
-            doubt = doubt or Unknown("not-analyzed", "the parts of the statement may take turns", _ADVICE, at)
+            doubt = doubt or Unknown(
+                "not-analyzed", "the statement writes several tables, whose changes may be interleaved", _ADVICE, at
+            )
         for change in itertools.chain.from_iterable(parts):
             sent = catalog.put_note(SentChange(catalog.new_id()))
             sending = catalog.note(SendingTransaction) or catalog.put_note(SendingTransaction(sent.change))
@@ -143,8 +145,8 @@ class Stream:
             return named(catalog, found)
         if len(name) > 1:
             return Named(name[-2], name[-1])
-        homes = (each for each in search_path(catalog) if f"{each}.{name[0]}" in self._subscriber_tables)
-        return Named(next(homes, creation_schema(catalog) or "public"), name[0])
+        schemas = (each for each in search_path(catalog) if f"{each}.{name[0]}" in self._subscriber_tables)
+        return Named(next(schemas, creation_schema(catalog) or "public"), name[0])
 
     def _with_children(self, action: str, table: Named) -> Iterator[_Effect]:
         catalog, relation = self._catalog, table.relation
@@ -162,9 +164,9 @@ class Stream:
         if relation and relation.kind == "partitioned":
             holders = [named(catalog, leaf) for leaf in leaves(catalog, relation)[0]]
         publications = publications_of(catalog) or None
-        fates = [sent_as(catalog, holder, publications) for holder in holders]
-        tables = {sent.table.qualified: sent for sent in fates if sent and effect.action in sent.actions}
-        doubt, is_exact = effect.doubt, effect.is_exact and len(tables) == 1 and all(fates)
+        published = [sent_as(catalog, holder, publications) for holder in holders]
+        tables = {sent.table.qualified: sent for sent in published if sent and effect.action in sent.actions}
+        doubt, is_exact = effect.doubt, effect.is_exact and len(tables) == 1 and all(published)
         for trigger, body in self._triggers([effect.table, *holders], effect.action):
             is_before_row = trigger.per_row and trigger.timing == "BEFORE"
             if is_before_row and (body is None or re.search(r"(?i)\breturn\s+null\b", body)):
