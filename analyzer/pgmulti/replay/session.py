@@ -2,12 +2,12 @@
 
 import functools
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay import session_settings
 from pgmulti.replay.draft import Problem, Rejected
 from pgmulti.replay.executor import Executor, not_analyzed
-from pgmulti.replay.routines import Routines
 from pgmulti.replay.steps import Observer
 from pgmulti.replay.transactions import Transactions
 from pgmulti.semantics.undefined import unfilled
@@ -20,6 +20,9 @@ from pgmulti.syntax.parser import Parsed, Unparsed, over_limit, parse
 from pgmulti.syntax.read_ahead import ParsedEvent, parsed_ahead
 from pgmulti_rules.facts import Unknown
 from pgmulti_rules.profile import Profile
+
+if TYPE_CHECKING:
+    from pgmulti.replay.routines import Routines
 
 _NOWHERE = Statement("", 1, "", "")
 
@@ -187,7 +190,10 @@ class _Session:
         executor.new_storage.see_transaction(node, is_certain=not (executor.doubt or statement.placeholders))
 
     @functools.cached_property
-    def _routines(self) -> Routines:
+    def _routines(self) -> "Routines":
+        """The PL/pgSQL interpreter, which is loaded only if a script needs it."""
+        from pgmulti.replay.routines import Routines
+
         return Routines(self._executor)
 
     def _failed(self) -> None:
