@@ -1,1 +1,1 @@
-"""Names, types, overloads, inlining and folding: what the server makes of an expression."""
+"""What the server makes of an expression: names, types, overloads, inlining and constant folding."""

@@ -1,4 +1,4 @@
-"""Working out the simple constants that can decide a branch. Whatever is not listed here stays an opaque constant."""
+"""Computes the simple constant expressions that can decide a branch. Any other is a constant of unknown value."""
 
 import re
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ _GEOMETRY = ("point", "line", "lseg", "box", "path", "polygon", "circle")
 
 
 def number(text: str) -> Const:
-    """A numeric literal has the narrowest of integer, bigint and numeric that holds it."""
+    """A numeric literal, with the narrowest of integer, bigint and numeric that holds it."""
     try:
         whole = int(text, 0) if re.match(r"-?0[xXoObB]", text) else int(text)
     except ValueError:
@@ -53,12 +53,12 @@ def _decimal(text: str) -> object:
 
 
 def _written_out(value: Decimal) -> Decimal:
-    """A numeric's scale is never negative: 1e2 is 100."""
+    """The value without an exponent, since a numeric's scale is never negative: 1e2 is 100."""
     return Decimal(format(value, "f")) if 0 < value.adjusted() < 30 else value
 
 
 def read_literal(catalog: Catalog, text: object, type_id: Id) -> Const:
-    """A quoted literal, once its type is known."""
+    """A quoted literal, converted to the given type."""
     if not isinstance(text, str):
         return Const(type_id, text)
     if type_id in OBJECT_TYPES:
@@ -92,12 +92,8 @@ def converted(catalog: Catalog, value: object, source: Id, target: Id) -> object
             return format(value + 0 if value.is_zero() else value, "f")
         if source in _NUMBERS and target in _NUMBERS:
             return _as_number(value, source, target)
-    # A cast of jsonb's null gives NULL.
-    return (
-        Value.CONSTANT
-        if value is Value.CONSTANT or (source == "jsonb" and target in (*_NUMBERS, "bool"))
-        else Value.NOT_NULL
-    )
+    may_be_json_null = source == "jsonb" and target in (*_NUMBERS, "bool")
+    return Value.CONSTANT if value is Value.CONSTANT or may_be_json_null else Value.NOT_NULL
 
 
 def _as_number(value: Decimal, source: Id, target: Id) -> object:
@@ -124,7 +120,7 @@ def with_length(value: object, type_id: Id, modifiers: Modifiers) -> object:
 
 
 def computed(name: str, function: o.Function, values: Sequence[object]) -> object:
-    """A built-in function or operator, called `name` in the source, on constants."""
+    """The result of a built-in function or operator, written as `name`, on constants."""
     kinds = {type(value) for value in values}
     # The order of strings depends on the collation.
     compare = EQUALITY.get(name) or (None if str in kinds else ORDERING.get(name))
@@ -134,10 +130,8 @@ def computed(name: str, function: o.Function, values: Sequence[object]) -> objec
     if kinds == {Decimal} and is_plain and (result := _arithmetic(name, function, values)) is not None:
         return result
     if kinds == {str} and name in _FOLDED_ON_TEXT and is_plain and len(function.types) == len(values):
-        texts = list(map(str, values))
-        if all(text.isascii() and len(text) < _LONGEST_FOLDED_TEXT for text in texts) and (
-            name != "length" or len(texts) == 1
-        ):
+        is_simple = all(text.isascii() and len(text) < _LONGEST_FOLDED_TEXT for text in map(str, values))
+        if is_simple and (name != "length" or len(values) == 1):
             return TEXT_FUNCTIONS[name](*values)
     match name, values:
         case "=" | "<>", [tuple(left), tuple(right)] if not any(isinstance(each, Value) for each in left + right):
@@ -163,7 +157,9 @@ def is_never_null(name: str, function: o.Function, values: Sequence[object]) -> 
 
 
 def _arithmetic(name: str, function: o.Function, values: Sequence[Any]) -> Decimal | None:
-    if function.result not in (*_EXACT, "float8") or any(_is_unwieldy(value, function.result) for value in values):
+    if function.result not in (*_EXACT, "float8") or any(
+        _may_round_differently(value, function.result) for value in values
+    ):
         return None
     if name in ("+", "-") and len(values) == 1:
         return Decimal(values[0] if name == "+" else -values[0])
@@ -179,15 +175,15 @@ def _arithmetic(name: str, function: o.Function, values: Sequence[Any]) -> Decim
     return ARITHMETIC[name](*values) if name in ARITHMETIC else None
 
 
-def _is_unwieldy(value: Decimal, type_id: Id) -> bool:
-    """Whether arithmetic here could round otherwise than the server's."""
+def _may_round_differently(value: Decimal, type_id: Id) -> bool:
+    """Whether our arithmetic could round the value differently from the server's."""
     if abs(value.adjusted()) > 12 or len(value.as_tuple().digits) > 13:
         return True
     return type_id == "float8" and bool(abs(value) > 100_000 or value * 8 % 1)
 
 
 def constructed(node: Construct, values: Sequence[object]) -> object:
-    """Syntax that is no call, on constants."""
+    """The value of ARRAY, ROW, GREATEST, a subscript or the like, on constants."""
     match node.kind:
         case "array":
             # Only one dimension is followed.

@@ -1,4 +1,4 @@
-"""The object that a literal of regclass, regtype or their kin names."""
+"""Resolves a literal of regclass, regtype or a similar type to the object that it names."""
 
 from collections.abc import Sequence
 
@@ -32,7 +32,7 @@ _LANGUAGES = """
 
 
 def referent(catalog: Catalog, kind: Id, text: str) -> Id:
-    """What a stored expression with the literal depends on. A number or `-` names nothing that we know."""
+    """The object on which a stored expression with this literal depends. Empty for a number or `-`."""
     if text.isdigit() or (text == "-" and kind not in ("regoper", "regoperator")):
         return ""
     if kind == "regtype":
@@ -55,7 +55,7 @@ def referent(catalog: Catalog, kind: Id, text: str) -> Id:
 
 
 def named_type(catalog: Catalog, text: str) -> Id:
-    """Empty where the text is no type's name."""
+    """The type that the text names, or an empty id if it is not a type name."""
     match _parsed(catalog, f"SELECT NULL::{text}"):
         case e.Query(outputs=(e.Output(value=e.Cast(type=written)),)):
             return names.resolve_type(catalog, written)[0]
@@ -63,7 +63,7 @@ def named_type(catalog: Catalog, text: str) -> Id:
 
 
 def signature_types(catalog: Catalog, text: str) -> tuple[Id, ...] | None:
-    """Those of `name(type, ...)`."""
+    """The argument types in `name(type, ...)`."""
     match _parsed(catalog, f"DROP FUNCTION {text}"):
         case Drop((ObjectRef(types=tuple() as written),)):
             return tuple(names.resolve_type(catalog, each)[0] for each in written)

@@ -1,7 +1,7 @@
-"""When the type of a query's output, or its modifier, may not be the one that binding gave.
+"""Tells when a column of CREATE TABLE AS or of a view may not have the type or typmod that we inferred.
 
-CREATE TABLE AS takes its columns from the plan, in which a dropped branch or an inlined function can uncover a
-modifier. A view, or a table made WITH NO DATA, takes them from the query as written.
+CREATE TABLE AS takes its columns from the plan, in which a dropped branch or an inlined function can uncover a typmod.
+A view, or a table made WITH NO DATA, takes them from the query as written.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from pgmulti_rules.facts import Unknown
 
 
 class _Findings(NamedTuple):
-    """Of what a value may come from: the doubt about a column's type, and whether planning may uncover a modifier."""
+    """What an output's sources show: a doubt about a column's type, and whether planning may uncover a typmod."""
 
     doubt: Unknown | None
     may_uncover: bool
@@ -55,7 +55,7 @@ class OutputDoubts:
         return _Findings(doubt, may_have_one and any(map(self._may_uncover, sources)))
 
     def _examine_all(self, element: Id) -> _Findings:
-        """An output of a subquery or a view is taken to be anything of its type in the whole query."""
+        """Examine every expression of this type in the query, since a subquery's output may be any of them."""
         if element not in self._anywhere:
             parts = self._parts(self._query, set())
             fitting = [each for each in parts if isinstance(each, BoundQuery) or self._may_give(each, element)]

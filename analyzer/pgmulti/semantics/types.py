@@ -1,4 +1,4 @@
-"""Which types convert to which, as in the server's parse_coerce.c. An empty or unseen type may be any."""
+"""Which types convert to which, as in the server's parse_coerce.c. An unknown or undefined type may be any."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -36,7 +36,7 @@ def is_known(type_id: Id) -> bool:
 
 
 def domains(catalog: Catalog, type_id: Id) -> Iterator[o.Type]:
-    """The type and those under it, for as long as they are domains."""
+    """The type and its base types, for as long as they are domains."""
     while (found := catalog.type(type_id)) and found.kind == "domain":
         yield found
         type_id = found.base
@@ -92,7 +92,7 @@ def converts_implicitly(catalog: Catalog, source: Id, target: Id) -> bool:
 
 
 def common_type(catalog: Catalog, types: Sequence[Id]) -> Id:
-    """As for CASE, COALESCE and UNION. Empty where it is not known, or where there is none."""
+    """The result type of CASE, COALESCE or UNION. Empty if it is unknown, or if there is none."""
     if not all(map(is_known, types)):
         return ""
     if len(set(types)) == 1 and types[0] != o.UNKNOWN_LITERAL:

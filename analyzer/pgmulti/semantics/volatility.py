@@ -1,4 +1,4 @@
-"""The volatile calls in an expression, a condition or a query, as facts."""
+"""Finds the volatile calls in an expression, a condition or a query, for the rules to read."""
 
 import functools
 from collections.abc import Iterable, Iterator
@@ -23,12 +23,12 @@ def _as_facts(calls: Iterable[Call]) -> tuple[VolatileCall, ...]:
 
 
 def planned_calls(catalog: Catalog, expression: Bound) -> tuple[VolatileCall, ...]:
-    """Those left after inlining and folding."""
+    """The volatile calls that are left after inlining and constant folding."""
     return _as_facts(Folder(catalog).fold(expression).calls)
 
 
 def stored_calls(catalog: Catalog, expression: Bound) -> tuple[VolatileCall, ...]:
-    """Those in the expression as it was written."""
+    """The volatile calls in the expression as it was written."""
     applied = (node for node in walk(expression) if isinstance(node, Apply))
     doubt = next((node.doubt for node in walk(expression) if isinstance(node, Either)), None)
     calls = (call for node in applied for call in declared_calls(catalog, node))
@@ -40,7 +40,7 @@ def query_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...]
 
 
 def output_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...]:
-    """Those in the output list of the plan's top node. A call that the planner may put elsewhere is in doubt."""
+    """The volatile calls in the target list of the plan's top node. One that may go elsewhere is in doubt."""
     folder = Folder(catalog)
     outputs = [value for _, value in query.outputs or ()]
     nested = {
@@ -57,7 +57,7 @@ def output_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...
     )
 
     def doubted(call: Call) -> Call:
-        message = f"whether {call.name}() is in the output list of the plan's top node is up to the planner"
+        message = f"whether the last step of the query plan calls {call.name}() is up to the planner"
         return call._replace(doubt=call.doubt or Unknown("unknown-plan", message, at=locate(call.at)))
 
     unseen = (call for call in folder.query(BoundQuery((), unseen=query.unseen)).calls)
@@ -79,14 +79,14 @@ def condition_calls(catalog: Catalog, condition: Bound) -> tuple[VolatileCall, .
 
 
 def fold_condition(catalog: Catalog, condition: Bound) -> Folded:
-    """Only under an OR are terms compared with each other."""
+    """Fold a WHERE clause. Its terms need to be compared with each other only under an OR."""
     has_or = any(isinstance(node, Construct) and node.kind in ("or", "not") for node in walk(condition))
     shape_of = functools.partial(_shape, Folder(catalog)) if has_or else None
     return Folder(catalog, shape_of).fold(condition, is_condition=True)
 
 
 def _shape(folder: Folder, node: "Bound | BoundQuery | None") -> Shape:
-    """Equal for expressions that differ only in where they were written, and in how a constant or a NOT was."""
+    """A key that is equal for expressions that differ only in position, or in how a constant or a NOT is written."""
     if node is None or isinstance(node, BoundQuery):
         return (id(node),)
     if (folded := folder.fold(node)).is_constant:

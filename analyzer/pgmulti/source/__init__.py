@@ -1,1 +1,1 @@
-"""Bytes to statements with their places: encodings, psql syntax, placeholders, folder layouts."""
+"""Turns files into statements with their locations: encodings, psql syntax, placeholders and folder layouts."""

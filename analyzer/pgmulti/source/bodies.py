@@ -1,4 +1,4 @@
-"""The text of a routine's body or a DO block, placed in the file that holds it."""
+"""The text of a routine's body or a DO block, with its location in the file."""
 
 import io
 import re
@@ -8,9 +8,6 @@ from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import fill
 from pgmulti.source.psql.splitter import Splitter
 from pgmulti.source.statement import Edit, Statement, character_index
-
-# As most dynamic SQL is: nothing in it can end it early, and nothing stands around it.
-_ONE_STATEMENT = r"[A-Za-z][^;\\/-]*+(?<!\s)"
 
 
 def body_text(outer: Statement, byte_offset: int, value: str) -> Statement:
@@ -29,7 +26,7 @@ def body_text(outer: Statement, byte_offset: int, value: str) -> Statement:
 
 
 def _with_placeholders(body: Statement) -> Statement:
-    """Placeholders without a value were left alone while the body was a string."""
+    """The body with its unfilled placeholders marked, which was not done while it was a string."""
     if "{" not in body.text:
         return body
     placeholders = (edit for edit in fill(body.text, {}, templates_only=True) if edit.placeholder)
@@ -45,9 +42,6 @@ def sql_part(text: Statement, start: int, end: int) -> Statement:
 
 def statements_in(text: Statement) -> Iterator[Statement]:
     sql, position = text.sql, 0
-    if not text.edits and re.fullmatch(_ONE_STATEMENT, sql):
-        yield text
-        return
     for piece in Splitter(io.StringIO(sql)):
         start = sql.find(piece.text, position)
         position = start + len(piece.text)

@@ -1,4 +1,4 @@
-"""Comments addressed to pgmulti, each with the statement that follows it."""
+"""Finds the `-- pgmulti: ...` comments, and the statement that each applies to."""
 
 import itertools
 import re
@@ -8,8 +8,8 @@ from pgmulti.source.lexer import tokens
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
 
-# Without its colon a directive is kept whole, and so is reported as malformed.
-_ADDRESS = r"(?is)(?:--|/\*)[\s*]*(?:pgmulti\s*:\s*|(?=pgmulti\s+ignore[\w-]*\s*\[))(.*?)\s*(?:\*/)?"
+# A comment with `pgmulti:` and its text. One without the colon is captured whole, to be reported as malformed.
+_DIRECTIVE = r"(?is)(?:--|/\*)[\s*]*(?:pgmulti\s*:\s*|(?=pgmulti\s+ignore[\w-]*\s*\[))(.*?)\s*(?:\*/)?"
 
 
 class Directive(NamedTuple):
@@ -30,7 +30,7 @@ class Directives:
         return bool(self._waiting)
 
     def comment(self, comment: Statement) -> None:
-        if "pgmulti" in comment.text.lower() and (addressed := re.fullmatch(_ADDRESS, comment.text)):
+        if "pgmulti" in comment.text.lower() and (addressed := re.fullmatch(_DIRECTIVE, comment.text)):
             self._waiting.append(len(self.found))
             self.found.append(Directive(addressed[1], comment.location()))
 
@@ -44,12 +44,12 @@ class Directives:
             self._inside(statement, statement.text[:2].lower() == "do")
 
     def _inside(self, statement: Statement, is_block: bool, covers_next: bool = False) -> None:
-        """In a DO block a comment covers the next inner statement. Amid any other statement it covers nothing."""
+        """Find those inside a statement. Only in a DO block do they apply to something: the next inner statement."""
         words = list(tokens(statement.text))
         ends = [0, *(word.end for word in words)]
         for position, word in enumerate(words):
             for comment in re.compile(r"--.*|(?s:/\*.*?\*/)").finditer(statement.text, ends[position], word.start):
-                if addressed := re.fullmatch(_ADDRESS, comment[0]):
+                if addressed := re.fullmatch(_DIRECTIVE, comment[0]):
                     last = [word, *itertools.takewhile(lambda other: other.text != ";", words[position:])][-1]
                     covers = statement.location(word.start, last.end) if covers_next else None
                     self.found.append(Directive(addressed[1], statement.location(*comment.span()), covers))

@@ -1,4 +1,4 @@
-"""What reading a script gives, besides statements."""
+"""The events that reading a script yields, besides its statements."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from pgmulti_rules.facts import Location
 
 
 class Unreadable(NamedTuple):
-    """A fault in the input. It is none for a version of psql before `since`."""
+    """An error in the input. With `since`, it is one only from that version of psql on."""
 
     message: str
     at: Location
@@ -18,7 +18,7 @@ class Unreadable(NamedTuple):
 
 
 class Unfollowable(NamedTuple):
-    """SQL runs here that is not in the input. `text` is whatever hints at it; None means that it could be anything."""
+    """SQL that runs here but is not in the input. `text` hints at what it touches; None means anything."""
 
     message: str
     at: Location
@@ -45,30 +45,30 @@ class OnErrorRollback(NamedTuple):
 
 
 class Autocommit(NamedTuple):
-    """`is_on` is None where the value is not known."""
+    """`\\set AUTOCOMMIT`. `is_on` is None if the value is unknown."""
 
     is_on: bool | None
     at: Location
 
 
 class GroupStart(NamedTuple):
-    """The statements up to the next GroupEnd are one query (`\\;`), or a pipeline's between two syncs."""
+    """The start of statements that share a transaction: one query with `\\;`, or a pipeline up to its next sync."""
 
     is_pipeline: bool
 
 
 class GroupEnd(NamedTuple):
-    pass
+    """The end of the statements that GroupStart began."""
 
 
 class MaybeStart(NamedTuple):
-    """The statements up to the matching MaybeEnd run only under a condition that is not known."""
+    """The start of statements, up to the matching MaybeEnd, that run only under an unknown condition."""
 
     at: Location
 
 
 class MaybeEnd(NamedTuple):
-    pass
+    """The end of the statements that MaybeStart began."""
 
 
 TransactionEvent = OnErrorStop | OnErrorRollback | Autocommit | GroupStart | GroupEnd

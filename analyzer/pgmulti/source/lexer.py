@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, cast
 
 Kind = Literal["word", "quoted", "string", "number", "comment", "symbol"]
-# Before Python 3.11.5, a possessive group loses its place when an attempt fails midway (CPython issue 106052).
-# A last branch of `(?!)` puts it back, so every such group in this package has one.
+# Before Python 3.11.5, a possessive group loses its place when an attempt fails midway (CPython issue 106052). A last
+# branch of `(?!)` puts it back, so every such group in this package has one.
+# What can start an identifier (a letter, `_`, anything outside ASCII), and what can continue one (also digits and `$`).
 LETTER = r"[^\x00-@\[-^`{-\x7f]"
 WORD_CHARACTER = r"[^\x00-#%-/:-@\[-^`{-\x7f]"
 DOLLAR_TAG = rf"\$(?:{LETTER}(?:{LETTER}|[0-9]|(?!))*+)?\$"
 PLAIN_STRING = r"'(?:[^']++|''|(?!))*+'"
-# A string goes on where only a line break stands between two quotes, and an E before the first part holds for all.
+# The quoted part of E'...'. It goes on where only a line break stands between two quotes.
 ESCAPE_STRING = r"'(?:[^'\\]++|''|\\[\s\S]|'[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+|(?!))*+'|(?!))*+'"
+# One token, in a group named for its Kind. Of a block comment, only the start.
 _TOKEN = (
     rf"""(?P<string>[eE]{ESCAPE_STRING}|{PLAIN_STRING}|(?P<tag>{DOLLAR_TAG})[\s\S]*?(?P=tag))"""
     rf"""|(?P<word>{LETTER}(?:(?!\$\{{){WORD_CHARACTER}|(?!))*+)|(?P<quoted>"(?:[^"]++|""|(?!))*+")"""
@@ -33,14 +35,13 @@ class Token(NamedTuple):
     @property
     def name(self) -> str:
         """The identifier as the server stores it; other tokens as they are."""
-        kind, text, _ = self
-        if kind == "word":
-            return text[:_MAX_NAME_BYTES].lower() if text.isascii() else clip_name(fold_case(text))
-        return clip_name(text[1:-1].replace('""', '"')) if kind == "quoted" else text
+        if self.kind == "word":
+            return clip_name(fold_case(self.text))
+        return clip_name(self.text[1:-1].replace('""', '"')) if self.kind == "quoted" else self.text
 
 
 def fold_case(word: str) -> str:
-    """The server lowers ASCII letters only."""
+    """Lower-case an identifier as the server does: ASCII letters only."""
     return word.lower() if word.isascii() else "".join(c.lower() if c.isascii() else c for c in word)
 
 

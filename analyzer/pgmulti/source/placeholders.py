@@ -9,14 +9,17 @@ from pgmulti.source.lexer import ESCAPE_STRING, LETTER, WORD_CHARACTER, Token, f
 from pgmulti.source.reading.limits import DEEPEST_VARIABLE, MOST_NESTED_VARIABLES, LimitExceeded, check_variable_length
 from pgmulti.source.statement import Edit, Statement
 
+# `${name}` or `{{ name }}`; then a word that contains one, as `${prefix}_users` does.
 _TEMPLATE = r"\$\{(?P<dollar>[\w.:-]+)\}|\{\{-?\s*+(?P<braces>[^{}\n]+?)\s*-?\}\}"
 _TEMPLATED_WORD = rf"(?:(?:(?!\$\{{){WORD_CHARACTER}|(?!))*+(?:{_TEMPLATE})|(?!))++{WORD_CHARACTER}*+"
-# A template inside a quoted name may have quotes of its own.
+# A quoted identifier, in which a template may have quotes of its own.
 _TEMPLATED_NAME = rf'"(?:{_TEMPLATE}|[^"]|""|(?!))*+"'
 _NAME = rf"{LETTER}(?:{LETTER}|\d|(?!))*+"
+# A psql variable: `:name`, `:'name'`, `:"name"` or `:{?name}`.
 _VARIABLE = rf""":(?:(?P<bare>{_NAME})|'(?P<literal>{_NAME})'|"(?P<identifier>{_NAME})"|\{{\?(?P<test>{_NAME})\}})"""
-# The rest are operators: `@?`, `?|`, `?&`, `?-` and `?#`.
+# A driver's parameter: `%(name)s`, `%s` or `?`, but not the operators `@?`, `?|`, `?&`, `?-` and `?#`.
 _BIND = r"%\((?P<name>\w+)\)s|%s\b|(?<![@?#~^!&])\?\d*(?![&#]|-\||\|(?!\|\s*')|-\s*[A-Za-z(])"
+# SQL in which each `:`, `?` and `%` is inside a string, a quoted name, a comment or a `::` cast.
 _NO_PARAMETERS = (
     rf"""(?:[^'"$:?%/-]++|::|--.*+|-|/(?!\*)|(?<=[\s(,][eE]){ESCAPE_STRING}|'[^'\\]*+'|"[^"]*+"|"""
     r"(?<=[\s(])(\$[A-Za-z_]*\$)(?:[^$]++|(?!\1)\$|(?!))*+\1|(?!))*+"
@@ -26,12 +29,12 @@ _BEFORE_A_VALUE = (
     "to by on having returning using set interval table copy zone exists only join update distinct escape first next"
 )
 _PLACEHOLDER = r"\$\{([^{}]*)\}"
-# How the name of a placeholder starts when it stands for a value computed at run time, not for a placeholder.
+# The prefix of a placeholder that stands for a value that a routine computes at run time.
 DYNAMIC = "dynamic."
 
 
 class _Expansion(NamedTuple):
-    """The variables whose values are being read, outermost first, and a count of the variables found in values."""
+    """The variables that are being expanded, outermost first, and a count of the variables found in their values."""
 
     names: tuple[str, ...]
     counter: Iterator[int]
@@ -40,7 +43,7 @@ class _Expansion(NamedTuple):
         if self.names and (next(self.counter) > MOST_NESTED_VARIABLES or len(self.names) > DEEPEST_VARIABLE):
             limit = f"{MOST_NESTED_VARIABLES:,} times or {DEEPEST_VARIABLE} deep"
             message = f"the variable {self.names[0]} expands other variables more than the limit of {limit}"
-            raise LimitExceeded(message, "give the variables values that do not name each other")
+            raise LimitExceeded(message, "give the variables values that do not refer to each other")
 
 
 def placeholders_in(name: str) -> list[str]:
@@ -49,7 +52,7 @@ def placeholders_in(name: str) -> list[str]:
 
 
 def as_shown(name: str) -> str:
-    """Without the numbers of its run-time placeholders, which change with all that has run before."""
+    """The name for a message: without the numbers of run-time placeholders, which change from run to run."""
     return re.sub(r"\$\{dynamic\.\d+\}", "${dynamic}", name) if "${" in name else name
 
 
@@ -72,7 +75,7 @@ def quote_name(value: str) -> str:
 
 
 def fill(text: str, variables: Mapping[str, str], *, templates_only: bool = False) -> Iterator[Edit]:
-    """The edits that make SQL of `text`. Inside a routine's body, only a template engine has had its turn."""
+    """The edits that turn `text` into SQL. Use `templates_only` in a routine's body, where psql fills in nothing."""
     return _fill(text, variables, templates_only, _Expansion((), itertools.count(1)))
 
 
@@ -86,11 +89,8 @@ def _fill(text: str, variables: Mapping[str, str], templates_only: bool, expansi
     for token in tokens(text):
         if token.start < done:
             continue
-        if (
-            token.kind == "quoted"
-            and "{{" in token.text
-            and (whole := re.compile(_TEMPLATED_NAME).match(text, token.start))
-        ):
+        has_quoted_template = token.kind == "quoted" and "{{" in token.text
+        if has_quoted_template and (whole := re.compile(_TEMPLATED_NAME).match(text, token.start)):
             token, done = token._replace(text=whole[0]), whole.end()
         brackets += (token.text == "[") - (token.text == "]")
         edits: list[Edit] = []
@@ -101,19 +101,15 @@ def _fill(text: str, variables: Mapping[str, str], templates_only: bool, expansi
         elif templates_only or token.text not in (":", "%", "?"):
             pass
         elif found := re.compile(_VARIABLE).match(text, token.start):
-            could_be_sql = (
-                brackets > 0 or (previous is not None and previous.kind == "string") or "json_object" in text.lower()
-            )
+            follows_string = previous is not None and previous.kind == "string"
+            could_be_sql = brackets > 0 or follows_string or "json_object" in text.lower()
             edits = list(_variable(found, variables, could_be_sql and not _expects_value(previous), expansion))
         elif (
             not defines_operator and _expects_value(previous) and (found := re.compile(_BIND).match(text, token.start))
         ):
             name = found["name"] or found[0]
-            edits = [
-                Edit(*found.span(), _as_value(variables[name]))
-                if name in variables
-                else _value_placeholder(found, name)
-            ]
+            value = variables.get(name)
+            edits = [_value_placeholder(found, name) if value is None else Edit(*found.span(), _as_value(value))]
         for edit in edits:
             check_variable_length(growth := growth + len(edit.replacement) - (edit.end - edit.start))
             yield edit
@@ -131,7 +127,7 @@ def expand_variable(text: str, variables: Mapping[str, str]) -> str | None:
 
 
 def _may_have_parameters(text: str) -> bool:
-    """Spares the lexer most statements, and the rows of a dump."""
+    """A quick test that spares the lexer most statements, and the rows of a dump."""
     has_signs = "?" in text or "%" in text or ":" in text.replace("::", "")
     return has_signs and not re.fullmatch(_NO_PARAMETERS, text)
 

@@ -21,10 +21,10 @@ from pgmulti.source.psql.query_buffer import QueryBuffer
 from pgmulti.source.psql.splitter import Piece, Splitter
 from pgmulti.source.reading import limits
 from pgmulti.source.reading.encodings import (
-    first_fault,
-    first_fault_outside_line_comments,
+    first_invalid,
+    first_invalid_outside_line_comments,
     looks_binary,
-    without_faults,
+    without_invalid,
 )
 from pgmulti.source.reading.files import Source, open_text
 from pgmulti.source.statement import Statement, start_of
@@ -32,7 +32,7 @@ from pgmulti.source.statement import Statement, start_of
 # The first psql that sends the `--` comments inside a statement to the server.
 _SENDS_LINE_COMMENTS = 15
 _SAVE_AS_UTF8 = "save the file as UTF-8, or name its encoding with SET client_encoding"
-_FETCH_AGAIN = "make or copy the file again"
+_COPY_AGAIN = "make or copy the file again"
 
 
 def read_script(
@@ -54,6 +54,8 @@ def _read(source: Source, client: Client, in_doubt: bool) -> Iterator[Event]:
 
 
 class _Script:
+    """Reads one file, and passes each statement, comment and meta-command to the part that handles it."""
+
     def __init__(self, path: str, stream: TextIO, client: Client, in_doubt: bool) -> None:
         self._path = path
         self._client = client
@@ -73,7 +75,7 @@ class _Script:
                 yield from self._pieces()
                 yield from self._end()
             except (OSError, EOFError, UnicodeError, zlib.error) as error:
-                advice = _SAVE_AS_UTF8 if isinstance(error, UnicodeError) else _FETCH_AGAIN
+                advice = _SAVE_AS_UTF8 if isinstance(error, UnicodeError) else _COPY_AGAIN
                 message = f"the file cannot be read past here: {error}"
                 yield from missing_sql_events(Unreadable(message, start_of(self._path, window.line), advice))
             except limits.LimitExceeded as error:
@@ -88,24 +90,24 @@ class _Script:
             yield from buffer.send()
         if buffer.last and self._splitter.data_cut_short:
             message = "the data of this COPY has no \\. line at its end, so the file seems to be cut short"
-            advice = f"end the data with a \\. line, or {_FETCH_AGAIN}"
+            advice = f"end the data with a \\. line, or {_COPY_AGAIN}"
             yield from missing_sql_events(Unreadable(message, buffer.last.location(), advice))
         elif unended:
             yield from missing_sql_events(
-                Unreadable("the dump is cut short in this statement", unended.location(), _FETCH_AGAIN)
+                Unreadable("the dump is cut short in this statement", unended.location(), _COPY_AGAIN)
             )
         elif not self._conditions.has_quit and (line := self._dump.missing_end(buffer.last)):
             window = self._splitter.window
             at = start_of(self._path, max(window.line - (window.position == window.line_start), 1))
             message = f'the dump lacks its closing line "{line}", so it seems to be cut short'
-            advice = f"{_FETCH_AGAIN}; if it is whole, end it with that line"
+            advice = f"{_COPY_AGAIN}; if it is whole, end it with that line"
             # No error, since the file may only have been edited by hand.
             yield Unfollowable(message, at, advice=advice)
 
     def _pieces(self) -> Iterator[Event]:
         pieces, window = iter(self._splitter), self._splitter.window
         while True:
-            if self._is_idle():
+            if self._takes_plain_statements():
                 if statements := plain_statements(window, self._path):
                     self._buffer.note_sent(statements[-1])
                     self._restart_limits()
@@ -114,14 +116,16 @@ class _Script:
             if (piece := next(pieces, None)) is None:
                 return
             self._count(piece)
-            statement = Statement(self._path, piece.line, without_faults(piece.before), piece.text, hidden=piece.hidden)
-            if first_fault(piece.text) is not None:
+            statement = Statement(
+                self._path, piece.line, without_invalid(piece.before), piece.text, hidden=piece.hidden
+            )
+            if first_invalid(piece.text) is not None:
                 if self._buffer.last is None and looks_binary(window.text):
                     advice = "pass the SQL as text, plain or gzipped"
                     cause = Unreadable("this is binary data, not SQL", start_of(self._path), advice)
                     yield from missing_sql_events(cause, "the file's SQL")
                     return
-                statement = statement._replace(text=without_faults(piece.text))
+                statement = statement._replace(text=without_invalid(piece.text))
                 yield from self._encoding_error(piece, statement)
             if piece.kind == "comment":
                 yield from self._comment(statement, piece)
@@ -137,8 +141,8 @@ class _Script:
                 if piece.complete:
                     yield from self._buffer.send()
 
-    def _is_idle(self) -> bool:
-        """Whether a plain statement would just be sent."""
+    def _takes_plain_statements(self) -> bool:
+        """Whether a plain statement would be sent as it is, so that `plain_statements` may take it."""
         is_skipping = self._sections.skipping or self._conditions.skipping
         is_pending = not self._buffer.is_ordinary or self._client.directives.is_waiting
         return self._splitter.is_ordinary and not (is_skipping or is_pending or self._sections.is_liquibase)
@@ -154,11 +158,14 @@ class _Script:
         self._pieces_without_sql += 1
         if self._pieces_without_sql > limits.MOST_PIECES_WITHOUT_SQL:
             limit = f"{limits.MOST_PIECES_WITHOUT_SQL:,} comments and meta-commands"
-            raise limits.LimitExceeded(f"no statement ends within the limit of {limit}", "remove those that do nothing")
+            raise limits.LimitExceeded(
+                f"no statement ends within the limit of {limit}",
+                "remove the comments and meta-commands that do nothing",
+            )
 
     def _encoding_error(self, piece: Piece, statement: Statement) -> Iterator[Unreadable]:
-        """Only what reaches the server has to be valid. A NUL byte also makes psql lose the rest of its line."""
-        fault, since = first_fault(piece.text), 0
+        """Report invalid text that reaches the server. A NUL byte always counts: psql loses the rest of its line."""
+        fault, since = first_invalid(piece.text), 0
         if "\0" not in piece.text:
             if self._sections.skipping or self._conditions.skipping:
                 return
@@ -167,12 +174,12 @@ class _Script:
                     return
             elif piece.text.startswith("--") and self._buffer.is_empty:
                 return
-            elif (outside := first_fault_outside_line_comments(piece.text)) is None:
+            elif (outside := first_invalid_outside_line_comments(piece.text)) is None:
                 since = _SENDS_LINE_COMMENTS
             else:
                 fault = outside
         assert fault is not None
-        message = "a NUL byte, or text that is not valid in the file's encoding"
+        message = "this is a NUL byte, or text that is not valid in the file's encoding"
         yield Unreadable(message, statement.location(fault, fault + 1), _SAVE_AS_UTF8, since)
 
     def _comment(self, comment: Statement, piece: Piece) -> Iterator[Event]:

@@ -7,9 +7,11 @@ from pgmulti.source.statement import Statement
 # How the name of a secret ends. Snapshots use it too, so it must suit PostgreSQL's regular expressions as well.
 SECRET_NAMES = ("password", "passwd", "pwd", "secret", "api_key", "apikey", "access_token", "auth_token", "api_token")
 _NAME = f"(?:{'|'.join(SECRET_NAMES)})"
+# A value in single, double or dollar quotes, without its closing quote.
 _QUOTED = r"""(?:(?:\\?'|(?!))++(?![\s,;)|])(?:\\.|[^']|'+(?=\w)|(?!))*+|"[^"]*+|(?P<tag>\$\w*\$).*?(?=(?P=tag)|$))"""
 # An assignment or a comparison in SQL, whose right side is a column, a call or a variable.
 _SQL = rf"""(?:\b(?:set|where|and|or|if|when|select)\s+|,\s+|\(\s*|\b\w+\.)\w*{_NAME}\s*=\s*+(?!E?['"]|\$\w*\$)"""
+# A URI's credentials, `password = value`, `\set password value` or a bearer token. The group `sql` is no secret.
 _SECRET = rf"""(?ix)
     (?P<sql>{_SQL})
   | \w:/+ (?P<credentials> [^\s/:]*+:(?!\d+(?:[/?,'"\s]|$))(?:[^\s]*(?=@)|[^\s/'"]+) | (?<=//)[^\s/]+(?=@) )
@@ -19,7 +21,7 @@ _SECRET = rf"""(?ix)
   | \bbearer\s+ (?P<token>[\w.~+/=-]+)
 """
 _CONNECTION_KEYS = "host|hostaddr|port|dbname|user|password|passfile|service|sslmode|sslpassword"
-# A path object, or a path from a configuration, has lost one of a URI's two slashes and may have gained a folder.
+# A URI or a `host=...` string. As a path, a URI may have lost one of its two slashes and gained a folder.
 _CONNECTION_STRING = (
     rf"(?i)\b(?:postgres(?:ql)?|pgsql|pg)(?:\+\w+)?:/|\w://|(?:^|[\s/;])(?:pg)?(?:{_CONNECTION_KEYS})\s*="
     r"|(?:^|/)[\w.-]+:[^\s\\/]+@"

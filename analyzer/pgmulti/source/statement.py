@@ -1,20 +1,17 @@
-"""A statement, and the way from an offset in what the server receives to a place in the user's file."""
+"""A statement's text, and the mapping from offsets in what the server receives to locations in the user's file."""
 
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from pgmulti.source.lexer import tokens
 from pgmulti_rules.facts import Location
 
-_SIMPLE_NAME = r"[a-z_][a-z0-9_]*+(?:\.[a-z_][a-z0-9_]*+)?(?=[ \n,;)])"
-
 
 class Edit(NamedTuple):
-    """Text that the server receives in place of `text[start:end]`. `placeholder` names a placeholder without a value."""
+    """Text that the server receives in place of `text[start:end]`. `placeholder` names one that has no value."""
 
     start: int
     end: int
@@ -23,10 +20,10 @@ class Edit(NamedTuple):
 
 
 class Statement(NamedTuple):
-    """`text` is as written, from the first token to the semicolon; `before` is what precedes it on its line.
+    """A statement as written, from its first token to its semicolon. `before` is what precedes it on its line.
 
-    SQL that is put together at run time has no text of its own: all its offsets lead to `built_at`.
-    Far into a long line, `hidden` counts the characters that precede `before`.
+    Dynamic SQL is not in the file, so all its offsets lead to `built_at`. Far into a long line, `hidden` counts the
+    characters that precede `before`.
     """
 
     path: str
@@ -77,7 +74,7 @@ class Statement(NamedTuple):
         return self._replace(line=line, before=before, text=self.text[start:end], edits=edits, hidden=hidden)
 
     def joined(self, rest: Statement) -> Statement:
-        """One statement that a meta-command interrupts; the gap keeps every place true."""
+        """This statement continued by `rest`, after a meta-command. Blanks in between keep the locations right."""
         end = self.location()
         lines = rest.line - end.end_line
         gap = "\n" * lines + " " * (rest.hidden + len(rest.before) - (0 if lines else end.end_column - 1))
@@ -87,12 +84,6 @@ class Statement(NamedTuple):
         """The place of `text[start:end]`."""
         if self.built_at:
             return self.built_at
-        if end is None and not (start or self.hidden):
-            path, line, before, text = self[:4]
-            column, (first, newline, rest) = len(before) + 1, text.partition("\n")
-            if not newline:
-                return Location(path, line, column, line, column + len(text), before + text)
-            return Location(path, line, column, line + text.count("\n"), len(rest) - rest.rfind("\n"), before + first)
         end = len(self.text) if end is None else end
         line, line_start = self._line_at(start)
         end_line, end_line_start = self._line_at(end)
@@ -146,8 +137,6 @@ def locate(origin: Origin | None) -> Location | None:
 
 def _term_end(text: str, start: int) -> int:
     """The end of the dotted name, call or operator that begins at `start`."""
-    if simple := re.compile(_SIMPLE_NAME).match(text, start):
-        return simple.end()
     end, depth, previous = start, 0, ""
     for token in tokens(text, start):
         joined = token.start == end and (token.text in "(." or previous == "." or _in_operator(previous, token.text))

@@ -1,1 +1,1 @@
-"""libpg_query to small frozen nodes. No other layer sees a raw parse tree."""
+"""Parses SQL with libpg_query into small immutable nodes. No other layer sees a raw parse tree."""

@@ -5,22 +5,7 @@ import itertools
 from pgmulti.source.lexer import tokens
 from pgmulti.syntax import statements as s
 
-_MODIFIERS = frozenset(
-    [
-        "OR",
-        "REPLACE",
-        "GLOBAL",
-        "LOCAL",
-        "TEMP",
-        "TEMPORARY",
-        "UNLOGGED",
-        "UNIQUE",
-        "CONSTRAINT",
-        "RECURSIVE",
-        "TRUSTED",
-        "PROCEDURAL",
-    ]
-)
+_MODIFIERS = "OR REPLACE GLOBAL LOCAL TEMP TEMPORARY UNLOGGED UNIQUE CONSTRAINT RECURSIVE TRUSTED PROCEDURAL"
 _LONG_KINDS = (
     "ACCESS METHOD",
     "DEFAULT PRIVILEGES",
@@ -52,9 +37,9 @@ _LONGEST_START = 8
 
 
 def command_tag(sql: str, node: s.Node) -> str:
-    """Empty for a statement that fires no event trigger."""
+    """The statement's command tag, or an empty string if it fires no event trigger."""
     words = [token.text.upper() for token in itertools.islice(tokens(sql), _LONGEST_START)]
-    verb, *rest = [word for word in words if word not in _MODIFIERS] or [""]
+    verb, *rest = [word for word in words if word not in _MODIFIERS.split()] or [""]
     if isinstance(node, s.CreateAs):
         if node.materialized:
             return "CREATE MATERIALIZED VIEW"

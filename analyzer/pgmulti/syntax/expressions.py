@@ -23,7 +23,7 @@ FormKind = Literal[
     "field",  # detail is its name
     "subscript",
     "slice",
-    "session",  # CURRENT_DATE and its kin; detail says which, and modifiers give its precision
+    "session",  # CURRENT_DATE and the like; detail says which, and modifiers give its precision
     "default",
     "sort key",  # a bare name in ORDER BY or DISTINCT ON, which means an output before it means a column
     "other",  # XML and SQL/JSON syntax, GROUPING: only the arguments are kept; detail is the operation or the tag
@@ -31,7 +31,7 @@ FormKind = Literal[
 
 
 class TypeName(NamedTuple):
-    """With `of_column`, the name is a column's (%TYPE)."""
+    """A type as written. With `of_column`, the name is a column's (%TYPE)."""
 
     name: Name
     modifiers: tuple[int | str, ...] = ()
@@ -57,7 +57,7 @@ class Param(NamedTuple):
 
 
 class Call(NamedTuple):
-    """`argument_names` are those of the last arguments. `clauses` are an aggregate's FILTER, ORDER BY and window."""
+    """A function call. `argument_names` belong to the last arguments; `clauses` are FILTER, ORDER BY and OVER."""
 
     name: Name
     arguments: tuple[Expression, ...]
@@ -83,6 +83,8 @@ class Cast(NamedTuple):
 
 
 class Form(NamedTuple):
+    """An expression with syntax of its own, such as CASE or ARRAY. FormKind lists them."""
+
     kind: FormKind
     arguments: tuple[Expression, ...]
     detail: str = ""
@@ -103,7 +105,7 @@ def is_star(value: Expression) -> bool:
 
 
 class Output(NamedTuple):
-    """`name` is empty without AS."""
+    """An item of a target list. `name` is empty without AS."""
 
     name: str
     value: Expression
@@ -115,7 +117,7 @@ class Alias(NamedTuple):
 
 
 class TableRef(NamedTuple):
-    """`sample` has the arguments of TABLESAMPLE."""
+    """A table in FROM, or the target of a write. `sample` has the arguments of TABLESAMPLE."""
 
     name: Name
     alias: Alias = Alias()
@@ -124,7 +126,7 @@ class TableRef(NamedTuple):
 
 
 class FunctionRef(NamedTuple):
-    """`declared` has the column definitions of each call."""
+    """Function calls in FROM. `declared` has the column definition list of each."""
 
     calls: tuple[Expression, ...]
     alias: Alias
@@ -138,7 +140,7 @@ class SubqueryRef(NamedTuple):
 
 
 class Join(NamedTuple):
-    """`using` is None for a natural join."""
+    """A join in FROM. `using` is None for a natural join."""
 
     left: FromItem
     right: FromItem

@@ -1,4 +1,4 @@
-"""INSERTs of nothing but literals, which a dump repeats by the thousand: those of one shape are parsed once.
+"""A fast path for a dump's thousands of INSERTs: those that differ only in their literals are parsed once.
 
 The grammar takes any literal wherever it takes another in a row of VALUES, and no verdict depends on which it is.
 """
@@ -13,9 +13,11 @@ from pgmulti.syntax.limits import OverLimit
 from pgmulti.syntax.lower.dispatch import lower
 from pgmulti.syntax.lower.queries import NULL
 
+# A literal, once each string has been emptied and each digit replaced by 0.
 _LITERAL = r"''(?:'')*|B''|-?0++(?:\.0++)?(?:e[+-]0++)?|true|false|TRUE|FALSE"
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _MASK = "''"
+# The parts of such an INSERT: what precedes VALUES, one row of masked literals, and what follows the rows.
 _HEAD = r"""(?ai)insert\s+into(?:[^"'$;/\[-]++|"[^"]*+"|(?!))*+(?<=[\s)])"""
 _ROW = r"(?ai)\s*+(?:''|default)(?:\s*+,\s*+(?:''|default)|(?!))*+\s*+"
 _TAIL = r"(?ai)\s*+(?:on\s+conflict\s+do\s+nothing\s*+)?;?"
@@ -26,14 +28,14 @@ _LONGEST_DISTINCT = 1_000_000
 
 
 class Shaped(NamedTuple):
-    """In `node` every literal but NULL is an empty string. In `shape` NULL is too, since only the WAL depends on it."""
+    """An INSERT with empty strings for its literals. `node` keeps its NULLs, which only the WAL estimate needs."""
 
     node: Modify
     shape: Modify
 
 
 def shaped_insert(sql: str) -> Shaped | None:
-    """None unless it is such an INSERT, and valid."""
+    """The parsed statement if it is a valid INSERT of literals only, and otherwise None."""
     head, keyword, rows = sql.partition("VALUES" if "VALUES" in sql else "values")
     parts = rows.split("'")
     if not keyword or len(parts) % 2 == 0 or len(head) > _LONGEST_HEAD:

@@ -1,4 +1,4 @@
-"""Quoting a name only where the server would."""
+"""Quotes an identifier only where the server would."""
 
 from pglast.keywords import COL_NAME_KEYWORDS, RESERVED_KEYWORDS, TYPE_FUNC_NAME_KEYWORDS
 

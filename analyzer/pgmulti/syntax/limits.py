@@ -11,6 +11,7 @@ MOST_TREE_BYTES = 32 << 20
 # Levels of libpg_query's JSON: one for a UNION, two for an operator, five for a CASE.
 MOST_LEVELS = 3100
 OVER_LIMIT_ADVICE = "split or simplify the statement"
+# Roughly one token, for counting: a string, a quoted name, a comment, a word or a symbol.
 _TOKEN = r"""'[^']*+'|"[^"]*+"|--.*+|(\$\w*\$)(?:[^$]++|(?!\1)\$|(?!))*+\1|\w++|\S"""
 
 

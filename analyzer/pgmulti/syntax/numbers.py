@@ -13,13 +13,14 @@ from pgmulti.source.statement import Edit, Statement
 JUNK_IS_REFUSED = 15
 _READ_AS_BY_OUR_PARSER = 16
 _NUMBER = r"(?:\$[0-9]++|(?:[0-9]++(?:\.(?!\.)[0-9]*+)?+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?+)"
+# A number or a `$1` parameter, directly followed by a word.
 _RUN_TOGETHER = rf"(?<!{WORD_CHARACTER})(?P<number>{_NUMBER}){LETTER}{WORD_CHARACTER}*+"
 # libpg_query takes `$1AND`, though no server since 15 does.
 _PARAMETER_RUN_TOGETHER = rf"(?<!{WORD_CHARACTER})(?P<number>\$[0-9]++){LETTER}{WORD_CHARACTER}*+"
 
 
 def may_run_together(sql: str, server: int) -> bool:
-    """A quick test that also looks into strings and comments."""
+    """A quick test for such a number. It also matches inside strings and comments."""
     if server < _READ_AS_BY_OUR_PARSER:
         return re.search(_RUN_TOGETHER, sql) is not None
     return "$" in sql and re.search(rf"\$[0-9]++{LETTER}", sql) is not None
@@ -35,7 +36,7 @@ def run_together(sql: str, server: int) -> Iterator[re.Match[str]]:
             yield found
 
 
-def parted(statement: Statement, server: int) -> Statement:
+def with_spaces(statement: Statement, server: int) -> Statement:
     """The statement with a space after each such number."""
     spaces, edits = [], list(statement.edits)
     # From the end, so that a longer replacement moves no offset that is still to come.

@@ -1,4 +1,4 @@
-"""One statement's text to its node, or to the reason why there is none."""
+"""Parses one statement into its node, or says why it does not parse."""
 
 import functools
 import itertools
@@ -19,6 +19,7 @@ from pgmulti.syntax.lower.dispatch import lower, without_decoding
 from pgmulti.syntax.statements import Irrelevant, Node
 from pgmulti_rules.facts import Location
 
+# A line that starts with the keywords of a write or of important DDL.
 _STARTS_A_STATEMENT = (
     r"(?i)\n[ \t]*((?:(?:alter|drop)\s+(?:table|trigger|function|domain)|call|commit|copy|create"
     r"|(?:insert|merge)\s+into|refresh)\b)"
@@ -28,7 +29,7 @@ _LONGEST_KEPT = 2000
 _NEAR = ' at or near "'
 # How far from that token the name of a password, or the end of a URI's credentials, is looked for.
 _SECRET_CONTEXT = 500
-# Where the grammar wants a number, as in varchar(n), a placeholder is spelt as this plus its offset.
+# Where the grammar wants a number, as in varchar(n), a placeholder is written as this plus its offset.
 _UNLIKELY_NUMBER = 1_987_000_000
 # Words that the newest grammar reserves, with the first version that does.
 _RESERVED_SINCE = {"system_user": 16}
@@ -41,7 +42,7 @@ _FUNCTION_NAMES_UNTIL = {
 
 
 class Parsed(NamedTuple):
-    """`statement` has the edits that it took to parse. Without `has_calls`, no function is called by name.
+    """A parsed statement, with any edits that were needed to parse it. `has_calls` says that it calls a function.
 
     `shape` is the very same object for INSERTs that differ only in their literals, and so is `node` if NULLs agree.
     """
@@ -53,7 +54,7 @@ class Parsed(NamedTuple):
 
 
 class Unparsed(NamedTuple):
-    """Unless it `is_over_limit`, which is our own doing, the grammar has refused it."""
+    """A statement with a syntax error, or with `is_over_limit`, one that is too large for us."""
 
     statement: Statement
     message: str
@@ -62,20 +63,14 @@ class Unparsed(NamedTuple):
 
 
 def parse_in_script(statement: Statement, server: int) -> list[Parsed | Unparsed]:
-    """As `parse`, for a statement whose values nothing reads."""
-    text = statement.text
-    if text[0] in "Ii":
-        if not statement.edits and (shaped := shaped_insert(text)):
-            return [Parsed(statement, shaped.node, False, shaped.shape)]
-    elif numbers.may_run_together(text, server):
-        return _parse_all(statement, server)
-    elif len(text) <= _LONGEST_KEPT and not statement.edits and (lone := _lone_node(text)):
-        return [Parsed(statement, *lone)]
+    """As `parse`, but the literals of an INSERT may be dropped. For top-level statements, where none is read."""
+    if statement.text[0] in "Ii" and not statement.edits and (shaped := shaped_insert(statement.text)):
+        return [Parsed(statement, shaped.node, False, shaped.shape)]
     return _parse_all(statement, server)
 
 
 def parse(statement: Statement, server: int) -> Iterator[Parsed | Unparsed]:
-    """Usually one result; more where a variable holds several statements, or a semicolon is missing."""
+    """Parse a statement. It gives several results if a variable holds several, or if a semicolon is missing."""
     return iter(_parse_all(statement, server))
 
 
@@ -84,21 +79,23 @@ def _parse_all(statement: Statement, server: int) -> list[Parsed | Unparsed]:
     while isinstance(results := _parse_with_repairs(statement, server), Unparsed):
         cut = _next_statement(results)
         if not cut:
-            return [*found, _as_meant(results)]
-        found.append(_as_meant(results._replace(statement=statement.part(0, len(statement.text[:cut].rstrip())))))
+            return [*found, _with_likely_cause(results)]
+        found.append(
+            _with_likely_cause(results._replace(statement=statement.part(0, len(statement.text[:cut].rstrip()))))
+        )
         statement = statement.part(cut, len(statement.text))
     return [*found, *results]
 
 
 def _may_be_a_placeholder(failure: Unparsed) -> bool:
-    """No value for a placeholder can mend an error that comes before it."""
+    """Whether a placeholder may have caused the error, which it cannot if it comes after it."""
     statement = failure.statement
     first = next((statement.location(edit.start) for edit in statement.edits if edit.placeholder), None)
     return first is not None and (first.line, first.column) <= (failure.at.line, failure.at.column)
 
 
-def _as_meant(failure: Unparsed) -> Unparsed:
-    """Leave only the placeholders that may be at fault, and part the words that a no-break space has joined."""
+def _with_likely_cause(failure: Unparsed) -> Unparsed:
+    """The failure with only the placeholders that may be at fault, and with a hint about a no-break space."""
     statement = failure.statement
     if statement.placeholders and not _may_be_a_placeholder(failure):
         statement = statement._replace(edits=tuple(edit._replace(placeholder="") for edit in statement.edits))
@@ -125,7 +122,7 @@ def _lowered(sql: str, numbered_placeholders: Sequence[Edit] = ()) -> tuple[list
 
 @functools.lru_cache(maxsize=8192)
 def _lone_node(sql: str) -> tuple[Node, bool] | None:
-    """Kept, since a history says the same things again: BEGIN, a function's new edition, a script that joins others."""
+    """The node of a single valid statement. Cached, since migrations repeat themselves: BEGIN, the same function."""
     try:
         nodes, has_calls = _lowered(sql)
     except (GrammarError, OverLimit, RecursionError):
@@ -160,9 +157,7 @@ def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed | Unpa
                 return over_limit(statement, OverLimit())
             failed_at = len(statement.text) if index is None else statement.text_index(index)
             first_failure = first_failure or _failure(statement, _as_shown(message, statement, index), failed_at)
-            repaired = _respell_placeholder(statement, failed_at, tried) or _as_older_grammar(
-                statement, failed_at, server
-            )
+            repaired = _try_another_form(statement, failed_at, tried) or _as_older_grammar(statement, failed_at, server)
             if repaired is None:
                 return first_failure
             statement = repaired
@@ -172,7 +167,7 @@ def _with_its_numbers(statement: Statement, server: int) -> Statement:
     """The statement with its numbers ended where `server` ends them. Raises GrammarError where it refuses one."""
     check_tokens(statement.sql)
     if server < numbers.JUNK_IS_REFUSED:
-        return numbers.parted(statement, server)
+        return numbers.with_spaces(statement, server)
     if junk := next(numbers.run_together(statement.sql, server), None):
         what = "parameter" if junk[0].startswith("$") else "numeric literal"
         raise GrammarError(f'trailing junk after {what}{_NEAR}{junk[0]}"', junk.start())
@@ -205,24 +200,21 @@ def _failure(statement: Statement, message: str, index: int) -> Unparsed:
     return Unparsed(statement, shortened, at)
 
 
-def _respell_placeholder(statement: Statement, failed_at: int, tried: set[Edit]) -> Statement | None:
-    """A placeholder may stand for a name, a string, a number or a list."""
+def _try_another_form(statement: Statement, failed_at: int, tried: set[Edit]) -> Statement | None:
+    """Rewrite the placeholder at the error in its next form: as a string, a name, a number or a list."""
     edit = next((edit for edit in statement.edits if edit.placeholder and edit.start == failed_at), None)
     if edit is None:
         return None
     tried.add(edit)
     placeholder = f"${{{edit.placeholder}}}"
     number = str(_UNLIKELY_NUMBER + edit.start)
-    forms = (
-        edit._replace(replacement=form)
-        for form in (f"'{placeholder}'", f'"{placeholder}"', number, f"('{placeholder}')")
-    )
-    new = next((form for form in forms if form not in tried), None)
+    texts = (f"'{placeholder}'", f'"{placeholder}"', number, f"('{placeholder}')")
+    new = next((form for text in texts if (form := edit._replace(replacement=text)) not in tried), None)
     return new and statement._replace(edits=tuple(new if other is edit else other for other in statement.edits))
 
 
 def _as_older_grammar(statement: Statement, failed_at: int, server: int) -> Statement | None:
-    """Respell what `server` takes and the newest grammar does not, up to a little past the error."""
+    """Rewrite the syntax that `server` accepts and the newest grammar does not, up to a little past the error."""
     if server >= max(_FUNCTION_NAMES_UNTIL.values()):
         return None
     words = list(itertools.takewhile(lambda token: token.start < failed_at + 200, tokens(statement.text)))
@@ -248,11 +240,8 @@ def _next_statement(failure: Unparsed) -> int | None:
     if failure.is_over_limit or statement.built_at or _may_be_a_placeholder(failure):
         return None
     lines_before = failure.at.line - statement.line
-    newline = (
-        next(itertools.islice(re.finditer("\n", statement.text), lines_before - 1, None), None)
-        if lines_before
-        else None
-    )
+    newlines = list(itertools.islice(re.finditer("\n", statement.text), lines_before))
+    newline = newlines[-1] if len(newlines) == lines_before > 0 else None
     found = newline and re.compile(_STARTS_A_STATEMENT).match(statement.text, newline.start())
     if not found:
         return None

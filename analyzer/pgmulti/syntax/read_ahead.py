@@ -1,4 +1,4 @@
-"""A script's statements parsed, many at a time.
+"""Parses a script's statements in batches.
 
 Staying with reading, parsing or replaying for a while is quicker than taking each statement through all three,
 presumably because their code and tables do not fit the processor's caches together.

@@ -1,4 +1,4 @@
-"""Naming the target of a write that libpg_query rejects. sqlglot misreads silently, so this never changes a catalog."""
+"""Finds the target of a write that libpg_query rejects. sqlglot can misread, so this never changes the catalog."""
 
 import itertools
 
@@ -29,10 +29,10 @@ def salvage_write(sql: str) -> Copy | Modify | None:
 
 
 def _verb(words: list[Token]) -> int | None:
-    spellings = [word.text.lower() for word in words]
-    if spellings[:1] == ["with"]:
-        return next((at for at, word in enumerate(spellings) if word in ("insert", "merge")), None)
-    return 0 if spellings[:1] in (["copy"], ["insert"], ["merge"]) and spellings[1:2] != ["("] else None
+    lowered = [word.text.lower() for word in words]
+    if lowered[:1] == ["with"]:
+        return next((at for at, word in enumerate(lowered) if word in ("insert", "merge")), None)
+    return 0 if lowered[:1] in (["copy"], ["insert"], ["merge"]) and lowered[1:2] != ["("] else None
 
 
 def _table_and_columns(text: str) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
@@ -41,7 +41,7 @@ def _table_and_columns(text: str) -> tuple[tuple[str, ...], tuple[str, ...] | No
     import sqlglot
     from sqlglot import exp
 
-    def spelled(identifier: exp.Identifier) -> str:
+    def stored_name(identifier: exp.Identifier) -> str:
         return clip_name(identifier.name if identifier.quoted else fold_case(identifier.name))
 
     logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
@@ -50,6 +50,6 @@ def _table_and_columns(text: str) -> tuple[tuple[str, ...], tuple[str, ...] | No
     except (sqlglot.errors.SqlglotError, RecursionError):
         return (), None
     table = tree.find(exp.Table)
-    name = tuple(spelled(part) for part in table.parts if isinstance(part, exp.Identifier)) if table else ()
+    name = tuple(stored_name(part) for part in table.parts if isinstance(part, exp.Identifier)) if table else ()
     listed = tree.this.expressions if isinstance(tree.this, exp.Schema) else ()
-    return name, tuple(spelled(column) for column in listed if isinstance(column, exp.Identifier)) or None
+    return name, tuple(stored_name(column) for column in listed if isinstance(column, exp.Identifier)) or None

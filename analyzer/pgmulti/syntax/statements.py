@@ -32,7 +32,7 @@ ObjectKind = Literal[
 
 
 class ObjectRef(NamedTuple):
-    """A column, trigger, rule, policy or constraint is the `member` of what `name` names."""
+    """The object of a DROP or a RENAME. A column, trigger, rule, policy or constraint is a `member` of `name`."""
 
     kind: ObjectKind
     name: Name
@@ -54,7 +54,7 @@ class Constraint(NamedTuple):
 
 
 class ColumnDefinition(NamedTuple):
-    """A partition's or typed table's column has no `type`. With `generated`, `default` is the expression."""
+    """A column, without a `type` in a partition or typed table. With `generated`, `default` is the expression."""
 
     name: str
     type: TypeName | None
@@ -72,7 +72,7 @@ class Like(NamedTuple):
 
 
 class CreateTable(NamedTuple):
-    """Also a foreign table (with a `server`) and a composite type."""
+    """CREATE TABLE, CREATE FOREIGN TABLE (with a `server`), or CREATE TYPE for a `composite` type."""
 
     name: Name
     elements: tuple[ColumnDefinition | Like | Constraint, ...] = ()
@@ -115,7 +115,7 @@ class CreateView(NamedTuple):
 
 
 class CreateSequence(NamedTuple):
-    """`owned_by` is a column's name, empty for NONE, and None where it is not given."""
+    """CREATE SEQUENCE. `owned_by` is a column's name, empty for NONE, and None if it is not given."""
 
     table: CreateTable
     owned_by: Name | None
@@ -169,7 +169,7 @@ class Link(NamedTuple):
 
 
 class Enable(NamedTuple):
-    """An empty name stands for all triggers."""
+    """ENABLE or DISABLE of a trigger or a rule. An empty name stands for all triggers."""
 
     kind: Literal["trigger", "rule"]
     name: str
@@ -194,7 +194,7 @@ class SetAccess(NamedTuple):
 
 
 class AlterAccess(NamedTuple):
-    """An ALTER TABLE that changes nothing else."""
+    """An ALTER TABLE that changes only the owner, or FORCE ROW LEVEL SECURITY."""
 
     name: Name
     changes: tuple[SetAccess, ...]
@@ -238,7 +238,7 @@ class Parameter(NamedTuple):
 
 
 class Set(NamedTuple):
-    """`value` is None for RESET; an empty `name` then stands for all settings."""
+    """SET, or RESET if `value` is None. An empty `name` stands for RESET ALL."""
 
     name: str
     value: str | None
@@ -246,7 +246,7 @@ class Set(NamedTuple):
 
 
 class FunctionTraits(NamedTuple):
-    """None leaves a trait as it is. A setting FROM CURRENT has the value `FROM_CURRENT`."""
+    """A function's attributes. None leaves one as it is. SET ... FROM CURRENT has the value `FROM_CURRENT`."""
 
     volatility: Literal["immutable", "stable", "volatile"] | None = None
     strict: bool | None = None
@@ -267,7 +267,7 @@ class Body(NamedTuple):
 
 
 class CreateFunction(NamedTuple):
-    """`statements` is a body in the standard's syntax, which the server binds at once.
+    """CREATE FUNCTION, PROCEDURE or AGGREGATE. `statements` is a SQL-standard body, which the server binds at once.
 
     `supports` are the functions that an aggregate is made of.
     """
@@ -438,7 +438,7 @@ class DefineServer(NamedTuple):
 
 
 class Published(NamedTuple):
-    """A `table`, or without one, the tables of a `schema`, which is empty for CURRENT_SCHEMA."""
+    """A member of a publication: a `table`, or else the tables of a `schema`, which is empty for CURRENT_SCHEMA."""
 
     table: Name
     schema: str = ""

@@ -1,4 +1,4 @@
-"""Finding nodes of one kind inside another."""
+"""Finds the nodes of one kind inside another node."""
 
 from collections.abc import Iterator
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""Following DO blocks and called routines, without running them: what is not known stays a placeholder."""
+"""An interpreter for DO blocks and routines, which finds the SQL that they would run without running any."""
 
 from pgmulti.replay.routines.calls import Routines
 

@@ -1,4 +1,4 @@
-"""What a statement sets off: DO blocks, procedures, and the functions that it calls."""
+"""Replays a statement together with the DO blocks, procedures, functions and triggers that it runs."""
 
 import contextlib
 
@@ -6,16 +6,16 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply
 from pgmulti.replay import session_settings
 from pgmulti.replay.executor import Executor, not_analyzed
-from pgmulti.replay.routines.effects import RUN_SQL_REMOTELY, call_acts
-from pgmulti.replay.routines.errors import OVER_DATA, OVER_WHAT_IS_MISSING
+from pgmulti.replay.routines.effects import RUN_SQL_REMOTELY, call_has_effects
+from pgmulti.replay.routines.errors import DATA_ERROR, DATA_OR_NAME_ERROR
 from pgmulti.replay.routines.evaluation import builtins
 from pgmulti.replay.routines.functions import FunctionRunner
-from pgmulti.replay.routines.interpreter import Exhausted, Machine
+from pgmulti.replay.routines.interpreter import Interpreter, StepLimitReached
 from pgmulti.replay.routines.system_catalogs.reg_functions import IF_MISSING
 from pgmulti.replay.routines.triggers import TriggerRunner
-from pgmulti.replay.routines.undefined_names import errors_over_names, may_miss_something
+from pgmulti.replay.routines.undefined_names import may_use_undefined_name, undefined_name_errors
 from pgmulti.replay.routines.unseen_calls import helper_calls, may_be_a_helper, tables_given, unseen_calls
-from pgmulti.replay.routines.values import Record, Value, is_open, truth
+from pgmulti.replay.routines.values import Record, Value, has_placeholder, truth
 from pgmulti.replay.routines.variables import Context, Variable, Variables
 from pgmulti.replay.uncertain import taint
 from pgmulti.semantics.binding.overloads import function_candidates
@@ -35,11 +35,13 @@ from pgmulti_rules.facts import Unknown
 
 def _unseen_call(call: e.Call, statement: Statement) -> Unknown:
     at, name = statement.location(), ".".join(call.name)
-    advice = f"pass the definition of {name}() with --schema, or a snapshot, which settles it"
-    return Unknown("not-analyzed", f"{name}(), called at {at.path}:{at.line}, has not been seen", advice, at)
+    advice = f"pass the definition of {name}() with --schema, or pass a snapshot of the database"
+    return Unknown("not-analyzed", f"{name}(), called at {at.path}:{at.line}, is not defined in the input", advice, at)
 
 
-class Routines(Machine):
+class Routines(Interpreter):
+    """The interpreter's entry point. It also decides which function a call means."""
+
     def __init__(self, executor: Executor) -> None:
         super().__init__(executor)
         self._functions = FunctionRunner(self)
@@ -48,7 +50,7 @@ class Routines(Machine):
         self._helpers: list[e.Call] = []
 
     def run(self, parsed: Parsed, executes_result: bool = False) -> None:
-        """One statement of a script. With `executes_result`, each value that it returns is run as SQL."""
+        """Replay one statement of a script. With `executes_result` (`\\gexec`), each value returned is run as SQL."""
         self.restart()
         try:
             while self.executor.firing.at_login:
@@ -59,30 +61,30 @@ class Routines(Machine):
                     with contextlib.nullcontext() if row.certain else self.maybe(parsed.statement):
                         for text in list(row.fields.values()) or [self.placeholders.new()]:
                             self.run_dynamic(text or "", parsed.statement)
-            elif self._sets_off_something(parsed):
+            elif self._may_run_routines(parsed):
                 self.run_parsed(parsed, {}, is_discarded=True)
             else:
                 self.executor.execute(parsed)
-        except Exhausted:
-            self.executor.give_up(not_analyzed("the routine, which runs too long,", parsed.statement.location()), None)
+        except StepLimitReached:
+            self.executor.give_up(not_analyzed("the very long-running routine", parsed.statement.location()), None)
 
-    def _sets_off_something(self, parsed: Parsed) -> bool:
+    def _may_run_routines(self, parsed: Parsed) -> bool:
         node = parsed.node
         if not isinstance(node, e.Query | e.Modify) or self.executor.firing.table_triggers(node):
             return True
-        return any(map(self.acts, find_all(e.Call, node))) or bool(unseen_calls(self.catalog, node))
+        return any(map(self.has_effects, find_all(e.Call, node))) or bool(unseen_calls(self.catalog, node))
 
     def run_parsed(self, parsed: Parsed, variables: Variables, is_discarded: bool = False) -> list[Record]:
         if self.is_catching and isinstance(parsed.node, e.Query | e.Modify):
-            errors = errors_over_names(parsed.node, parsed.statement, self.catalog, self.lookups, variables)
+            errors = undefined_name_errors(parsed.node, parsed.statement, self.catalog, self.lookups, variables)
             for error, is_sure in errors:
                 self.may_fail(error, is_sure)
         tag = command_tag(parsed.statement.sql, parsed.node) if self.catalog.by_name[o.EventTrigger] else ""
         self._triggers.fire_event_triggers("ddl_command_start", tag, parsed)
         mark, rewrites = self.catalog.mark(), self.executor.rewrites
         self.executor.execute(parsed)
-        if self.is_catching and may_miss_something(parsed.node, self.catalog.changes_since(mark)):
-            self.may_fail(OVER_WHAT_IS_MISSING)
+        if self.is_catching and may_use_undefined_name(parsed.node, self.catalog.changes_since(mark)):
+            self.may_fail(DATA_OR_NAME_ERROR)
         has_rewritten = self.executor.rewrites > rewrites
         statement, node = self.executor.resolved(parsed.statement, parsed.node)
         context = Context(statement, variables)
@@ -100,7 +102,7 @@ class Routines(Machine):
         return rows
 
     def _find_helpers(self, node: s.Node, context: Context, is_discarded: bool) -> list[e.Call]:
-        """The unseen calls to give up on once their arguments are known. Others are settled here."""
+        """The calls of undefined functions that may run DDL, to be reported once their arguments are known."""
         helpers = helper_calls(self.catalog, node, is_discarded)
         for call in helpers:
             if placeholders_in(call.name[-1]):
@@ -117,10 +119,10 @@ class Routines(Machine):
         match node:
             case e.Query():
                 if any(call in self._helpers for call in find_all(e.Call, node.clauses)):
-                    self.selector.opaque(node.clauses, context)
+                    self.queries.opaque(node.clauses, context)
                 return self.select(node, context)
             case e.Modify() | s.CreateAs(with_data=True):
-                return self.selector.opaque(node, context)
+                return self.queries.opaque(node, context)
             case s.CallProcedure(call):
                 self.evaluator.value(call, context)
                 self._forget_outputs(call, context)
@@ -137,7 +139,7 @@ class Routines(Machine):
                     variable.set(self.placeholders.new())
 
     def _call_any_that_fits(self, call: e.Call, context: Context) -> None:
-        """For a name computed at run time. Only the routines with DDL in them are worth following."""
+        """Follow each routine with DDL in it that a name computed at run time could mean."""
         if len(call.arguments) == 3 and may_be_same(call.name[-1], "set_config"):
             with self.maybe(context.statement):
                 self.evaluator.value(call._replace(name=("set_config",)), context)
@@ -153,28 +155,31 @@ class Routines(Machine):
                     self.evaluator.value(call._replace(name=(schema.name, function.name)), context)
 
     def _give_up_on_call(self, call: e.Call, arguments: list[Value], statement: Statement) -> None:
-        """It is taken to change the tables that its arguments name, or any table if they name none."""
+        """Assume that an undefined function changes the tables its arguments name, or any table if they name none."""
         doubt = _unseen_call(call, statement)
         listed = [each for argument in arguments for each in (argument if isinstance(argument, list) else [argument])]
         texts = [self.placeholders.text(argument) for argument in listed if isinstance(argument, str | tuple)]
         named = taint.named_objects(
-            self.catalog, [part for text in texts for part in ([text] if is_open(text) else [text, *split_names(text)])]
+            self.catalog,
+            [part for text in texts for part in ([text] if has_placeholder(text) else [text, *split_names(text)])],
         )
         if taint.taint(self.catalog, named, doubt) or taint.taint_everything(self.catalog, doubt):
             self.executor.report(doubt)
 
-    def acts(self, node: e.Call) -> bool:
-        return node in self._helpers or call_acts(self.catalog, node)
+    def has_effects(self, node: e.Call) -> bool:
+        return node in self._helpers or call_has_effects(self.catalog, node)
 
     def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value:
-        self.spend()
+        self.count_step()
         if node in self._helpers:
             self._give_up_on_call(node, arguments, context.statement)
         elif node.name[-1] in RUN_SQL_REMOTELY:
             # The connection may lead back to this database, which is how a script escapes its transaction.
             for text in arguments:
                 if isinstance(text, str) and taint.may_change_schema(text):
-                    self.executor.give_up(not_analyzed("the DDL sent by dblink", context.statement.location()), text)
+                    self.executor.give_up(
+                        not_analyzed("the DDL sent through dblink", context.statement.location()), text
+                    )
         if node.name[-1] not in self.catalog.by_name[o.Function]:
             return self._built_in(node, arguments, context)
         candidates = [each for each in function_candidates(self.catalog, node) if o.is_user_object(each.function.id)]
@@ -204,16 +209,16 @@ class Routines(Machine):
                 return value
             case "current_schema" | "current_setting", _:
                 current = self.lookups.session_value(name, arguments)
-                if len(arguments) == 1 and is_open(current):
+                if len(arguments) == 1 and has_placeholder(current):
                     self.may_fail("undefined_object")
                 return current
             case _, [str(text)] if name.startswith("to_") and name[3:] in IF_MISSING:
                 return self.lookups.find(name[3:], text)
         if not node.variadic and name in builtins.KNOWN and self.catalog.builtins.functions(name):
             result = self.evaluator.apply(name, arguments, context)
-            if name in builtins.MAY_FAIL and is_open(result):
-                self.may_fail(OVER_DATA)
+            if name in builtins.MAY_FAIL and has_placeholder(result):
+                self.may_fail(DATA_ERROR)
             return result
         if arguments:
-            self.may_fail(OVER_WHAT_IS_MISSING)
+            self.may_fail(DATA_OR_NAME_ERROR)
         return self.placeholders.new()

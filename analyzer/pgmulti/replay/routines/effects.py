@@ -1,4 +1,4 @@
-"""Whether a call is worth following for what it does, judged from the text of its function."""
+"""Tells from a function's text whether a call may have side effects, and so has to be followed."""
 
 import functools
 import re
@@ -11,10 +11,12 @@ from pgmulti.syntax import expressions as e
 from pgmulti.syntax.keywords import quote_identifier
 
 RUN_SQL_REMOTELY = ("dblink", "dblink_exec", "dblink_send_query")
-_MAY_ACT = (
+# A keyword of DDL, of a write, of dynamic SQL or of a change of settings.
+_SIDE_EFFECT = (
     r"(?i)\b(?:create|alter|drop|execute|insert|merge|copy|truncate|refresh|call|do|set_config)\b"
     r"|\bupdate\s+(?:\S+\s+){1,6}set\b|\bdelete\s+from\b|\bset\s+(?:local|search_path|time)"
 )
+# A function's name and its opening parenthesis, in text with one space between tokens.
 _CALLEE = r'((?:[^\s(]+ \. )?(?:"[^"]+"|\w+|\$ \{ \w+ \})) \('
 _PERFORMED, _FOR_EFFECT = rf"(?i)\bperform {_CALLEE}", rf"(?i)\b(?:perform|select) {_CALLEE}"
 
@@ -28,22 +30,19 @@ def _names_in(text: str) -> set[str]:
 
 @functools.lru_cache(maxsize=512)
 def without_comments(code: str) -> str:
-    """With one blank between tokens, however they were laid out."""
+    """The code without its comments, and with one space between tokens."""
     return " ".join(token.text for token in tokens(code))
 
 
-def call_acts(catalog: Catalog, node: e.Call) -> bool:
+def call_has_effects(catalog: Catalog, node: e.Call) -> bool:
     """Whether the call may change the catalog or the session, or write rows."""
-    if node.name[-1] in RUN_SQL_REMOTELY:
+    if node.name[-1] in (*RUN_SQL_REMOTELY, "set_config"):
         return True
-    if node.name[-1] not in catalog.by_name[o.Function]:
-        return node.name[-1] == "set_config"
-    return node.name[-1] == "set_config" or any(
-        function_acts(catalog, f, set()) for f in visible_functions(catalog, node.name)
-    )
+    return any(function_has_effects(catalog, function) for function in visible_functions(catalog, node.name))
 
 
-def function_acts(catalog: Catalog, function: o.Function, seen: set[str]) -> bool:
+def function_has_effects(catalog: Catalog, function: o.Function, seen: set[str] | None = None) -> bool:
+    seen = seen or set()
     definition = function.definition
     if definition is None or function.volatility != "volatile" or function.id in seen or function.origin is None:
         return False
@@ -52,28 +51,28 @@ def function_acts(catalog: Catalog, function: o.Function, seen: set[str]) -> boo
     if definition.body.language in ("c", "internal"):
         return False
     code = without_comments(text) if definition.body.language in ("sql", "plpgsql") else text
-    # A call whose result is thrown away is made for its effect, which is not known if the callee is not.
+    # A call whose result is thrown away is made for its effect, which is unknown if the function is undefined.
     for_effect = re.findall(_FOR_EFFECT if function.result == "void" else _PERFORMED, code)
-    if re.search(_MAY_ACT, code) or any(not has_meaning(catalog, split_names(name)) for name in for_effect):
+    if re.search(_SIDE_EFFECT, code) or any(not is_defined(catalog, split_names(name)) for name in for_effect):
         return True
     if re.search(_MAY_USE_HELPERS, code) or function.result == "void":
         callees = (split_names(name) for name in re.findall(_CALLEE, code))
         if any(is_unseen(catalog, name) for name in callees if name and not _is_syntax(name)):
             return True
     named = (other for name in _names_in(text) for other in catalog.anywhere(o.Function, name))
-    return any(function_acts(catalog, other, seen) for other in named)
+    return any(function_has_effects(catalog, other, seen) for other in named)
 
 
 def _is_syntax(name: e.Name) -> bool:
-    """Whether it is a word that a parenthesis follows, and no function."""
+    """Whether the word before a parenthesis is a keyword, not a function's name."""
     return len(name) == 1 and (name[0] in ("if", "elsif", "return") or quote_identifier(name[0]) != name[0])
 
 
 def is_unseen(catalog: Catalog, name: e.Name) -> bool:
-    """Whether a call is of a function that is neither the input's nor the server's own."""
+    """Whether neither the input nor the server defines a function of this name."""
     is_system = name[-1].startswith("pg_") or name[0] in (o.PG_CATALOG, "information_schema")
-    return not (is_system or has_meaning(catalog, name))
+    return not (is_system or is_defined(catalog, name))
 
 
-def has_meaning(catalog: Catalog, name: e.Name) -> bool:
+def is_defined(catalog: Catalog, name: e.Name) -> bool:
     return bool(visible_functions(catalog, name) or find_type(catalog, name))

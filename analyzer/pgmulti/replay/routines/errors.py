@@ -1,15 +1,15 @@
-"""Which exception handlers an error reaches."""
+"""Matches errors to the conditions of EXCEPTION handlers."""
 
 from collections.abc import Collection
 
 from pgmulti.syntax.plpgsql.nodes import COMPUTED
 
-# What may go wrong in SQL that is not followed, from the narrowest to the widest.
-OVER_DATA, OVER_WHAT_IS_MISSING, OVER_ANYTHING = "over data", "over what is missing", COMPUTED
+# Groups of errors, for SQL whose exact failure cannot be predicted, from the narrowest to the widest.
+DATA_ERROR, DATA_OR_NAME_ERROR, ANY_ERROR = "data error", "data or name error", COMPUTED
 _NOT_CAUSED = {
-    OVER_DATA: ("duplicate_", "dependent_", "undefined_", "invalid_schema_name"),
-    OVER_WHAT_IS_MISSING: ("duplicate_", "dependent_"),
-    OVER_ANYTHING: (),
+    DATA_ERROR: ("duplicate_", "dependent_", "undefined_", "invalid_schema_name"),
+    DATA_OR_NAME_ERROR: ("duplicate_", "dependent_"),
+    ANY_ERROR: (),
 }
 # From errcodes.txt: those that pgmulti foresees or migrations often name, and their classes.
 _SQLSTATES = {
@@ -50,11 +50,11 @@ _SQLSTATES = {
     "assert_failure": "P0004",
 }
 _NAMES = {code: name for name, code in _SQLSTATES.items()}
-_BEYOND_OTHERS = ("query_canceled", "assert_failure")
+_NOT_CAUGHT_BY_OTHERS = ("query_canceled", "assert_failure")
 
 
 def catches(handler: Collection[str], error: str) -> bool | None:
-    """None if it may. Conditions are names or SQLSTATEs; `error` may also be one of the OVER_ kinds."""
+    """Whether a handler catches an error (a name, a SQLSTATE or one of the groups above). None if it may."""
     names = [_NAMES.get(name.upper(), name) for name in handler]
     if error in _NOT_CAUSED:
         return None if any(not name.startswith(_NOT_CAUSED[error]) for name in names) else False
@@ -63,18 +63,18 @@ def catches(handler: Collection[str], error: str) -> bool | None:
 
 
 def is_expected(conditions: set[str], error: str) -> bool:
-    """What the input lacks may still be in the database, so only a handler that asks about it gets "missing"."""
+    """Whether a handler is meant for the error. OTHERS is not for an undefined name: the database may have it."""
     is_about_names = error.startswith(("undefined_", "invalid_schema_name"))
     return bool(catches(conditions - {"others"} if is_about_names else conditions, error))
 
 
 def _matches(name: str, error: str) -> bool | None:
     if name in ("others", error):
-        return name == error or error not in _BEYOND_OTHERS
+        return name == error or error not in _NOT_CAUGHT_BY_OTHERS
     wanted, raised = _code(name), _code(error)
     if wanted and raised:
         return wanted == raised or wanted == raised[:2] + "000"
-    # A name that is not listed is none of those that are, nor their class.
+    # A condition that is missing from _SQLSTATES is neither one of those in it, nor the class of one.
     return False if error in _SQLSTATES or (name in _SQLSTATES and wanted[2:] != "000") else None
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from pgmulti.catalog import objects as o
 from pgmulti.replay.executor import not_analyzed
-from pgmulti.replay.routines.effects import function_acts, without_comments
-from pgmulti.replay.routines.errors import OVER_WHAT_IS_MISSING
+from pgmulti.replay.routines.effects import function_has_effects, without_comments
+from pgmulti.replay.routines.errors import DATA_OR_NAME_ERROR
 from pgmulti.replay.routines.evaluation.expressions import type_text
 from pgmulti.replay.routines.evaluation.queries import first_of
-from pgmulti.replay.routines.interpreter import Machine
+from pgmulti.replay.routines.interpreter import Interpreter
 from pgmulti.replay.routines.plpgsql.blocks import Frame
 from pgmulti.replay.routines.values import Record, Value
 from pgmulti.replay.routines.variables import Context, Variable, Variables
@@ -33,11 +33,11 @@ _MOST_NESTED_CALLS = 8
 class FunctionRunner:
     """Follows calls of the routines that the input defines."""
 
-    def __init__(self, machine: Machine) -> None:
-        self._machine = machine
-        self._catalog = machine.catalog
-        self._executor = machine.executor
-        self._placeholders = machine.placeholders
+    def __init__(self, interpreter: Interpreter) -> None:
+        self._interpreter = interpreter
+        self._catalog = interpreter.catalog
+        self._executor = interpreter.executor
+        self._placeholders = interpreter.placeholders
         self._depth = 0
 
     def _parameters(self, candidate: Candidate, arguments: list[Value], context: Context) -> Variables:
@@ -50,14 +50,16 @@ class FunctionRunner:
             value, default, type_name = None, parameter.default, type_text(parameter.type._replace(modifiers=()))
             if parameter.mode != "out":
                 value = (
-                    self._machine.evaluator.value(default, context)
+                    self._interpreter.evaluator.value(default, context)
                     if default and position not in given
                     else given.get(position)
                 )
                 position += 1
             # A polymorphic parameter, or one of a column's type, takes what it is given.
             type_name = "" if parameter.type.of_column or type_name.startswith("any") else type_name
-            variable = Variable(self._machine.evaluator.cast(value, type_name, context.is_sure), type_name, yields=True)
+            variable = Variable(
+                self._interpreter.evaluator.cast(value, type_name, context.is_sure), type_name, prefers_column=True
+            )
             variables[parameter.name] = variables[f"{function.name}.{parameter.name}"] = variable
             # PL/pgSQL numbers its output parameters too.
             if function.definition and function.definition.body.language == "plpgsql":
@@ -71,12 +73,9 @@ class FunctionRunner:
         if function.strict and None in arguments and not candidate.packs:
             return None
         parameters = self._parameters(candidate, arguments, context)
-        if (
-            function.strict
-            and any(map(self._placeholders.may_be_null, arguments))
-            and not function_acts(self._catalog, function, set())
-        ):
-            self._machine.may_fail(OVER_WHAT_IS_MISSING)
+        may_be_skipped = function.strict and any(map(self._placeholders.may_be_null, arguments))
+        if may_be_skipped and not function_has_effects(self._catalog, function):
+            self._interpreter.may_fail(DATA_OR_NAME_ERROR)
             return self._placeholders.new()
         return self.invoke(function, parameters)
 
@@ -84,10 +83,10 @@ class FunctionRunner:
         definition, origin = function.definition, function.origin
         if definition is None or origin is None or definition.kind == "aggregate":
             return self._placeholders.new()
-        if function.doubt and function_acts(self._catalog, function, set()):
+        if function.doubt and function_has_effects(self._catalog, function):
             self._executor.give_up(function.doubt, None)
         if self._depth >= _MOST_NESTED_CALLS:
-            if function_acts(self._catalog, function, set()):
+            if function_has_effects(self._catalog, function):
                 self._give_up_on_body(definition.body, origin.statement)
             return self._placeholders.new()
         has_result = function.result != "void" and function.kind != "procedure"
@@ -100,7 +99,7 @@ class FunctionRunner:
                 )
         if function.returns_set or function.doubt or function.outputs or function.result == "void":
             return self._placeholders.new()
-        return self._machine.evaluator.cast(result, "" if function.result.startswith("any") else function.result)
+        return self._interpreter.evaluator.cast(result, "" if function.result.startswith("any") else function.result)
 
     def _settings(self, function: o.Function) -> dict[str, str | Unknown]:
         """The routine's SET clauses, which hold while it runs."""
@@ -119,7 +118,7 @@ class FunctionRunner:
             self._give_up_on_body(body, outer)
             return self._placeholders.new()
         with self._deeper():
-            return Frame(self._machine, variables, outer).run(block)
+            return Frame(self._interpreter, variables, outer).run(block)
 
     def _sql_body(self, statements: Sequence[Parsed | Unparsed], variables: Variables, has_result: bool) -> Value:
         rows = [Record({}, False)]
@@ -128,7 +127,7 @@ class FunctionRunner:
                 if isinstance(statement, Unparsed):
                     self._executor.refuse(statement)
                 else:
-                    rows = self._machine.run_parsed(
+                    rows = self._interpreter.run_parsed(
                         statement, variables, not has_result or statement is not statements[-1]
                     )
         if not rows:
@@ -146,7 +145,7 @@ class FunctionRunner:
             self._depth -= 1
 
     def _give_up_on_body(self, body: s.Body, outer: Statement) -> None:
-        """Without EXECUTE, PL/pgSQL can only change what it names."""
+        """Put in doubt what an unreadable body may change. Without EXECUTE, PL/pgSQL changes only what it names."""
         doubt = not_analyzed(f"the {body.language} routine", outer.location())
         code = without_comments(body.text) if body.language == "plpgsql" else body.text
         is_dynamic = re.search(r"(?i)exec(?!ute\s+(?:function|procedure)\b)", code)

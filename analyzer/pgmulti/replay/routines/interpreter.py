@@ -1,4 +1,4 @@
-"""Runs the SQL of a routine that is being followed, and keeps the limits on how far that goes."""
+"""The state that all parts of the interpreter share: limits, active exception handlers and commits."""
 
 import abc
 import contextlib
@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from pgmulti.replay import session_settings
 from pgmulti.replay.draft import Rejected
 from pgmulti.replay.executor import Executor, not_analyzed
-from pgmulti.replay.routines.errors import OVER_ANYTHING, is_expected
+from pgmulti.replay.routines.errors import ANY_ERROR, is_expected
 from pgmulti.replay.routines.evaluation.expressions import Evaluator
-from pgmulti.replay.routines.evaluation.queries import Selector
+from pgmulti.replay.routines.evaluation.queries import QueryEvaluator
 from pgmulti.replay.routines.system_catalogs.reg_functions import Lookups
 from pgmulti.replay.routines.system_catalogs.views import SystemViews
-from pgmulti.replay.routines.values import Holes, Record, Value
+from pgmulti.replay.routines.values import Placeholders, Record, Value
 from pgmulti.replay.routines.variables import Context, Variables
 from pgmulti.source.bodies import statements_in
 from pgmulti.source.placeholders import fill
@@ -26,7 +26,7 @@ from pgmulti_rules.facts import Unknown
 _MOST_STEPS = 100_000
 
 
-class Exhausted(Exception):
+class StepLimitReached(Exception):
     """Following the routine any further would take too long."""
 
 
@@ -35,24 +35,24 @@ def _parsed(statement: Statement, server: int) -> tuple[Parsed | Unparsed, ...]:
     return tuple(parse(statement, server))
 
 
-class Machine(abc.ABC):
-    """A subclass says what a call does."""
+class Interpreter(abc.ABC):
+    """Runs a routine's static and dynamic SQL against the catalog. The subclass `Routines` resolves calls."""
 
     def __init__(self, executor: Executor) -> None:
         self.executor = executor
         self.catalog = executor.catalog
-        self.placeholders = Holes(self.catalog)
+        self.placeholders = Placeholders(self.catalog)
         self.views = SystemViews(self.catalog, self.placeholders)
         self.lookups = Lookups(self.catalog, self.views, self.placeholders)
         self.evaluator = Evaluator(self)
-        self.selector = Selector(self, self.evaluator)
+        self.queries = QueryEvaluator(self, self.evaluator)
         # The rows of pg_event_trigger_ddl_commands(), while an event trigger is followed.
         self.ddl_commands = [Record({}, False)]
         # While a trigger is followed, it is the cause to name for what its function may or may not do.
         self.trigger_doubt: Unknown | None = None
         self._steps = 0
         # For each block with handlers that is being run: their conditions, and what it may have raised.
-        self._guards: list[tuple[set[str], dict[str, None]]] = []
+        self._handlers: list[tuple[set[str], dict[str, None]]] = []
         # The marks of the last certain commit and of a later one that may have run, with the doubt about each.
         self._commits: list[tuple[int, Unknown | None]] = []
 
@@ -60,21 +60,21 @@ class Machine(abc.ABC):
     def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value: ...
 
     @abc.abstractmethod
-    def acts(self, node: e.Call) -> bool: ...
+    def has_effects(self, node: e.Call) -> bool: ...
 
     @abc.abstractmethod
     def run_parsed(self, parsed: Parsed, variables: Variables, is_discarded: bool = False) -> list[Record]: ...
 
     def select(self, query: e.Query, context: Context) -> list[Record]:
-        return self.selector.select(query, context)
+        return self.queries.select(query, context)
 
     def restart(self) -> None:
         self._steps, self._commits = 0, [(self.catalog.mark(), self.executor.doubt)]
 
-    def spend(self) -> None:
+    def count_step(self) -> None:
         self._steps += 1
         if self._steps > _MOST_STEPS:
-            raise Exhausted
+            raise StepLimitReached
 
     @contextlib.contextmanager
     def maybe(self, at: Statement) -> Iterator[None]:
@@ -86,29 +86,31 @@ class Machine(abc.ABC):
                 raise
 
     def doubt_since(self, mark: int, at: Statement) -> None:
-        self.executor.doubt_since(mark, not_analyzed("whether the block fails", at.location()))
+        self.executor.doubt_since(
+            mark, not_analyzed("the outcome of the block with an EXCEPTION clause", at.location())
+        )
 
     @contextlib.contextmanager
     def catching(self, conditions: set[str]) -> Iterator[dict[str, None]]:
-        """Gives the errors that the block may raise unnoticed."""
+        """Enter a block with handlers for `conditions`. Yields the errors that it may, but need not, raise."""
         assumptions, risks = self.executor.assumptions, dict[str, None]()
-        self._guards.append((conditions, risks))
+        self._handlers.append((conditions, risks))
         try:
             yield risks
         finally:
             if self.executor.assumptions > assumptions:
-                self.may_fail(OVER_ANYTHING)
-            self._guards.pop()
+                self.may_fail(ANY_ERROR)
+            self._handlers.pop()
 
     @property
     def is_catching(self) -> bool:
-        return bool(self._guards)
+        return bool(self._handlers)
 
     def may_fail(self, error: str, is_sure: bool = False) -> None:
-        """Only a handler makes this matter: without one, the script is taken not to fail."""
-        if is_sure and any(is_expected(conditions, error) for conditions, _ in self._guards):
+        """Note a possible error. Outside a block with handlers, the script is assumed not to fail."""
+        if is_sure and any(is_expected(conditions, error) for conditions, _ in self._handlers):
             raise Rejected(error.replace("_", " "), error)
-        for _, risks in self._guards[-1:]:
+        for _, risks in self._handlers[-1:]:
             risks[error] = None
 
     def end_transaction(self, commits: bool, at: Statement) -> None:
@@ -123,11 +125,11 @@ class Machine(abc.ABC):
         self._commits = [*earlier, (self.catalog.mark(), self.executor.doubt)]
 
     def run_text(self, sql: Statement, variables: Variables, is_discarded: bool = False) -> list[Record]:
-        """With `is_discarded`, nothing reads the rows, as after PERFORM."""
+        """Run static SQL and return its rows. With `is_discarded`, nothing reads them, as after PERFORM."""
         rows = [Record({}, False)]
         for result in _parsed(sql, self.catalog.server):
             if isinstance(result, Unparsed):
-                self.may_fail(OVER_ANYTHING)
+                self.may_fail(ANY_ERROR)
                 self.executor.refuse(result)
             elif not isinstance(result.node, s.Transaction):
                 rows = self.run_parsed(result, variables, is_discarded)
@@ -139,9 +141,9 @@ class Machine(abc.ABC):
         interpretations = self.placeholders.interpretations(self.placeholders.text(text))
         if len(interpretations) == 1:
             return self._run_built(interpretations[0], at)
-        for reading in interpretations:
+        for interpretation in interpretations:
             with self.maybe(at):
-                self._run_built(reading, at)
+                self._run_built(interpretation, at)
         return [Record({}, False)]
 
     def _run_built(self, text: str, at: Statement) -> list[Record]:
@@ -149,6 +151,6 @@ class Machine(abc.ABC):
         place = at.location()
         built = Statement(at.path, place.line, "", text, built_at=place)
         for statement in statements_in(built):
-            self.spend()
+            self.count_step()
             rows = self.run_text(statement.edited(fill(statement.text, {}, templates_only=True)), {}, True)
         return rows

@@ -1,4 +1,4 @@
-"""What the function of a trigger or an event trigger is told about the statement that fires it."""
+"""Triggers and event triggers: runs their functions, with the variables and rows that the server gives them."""
 
 import re
 from decimal import Decimal
@@ -8,8 +8,8 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay.fired_triggers import Fired, event_triggers
 from pgmulti.replay.routines.effects import without_comments
 from pgmulti.replay.routines.functions import FunctionRunner
-from pgmulti.replay.routines.interpreter import Machine
-from pgmulti.replay.routines.values import Holes, Oid, Record, Value
+from pgmulti.replay.routines.interpreter import Interpreter
+from pgmulti.replay.routines.values import Oid, Placeholders, Record, Value
 from pgmulti.replay.routines.variables import Variable, Variables
 from pgmulti.replay.uncertain import taint
 from pgmulti.semantics.names import find_relation
@@ -29,17 +29,18 @@ _OBJECT_TYPES = {
     "view": "view",
     "matview": "materialized view",
 }
+# ALTER TABLE and the table's name, in text with one space between tokens.
 _ALTERED_TABLE = r'(?i)alter table (?:if exists )?(?:only )?((?:(?:\w+|"[^"]+") \. )*(?:\w+|"[^"]+"))'
-_SUBORDINATES = (("index", "CREATE INDEX"), ("sequence", "CREATE SEQUENCE"), ("sequence", "ALTER SEQUENCE"))
+_SUBCOMMANDS = (("index", "CREATE INDEX"), ("sequence", "CREATE SEQUENCE"), ("sequence", "ALTER SEQUENCE"))
 
 
 class TriggerRunner:
     """Follows the functions of the triggers that a statement fires, since they may run DDL."""
 
-    def __init__(self, machine: Machine, functions: FunctionRunner) -> None:
-        self._machine = machine
-        self._catalog = machine.catalog
-        self._executor = machine.executor
+    def __init__(self, interpreter: Interpreter, functions: FunctionRunner) -> None:
+        self._interpreter = interpreter
+        self._catalog = interpreter.catalog
+        self._executor = interpreter.executor
         self._functions = functions
         self._running: set[str] = set()
 
@@ -55,8 +56,8 @@ class TriggerRunner:
         triggers = event_triggers(self._catalog, event, tag) if tag else []
         if not triggers:
             return
-        outer = self._machine.ddl_commands
-        self._machine.ddl_commands = _ddl_commands(self._catalog, self._machine.placeholders, parsed, tag)
+        outer = self._interpreter.ddl_commands
+        self._interpreter.ddl_commands = _ddl_commands(self._catalog, self._interpreter.placeholders, parsed, tag)
         try:
             for trigger in triggers:
                 if self._catalog.function(trigger.function):
@@ -66,10 +67,10 @@ class TriggerRunner:
                     taint.taint(self._catalog, [table], doubt)
                     self._executor.report(doubt)
         finally:
-            self._machine.ddl_commands = outer
+            self._interpreter.ddl_commands = outer
 
     def run(self, trigger: o.Trigger | o.EventTrigger, variables: Variables, statement: Statement) -> None:
-        """One that fires itself is followed once. That of an extension written in C is taken to run no DDL."""
+        """Follow a trigger's function, but not recursively. A function written in C is assumed to run no DDL."""
         function = self._catalog.get(o.Function, trigger.function)
         if trigger.id in self._running or not (function and function.definition):
             return
@@ -77,27 +78,27 @@ class TriggerRunner:
             return
         kind = "event trigger" if isinstance(trigger, o.EventTrigger) else "trigger"
         self._running.add(trigger.id)
-        outer = self._machine.trigger_doubt
+        outer = self._interpreter.trigger_doubt
         try:
             at = statement.location()
-            self._machine.trigger_doubt = doubt = Unknown(
+            self._interpreter.trigger_doubt = doubt = Unknown(
                 "not-analyzed", f"{kind} {trigger.name} may run DDL when it fires at {at.path}:{at.line}", at=at
             )
             with self._executor.without_writes(), self._executor.maybe(doubt):
                 self._functions.invoke(function, variables)
         finally:
             self._running.remove(trigger.id)
-            self._machine.trigger_doubt = outer
+            self._interpreter.trigger_doubt = outer
 
 
 def _unseen_event_function(trigger: o.EventTrigger, statement: Statement) -> Unknown:
     at = statement.location()
-    message = f"the function of event trigger {trigger.name}, which fires at {at.path}:{at.line}, has not been seen"
-    return Unknown("not-analyzed", message, "pass its definition with --schema, or a snapshot, which settles it", at)
+    message = f"the function of event trigger {trigger.name}, which fires at {at.path}:{at.line}, is not in the input"
+    return Unknown("not-analyzed", message, "pass its definition with --schema, or pass a snapshot of the database", at)
 
 
 def _trigger_variables(catalog: Catalog, fired: Fired) -> Variables:
-    """NEW and OLD are not among them, so their fields are not known."""
+    """The TG_ variables. NEW and OLD are left out, so their fields are unknown."""
     trigger, table, event = fired
     values: dict[str, Value] = {
         "tg_name": trigger.name,
@@ -107,7 +108,7 @@ def _trigger_variables(catalog: Catalog, fired: Fired) -> Variables:
     }
     if trigger.arguments is not None:
         values["tg_nargs"] = Decimal(len(trigger.arguments))
-    # A partition's copy of the trigger is told of the partition.
+    # On a partitioned table, TG_TABLE_NAME is that of whichever partition gets the row.
     if table.kind != "partitioned" and (schema := catalog.get(o.Schema, table.owner)):
         values |= {"tg_table_name": table.name, "tg_relname": table.name, "tg_table_schema": schema.name}
     return {name: Variable(value) for name, value in values.items()}
@@ -128,7 +129,7 @@ def _subject_of(catalog: Catalog, parsed: Parsed) -> o.Relation | None:
     return None
 
 
-def _ddl_commands(catalog: Catalog, placeholders: Holes, parsed: Parsed, tag: str) -> list[Record]:
+def _ddl_commands(catalog: Catalog, placeholders: Placeholders, parsed: Parsed, tag: str) -> list[Record]:
     """The rows that pg_event_trigger_ddl_commands() may give. A field that is left out is not known."""
     node, table = parsed.node, _subject_of(catalog, parsed)
     schema = catalog.get(o.Schema, table.owner) if table else None
@@ -152,7 +153,7 @@ def _ddl_commands(catalog: Catalog, placeholders: Holes, parsed: Parsed, tag: st
     has_key = isinstance(node, s.CreateTable) and any(each.references for each in table.constraints)
     rows = [own | {"command_tag": each} for each in ((tag, "ALTER TABLE") if has_key else (tag,))]
     if isinstance(node, s.CreateTable | s.AlterTable):
-        for kind, command in _SUBORDINATES:
+        for kind, command in _SUBCOMMANDS:
             name = f'{quote_identifier(schema.name)}."{table.name}_{placeholders.new(may_be_null=False)}"'
             rows.append({"object_type": kind, "command_tag": command, "object_identity": name})
     return [Record(row, False) for row in rows]

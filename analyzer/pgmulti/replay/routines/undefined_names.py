@@ -1,4 +1,4 @@
-"""Names in a query that the catalog does not have. Blocks try a query and catch its error to learn what exists."""
+"""Finds undefined names in a query. Migrations often try a query and catch its error to learn what exists."""
 
 from collections.abc import Iterator
 
@@ -19,10 +19,10 @@ from pgmulti.syntax.keywords import quote_identifier
 from pgmulti.syntax.walk import find_all
 
 
-def errors_over_names(
+def undefined_name_errors(
     node: e.Query | e.Modify, at: Statement, catalog: Catalog, lookups: Lookups, variables: Variables
 ) -> Iterator[tuple[str, bool]]:
-    """The errors that the server may raise before it runs any of the query, each with whether it is sure to."""
+    """The errors that parse analysis may raise for the query, each with whether it is certain."""
     common = {(each.alias.name,) for each in find_all(e.CommonTable, node)}
     references = [each for each in find_all(e.TableRef, node) if each.name not in common]
     tables = []
@@ -45,8 +45,8 @@ def errors_over_names(
         yield from _missing_columns(node, catalog, tables, variables)
 
 
-def may_miss_something(node: s.Node, changes: list[tuple[o.Object | None, o.Object | None]]) -> bool:
-    """For a statement that has been replayed: whether its names were not looked up, or it uses what was not seen."""
+def may_use_undefined_name(node: s.Node, changes: list[tuple[o.Object | None, o.Object | None]]) -> bool:
+    """Whether a replayed statement uses an object that the input lacks, or names that were not looked up."""
     is_unchecked = isinstance(
         node, s.Irrelevant | s.PlaceCollation | s.AlterAccess | s.DefineRole | s.GrantRole | s.ReassignOwned
     )
@@ -54,7 +54,7 @@ def may_miss_something(node: s.Node, changes: list[tuple[o.Object | None, o.Obje
 
 
 def _unseen_uses(subject: o.Object | None) -> set[int]:
-    """The identity of each part that has one."""
+    """The `id()` of each part of the object that uses something the input does not define."""
     if isinstance(subject, o.Relation):
         columns = (c for c in subject.columns if c.type[:1] == "?" or (c.default and UNSEEN in c.default.uses))
         constraints = (each for each in subject.constraints if UNSEEN in each.uses)
@@ -66,20 +66,25 @@ def _unseen_uses(subject: o.Object | None) -> set[int]:
 def _missing_columns(
     node: e.Query | e.Modify, catalog: Catalog, tables: list[o.Relation], variables: Variables
 ) -> Iterator[tuple[str, bool]]:
-    """Which of several tables a name is looked for in is not worked out."""
+    """The undefined_column errors. With several tables, a column that any of them lacks is a possible error."""
     asked = {each.name[-1] for each in find_all(e.ColumnRef, node) if not each.star and each.name[0] not in variables}
     asked.update(name for each in find_all(e.Modify, node) for name in each.columns or ())
     columns = [[c.name for c in table.columns if not catalog.absence_doubt(c.id)] for table in tables]
-    has_gaps = any(table.gap("columns") for table in tables)
+    has_unknown_columns = any(table.gap("columns") for table in tables)
     if isinstance(node, e.Modify):
         # The columns that SET names are not kept.
-        if has_gaps or node.command in ("update", "merge") or node.on_conflict or not asked <= set(columns[0]):
+        if (
+            has_unknown_columns
+            or node.command in ("update", "merge")
+            or node.on_conflict
+            or not asked <= set(columns[0])
+        ):
             yield "undefined_column", False
-    elif has_gaps or any(not asked <= set(each) for each in columns):
+    elif has_unknown_columns or any(not asked <= set(each) for each in columns):
         aliases = [name for each in find_all(e.Alias, node) for name in (each.name, *each.columns)]
         others = {*o.SYSTEM_COLUMNS, "oid", *aliases, tables[0].name, *(column.name for column in tables[0].columns)}
         is_plain = [*node.sources] == [*find_all(e.TableRef, node)] and len(node.sources) == 1
         is_plain = is_plain and not (
-            has_gaps or any(find_all(e.ColumnRef, node.clauses)) or any(find_all(e.SubLink, node))
+            has_unknown_columns or any(find_all(e.ColumnRef, node.clauses)) or any(find_all(e.SubLink, node))
         )
         yield "undefined_column", is_plain and not asked <= others

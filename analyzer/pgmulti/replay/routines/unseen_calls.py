@@ -1,7 +1,7 @@
-"""Which calls of functions that the input does not define may run DDL.
+"""Tells which calls of functions that the input does not define may run DDL.
 
-Most such calls only compute a value. A helper gives itself away by a result that is thrown away, or by being handed
-a table.
+Most such calls only compute a value. A helper, such as `create_audit_trigger('t')`, is recognized because its result is
+thrown away, or because it is passed a table.
 """
 
 import functools
@@ -12,7 +12,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.builtins import extensions_with
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.routines.effects import is_unseen
-from pgmulti.replay.routines.values import Holes, Oid, Value, is_open
+from pgmulti.replay.routines.values import Oid, Placeholders, Value, has_placeholder
 from pgmulti.replay.routines.variables import Context
 from pgmulti.replay.uncertain import taint
 from pgmulti.semantics.names import find_relation
@@ -23,12 +23,13 @@ from pgmulti.syntax import expressions as e
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.walk import find_all
 
+# A column such as table_name, tbl or relid.
 _HOLDS_A_TABLE_NAME = r"(?:^|_)(?:table|tbl|rel|relation)_?(?:name|id|oid)?$"
 _TYPES_OF_NAMES = ("regclass", "name")
 
 
 def helper_calls(catalog: Catalog, node: s.Node, is_discarded: bool) -> list[e.Call]:
-    """The unseen calls that are taken to run DDL, whatever their arguments turn out to be."""
+    """The calls of undefined functions that are assumed to run DDL, whatever their arguments turn out to be."""
     if isinstance(node, s.CallProcedure):
         return [node.call] if is_unseen(catalog, node.call.name) else []
     calls = unseen_calls(catalog, node)
@@ -64,25 +65,25 @@ def _is_in_contrib(name: str, server: int) -> bool:
 
 
 def tables_given(
-    call: e.Call, node: s.Node, context: Context, placeholders: Holes, catalog: Catalog
+    call: e.Call, node: s.Node, context: Context, placeholders: Placeholders, catalog: Catalog
 ) -> list[o.Relation]:
-    """Those that a call's arguments name: as constants, in variables, or through a list in the statement."""
+    """The tables that a call's arguments name: as constants, in variables, or through a list in the statement."""
     values: list[Value] = [constant.text for constant in find_all(e.Constant, call.arguments)]
     for reference in find_all(e.ColumnRef, call.arguments):
         values.append(context.look_up(reference.name, placeholders) if reference.name else None)
-        if is_open(values[-1]):
+        if has_placeholder(values[-1]):
             lists: list[object] = [query.rows or query.outputs for query in _row_sources(node)]
             lists += [source.calls for source in find_all(e.FunctionRef, node)]
             for constant in find_all(e.Constant, tuple(lists)):
                 values += constant.text.strip("{}").split(",") if constant.text[:1] == "{" else [constant.text]
     texts = [value.text if isinstance(value, Oid) else value for value in values]
-    names = (text for text in texts if isinstance(text, str) and not is_open(text))
+    names = (text for text in texts if isinstance(text, str) and not has_placeholder(text))
     named = taint.named_objects(catalog, [part for name in names for part in _as_table_name(name)])
     return [each for each in named if isinstance(each, o.Relation) and each.kind != "sequence"]
 
 
 def _as_table_name(text: str) -> list[str]:
-    """A sentence that happens to hold a table's name is none."""
+    """The table names that a string could be. A sentence that merely contains one does not count."""
     is_qualified_name = re.fullmatch(r'\s*(?:(?:\w+|"[^"]+")\.)?(?:\w+|"[^"]+")\s*', text)
     return [text, *split_names(text)[-1:]] if is_qualified_name else [text]
 
@@ -102,7 +103,7 @@ def _called_alone(node: s.Node) -> list[e.Expression]:
 
 
 def _in_results(query: e.Query) -> Iterator[e.Call]:
-    """The calls that make the rows of a query, at any depth. Those in conditions only choose among them."""
+    """The calls that compute a query's rows, at any depth. Calls in conditions are left out."""
     changes = {id(inner) for change in find_all(e.Modify, query) for inner in find_all(e.Query, change)}
     for inner in find_all(e.Query, query):
         if id(inner) not in changes:

@@ -1,7 +1,7 @@
-"""Values in a routine that is being followed.
+"""The values that the interpreter computes with.
 
-One that is not known is a string holding a placeholder such as `${dynamic.7}`, so that it can be concatenated into SQL and
-still leave the rest of that SQL readable.
+An unknown value is a string with a placeholder, such as `${dynamic.7}`. It can be concatenated into dynamic SQL, and
+the rest of that SQL still parses.
 """
 
 import re
@@ -14,13 +14,13 @@ from pgmulti.source.placeholders import DYNAMIC, fill, name_pattern, placeholder
 from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.source.statement import Statement
 
-_MOST_READINGS = 256
-_ELEMENT = r'\s*(?:"([^"]*)"|([^,"]+))'
+_MOST_INTERPRETATIONS = 256
+_ARRAY_ELEMENT = r'\s*(?:"([^"]*)"|([^,"]+))'
 Value = object  # None, bool, Decimal, str, a list for an array, an AtLeast, an Oid or a Record
 
 
 class Numeric(Decimal):
-    """Of type numeric, whose division keeps the fraction. Any other Decimal is an integer."""
+    """A value of type numeric, whose division keeps the fraction. Any other Decimal is an integer."""
 
 
 class Unordered(list[Value]):
@@ -28,38 +28,40 @@ class Unordered(list[Value]):
 
 
 class AtLeast(NamedTuple):
-    """An integer of which only the least is known, as for a count of rows that may be there."""
+    """An integer with only a known lower bound, such as a count of rows of which some may not exist."""
 
     least: int
 
 
 class Oid(NamedTuple):
-    """`text` is how it prints as a regclass or the like."""
+    """A reference to a catalog object. `text` is how it prints as a regclass or the like."""
 
     id: str
     text: str = ""
 
 
 class Record(NamedTuple):
-    """A row. One that is not `certain` stands for any number of rows like it.
+    """A row. One that is not `certain` stands for any number of similar rows, or none.
 
-    It `is_complete` if the fields are all its columns, in order, and `is_placed` if its position among others is known.
+    It `is_complete` if `fields` has all its columns, in order, and `is_ordered` if its place in the result is known.
     """
 
     fields: dict[str, Value]
     certain: bool = True
     is_complete: bool = False
-    is_placed: bool = True
+    is_ordered: bool = True
 
 
-class Holes:
+class Placeholders:
+    """Creates the placeholders for unknown values, and remembers what is known about each."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._choices: dict[str, Sequence[str]] = {}
         self._never_null: set[str] = set()
 
     def new(self, may_be_null: bool = True, choices: Sequence[str] = ()) -> str:
-        """`choices` are the texts that it may be, if it is run as SQL."""
+        """A new unknown value. `choices` lists the texts that it can be, if they are known."""
         name = DYNAMIC + self._catalog.new_id().lstrip("#0")
         if not may_be_null:
             self._never_null.add(name)
@@ -68,21 +70,23 @@ class Holes:
         return f"${{{name}}}"
 
     def may_be_null(self, value: Value) -> bool:
-        """For a value that is not plainly NULL. So may text with a placeholder in it, unless that is only a placeholder."""
+        """Whether an unknown value may be NULL. Text that only contains a template's placeholder is not."""
         if not isinstance(value, str):
             return False
         unsure = [name for name in placeholders_in(value) if name not in self._never_null]
-        return any(name.startswith(DYNAMIC) for name in unsure) or (bool(unsure) and is_wholly_open(value))
+        return any(name.startswith(DYNAMIC) for name in unsure) or (bool(unsure) and is_placeholder(value))
 
     def or_null(self, value: Value) -> Value:
-        """For a use that takes NULL. A placeholder's choices leave that out, since it cannot be run."""
-        unsure = (
-            (name for name in placeholders_in(value) if name not in self._never_null) if isinstance(value, str) else ()
-        )
-        return self.new() if any(name in self._choices for name in unsure) else value
+        """The value for a function that accepts NULL: a placeholder's choices omit NULL, so they are dropped."""
+        names = placeholders_in(value) if isinstance(value, str) else ()
+        return self.new() if any(name in self._choices and name not in self._never_null for name in names) else value
+
+    def any_row(self, rows: Sequence[Record]) -> Value:
+        """Whether there is a row, as EXISTS and FOUND tell."""
+        return any(row.certain for row in rows) or (self.new(may_be_null=False) if rows else False)
 
     def any_of(self, values: Sequence[Value]) -> Value:
-        """Where they differ, a placeholder that remembers the texts that it may be."""
+        """A value that is one of these: a placeholder with them as its choices, unless they are all the same."""
         if all(is_same(value, values[0]) for value in values[1:]):
             return values[0]
         texts = [value for value in values if isinstance(value, str)]
@@ -90,10 +94,10 @@ class Holes:
         return self.new(may_be_null, texts if len(texts) == len(values) else ())
 
     def interpretations(self, text: str) -> list[str]:
-        """Each text that this one may be; itself if they are too many."""
+        """The text with each combination of its placeholders' choices, or as it is if there are too many."""
         done: list[str] = []
         pending = [text]
-        for _ in range(_MOST_READINGS):
+        for _ in range(_MOST_INTERPRETATIONS):
             if not pending:
                 return list(dict.fromkeys(done))
             current = pending.pop()
@@ -104,7 +108,7 @@ class Holes:
         return [text]
 
     def text(self, value: Value) -> str:
-        """As a cast to text gives it."""
+        """The value cast to text."""
         match value:
             case str():
                 return value
@@ -117,7 +121,7 @@ class Holes:
         return self.new(may_be_null=False)
 
     def printed(self, value: Value) -> str:
-        """As the type's output function gives it, which format() and concat() use."""
+        """The value as its type's output function prints it, which is what format() and concat() use."""
         return "ft"[value] if isinstance(value, bool) else self.text(value)
 
 
@@ -126,16 +130,16 @@ def is_same(one: Value, other: Value) -> bool:
     return one is other or (type(one) is type(other) and repr(one) == repr(other))
 
 
-def is_open(value: Value) -> bool:
+def has_placeholder(value: Value) -> bool:
     return isinstance(value, str) and bool(placeholders_in(value))
 
 
-def is_wholly_open(value: Value) -> bool:
+def is_placeholder(value: Value) -> bool:
     return isinstance(value, str) and re.fullmatch(r"\$\{[^{}]*\}", value) is not None
 
 
 def with_placeholders(text: str) -> str:
-    """A string constant, with each placeholder that has no value spelt as a placeholder."""
+    """A string constant with each unfilled `{{ name }}` turned into `${name}`."""
     if "{{" not in text:
         return text
     quoted = Statement("", 1, "", '"' + text.replace('"', "'") + '"')
@@ -146,7 +150,7 @@ def with_placeholders(text: str) -> str:
 def truth(value: Value) -> bool | None:
     """Whether a condition holds; None where that is not known. NULL does not hold."""
     if isinstance(value, str):
-        return None if is_open(value) else parse_boolean(value)
+        return None if has_placeholder(value) else parse_boolean(value)
     return bool(value) if isinstance(value, bool) or value is None else None
 
 
@@ -158,21 +162,25 @@ def number(value: Value) -> Decimal | None:
 
 def array(value: Value) -> list[Value] | None:
     if isinstance(value, str) and (listed := re.fullmatch(r"\{([^{}\\]*)\}", value.strip())):
-        elements = re.findall(_ELEMENT, re.sub(r'"\s+(?=,|$)', '"', listed[1].strip()))
+        elements = re.findall(_ARRAY_ELEMENT, re.sub(r'"\s+(?=,|$)', '"', listed[1].strip()))
         return [None if bare.strip().lower() == "null" else quoted or bare.strip() for quoted, bare in elements]
     return value if isinstance(value, list) else None
 
 
 def equal(left: Value, right: Value) -> bool | None:
-    """For values that are not NULL. None where it is not known."""
+    """Whether two values that are not NULL are equal. None if that is unknown."""
     if isinstance(left, Oid) and isinstance(right, Oid):
         return left.id == right.id
     if isinstance(left, str) and isinstance(right, str):
-        if left == right or not (is_open(left) or is_open(right)):
+        if left == right or not (has_placeholder(left) or has_placeholder(right)):
             return left == right
         # How quote_ident() and quote_literal() quote depends on the value of the placeholder.
         left, right = (re.sub(r"""["\\]|E?'""", "", text) for text in (left, right))
-        fits = any(is_open(b) or name_pattern(a).fullmatch(b) for a, b in ((left, right), (right, left)) if is_open(a))
+        fits = any(
+            has_placeholder(b) or name_pattern(a).fullmatch(b)
+            for a, b in ((left, right), (right, left))
+            if has_placeholder(a)
+        )
         return None if fits else False
     for bounded, other in ((left, right), (right, left)):
         if isinstance(bounded, AtLeast):

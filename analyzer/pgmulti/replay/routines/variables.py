@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from pgmulti.replay.routines.values import Holes, Record, Value
+from pgmulti.replay.routines.values import Placeholders, Record, Value
 from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import expressions as e
 
 
 class Variable:
-    """One may have several names: `n`, `$1`, `label.n`, an alias. It `yields` if a column of its name comes first."""
+    """A variable or parameter. With `prefers_column`, a column of the same name takes precedence over it."""
 
-    def __init__(self, value: Value, type_name: str = "", yields: bool = False) -> None:
+    def __init__(self, value: Value, type_name: str = "", prefers_column: bool = False) -> None:
         self.value = value
         self.type_name = type_name
-        self.yields = yields
+        self.prefers_column = prefers_column
         self.writes = 0
 
     def set(self, value: Value) -> None:
@@ -30,8 +30,8 @@ Variables = Mapping[str, Variable]
 Rows = tuple[tuple[str, Record], ...]
 
 
-class Memory:
-    """The variables as they were at one point."""
+class SavedVariables:
+    """The variables' values at one moment, to tell later which have been assigned."""
 
     def __init__(self, variables: Iterable[Variable]) -> None:
         self._before = {variable: (variable.value, variable.writes) for variable in variables}
@@ -42,9 +42,10 @@ class Memory:
 
 
 class Context(NamedTuple):
-    """`levels` has the rows of each query around the expression, innermost last; `results` are its aggregates'.
+    """The variables and rows that an expression can refer to.
 
-    Unless it `is_sure`, the server may never evaluate the expression.
+    `levels` has the current rows of each enclosing query, innermost last, and `results` the values of its aggregates.
+    Unless `is_sure` is set, the server may never evaluate the expression.
     """
 
     statement: Statement
@@ -57,16 +58,18 @@ class Context(NamedTuple):
         return Context(self.statement, self.variables, (*self.levels, rows), self.results, False)
 
     def variable(self, name: e.Name) -> Variable | None:
-        """None too where the name is, or may be, a column's."""
+        """The variable of this name. None if there is none, or if the name may be a column's."""
         found = self.variables.get(".".join(name))
         if not (found and self.levels):
             return found
         rows = [pair for rows in self.levels for pair in rows]
         if len(name) > 1:
             return None if any(alias == name[0] for alias, _ in rows) else found
-        return None if found.yields and any(not row.fields or name[0] in row.fields for _, row in rows) else found
+        return (
+            None if found.prefers_column and any(not row.fields or name[0] in row.fields for _, row in rows) else found
+        )
 
-    def look_up(self, name: e.Name, placeholders: Holes) -> Value:
+    def look_up(self, name: e.Name, placeholders: Placeholders) -> Value:
         if len(name) == 1 and placeholders_in(name[0]):
             return name[0]
         if variable := self.variable(name):
@@ -83,8 +86,8 @@ class Context(NamedTuple):
             return record.fields.setdefault(name[-1], placeholders.new())
         return placeholders.new()
 
-    def _column(self, name: str, placeholders: Holes) -> Value:
-        """A system view may hide another's column, such as `oid`, with one that is not modelled."""
+    def _column(self, name: str, placeholders: Placeholders) -> Value:
+        """The value of an unqualified column. Unknown if an inner system view may have an unmodelled one too."""
         may_be_hidden = False
         for rows in reversed(self.levels):
             for _, row in rows:

@@ -1,8 +1,7 @@
-"""Binding one call of a function or operator whose arguments are bound."""
+"""Resolves one call of a function or an operator, once its arguments are resolved."""
 
 from __future__ import annotations
 
-from operator import attrgetter
 from typing import Any
 
 from pgmulti.catalog import objects as o
@@ -17,14 +16,11 @@ from pgmulti.semantics.types import base_type, is_polymorphic, is_row, pathway, 
 from pgmulti.source.statement import Origin
 from pgmulti.syntax.expressions import Call, Name
 
-_TYPE = attrgetter("type")
-_RESULT, _FUNCTION = attrgetter("function.result"), attrgetter("function.id")
-
 
 def bind_call(catalog: Catalog, call: Call, arguments: tuple[Bound, ...], at: Origin) -> Bound:
     if call.name == (o.PG_CATALOG, "extract") and catalog.server < releases.EXTRACT_FUNCTION:
         call = call._replace(name=(o.PG_CATALOG, "date_part"))
-    actual = tuple(map(_TYPE, arguments))
+    actual = tuple(argument.type for argument in arguments)
     candidates, aggregates = overloads.callables(catalog, call)
     chosen = overloads.exact(candidates, actual)
     if not chosen and len(arguments) == 1 and (cast := _as_cast(catalog, call.name, arguments[0], at)):
@@ -37,7 +33,7 @@ def bind_call(catalog: Catalog, call: Call, arguments: tuple[Bound, ...], at: Or
 
 
 def _as_cast(catalog: Catalog, name: Name, argument: Bound, at: Origin) -> Bound | None:
-    """`text(1)` is a cast where the name is a type's and the conversion has no function of its own."""
+    """The cast that a call such as `text(1)` means, if the name is a type's and the cast needs no function."""
     target = find_type(catalog, name)
     if target is None or target.kind == "composite":
         return None
@@ -49,7 +45,7 @@ def _as_cast(catalog: Catalog, name: Name, argument: Bound, at: Origin) -> Bound
 
 
 def bind_operator(catalog: Catalog, name: Name, operands: tuple[Bound, ...], at: Origin, form: Any = "call") -> Apply:
-    actual = tuple(map(_TYPE, operands))
+    actual = tuple(operand.type for operand in operands)
     if form in ("any", "all") and actual[1] != o.UNKNOWN_LITERAL:
         actual = (actual[0], base_type(catalog, actual[1])[0].removesuffix("[]"))
     chosen = overloads.choose_operator(catalog, name, actual)
@@ -67,22 +63,20 @@ def bind_operator(catalog: Catalog, name: Name, operands: tuple[Bound, ...], at:
 
 def _apply(catalog: Catalog, name: Name, chosen: list[Candidate], arguments: tuple[Bound, ...], at: Origin) -> Apply:
     if len(chosen) != 1:
-        results = set(map(_RESULT, chosen))
+        results = {each.function.result for each in chosen}
         result = results.pop() if len(results) == 1 else ""
-        functions = tuple(map(_FUNCTION, chosen))
+        functions = tuple(each.function.id for each in chosen)
         return Apply("" if is_polymorphic(result) else result, ".".join(name), functions, arguments, at)
     [candidate] = chosen
     function = candidate.function
-    actual = tuple(map(_TYPE, arguments))
+    actual = tuple(argument.type for argument in arguments)
     resolved = polymorphic_types(catalog, actual, candidate.types) or {}
 
     def concrete(type_id: Id) -> Id:
         return resolved.get(type_id, "") if is_polymorphic(type_id) else type_id
 
-    coerced = arguments
-    if resolved or actual != candidate.types:
-        pairs = zip(arguments, candidate.types, strict=True)
-        coerced = tuple([coerce(catalog, argument, concrete(wanted), at=at) for argument, wanted in pairs])
+    pairs = zip(arguments, candidate.types, strict=True)
+    coerced = tuple(coerce(catalog, argument, concrete(wanted), at=at) for argument, wanted in pairs)
     placed: tuple[Bound | None, ...]
     if candidate.positions == tuple(range(len(function.parameters))) and not candidate.packs:
         placed = coerced

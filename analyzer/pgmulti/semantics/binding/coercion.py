@@ -1,4 +1,4 @@
-"""Building the conversions that the server puts around an expression."""
+"""Adds the casts that the server puts around an expression."""
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
@@ -30,7 +30,7 @@ def coerce(
     context: o.Context = "implicit",
     at: Origin | None = None,
 ) -> Bound:
-    """Where no cast is known, the result is a conversion of the kind "unknown", not an error."""
+    """Convert an expression to the target type. If no cast is known, the conversion has the kind "unknown"."""
     if not target or target == "any" or is_polymorphic(target):
         return node
     if node.type == target and context == "implicit":

@@ -1,4 +1,4 @@
-"""Binding expressions: names to ids, and a type to each node."""
+"""Resolves the names in an expression, and gives each node its type."""
 
 from collections.abc import Callable, Sequence
 
@@ -43,7 +43,7 @@ _SESSION_TYPES = {
 
 
 class ExpressionBinder:
-    """`bind_query` is passed in because queries and expressions contain each other."""
+    """Binds one statement's expressions. It is given `bind_query`, since an expression can contain a query."""
 
     def __init__(
         self, catalog: Catalog, statement: Statement, bind_query: Callable[[e.Query, Scope], BoundQuery]
@@ -152,9 +152,7 @@ class ExpressionBinder:
         return self.operator(node.name, operands, self._at(node.at), form)
 
     def operator(self, name: e.Name, operands: tuple[Bound, ...], at: Origin, form: str = "call") -> Bound:
-        """Two ROWs are compared field by field."""
-        if operands[0].type != "record":
-            return bind_operator(self._catalog, name, operands, at, form)
+        """Bind an operator. Two ROWs are compared field by field."""
         rows = [_fields_of(operand) if operand.type == "record" else () for operand in operands]
         if form not in ("call", "distinct") or len(rows) != 2 or not rows[0] or len(rows[0]) != len(rows[1]):
             return bind_operator(self._catalog, name, operands, at, form)
@@ -229,7 +227,7 @@ class ExpressionBinder:
         return Construct(common, kind, (*tested, *pairs, otherwise))
 
     def _in(self, operator: str, tested: Bound, listed: tuple[Bound, ...]) -> Bound:
-        """Two or more values without columns become one array; the rest are compared one by one."""
+        """Bind IN as the server does: two or more values without columns become one array, the rest separate tests."""
         varying = [value for value in listed if any(isinstance(part, Variable) for part in walk(value))]
         fixed = [value for value in listed if all(value is not other for other in varying)]
         common, unified = self.unify((tested, *fixed))
@@ -243,7 +241,7 @@ class ExpressionBinder:
 
 
 def output_type(value: Bound) -> Id:
-    """An untyped literal in a query's output is text."""
+    """The type of a query's output, where an untyped literal is text."""
     return "text" if value.type == o.UNKNOWN_LITERAL else value.type
 
 

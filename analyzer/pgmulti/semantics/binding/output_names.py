@@ -29,7 +29,7 @@ def implied_name(value: e.Expression, server: int) -> str:
 
 
 def _own_name(value: e.Expression, server: int) -> str:
-    """One that a cast or a CASE around the value keeps."""
+    """The name that an expression has of its own, which a cast or a CASE around it keeps."""
     match value:
         case e.Call((o.PG_CATALOG, "extract")) if server < releases.EXTRACT_FUNCTION:
             return "date_part"

@@ -1,7 +1,6 @@
-"""Choosing among functions and operators of one name, by the steps of the manual's chapter "Type Conversion"."""
+"""Chooses among functions and operators of one name, by the steps of the manual's chapter "Type Conversion"."""
 
 from collections.abc import Callable, Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
@@ -11,13 +10,12 @@ from pgmulti.semantics.names import functions_by_schema, is_only_built_in, visib
 from pgmulti.semantics.types import base_type, category, converts_implicitly, is_known, polymorphic_types
 from pgmulti.syntax.expressions import Call, Name
 
-_ID = attrgetter("id")
 _AGGREGATING = ("aggregate", "window")
 _VARIADIC_ELEMENTS = {"anyarray": "anyelement", "anycompatiblearray": "anycompatible"}
 
 
 class Candidate(NamedTuple):
-    """`types` and `positions` are in the order of the call's arguments; `packs` says that the last are variadic."""
+    """A function that a call may mean. `types` and `positions` follow the call's arguments; `packs` is VARIADIC."""
 
     function: o.Function
     types: tuple[Id, ...]
@@ -47,8 +45,6 @@ def callables(catalog: Catalog, call: Call) -> tuple[list[Candidate], tuple[Id, 
 
 
 def _candidates(by_schema: list[list[o.Function]], call: Call) -> list[Candidate]:
-    if len(by_schema) == 1 and len(by_schema[0]) == 1:
-        return [only] if (only := _shaped(by_schema[0][0], call)) else []
     found: dict[tuple[Id, ...], list[Candidate]] = {}
     for functions in by_schema:
         here: dict[tuple[Id, ...], list[Candidate]] = {}
@@ -61,8 +57,6 @@ def _candidates(by_schema: list[list[o.Function]], call: Call) -> list[Candidate
 
 def _shaped(function: o.Function, call: Call) -> Candidate | None:
     declared, count = function.types, len(call.arguments)
-    if count == len(declared) and not (function.variadic or call.argument_names):
-        return Candidate(function, declared, tuple(range(count)))
     if function.variadic and not call.variadic and not call.argument_names and count >= len(declared):
         element = _VARIADIC_ELEMENTS.get(declared[-1], declared[-1].removesuffix("[]"))
         extra = count - len(declared) + 1
@@ -82,9 +76,9 @@ def exact(candidates: list[Candidate], actual: tuple[Id, ...]) -> list[Candidate
 
 
 def choose_operator(catalog: Catalog, name: Name, actual: tuple[Id, ...]) -> list[Candidate]:
-    """Kept, since `=` alone has some sixty candidates. So only the id and the signature of a function are current."""
+    """The operators that fit best. Cached, since `=` has some sixty, so only their ids and signatures are current."""
     operators = visible_operators(catalog, name)
-    key = (actual, *map(_ID, operators))
+    key = (actual, *(operator.id for operator in operators))
     chosen: list[Candidate] | None = catalog.cast_memo.get(key)
     if chosen is None:
         chosen = _choose_operator(catalog, operators, actual)
@@ -122,7 +116,7 @@ def _choose_operator(catalog: Catalog, named: list[o.Operator], actual: tuple[Id
 
 
 def best(catalog: Catalog, candidates: list[Candidate], actual: tuple[Id, ...]) -> list[Candidate]:
-    """One candidate; or none; or all that are left where a type is not known."""
+    """The best match: one candidate, none, or all that are left if an argument's type is unknown."""
     candidates = [candidate for candidate in candidates if _accepts(catalog, candidate, actual)]
     if len(candidates) <= 1 or not all(map(is_known, actual)):
         return candidates

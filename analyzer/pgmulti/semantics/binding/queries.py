@@ -1,4 +1,4 @@
-"""Binding queries: their columns and types, and all that they read and call."""
+"""Resolves a query: its output columns and their types, and everything that it reads and calls."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from pgmulti.syntax import expressions as e
 
 
 class _Reads:
-    """What the FROM clause of one query level gathers."""
+    """The expressions, subqueries and relations that one query level uses."""
 
     def __init__(self) -> None:
         self.others: list[Bound] = []
@@ -37,7 +37,7 @@ class Binder:
 
     @property
     def _expressions(self) -> ExpressionBinder:
-        """Not kept, since the cycle would hold the statement until the garbage collector runs."""
+        """A new binder each time: a stored one would form a reference cycle, which keeps the statement in memory."""
         return ExpressionBinder(self._catalog, self._statement, self.query)
 
     def expression(self, node: e.Expression, scope: Scope = NO_SCOPE) -> Bound:
@@ -114,7 +114,7 @@ class Binder:
         return tuple(columns) if complete else None
 
     def _name(self, node: e.Expression, value: Bound) -> str:
-        """Empty where it is not known."""
+        """The name of an output without AS, or an empty one if it is unknown."""
         if (name := implied_name(node, self._catalog.server)) != OF_A_STAR:
             return name
         outputs = [part.query.outputs for part in walk(value) if isinstance(part, Subquery)]
@@ -228,13 +228,8 @@ class Binder:
 
 def only_value(query: BoundQuery) -> Bound | None:
     """The output of a query that is certain to give one row of one column."""
-    if (
-        query.where
-        or not query.keywords <= {"order", "distinct", "distinct on", "with"}
-        or len(query.outputs or ()) != 1
-    ):
-        return None
-    return query.outputs[0][1] if query.outputs else None
+    gives_one_row = not query.where and query.keywords <= {"order", "distinct", "distinct on", "with"}
+    return query.outputs[0][1] if gives_one_row and query.outputs and len(query.outputs) == 1 else None
 
 
 def _beyond_outputs(clauses: tuple[e.Expression, ...], outputs: Columns) -> list[e.Expression]:
@@ -250,7 +245,7 @@ def _beyond_outputs(clauses: tuple[e.Expression, ...], outputs: Columns) -> list
 
 
 def _arm_values(arm: BoundQuery) -> tuple[Bound, ...]:
-    """An untyped literal takes its type from the other arms, unless its own has sorted or grouped it as text."""
+    """The outputs of one side of a set operation. An untyped literal stays so, unless it was sorted or grouped."""
     values = tuple(value for _, value in arm.outputs or ())
     if arm.keywords.isdisjoint({"distinct", "order", "group"}):
         return values

@@ -48,7 +48,7 @@ class Scope(NamedTuple):
         return self._replace(entries=entries, outer=self)
 
     def column(self, name: Name) -> Bound | None:
-        """A column, a whole row or a named parameter; of no known type where an unseen table may have it."""
+        """The column, whole row or parameter of this name. Its type is unknown if an undefined table may have it."""
         scope: Scope | None = self
         in_doubt = False
         while scope:

@@ -1,4 +1,4 @@
-"""Folding the constructs that can drop an argument: AND, OR, CASE and COALESCE. Later arguments are folded lazily."""
+"""Folds the constructs that can drop an argument: AND, OR, CASE and COALESCE. Later arguments are folded lazily."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -13,7 +13,7 @@ NOT = "not"
 
 
 def fold_boolean(arguments: Iterable[Folded], decisive: bool) -> Folded:
-    """OR for a `decisive` of True, AND for False."""
+    """Fold an OR if `decisive` is True, and an AND if it is False."""
     kept: list[Folded] = []
     for argument in arguments:
         if argument.value is decisive:
@@ -33,7 +33,7 @@ def fold_boolean(arguments: Iterable[Folded], decisive: bool) -> Folded:
 
 
 def fold_not(argument: Folded) -> Folded:
-    """The planner pushes it down through AND and OR, and two cancel out."""
+    """Fold a NOT. The planner pushes it down through AND and OR, and two cancel out."""
     if argument.is_constant:
         return argument._replace(value=not argument.value) if isinstance(argument.value, bool) else argument
     if argument.logic:
@@ -46,7 +46,7 @@ def fold_not(argument: Folded) -> Folded:
 
 
 def fold_case(arms: Sequence[Bound], fold: Callable[[Bound], Folded], tested: Folded | None = None) -> Folded:
-    """`arms` are condition, result, ..., else. The `tested` value of a simple CASE goes with the last condition."""
+    """Fold a CASE whose `arms` are condition, result, ..., else. `tested` is the value of a simple CASE."""
     conditions: list[Folded] = []
     results: list[Folded] = []
     last = arms[-1]
@@ -88,7 +88,7 @@ def fold_coalesce(arguments: Iterable[Folded]) -> Folded:
 
 
 def undecided(parts: list[Folded], outcomes: list[Folded]) -> Folded:
-    """The planner may leave just one of the `outcomes`."""
+    """The result where an unknown constant decides which of the `outcomes` the planner keeps."""
     may_be_null = any(outcome.may_be_null for outcome in outcomes)
     value = Value.CONSTANT if may_be_null else Value.NOT_NULL
     if all(part.is_constant for part in parts):
@@ -102,7 +102,7 @@ def undecided(parts: list[Folded], outcomes: list[Folded]) -> Folded:
 
 
 def fold_test(test: str, argument: Folded) -> Folded:
-    """IS NULL, IS NOT TRUE and their kin."""
+    """Fold IS NULL, IS NOT TRUE or a similar test."""
     wanted = {"NULL": None, "UNKNOWN": None, "TRUE": True, "FALSE": False}[test.rpartition("_")[2]]
     if not argument.is_constant:
         return perhaps_folded(combined([argument]), [argument], Value.NOT_NULL)
@@ -119,7 +119,7 @@ def fold_row_test(test: str, row: Folded, is_run: bool) -> Folded:
 
 
 def as_condition(folded: Folded) -> Folded:
-    """As canonicalize_qual has it: NULL counts as false, and `a OR (a AND b)` is `a`."""
+    """Simplify a condition as canonicalize_qual does: NULL counts as false, and `a OR (a AND b)` is `a`."""
     if folded.logic is None:
         return Folded(False) if folded.value is None else folded
     result = fold_boolean(map(as_condition, folded.logic.terms), folded.logic.decisive)
@@ -139,7 +139,7 @@ def as_condition(folded: Folded) -> Folded:
 
 
 def _may_be_alike(one: Shape, other: Shape) -> bool:
-    """A constant that is not known may be any other, and its type may decide which operator is meant."""
+    """Whether two terms may be equal. An unknown constant may be any other, and its type may decide the operator."""
     if one == other or not any(isinstance(field, Value) for field in one + other):
         return bool(one) and one == other
     columns = [

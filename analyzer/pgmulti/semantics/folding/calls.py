@@ -1,4 +1,4 @@
-"""Folding one call of a function or an operator, after simplify_function in clauses.c."""
+"""Folds one call of a function or an operator, as simplify_function in clauses.c does."""
 
 from __future__ import annotations
 
@@ -45,24 +45,24 @@ def declared_calls(catalog: Catalog, node: Apply) -> tuple[Call, ...]:
     functions = [function for function in map(catalog.function, node.functions) if function]
     volatile = [function for function in functions if function.volatility == "volatile"]
     doubt = next((function.doubt for function in functions if function.doubt), None)
-    doubt = doubt or unread_function(catalog, node.name) or next(_rival_doubts(catalog, functions), None)
+    doubt = doubt or unread_function(catalog, node.name) or next(_overload_doubts(catalog, functions), None)
     if not functions:
         doubt = doubt or unseen_function(catalog, node)
     elif len(functions) > 1 and volatile and (len(volatile) < len(functions) or any(f.definition for f in volatile)):
-        message = f"which {node.name}() is meant depends on a type that is not known"
+        message = f"{node.name}() has several overloads, and the type of an argument is not known"
         doubt = Unknown(
             "unknown-function", message, "pass the DDL of its arguments' types with --schema", locate(node.at)
         )
     if not volatile and not doubt:
         return ()
     first = next(iter(volatile or functions), None)
-    # What may be another function than nextval() is not let off as that one is.
+    # COPY makes an exception for nextval(), which does not hold if the call may mean another function.
     function_id = first.id if first and not (doubt and first.id == NEXTVAL) else ""
     return (Call(function_id, catalog.qualified(first) if first else node.name, node.at, doubt=doubt),)
 
 
-def _rival_doubts(catalog: Catalog, functions: list[o.Function]) -> Iterator[Unknown]:
-    """If a function that may not exist is not there, the call means another of its name."""
+def _overload_doubts(catalog: Catalog, functions: list[o.Function]) -> Iterator[Unknown]:
+    """The doubts about functions that may not exist, where the call would then mean another overload."""
     for function in functions:
         if doubt := catalog.absence_doubt(function.id):
             overloads = (*catalog.anywhere(o.Function, function.name), *catalog.builtins.functions(function.name))
@@ -103,9 +103,9 @@ def fold_call(folder: Folder, node: Apply, environment: Environment) -> Folded:
         for constant, other in (arguments, arguments[::-1]):
             if isinstance(constant.value, bool):
                 return other if constant.value is _BOOLEAN_EQUALITY[function.id] else branches.fold_not(other)
-    # The planner's stand-in for a CASE's value or an array's element must not get into another function's body.
-    has_stand_in = given and _is_tested(given[0]) and not arguments[0].is_constant
-    inlined = None if has_stand_in or mark is None else _inline(folder, node, function, types, arguments, mark)
+    # A CaseTestExpr, for a CASE's value or an array's element, must not get into another function's body.
+    has_case_test = given and _is_tested(given[0]) and not arguments[0].is_constant
+    inlined = None if has_case_test or mark is None else _inline(folder, node, function, types, arguments, mark)
     return _unsure(node, function, arguments, inlined or unchanged)
 
 
@@ -127,7 +127,7 @@ def _inline(
 
 
 def _unresolved(folder: Folder, node: Apply, own: Folded, arguments: list[Folded]) -> Folded:
-    """Without knowing the function, it may be immutable, it may be the identity, and it may drop an argument."""
+    """Fold a call of an unknown function, which may be immutable, return its argument, or drop it."""
     doubt = next((call.doubt for call in own.calls if call.doubt), None)
     if doubt:
         arguments = [each._replace(calls=one_of([each, Folded()], doubt).calls) for each in arguments]
@@ -167,7 +167,7 @@ def _evaluate(
 
 
 def _special_operator(folder: Folder, node: Apply, function: o.Function, arguments: list[Folded]) -> Folded | None:
-    """IS DISTINCT FROM, NULLIF, ANY and ALL, whose operator is never inlined."""
+    """Fold IS DISTINCT FROM, NULLIF, ANY or ALL, whose operator is never inlined."""
     left, right = arguments
     if node.form == "nullif" and folder.folds_since(releases.FOLDS_NULLIF) and None in (left.value, right.value):
         return left
@@ -195,7 +195,7 @@ def _special_operator(folder: Folder, node: Apply, function: o.Function, argumen
 
 
 def _perhaps_null_operand(folder: Folder, node: Apply, own: Folded, arguments: list[Folded]) -> Folded | None:
-    """Whatever its label, the operator is dropped beside a NULL, and NULLIF leaves only its first operand."""
+    """Fold IS DISTINCT FROM or NULLIF where an operand may be NULL, which drops even a volatile operator."""
     left, right = arguments
     if not (left.may_be_null or right.may_be_null):
         return None
@@ -208,7 +208,7 @@ def _perhaps_null_operand(folder: Folder, node: Apply, own: Folded, arguments: l
 
 
 def _unsure(node: Apply, function: o.Function, arguments: list[Folded], result: Folded) -> Folded:
-    """The call, where an argument that is not known may let the planner work it out after all."""
+    """The call's result, in doubt if an unknown constant may let the planner compute it after all."""
     if result.is_constant or function.returns_set or not any(argument.is_opaque for argument in arguments):
         return result
     if function.strict and node.form in ("call", "cast") and any(argument.may_be_null for argument in arguments):
@@ -221,7 +221,7 @@ def _unsure(node: Apply, function: o.Function, arguments: list[Folded], result: 
 
 
 def _with_text_cast(catalog: Catalog, node: Apply) -> Apply:
-    """These built-ins are stable SQL functions, which inline to a cast and an immutable call."""
+    """Inline the built-in SQL functions that are only a cast to text and an immutable call."""
     if len(node.functions) != 1 or node.functions[0] not in _CAST_TO_TEXT or node.form != "call":
         return node
     arguments = tuple(each and coerce(catalog, each, "text", (), "explicit", node.at) for each in node.arguments)

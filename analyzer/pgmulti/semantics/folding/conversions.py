@@ -1,4 +1,4 @@
-"""Folding a conversion, and telling whether it leaves a column's stored bytes as they are."""
+"""Folds a type conversion, and tells whether it leaves a column's stored bytes as they are."""
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
@@ -13,7 +13,7 @@ from pgmulti.source.placeholders import placeholders_in
 from pgmulti.source.statement import Origin, locate
 from pgmulti_rules.facts import Unknown
 
-# By the planner, when it estimates a cost.
+# What the planner assumes when it estimates a cost.
 ASSUMED_ARRAY_LENGTH = 10
 # The types whose input and output functions are not named after them.
 _IO_STEMS = {"money": "cash", "polygon": "poly", "refcursor": "text"}
@@ -40,7 +40,7 @@ def has_constraints(catalog: Catalog, type_id: Id) -> bool | Unknown:
 
 
 def fold_conversion(catalog: Catalog, node: Convert, argument: Folded, each: Folded, is_run: bool) -> Folded:
-    """`each` converts one element of an array. What `is_run` gives a constant whatever the planner would do."""
+    """Fold a cast. `each` converts one array element. With `is_run`, it is executed, not just planned."""
     through = argument.passthrough
     source = node.argument.type
     if node.how == "relabel":
@@ -52,7 +52,7 @@ def fold_conversion(catalog: Catalog, node: Convert, argument: Folded, each: Fol
         return argument if is_run else _to_domain(catalog, node, argument)
     if node.how == "length" and through and _keeps_length(node.type, through.modifiers, node.modifiers):
         return argument._replace(passthrough=through._replace(modifiers=node.modifiers))
-    if node.how == "length" and through and (doubt := through.doubt or _open_length(through.modifiers, node)):
+    if node.how == "length" and through and (doubt := through.doubt or _placeholder_in_typmod(through.modifiers, node)):
         return argument._replace(passthrough=through._replace(modifiers=node.modifiers, doubt=doubt))
     functions = io_functions(catalog, node) if node.how == "text" else []
     calls = (*each.calls, *(Call(f.id, catalog.qualified(f), node.at) for f in functions if f.volatility == "volatile"))
@@ -111,23 +111,22 @@ def _is_fixed(catalog: Catalog, each: Bound) -> bool:
 
 
 def _may_be_volatile_cast(catalog: Catalog, source: Id, target: Id) -> bool:
-    """Whether one that has been seen fits, where a type is not known at all or is named by a placeholder."""
+    """Whether a volatile cast in the input could apply, where a type is unknown or named by a placeholder."""
     sides = (source.removesuffix("[]"), target.removesuffix("[]"))
-    is_open = [not side or bool(placeholders_in(side)) for side in sides]
-    if not any(is_open):
+    is_any_type = [not side or bool(placeholders_in(side)) for side in sides]
+    if not any(is_any_type):
         return False
     return any(
-        all(free or side == wanted for free, side, wanted in zip(is_open, sides, cast.types, strict=True))
+        all(free or side == wanted for free, side, wanted in zip(is_any_type, sides, cast.types, strict=True))
         for cast in (*catalog.all(o.Cast), *dropped_casts(catalog))
         if (function := catalog.function(cast.function)) and function.volatility == "volatile"
     )
 
 
-def _open_length(old: Modifiers, node: Convert) -> Unknown | None:
+def _placeholder_in_typmod(old: Modifiers, node: Convert) -> Unknown | None:
     placeholders = placeholders_in("".join(map(str, old + node.modifiers)))
-    return (
-        unfilled(placeholders[0], locate(node.at), f"the length or precision of {node.type}") if placeholders else None
-    )
+    what = f"the length or precision of {node.type}"
+    return unfilled(placeholders[0], locate(node.at), what) if placeholders else None
 
 
 def no_cast(catalog: Catalog, node: Convert) -> Unknown:
@@ -135,14 +134,14 @@ def no_cast(catalog: Catalog, node: Convert) -> Unknown:
         if not is_known(type_id):
             return unseen_type(type_id, node.at)
     labels = type_label(catalog, node.argument.type), type_label(catalog, node.type)
-    message = "no cast from {} to {} is known that applies here".format(*labels)
+    message = "the input defines no cast from {} to {} that applies here".format(*labels)
     return Unknown(
         "unknown-type", message, "add a USING clause, or pass the CREATE CAST with --schema", locate(node.at)
     )
 
 
 def io_functions(catalog: Catalog, node: Convert) -> list[o.Function]:
-    """A conversion through text calls the source's output function and the target's input function."""
+    """The source's output function and the target's input function, which a conversion through text calls."""
     found = _io_function(catalog, node.argument.type, "out"), _io_function(catalog, node.type, "in")
     return list(filter(None, found))
 
@@ -154,15 +153,14 @@ def _io_function(catalog: Catalog, type_id: Id, direction: str) -> o.Function | 
     if found.io_functions:
         own = found.io_functions[1:] if direction == "out" else found.io_functions[:1]
         return catalog.function(own[0]) if own else None
-    stem = {"base": _IO_STEMS.get(found.name, found.name), "pseudo": found.name, "composite": "record"}.get(
-        found.kind, found.kind
-    )
+    stems = {"base": _IO_STEMS.get(found.name, found.name), "pseudo": found.name, "composite": "record"}
+    stem = stems.get(found.kind, found.kind)
     named = (f for name in (f"{stem}_{direction}", stem + direction) for f in catalog.builtins.functions(name))
     return next(named, None)
 
 
 def _keeps_length(type_id: Id, old_modifiers: Modifiers, new_modifiers: Modifiers) -> bool:
-    """The types' planner support functions: is every old value valid under the new modifier, unchanged?"""
+    """Whether every old value is valid, unchanged, under the new typmod, as the type's support function decides."""
     old, new = ([value for value in given if isinstance(value, int)] for given in (old_modifiers, new_modifiers))
     if not new or len(old + new) < len(old_modifiers + new_modifiers):
         return False

@@ -1,4 +1,4 @@
-"""Keeps the folding of functions that call each other from taking exponential time."""
+"""A cache of folded function bodies, without which functions that call each other take exponential time."""
 
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
@@ -12,11 +12,11 @@ _MOST_IN_ONE_CALL = 4000
 
 
 class TooManyExpansions(RecursionError):
-    """Handled as running out of stack is."""
+    """Too many bodies were inlined for one call. It is handled like running out of stack."""
 
 
 class _Done(NamedTuple):
-    """With a result, the bodies that it reached, those of them that were being folded already, and those it left."""
+    """A cached result, with the bodies that it `reached`, those then `active`, and those `refused` as recursive."""
 
     result: Folded | None
     reached: set[Hashable]
@@ -42,7 +42,7 @@ class Expansions:
         return len(self._refused)
 
     def unfinished_since(self, mark: int) -> set[Hashable]:
-        """The bodies that were left inside themselves, and could be expanded now."""
+        """The bodies whose recursive calls were not inlined since the mark, but could be now."""
         return set(self._refused[mark:]) - self._active
 
     def once(
@@ -53,7 +53,7 @@ class Expansions:
         variant: Hashable = None,
         recurs: bool = False,
     ) -> Folded | None:
-        """None inside the same body, which the planner does not expand again; if it `recurs`, only in the same call."""
+        """Fold a body, or reuse the result. None for a recursive call; with `recurs`, only for equal arguments."""
         self._in_this_call = self._in_this_call + 1 if self._active else 0
         if self._in_this_call > _MOST_IN_ONE_CALL:
             raise TooManyExpansions
@@ -82,7 +82,7 @@ class Expansions:
         return result
 
     def _coarse(self, argument: Folded) -> Folded:
-        """Arguments that differ in ways that cannot matter, or that it takes too long to follow, are made alike."""
+        """The argument without the details that cannot matter, or that take too long to follow."""
         if argument.cost > EXPENSIVE:
             argument = argument._replace(cost=EXPENSIVE + 1)
         if self._total <= _MOST_WITH_VALUES:

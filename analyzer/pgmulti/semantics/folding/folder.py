@@ -61,12 +61,12 @@ _FOLDED_SINCE = {
 
 
 class Folder:
-    """Folds against the catalog as it is now: make a new one after a change.
+    """Folds expressions against the catalog as it is now: make a new one after a change.
 
-    The planner runs an immutable function on constants, whatever its body calls. A folder that `runs` follows that:
-    to it everything is a constant, though often one that is not known.
+    The planner executes an immutable function on constants, whatever its body calls. A folder with `runs` models that
+    execution: to it everything is a constant, though often an unknown one.
 
-    It plans as the early minors of its version do. Where the late ones differ, a second folder plans as they do.
+    It models a version's early minor releases. Where later ones differ, a second folder models those.
     """
 
     def __init__(
@@ -79,10 +79,9 @@ class Folder:
         self.catalog = catalog
         self._shape_of = shape_of
         self.runs = runs
-        self._is_late_minor = is_late_minor
         self._late: Folder | None = None
         self._runner: Folder | None = None
-        self._expander: Expander | None = None
+        self.expander = Expander(catalog, is_late_minor)
         self._views: dict[Id, Folded] = {}
 
     @property
@@ -91,18 +90,12 @@ class Folder:
             self._runner = Folder(self.catalog, runs=True)
         return self._runner or self
 
-    @property
-    def expander(self) -> Expander:
-        if self._expander is None:
-            self._expander = Expander(self.catalog, self._is_late_minor)
-        return self._expander
-
     def fold(self, node: Bound, is_condition: bool = False) -> Folded:
         folded = branches.as_condition(self._whole(node)) if is_condition else self._whole(node)
-        if not (self._expander and self._expander.minor_doubt):
+        if not self.expander.minor_doubt:
             return folded
         self._late = self._late or Folder(self.catalog, self._shape_of, is_late_minor=True)
-        return on_either_server(folded, self._late.fold(node, is_condition), self._expander.minor_doubt)
+        return on_either_server(folded, self._late.fold(node, is_condition), self.expander.minor_doubt)
 
     def _whole(self, node: Bound) -> Folded:
         try:

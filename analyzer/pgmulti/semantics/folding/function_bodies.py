@@ -1,4 +1,4 @@
-"""Folding what a call of the input's own function brings in: its body, inlined or run, and its defaults."""
+"""Folds what a call of a user-defined function brings in: its body, inlined or executed, and its defaults."""
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
@@ -14,7 +14,7 @@ from pgmulti_rules.facts import Unknown
 
 
 class Expander:
-    """Serves one folder, whose `fold` it is handed each time: to keep that would leave a cycle for the collector."""
+    """Expands function bodies for one Folder. That passes `fold` each time, to avoid a reference cycle."""
 
     def __init__(self, catalog: Catalog, is_late_minor: bool) -> None:
         # Set once it has inlined a function that a later minor of this version would not.
@@ -47,7 +47,7 @@ class Expander:
     def inline(
         self, node: Apply, function: o.Function, types: list[Id], arguments: list[Folded], fold: Fold, mark: int
     ) -> Folded | Unknown | None:
-        """None if the planner leaves the call, and unknown if the body cannot tell. `mark` precedes the arguments."""
+        """The inlined body. None if the planner keeps the call. `mark` was taken before folding the arguments."""
         if len(types) != len(function.types):
             return None
         key = (function.id, _concrete(function, types), node.type)
@@ -85,14 +85,14 @@ class Expander:
 def _minor_doubt(name: str, node: Apply) -> Unknown:
     message = (
         f"whether {name}() is inlined depends on the server's minor version: since August 2026, "
-        "a STRICT function is not if it has ANY or ALL over an array that may be empty"
+        "a STRICT function is not inlined if it uses ANY or ALL on an array that may be empty"
     )
     advice = f"declare {name}() without STRICT if that suits its NULL arguments, or try the statement on your server"
     return Unknown("unknown-minor-version", message, advice, locate(node.at))
 
 
 def _simplified_again(argument: Folded, node: Apply) -> Folded:
-    """The planner goes over an argument once more in the body, which takes a recursive call in it a level further."""
+    """The argument after the planner has simplified it again inside the body, which unrolls a recursion further."""
     cause = "how far the planner unrolls a recursive function"
     doubt = Unknown("unknown-value", f"whether the value is recomputed depends on {cause}", at=locate(node.at))
     through = Passthrough("", (), doubt=doubt)

@@ -41,7 +41,7 @@ def returned(
 
 
 class _Frame:
-    """Variables are kept as further parameters."""
+    """One call of a function on constants. Its variables are kept as further parameters."""
 
     def __init__(self, catalog: Catalog, scope: Scope, arguments: Sequence[Folded], result: Id, fold: Fold) -> None:
         self._catalog = catalog
@@ -89,7 +89,7 @@ class _Frame:
         return None
 
     def _declare(self, name: str, declared: str, text: Statement) -> None:
-        """The type is only text here. Unless that is a built-in's own name, just whether it is NULL is kept."""
+        """Declare a variable. Unless its type is a built-in's own name, only whether it is NULL is kept."""
         found = self._catalog.builtins.type(
             {"int": "int4", "integer": "int4", "boolean": "bool"}.get(declared, declared)
         )

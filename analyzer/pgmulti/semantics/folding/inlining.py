@@ -1,4 +1,4 @@
-"""When the planner replaces a call of a SQL function by its body, after inline_function in clauses.c."""
+"""Decides whether the planner replaces a call of a SQL function by its body, as inline_function in clauses.c does."""
 
 from __future__ import annotations
 
@@ -8,18 +8,7 @@ from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
-from pgmulti.catalog.bound import (
-    Apply,
-    Argument,
-    Bound,
-    BoundQuery,
-    Const,
-    Construct,
-    Convert,
-    Id,
-    Subquery,
-    walk,
-)
+from pgmulti.catalog.bound import Apply, Argument, Bound, BoundQuery, Const, Construct, Convert, Id, Subquery, walk
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.binding.coercion import coerce
 from pgmulti.semantics.binding.sql_bodies import only_query
@@ -78,18 +67,18 @@ def inlinable(catalog: Catalog, function: o.Function, types: tuple[Id, ...], res
 
 
 def _placeholder_in_signature(function: o.Function) -> str:
-    """A placeholder for a parameter's name or for the result's type decides what the body means."""
+    """The first placeholder in a parameter's name or the result type, which makes the body's meaning unknown."""
     return "".join(placeholders_in("".join((function.result, *(each.name for each in function.parameters))))[:1])
 
 
 def can_repeat(body: Inlinable, arguments: Sequence[Folded]) -> bool:
-    """An argument that is used twice must be neither volatile nor expensive."""
+    """Whether each argument that the body uses twice is neither volatile nor expensive."""
     repeated = (arguments[position] for position, count in body.uses.items() if count > 1)
     return not any(argument.calls or argument.cost > EXPENSIVE for argument in repeated)
 
 
 def _returns(catalog: Catalog, expression: Bound, result: Id) -> bool:
-    """False where the output is no value of the result type: the one column of a row, or anything for void."""
+    """Whether the output is a value of the result type. The one column of a row is not, nor is anything for void."""
     if not (is_known(expression.type) and is_known(result)) or expression.type == result:
         return True
     if catalog.get(o.Relation, result) or result == "void":

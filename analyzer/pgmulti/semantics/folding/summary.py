@@ -11,11 +11,11 @@ from pgmulti_rules.facts import Unknown
 
 NEXTVAL = "nextval(regclass)"
 Shape = tuple[object, ...]
-UNKNOWN_CONSTANT = "a constant that only the server can work out"
+UNKNOWN_CONSTANT = "a constant expression that only the server can evaluate"
 
 
 class Call(NamedTuple):
-    """A volatile call; with a `doubt`, one that may be volatile or may be there."""
+    """A volatile call. With a `doubt`, it may not be volatile, or the planner may drop it."""
 
     function: Id
     name: str
@@ -25,9 +25,9 @@ class Call(NamedTuple):
 
 
 class Passthrough(NamedTuple):
-    """The expression is this column's stored bytes; `in_utc` only if the time zone is UTC.
+    """Says that an expression returns a column's stored bytes unchanged, so ALTER TYPE needs no rewrite.
 
-    Without a `column`, it may be any column's. A `negated` one needs another NOT to be so.
+    With `in_utc`, only in UTC; if `negated`, only under another NOT. Without a `column`, it may be any column.
     """
 
     column: Id
@@ -38,7 +38,7 @@ class Passthrough(NamedTuple):
 
 
 class Logic(NamedTuple):
-    """An OR for a `decisive` of True, an AND for False. `size` counts the terms at every depth."""
+    """The terms of an OR if `decisive` is True, or of an AND if it is False. `size` counts them at every depth."""
 
     decisive: bool
     terms: tuple[Folded, ...]
@@ -46,10 +46,10 @@ class Logic(NamedTuple):
 
 
 class Folded(NamedTuple):
-    """A summary in place of the simplified tree, whose size can double with each function that is inlined.
+    """A summary of a simplified expression. The tree itself can double with each function that is inlined.
 
-    `cost` is in units of cpu_operator_cost. What varies may `perhaps` be a constant all the same, where that depends
-    on one that is not known. `fields` are those of a ROW or an ARRAY. Only conditions have a `shape`, to compare by.
+    `cost` is in units of cpu_operator_cost. `perhaps` is the constant that it may be, if that depends on an unknown
+    one. `fields` are those of a ROW or an ARRAY. `shape` is a key by which conditions are compared.
     """
 
     value: object = Value.VARIES
@@ -71,7 +71,7 @@ class Folded(NamedTuple):
 
     @property
     def may_be_null(self) -> bool:
-        """As a constant. A function that has not been seen may be immutable, and give NULL."""
+        """Whether it may fold to NULL. An undefined function may be immutable, and return NULL."""
         return self.value is None or self.value is Value.CONSTANT or self.perhaps is Value.CONSTANT
 
     @property
@@ -94,20 +94,20 @@ def combined(parts: Iterable[Folded], value: object = Value.VARIES, cost: float 
 
 
 def perhaps_folded(result: Folded, arguments: Sequence[Folded], to: Value = Value.CONSTANT) -> Folded:
-    """For a `result` that is a constant if all its arguments are."""
+    """Mark the `result` as possibly constant if all its arguments may be."""
     is_unsure = not result.is_constant and all(argument.may_be_constant for argument in arguments)
     return result._replace(perhaps=to) if is_unsure else result
 
 
 def with_fields(whole: Folded, fields: Sequence[Folded], depth: int = 3) -> Folded:
-    """Only so deep, or the summary would grow as the tree does."""
+    """Attach the fields of a ROW or an ARRAY, only `depth` levels deep so that the summary stays small."""
     if depth == 0:
         return whole._replace(fields=None)
     return whole._replace(fields=tuple(with_fields(f, f.fields, depth - 1) if f.fields else f for f in fields))
 
 
 def in_doubt(part: Folded, cause: str = UNKNOWN_CONSTANT) -> Folded:
-    """The part, where the planner may have dropped it."""
+    """The part with each of its calls in doubt, because the planner may drop it."""
 
     def doubt(call: Call) -> Unknown:
         message = f"whether {call.name}() is called depends on {cause}"
@@ -117,7 +117,7 @@ def in_doubt(part: Folded, cause: str = UNKNOWN_CONSTANT) -> Folded:
 
 
 def one_of(alternatives: list[Folded], doubt: Unknown) -> Folded:
-    """The calls are certain to block only if each alternative has one that does."""
+    """Merge alternatives. Their volatile calls are certain only if every alternative has one besides nextval()."""
     merged = combined(alternatives)
     if all(any(not call.doubt and call.function != NEXTVAL for call in part.calls) for part in alternatives):
         return merged
@@ -125,7 +125,7 @@ def one_of(alternatives: list[Folded], doubt: Unknown) -> Folded:
 
 
 def on_either_server(one: Folded, other: Folded, doubt: Unknown) -> Folded:
-    """What holds of a whole expression that two servers fold differently."""
+    """Merge the results of two minor releases that fold an expression differently."""
     shared = tuple(call for call in one.calls if call in other.calls)
     rest = [Folded(calls=tuple(call for call in each.calls if call not in shared)) for each in (one, other)]
     through = one.passthrough or other.passthrough

@@ -1,4 +1,4 @@
-"""What a function's body names, which is the same whatever the catalog holds."""
+"""The tables, functions and operators that a function's body names, before any is looked up in the catalog."""
 
 import functools
 import re
@@ -17,7 +17,7 @@ _LOCKS_ROWS = r"(?i)\bfor\s+(no\s+key\s+|key\s+)?(update|share)\b"
 
 
 class Mentions(NamedTuple):
-    """Each of `tables` has the commands that change it. Without `complete`, there may be more."""
+    """The names in a body. Each of `tables` has the commands that change it. Unless `complete`, there may be more."""
 
     tables: tuple[tuple[e.Name, frozenset[str]], ...] = ()
     calls: tuple[e.Call, ...] = ()

@@ -16,6 +16,7 @@ from pgmulti.source.lexer import split_names
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax.parser import Parsed, Unparsed
 
+_SYSTEM_PREFIXES = ("pg_", "information_schema.")
 # Built-in and contrib functions that run SQL which they are given or put together.
 _RUN_SQL = (
     *("query_to_xml", "cursor_to_xml", "table_to_xml", "schema_to_xml", "database_to_xml", "ts_stat"),
@@ -24,7 +25,7 @@ _RUN_SQL = (
 
 
 class Reads(NamedTuple):
-    """Without `complete`, there may be more."""
+    """The relations and functions that something uses. Unless it is `complete`, there may be more."""
 
     relations: frozenset[Id] = frozenset()
     functions: frozenset[Id] = frozenset()
@@ -33,14 +34,14 @@ class Reads(NamedTuple):
 
 
 class ReadAnalysis:
-    """For the catalog as it is now: make a new one after a change."""
+    """Finds what functions read in the catalog as it is now: make a new one after a change."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._direct: dict[Id, Reads] = {}
 
     def of(self, *starts: Id) -> Reads:
-        """All that the functions, triggers or views reach."""
+        """Everything that these functions, triggers or views read or call, directly or not."""
         seen: set[Id] = set()
         relations: set[Id] = set()
         pending, complete, only_reads = list(starts), True, True
@@ -69,13 +70,8 @@ class ReadAnalysis:
             for part in walk(pending.pop()):
                 if isinstance(part, Apply):
                     yield part
-                ids = (
-                    part.relations
-                    if isinstance(part, BoundQuery)
-                    else (part.type,)
-                    if isinstance(part, Convert)
-                    else ()
-                )
+                cast_to = (part.type,) if isinstance(part, Convert) else ()
+                ids = part.relations if isinstance(part, BoundQuery) else cast_to
                 for each in set(ids) - seen:
                     seen.add(each)
                     view = self._catalog.get(o.Relation, each)
@@ -104,12 +100,7 @@ class ReadAnalysis:
 
     def _of_function(self, function: o.Function) -> Reads:
         definition, origin = function.definition, function.origin
-        if (
-            definition is None
-            or origin is None
-            or definition.kind == "aggregate"
-            or definition.body.language == "internal"
-        ):
+        if not (definition and origin) or definition.kind == "aggregate" or definition.body.language == "internal":
             return Reads(complete=not function.name.startswith(_RUN_SQL))
         if definition.statements is None:
             return self._resolved(function, mentions.in_body(definition.body, origin, self._catalog.server))
@@ -120,20 +111,20 @@ class ReadAnalysis:
         catalog, complete = self._catalog, found.complete
         path = split_names(dict(function.settings).get("search_path", ""))
 
-        def spellings(name: e.Name) -> list[e.Name]:
+        def qualified_names(name: e.Name) -> list[e.Name]:
             return [*((schema, *name) for schema in path if len(name) == 1), name]
 
         relations, functions = set(), set()
         for table, commands in found.tables:
             if table[0].startswith(("pg_", "information_schema")) or catalog.is_transition_table(function.id, table[0]):
                 continue
-            relation = next(filter(None, (names.find_relation(catalog, name) for name in spellings(table))), None)
+            relation = next(filter(None, (names.find_relation(catalog, name) for name in qualified_names(table))), None)
             complete &= relation is not None
             relations |= {relation.id} if relation else set()
             if relation and commands:
                 functions |= {t.id for t in catalog.all(o.Trigger, relation.id) if t.events & commands}
         for call in found.calls:
-            choices = (function_candidates(catalog, call._replace(name=name)) for name in spellings(call.name))
+            choices = (function_candidates(catalog, call._replace(name=name)) for name in qualified_names(call.name))
             candidates = next(filter(None, choices), [])
             functions |= {candidate.function.id for candidate in candidates}
             complete &= bool(
@@ -148,9 +139,7 @@ def _of_bound(nodes: tuple[Bound | BoundQuery, ...]) -> Reads:
     parts = [part for node in nodes for part in walk(node)]
     queries = [part for part in parts if isinstance(part, BoundQuery)]
     calls = [part for part in parts if isinstance(part, Apply)]
-    unseen = [
-        name for query in queries for name, _ in query.unseen if not name.startswith(("pg_", "information_schema."))
-    ]
+    unseen = [name for query in queries for name, _ in query.unseen if not name.startswith(_SYSTEM_PREFIXES)]
     return Reads(
         frozenset(relation for query in queries for relation in query.relations),
         frozenset(function for call in calls for function in call.functions),

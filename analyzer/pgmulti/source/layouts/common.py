@@ -1,4 +1,4 @@
-"""What all layouts share."""
+"""Types and path functions that all migration layouts share."""
 
 import os
 import re
@@ -11,7 +11,7 @@ CHANGELOG_SUFFIXES = (".xml", ".yaml", ".yml", ".json")
 
 
 class History(NamedTuple):
-    """One tool's migrations. `root` places it among its neighbours; `claimed` also has the files that never run.
+    """One tool's migrations. `root` orders it among other histories, and `claimed` includes files that never run.
 
     `unread` are those of the `scripts` that are not read as SQL.
     """

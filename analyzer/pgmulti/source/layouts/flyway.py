@@ -1,4 +1,4 @@
-"""Flyway: the newest baseline, later versions wherever they lie, then repeatable migrations, amid callbacks."""
+"""Flyway's order: the newest baseline, later versions in any subfolder, then repeatable migrations, with callbacks."""
 
 import itertools
 import os
@@ -18,7 +18,7 @@ _AFTER = ("afterMigrateApplied", "afterMigrate")
 
 
 class _File(NamedTuple):
-    """`kind` is the prefix, or a callback's event."""
+    """A file with a Flyway name. `kind` is its prefix, or a callback's event."""
 
     version: tuple[int, ...]
     description: str

@@ -13,7 +13,7 @@ _NOT_SOURCES = ("node_modules", "__pycache__")
 
 
 class Listing(NamedTuple):
-    """`unread` are those of the `scripts` that are not read as SQL."""
+    """The scripts of a path, in order. `unread` are those that are not read as SQL."""
 
     scripts: list[str]
     unread: frozenset[str] = frozenset()

@@ -52,7 +52,7 @@ def _is_changelog(path: str) -> bool:
 
 
 class _Changelog:
-    """`runs` are the files that it runs. Its own path stands wherever it makes changes that are in none of them.
+    """One changelog file. `runs` lists the files that it runs, and its own path for changes that are not SQL files.
 
     `sql_files` are those that it names as SQL, whatever their suffix.
     """
@@ -125,7 +125,7 @@ def _json_entries(value: object, keys: tuple[str, ...]) -> Iterator[_Entry]:
 
 
 def _yaml_entries(text: str) -> Iterator[_Entry]:
-    """Block style only, which spares every user a YAML library."""
+    """The entries of a YAML changelog. Only block style is read, which spares every user a YAML library."""
     above: list[tuple[int, str]] = []
     for indent, key, value in re.findall(r"(?m)^([ -]*)(\w+):[ \t]*(.*?)(?:[ \t]+#.*)?[ \t]*$", text):
         if value.startswith(("{", "[")):

@@ -13,7 +13,7 @@ _LIQUIBASE = r"(?i)--\s*(changeset\s+.*:|preconditions\s+\w+:|ignoreLines:|prope
 
 
 class Sections:
-    """Knows whether the statements being read belong to the half that migrates down."""
+    """Tracks the markers in a file, to skip its down migration and the changesets that do not run."""
 
     def __init__(self, splitter: Splitter, variables: dict[str, str]) -> None:
         self.skipping = False
@@ -24,7 +24,7 @@ class Sections:
         splitter.marker = _GOOSE
 
     def is_marker(self, comment: Piece) -> bool:
-        """Also notes the comments by which a file says what it is."""
+        """Whether the comment is a marker. Also notes a `liquibase formatted sql` header."""
         if comment.hidden or comment.before.strip("\ufeff \t"):
             return False
         if re.match(r"(?i)--\s*liquibase\s+formatted", comment.text):

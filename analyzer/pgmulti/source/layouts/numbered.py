@@ -44,7 +44,7 @@ def is_in_own_folder(path: str) -> bool:
 
 
 def never_runs(path: str) -> bool:
-    """Whether its name alone says so."""
+    """Whether the name alone marks a down migration, or one for another database system."""
     return re.match(_NEVER_RUNS, os.path.basename(path)) is not None
 
 
@@ -56,7 +56,7 @@ def _folder_version(script: str) -> tuple[str, object]:
 
 
 def _migrates_down(script: str, present: set[str]) -> bool:
-    """Elsewhere than after a dot, "down" may be just a word, so the other half has to exist."""
+    """Whether it is a down migration. Unless a dot precedes "down", the matching up migration has to exist."""
     folder, name = os.path.split(script)
     halves = (re.sub(r"(?<![^._-])down(?=\.)", "up", name), "migration.sql" if name == "down.sql" else name)
     return never_runs(script) or any(half != name and os.path.join(folder, half) in present for half in halves)
@@ -80,7 +80,7 @@ def _migrations_folder(path: str) -> str | None:
 
 
 def _is_unread_migration(path: str, parent: str, sql_prefixes: set[str | None], present: set[str]) -> bool:
-    """A tool's own runner, such as embed.go, has no version in its name. `sql_prefixes` are its neighbours'."""
+    """Whether it is a migration that is not SQL. A tool's own runner, such as embed.go, has no version."""
     if is_sql(path):
         return False
     folder, name = os.path.split(path)
@@ -95,7 +95,7 @@ def _is_unread_migration(path: str, parent: str, sql_prefixes: set[str | None], 
 
 
 def _place_among_sql(path: str, top: str, files: list[str]) -> str:
-    """Code may lie in a folder of its own beside the SQL's. It then takes its place by its number."""
+    """The path by which to sort code that has a folder of its own: after the SQL file with the next lower number."""
     home, key = _migrations_folder(path) or top, natural_key(os.path.basename(path))
     numbered = (file for file in files if is_sql(file) and is_within(file, home) and _version_prefix(file) == "")
     earlier = [file for file in numbered if natural_key(os.path.basename(file)) < key]

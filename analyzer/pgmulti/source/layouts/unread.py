@@ -11,7 +11,7 @@ _DECLARED_HARMLESS = r"(?im)(?:^|\s)(?://+|#+|--|/?\*+|;+|%+|<!--|\{#-?|\{\{-? ?
 
 
 class Unread(Source):
-    """Such a migration, in its place among the scripts. As SQL it is empty, so nothing can run it by mistake."""
+    """A migration that is not read as SQL. Its text is empty, so nothing can run it by mistake."""
 
     @property
     def location(self) -> Location:

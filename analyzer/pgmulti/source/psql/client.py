@@ -18,6 +18,7 @@ from pgmulti.source.reading.limits import MOST_REPEATED_INCLUDES, MOST_RUNS_OF_O
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
 
+# One part of a meta-command's argument: a variable, a quoted or backquoted string, or bare text.
 _PART = r""":['"]\w+['"]|:\{\?\w+\}|:\w+|'(?:[^'\\]|\\.|''|(?!))*+'|"[^"]*"|`[^`]*`|[^\s'"`:\\]++|:"""
 _BYTE = r"\\(?:[0-7]{1,3}|x[0-9A-Fa-f]{1,2})"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
@@ -25,6 +26,7 @@ INCLUDES = ("i", "include", "ir", "include_relative")
 # Of the commands that are followed, only these drop unquoted semicolons from the end of an argument.
 _DROP_SEMICOLONS = (*INCLUDES, "c", "connect", "cd")
 _DEFAULTS = {"AUTOCOMMIT": "on", "ON_ERROR_ROLLBACK": "off"}
+# SET or RESET of a setting that changes how psql reads, with its name and value.
 _LEXING_SETTING = (
     r"(?i)(?:re)?set\s+(?:session\s+|local\s+)?(client_encoding|names|standard_conforming_strings)\b"
     r"\s*(?:=|to\b)?\s*(?:E?'|\")?([\w-]*)"
@@ -32,15 +34,15 @@ _LEXING_SETTING = (
 
 
 class Command(NamedTuple):
-    """The `arguments` are not `known` if they need a shell or a variable without a value.
+    """A meta-command. Its `arguments` are not `known` if they need a shell or a variable without a value.
 
-    It `misses` a variable if it asks whether one is set that nobody has given.
+    `tests_unset` is true if it asks, with `:{?name}`, about a variable that was not given.
     """
 
     name: str
     arguments: list[str]
     known: bool
-    misses: bool
+    tests_unset: bool
 
 
 class Client:
@@ -85,8 +87,8 @@ class Client:
             "".join(part if value is None else value for part, value in zip(*pair, strict=True)).partition("\0")[0]
             for pair in zip(words, values, strict=True)
         ]
-        misses = known and any(tested not in self.variables for tested in re.findall(r":\{\?(\w+)", rest))
-        return Command(name, arguments, known, misses)
+        tests_unset = known and any(tested not in self.variables for tested in re.findall(r":\{\?(\w+)", rest))
+        return Command(name, arguments, known, tests_unset)
 
     def _value(self, part: str) -> str | None:
         if part.startswith("'"):
@@ -103,7 +105,7 @@ class Client:
         return bytes(codes).decode(self.codec, "replace")
 
     def assign(self, name: str, value: str | None) -> None:
-        """None is a value that only a run would tell."""
+        """Set a variable. None stands for a value that is only known at run time."""
         self.unset(name)
         if value is None:
             self._computed.add(name)
@@ -129,7 +131,7 @@ class Client:
                 self.assign(prefix + token.name, None)
 
     def follow_setting(self, sql: str) -> None:
-        """Two of the server's settings change how psql reads."""
+        """Note a change of client_encoding or standard_conforming_strings, which decide how psql reads."""
         if setting := re.match(_LEXING_SETTING, sql):
             if setting[1].lower() == "standard_conforming_strings":
                 self.backslash_quotes = parse_boolean(setting[2]) is False
@@ -154,7 +156,7 @@ class Client:
         return self.refused_include is None
 
     def find_file(self, name: str, script: str, relative: bool) -> str:
-        """`\\i` goes by psql's working directory, which is most often ours, the script's own or one above that."""
+        """The path of an included file. For `\\i`, try our working directory, the script's, and those above it."""
         name = os.path.expanduser(name.strip('"'))
         beside = os.path.dirname(script)
         above = [os.path.join(beside, *[os.pardir] * levels) for levels in range(4)]

@@ -7,7 +7,7 @@ from pgmulti_rules.facts import Location
 
 
 def parse_boolean(text: str) -> bool | None:
-    """The spellings that psql and the server take: any unambiguous prefix."""
+    """A Boolean as psql and the server read it: any unambiguous prefix. None if it is invalid."""
     word = text.strip().lower()
     if word in ("1", "on") or (word and ("true".startswith(word) or "yes".startswith(word))):
         return True
@@ -20,7 +20,7 @@ class _Block:
     def __init__(self, settled: bool) -> None:
         self.settled = settled
         self.in_doubt = False
-        self.misses_variable = False
+        self.tests_unset = False
         self.runs: bool | None = False
 
 
@@ -43,19 +43,21 @@ class Conditions:
         return self._included_in_doubt or any(block.runs is None for block in self._blocks)
 
     def quit(self, at: Location) -> None:
-        """A script that quits for want of a variable is read on: real runs have it, and here it is a placeholder."""
+        """Handle `\\quit`. It is ignored if a missing variable caused it, since a real run would have that variable."""
         if any(block.runs is None for block in self._blocks):
             self._may_have_quit = at
-        elif not any(block.misses_variable for block in self._blocks):
+        elif not any(block.tests_unset for block in self._blocks):
             self.has_quit = True
 
-    def step(self, command: str, condition: bool | None, misses: bool, at: Location) -> Iterator[MaybeStart | MaybeEnd]:
+    def step(
+        self, command: str, condition: bool | None, tests_unset: bool, at: Location
+    ) -> Iterator[MaybeStart | MaybeEnd]:
         if command == "if":
             self._blocks.append(_Block(settled=self.skipping))
         if not self._blocks:
             return
         block = self._blocks[-1]
-        block.misses_variable |= misses
+        block.tests_unset |= tests_unset
         condition = command == "else" or condition
         if block.runs is None:
             yield MaybeEnd()

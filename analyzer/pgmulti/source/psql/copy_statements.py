@@ -10,7 +10,7 @@ from pgmulti.source.statement import Edit, Statement
 
 
 class Endpoint(NamedTuple):
-    """The other end of a COPY. `name` is the file, the command, or the stream as it was spelled."""
+    """The file, program or stream at the other end of a COPY, with its `name` as written."""
 
     reads: bool
     kind: Literal["stream", "file", "program"]
@@ -18,7 +18,7 @@ class Endpoint(NamedTuple):
 
 
 def copy_endpoint(text: str) -> Endpoint | None:
-    """None unless `text` is a COPY or a `\\copy`."""
+    """The endpoint of a COPY or a `\\copy`, or None for any other statement."""
     direction = _direction(text) if re.match(r"(?i)\\?copy\b", text) else None
     if direction is None:
         return None

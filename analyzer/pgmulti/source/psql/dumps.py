@@ -1,4 +1,4 @@
-"""Tells whether the output of pg_dump or pg_dumpall has lost its end."""
+"""Tells whether the output of pg_dump or pg_dumpall has been truncated."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from pgmulti.source.statement import Statement
 _TITLE = r"-- PostgreSQL database( cluster)? dump( complete)?"
 _VERSION = ("-- Dumped from database version", "-- Dumped by pg_dump")
 _OBJECT_HEADING = r"-- (?:(?:Data for )?Name: .*; Type: |TOC entry \d|Dependencies: \d)"
+# File names of Flyway, golang-migrate, diesel and Prisma.
 _TOOL_NAME = r"(?i)[VB]\d[\d._]*__|R__|(?:.*\.)?up\.|migration\.sql"
 _TOOL_FOLDER = r"(?i)migrat|changelog"
 _BACKUP_NAME = r"(?i).*(?:dump|backup|\.gz$)|\d{4}-?\d\d-?\d\d(?!\d)"
@@ -53,7 +54,7 @@ class DumpProgress:
             self._starts_file = not follows_sql
 
     def missing_end(self, last: Statement | None) -> str | None:
-        """At the end of the file, the line that should have come. `last` is the last statement."""
+        """The closing line that the file lacks, if any. `last` is its last statement."""
         if self.is_open:
             line = f"-- PostgreSQL database {'cluster ' if self._in_cluster else ''}dump complete"
         elif self._is_restricted:

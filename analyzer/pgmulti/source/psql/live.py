@@ -1,4 +1,4 @@
-"""What passes between the reader of a script and a caller that really runs it."""
+"""The link between the script reader and `verify`, which really runs the script."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from pgmulti.source.statement import Statement
 
 
 class MetaCommand(NamedTuple):
-    """`folder` is psql's working directory, relative to ours."""
+    """A meta-command for the caller to run. `folder` is psql's working directory, relative to ours."""
 
     name: str
     arguments: list[str]
@@ -16,7 +16,7 @@ class MetaCommand(NamedTuple):
 
 
 class Live:
-    """The reader sets `data` to a COPY's inline rows before it yields it, and the caller sets `row` for `\\gset`."""
+    """Data that both sides share: the reader sets `data` to a COPY's inline rows, the caller `row` for `\\gset`."""
 
     def __init__(self, on_command: Callable[[MetaCommand], None]) -> None:
         self.on_command = on_command

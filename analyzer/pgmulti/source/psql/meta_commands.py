@@ -25,7 +25,7 @@ _SENDS_QUERY = ("g", "gx", "gset", "gexec", "watch", "crosstabview")
 _CONDITIONS = ("if", "elif", "else", "endif")
 _PIPELINE = ("startpipeline", "syncpipeline", "endpipeline")
 USES_ARGUMENTS = (*INCLUDES, "copy", "set", "c", "connect", "cd", "bind", "bind_named")
-# With anything but a space after its name, as in `\gexec;`, psql does not know one of these.
+# The commands that we follow. psql does not recognize one with other text attached, as in `\gexec;`.
 _FOLLOWED = (*_SENDS_QUERY, *_CONDITIONS, *_PIPELINE, *USES_ARGUMENTS, "sendpipeline", "parse", "q", "quit", "r")
 SWITCHES = ("AUTOCOMMIT", "ON_ERROR_ROLLBACK", "ON_ERROR_STOP")
 
@@ -51,7 +51,7 @@ class MetaCommands:
             text = " ".join(command.arguments)
             # psql takes what is no Boolean as false, but a template may yet become one.
             condition = parse_boolean(text) is True if command.known and "{" not in text else None
-            steps = list(self._conditions.step(command.name, condition, command.misses, line.location()))
+            steps = list(self._conditions.step(command.name, condition, command.tests_unset, line.location()))
             self._buffer.varies |= bool(steps and self._buffer.has_sql)
             yield from steps
         elif not self._conditions.skipping:
@@ -104,10 +104,10 @@ class MetaCommands:
             case "!" if re.search(r"\b(?:psql|pg_restore)\b", line.text):
                 yield Unfollowable("a shell command runs another script", line.location())
             case name if (word := re.split(r"\W", name)[0]) != name and word in _FOLLOWED:
-                message = f"\\{name} is no psql command, so psql does not run it"
+                message = f"\\{name} is not a psql command, so psql does not run it"
                 yield Unreadable(message, line.location(), f"put a space or the end of the line after \\{word}")
             case name if not (name[:1].isalpha() or name in ("!", "?", ".", "\\")):
-                message = f"\\{name} is no psql command, so the rest of the line is lost"
+                message = f"\\{name} is not a psql command, so the rest of the line is lost"
                 yield Unreadable(message, line.location(), "remove the backslash, or put the text in quotes")
 
     def _send(self, command: Command, line: Statement) -> Iterator[Event]:
@@ -166,7 +166,7 @@ class MetaCommands:
             yield Unreadable(f"{path} includes itself, so it is not read again", at, "remove this include")
         elif not client.may_include(at):
             limit = f"{limits.MOST_RUNS_OF_ONE_INCLUDE:,} times for one, or {limits.MOST_REPEATED_INCLUDES:,} for all"
-            message = f"include commands run again more than the limit of {limit}"
+            message = f"\\i and \\ir commands are repeated more than the limit of {limit}"
             error = limits.LimitExceeded(message, "look for files that each include the next more than once")
             yield from limit_events(error, client.refused_include or at, "no more are followed")
         else:
@@ -177,14 +177,14 @@ class MetaCommands:
                     raise InputError(f"{path}: includes are nested more than {limits.DEEPEST_INCLUDE} deep")
                 yield from self._read_file(Source(path), client, self._conditions.in_doubt)
             except InputError as error:
-                advice = "check that file and its path: \\ir starts at this script, and \\i at the working directory"
+                advice = "check that file and its path: \\ir is relative to this script, \\i to the working directory"
                 yield from missing_sql_events(
                     Unreadable(f"cannot include {error}", at, advice), f"the included file {name}"
                 )
 
 
 def switch_event(name: str, value: str, at: Location) -> e.TransactionEvent | None:
-    """The event for one of psql's own variables. None for a value that psql refuses."""
+    """The event for setting one of SWITCHES, or None for a value that psql refuses."""
     is_interactive = name == "ON_ERROR_ROLLBACK" and value.lower() == "interactive"
     # A script is never interactive.
     if (is_on := False if is_interactive else parse_boolean(value or "on")) is None:

@@ -1,4 +1,4 @@
-"""The statements that have semicolons inside them."""
+"""Recognizes the statements that contain semicolons: CREATE RULE, and routines with BEGIN ATOMIC."""
 
 import re
 

@@ -1,30 +1,34 @@
-"""The quick way through a script, for statements that give psql, a template and a migration tool nothing to do."""
+"""A fast path for statements without psql syntax, placeholders or a migration tool's markers."""
 
 import re
 
 from pgmulti.source.psql.nesting import may_nest
-from pgmulti.source.reading.encodings import first_fault
+from pgmulti.source.reading.encodings import first_invalid
 from pgmulti.source.reading.window import LONGEST_BEFORE, Window
 from pgmulti.source.statement import Statement
 
-# Whatever is not matched here takes the long way, so each exclusion may be wider than it needs to be.
+# Whatever is not matched here goes to the splitter, so each exclusion may be wider than it needs to be.
+# A blank line, or a comment line that is no marker, directive or dump header.
 _COMMENT = r"[ \t]*+(?:--[ \t]*+(?![+*]|(?i:migra|liqui|dumped|postgres|pgmulti))(?:[!-~][^\n\0]*+)?)?\n"
+# SQL up to the next character that needs a closer look.
 _WORDS = r"""[^;'"$\\/:?%{\0-]*+"""
+# A dollar-quoted string without a placeholder.
 _BODY = r"(?<=[ \n])(?P<tag>\$[A-Za-z_]*+\$)[^${\0]*+(?:(?!(?P=tag))\$[^${\0]*+|(?!))*+(?P=tag)"
 _INNER_COMMENT = r"--(?![ \t*]*+(?i:\+|migra|pgmulti))[ \t!-~]*+\n"
+# What may stand between two runs of _WORDS: a quoted string or name, an operator, a comment or a body.
 _PART = rf"""'[^'\\{{\0]*+'|"[^"{{\0]*+"|::|-(?!-)|/(?!\*)|{_INNER_COMMENT}|{_BODY}"""
 _CHANGES_READING = r"(?i:copy|(?:re)?set(?!\s++(?:local\s++)?search_path))"
 _MAY_HAVE_A_BODY = r"(?i:do|create\s++(?:or|rule|func|proc|--))"
 _START = rf"(?=({_MAY_HAVE_A_BODY})|)(?!{_CHANGES_READING})[A-Za-z]"
-# The empty branch ends the search at the first statement that is not plain.
+# Comment lines, indentation and one statement. The empty branch ends the search at one that is not plain.
 _PLAIN = rf"(?a)((?:{_COMMENT}|(?!))*+)([ \t]*+)({_START}{_WORDS}(?:(?:{_PART}){_WORDS}|(?!))*+;)|"
-# Less than this is read sooner than the pattern is compiled.
+# The splitter reads less text than this in the time that it takes to compile the pattern.
 _WORTHWHILE_LENGTH = 2000
 _KEPT_COMMENTS_LENGTH = 300
 
 
 def plain_statements(window: Window, path: str) -> list[Statement]:
-    """Those that come next in the text at hand. The window moves past them."""
+    """The plain statements that come next in the window, which moves past them."""
     text, end, line = window.text, window.position, window.line
     statements: list[Statement] = []
     if len(text) < _WORTHWHILE_LENGTH:
@@ -38,9 +42,9 @@ def plain_statements(window: Window, path: str) -> list[Statement]:
             line += lines.count("\n")
         else:
             before = text[max(end - LONGEST_BEFORE - 1, 0) : end].rpartition("\n")[2] + before
-            if first_fault(before) is not None:
+            if first_invalid(before) is not None:
                 break
-        if len(before) > LONGEST_BEFORE or not (is_ascii or first_fault(found[0]) is None):
+        if len(before) > LONGEST_BEFORE or not (is_ascii or first_invalid(found[0]) is None):
             break
         statements.append(Statement(path, line, before, written))
         line += written.count("\n")

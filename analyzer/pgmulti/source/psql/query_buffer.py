@@ -17,9 +17,9 @@ _USES_PREPARED = r"(?i)(?:execute|deallocate|discard)\b"
 
 
 class QueryBuffer:
-    """`unended` is the statement being read, and `last` the one that was sent last.
+    """The SQL that psql has read but not yet sent. `unended` is the current statement, `last` the previous one.
 
-    With `varies`, part of the text stands under a condition that is not known.
+    With `varies`, part of the text stands under an unknown `\\if` condition.
     """
 
     def __init__(self, client: Client, splitter: Splitter) -> None:
@@ -54,14 +54,14 @@ class QueryBuffer:
             self.unended = self.unended.joined(part) if self.unended else part
 
     def fill_variables(self) -> None:
-        """psql fills each in as it reads it, so a later `\\set` does not change the text so far."""
+        """Fill in the variables read so far, as psql does at once, so that a later `\\set` does not change them."""
         if statement := self.unended:
             edits = [edit for edit in fill(statement.text, self._client.variables) if edit.start >= self._filled_length]
             self.unended = statement.edited(edits) if edits else statement
             self._filled_length = len(statement.text)
 
     def end_statement(self) -> None:
-        """`\\;` does this without sending."""
+        """End the current statement without sending it, as `\\;` does."""
         self.fill_variables()
         statement, self.unended, self._filled_length = self.unended, None, 0
         if statement is None:
@@ -148,9 +148,9 @@ class QueryBuffer:
         if edits and edits[0].placeholder and edits[0].start == 0:
             yield Unfollowable(f"the placeholder {edits[0].placeholder} stands for a statement", statement.location())
         elif any(map(_holds_meta_command, edits)):
-            yield Unfollowable("a variable holds a meta-command", statement.location())
+            yield Unfollowable("the value of a psql variable contains a backslash command", statement.location())
         elif varies:
-            yield Unfollowable("the text of the statement depends on a condition", statement.location(), sql)
+            yield Unfollowable("the text of the statement depends on an \\if condition", statement.location(), sql)
 
     def _resolve_prepared(self, statement: Statement) -> Statement | None:
         """What to send for SQL that may name a statement of `Client.parsed`."""
@@ -174,7 +174,7 @@ class QueryBuffer:
 
 
 def _with_parameters(statement: Statement, command: Command, values: list[str]) -> Statement:
-    """A quoted literal takes its type from its context, as a parameter without a declared type does."""
+    """The statement with quoted literals for $1, $2..., which take their types from the context as parameters do."""
     edits = []
     for token in tokens(statement.text) if command.known and values else ():
         found = token.text == "$" and re.compile(r"\$(\d{1,5})").match(statement.text, token.start)

@@ -14,7 +14,7 @@ Kind = Literal["sql", "meta", "comment"]
 _BLANKS = " \t\n\r\f\v"
 _SPACE = re.compile(r"[ \t\n\r\f\v\ufeff]*+")
 _EMPTY_STATEMENTS = r"[; \t\n]++"
-# All that needs no second look: it stops at each semicolon, comment, backslash and dollar sign.
+# SQL that needs no second look: it stops at each semicolon, comment, backslash and dollar sign.
 _PLAIN = re.compile(
     r"""(?:[^;'"$\\/-]++|(?:(?<![eE])|(?<=[A-Za-z_].))'[^'\\]*+'(?!')|"[^"]*+"|-(?!-)|/(?!\*)|(?!))*+"""
 )
@@ -22,12 +22,14 @@ _NO_WORD = f"(?<!{WORD_CHARACTER})"
 _UNLESS_UNICODE_STRING = rf"(?<!{_NO_WORD}[uU]&)'"
 _AFTER_E = rf"(?<={_NO_WORD}[eE])'"
 _DOLLAR_QUOTE = rf"(?:{_NO_WORD}|(?<={_NO_WORD}[0-9])){DOLLAR_TAG}"
-_ONLY_GAP = r"[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+|(?!))*+(?:\Z|')"
+# The line break and blanks after which another quote would continue a string.
+_STRING_CONTINUATION = r"[ \t\f]*+(?:--.*+)?\n(?:[ \t\f\n]|--.*+|(?!))*+(?:\Z|')"
 # A meta-command ends at the line's end or the next backslash; a few take the whole line.
 _META = (
     r"\\[;\\]|\\(?i:copy\b|!|[es][fv]\b|h(?:elp)?\b).*+|\\\w++[ \t]++\|.*+"
     r"""|\\.?(?:[^\n\\'"`]++|'(?:[^\n'\\]|\\.|(?!))*+'|"[^\n"]*+"|`[^\n`]*+`|['"`].*+|(?!))*+(?:\\\\)?"""
 )
+# The start of a comment, a meta-command, a placeholder or a statement, as opposed to a row of COPY data.
 _LOOKS_LIKE_SQL = (
     r"\s*+(?:--|/\*|\\[a-z]|\$\{|\{\{|(?i:abort|alter|analyze|begin|call|checkpoint|close|cluster|comment|commit|copy"
     r"|create|deallocate|declare|delete|discard|do|drop|end|execute|explain|fetch|grant|import|insert|listen|lock"
@@ -39,7 +41,7 @@ _compiled = functools.lru_cache(maxsize=16)(re.compile)
 
 
 class Piece(NamedTuple):
-    """`before` precedes it on its line, but for the `hidden` characters of a long one. SQL is `complete` once ended."""
+    """A statement, meta-command or comment. `before` and `hidden` are as in Statement; ended SQL is `complete`."""
 
     kind: Kind
     line: int
@@ -50,7 +52,7 @@ class Piece(NamedTuple):
 
 
 class Splitter:
-    """The reader may change the attributes between pieces.
+    """Iterates over the pieces of a script. The reader may change the attributes between pieces.
 
     `marker` matches a comment line at which a migration tool cuts the file, with or without a semicolon before it.
     """
@@ -140,7 +142,7 @@ class Splitter:
                 return False
 
     def _statement_end(self, start: int) -> tuple[int, bool]:
-        """Where its last token ends, and whether that completes it."""
+        """The end of the statement's last token, and whether the statement is complete there."""
         window, position, end = self.window, start, start
         nesting: Nesting | None = None
         while True:
@@ -183,7 +185,7 @@ class Splitter:
         return next((at for at in starts if self.delimiter.match(text, at)), None)
 
     def _quoted_end(self, start: int) -> int:
-        """Past the quoted text at `start`. A quote that never closes is passed alone, so that the rest is read."""
+        """The end of the quoted text at `start`. An unclosed quote is skipped alone, so that the rest is read."""
         window = self.window
         if window.text[start] == "'":
             escapes = _UNLESS_UNICODE_STRING if self.backslash_quotes else _AFTER_E
@@ -200,7 +202,9 @@ class Splitter:
         while True:
             found = _compiled(pattern).match(window.text, start)
             # An E string may go on after the end of the text at hand.
-            may_go_on = found and pattern is ESCAPE_STRING and _compiled(_ONLY_GAP).match(window.text, found.end())
+            may_go_on = (
+                found and pattern is ESCAPE_STRING and _compiled(_STRING_CONTINUATION).match(window.text, found.end())
+            )
             if (found and not may_go_on) or not window.read_more():
                 return found.end() if found else start + 1
 

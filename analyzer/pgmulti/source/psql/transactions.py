@@ -1,4 +1,4 @@
-"""The transactions that a psql script gets without asking: from AUTOCOMMIT, ON_ERROR_ROLLBACK, `\\;` and pipelines."""
+"""The transactions that psql starts on its own: for AUTOCOMMIT, ON_ERROR_ROLLBACK, `\\;` and pipelines."""
 
 import itertools
 import re
@@ -27,7 +27,7 @@ def sql_of(action: Action) -> str:
 class ClientTransactions:
     """Says what to run around a script's statements, given the connection's status at that moment.
 
-    The server's implicit transaction around several statements is spelt out as BEGIN and COMMIT, so that the caller
+    The server's implicit transaction around several statements is written out as BEGIN and COMMIT, so that the caller
     can run them one at a time.
     """
 
@@ -51,7 +51,7 @@ class ClientTransactions:
 
     @property
     def goes_on_after_errors(self) -> bool:
-        """Whether the script has said so."""
+        """Whether the script has asked psql to continue after an error."""
         return self._rolls_back_errors if self._stops_on_error is None else not self._stops_on_error
 
     @property

@@ -1,4 +1,4 @@
-"""Opening a file as text, however it was saved."""
+"""Opens a file or a pipe as text, whatever its encoding, gzipped or not."""
 
 import codecs
 import contextlib
@@ -22,7 +22,7 @@ _BLOCK = 1 << 18
 # Asked before any file is read, an included one too. An editor answers with the text that it has not saved.
 UNSAVED: ContextVar[Callable[[str], str | None] | None] = ContextVar("unsaved", default=None)
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
-# UTF-16 has no way to escape its bad bytes, so they come through as the other thing that is reported.
+# UTF-16 has no way to escape invalid bytes, so they are decoded as NUL, which is reported too.
 _AS_NUL = "pgmulti.nul"
 codecs.register_error(_AS_NUL, lambda error: ("\0", getattr(error, "end", 0)))
 
@@ -54,7 +54,7 @@ def keep_whole(source: Source) -> None:
 
 @contextlib.contextmanager
 def open_text(source: Source, start_only: bool = False) -> Iterator[TextIO]:
-    """Bytes that are not UTF-8 come through as surrogates, since the script may yet name its encoding.
+    """Open a source. Bytes that are not UTF-8 become surrogates, since the script may yet name its encoding.
 
     With `start_only`, a pipe is not used up, and may seem to end after its first megabyte.
     """
@@ -105,7 +105,7 @@ class _Text(io.TextIOWrapper):
 
 
 def _refuse_empty_pipe(path: str, head: bytes) -> None:
-    """An empty pipe most often comes from a command that failed, and must not pass as a script without faults."""
+    """An empty pipe most often comes from a command that failed, and must not pass as a clean script."""
     if len(head) < _HEAD_BYTES and not head.removeprefix(codecs.BOM_UTF8).strip() and path != os.devnull:
         name = "standard input" if path == STDIN else f"{path}: the pipe"
         raise InputError(f"{name} is empty, so there is nothing to check; did the command that writes to it fail?")

@@ -9,7 +9,7 @@ _START_BYTES = 1 << 20
 
 
 class Pipe:
-    """`file` is a path or a descriptor. Nothing is read until it is asked for."""
+    """A pipe, by its path or descriptor. Nothing is read until it is asked for."""
 
     def __init__(self, file: str | int) -> None:
         self._file = file
@@ -17,7 +17,7 @@ class Pipe:
         self._rest: BinaryIO | None = None
 
     def keep_all(self) -> None:
-        """For what has to be read twice."""
+        """Read all of it into memory, so that it can be read twice."""
         if not (rest := self._opened()).closed:
             with rest:
                 self._kept += rest.read()

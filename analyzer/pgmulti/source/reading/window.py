@@ -15,7 +15,7 @@ _END_OF_DATA = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
 
 
 class Window:
-    """`text[position:]` is yet to be read, on `line`, which begins at `line_start`."""
+    """A buffer over a script. `text[position:]` is yet to be read; it is on `line`, which begins at `line_start`."""
 
     def __init__(self, stream: IO[str]) -> None:
         self.text = ""
@@ -80,12 +80,12 @@ class Window:
         return bool(chunk or self.unfinished_line)
 
     def drop_read_lines(self) -> None:
-        """Shifts every index. It waits for half of the text, so that the copying stays linear."""
+        """Forget the lines before the current one, which shifts every index. Done seldom, to stay linear."""
         if (cut := self.line_start) > len(self.text) // 2:
             self.text, self.position, self.line_start = self.text[cut:], self.position - cut, 0
 
     def use_codec(self, codec: str) -> None:
-        """Text that came as UTF-16, or from an editor, is decoded for good."""
+        """Decode the rest with another codec. Text that came as UTF-16, or from an editor, stays as it is."""
         if codec != self.codec and self._holds_bytes:
             unread = self.text[self.position :].encode(self.codec, "surrogateescape")
             self.text = self.text[: self.position] + unread.decode(codec, "surrogateescape")
@@ -98,9 +98,8 @@ class Window:
         """
         if or_stay and self._spill:
             return None
-        first_line, end = self.line, _END_OF_DATA.search(self.text, self.position)
-        if end is None:
-            end = self._find_end_ahead(or_stay)
+        first_line = self.line
+        end = _END_OF_DATA.search(self.text, self.position) or self._find_end_ahead(or_stay)
         if end is None:
             return None
         self.advance(end.end())
@@ -118,7 +117,7 @@ class Window:
                 return self.text[start + 1 :], False
 
     def _find_end_ahead(self, or_stay: bool) -> re.Match[str] | None:
-        """What may have to be read again waits in a temporary file, since a pipe cannot be rewound."""
+        """Read on to the `\\.` line. With `or_stay`, keep the text in a temporary file: a pipe cannot rewind."""
         line, spill = self.line + self.text.count("\n", self.position), None
         with contextlib.ExitStack() as stack:
             # Stands for the part of a long row that has been passed.

@@ -1,4 +1,4 @@
-"""Raw ALTER TABLE subcommands to nodes."""
+"""Converts the subcommands of ALTER TABLE to nodes."""
 
 from collections.abc import Callable
 from typing import Any

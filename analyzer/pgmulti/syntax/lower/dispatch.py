@@ -1,4 +1,4 @@
-"""Every statement type of the grammar is lowered, declared irrelevant, or left unmodelled, which taints."""
+"""Converts a statement by its type. A type that is neither converted nor listed as irrelevant puts tables in doubt."""
 
 from collections.abc import Callable
 
@@ -26,7 +26,7 @@ _STATEMENT = b'{"stmt":{"'
 
 
 def without_decoding(tree: bytes) -> s.Irrelevant | None:
-    """For a tree of one statement whose kind says all, as those of a dump's many GRANTs and COMMENTs do."""
+    """The node for a single irrelevant statement, such as a dump's many GRANTs, found without decoding the JSON."""
     start = tree.find(_STATEMENT, 0, 64) + len(_STATEMENT)
     found = _IRRELEVANT_BY_TAG.get(tree[start : tree.find(b'"', start)])
     return found if found and tree.count(_STATEMENT) == 1 else None

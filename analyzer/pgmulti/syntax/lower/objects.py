@@ -1,4 +1,4 @@
-"""Raw DDL about routines, types and other objects, and session statements, to nodes."""
+"""Converts DDL on routines, types and other objects, and session statements, to nodes."""
 
 from collections.abc import Iterator
 from typing import Any

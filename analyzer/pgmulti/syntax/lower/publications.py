@@ -1,4 +1,4 @@
-"""Raw statements about publications to nodes."""
+"""Converts statements about publications to nodes."""
 
 from typing import Any
 

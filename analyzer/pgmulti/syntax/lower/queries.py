@@ -1,4 +1,4 @@
-"""Raw expressions and queries to nodes."""
+"""Converts expressions and queries to nodes."""
 
 from __future__ import annotations
 
@@ -44,7 +44,6 @@ _CLAUSES = {
     "limitCount": "limit",
 }
 _MOST_REPEATED_OPERATIONS = 2000
-_OF_A_PLAIN_CALL = frozenset({"funcname", "args", "funcformat", "location"})
 
 
 def expression(node: Raw) -> Expression:
@@ -91,9 +90,6 @@ def _constant(fields: Raw) -> Constant:
 def call(fields: Raw) -> Call:
     arguments = fields.get("args", ())
     name, values, at = raw.names(fields["funcname"]), expressions(arguments), fields.get("location", 0)
-    is_named = arguments and "NamedArgExpr" in arguments[-1]
-    if fields.keys() <= _OF_A_PLAIN_CALL and not is_named:
-        return Call(name, values, at)
     return Call(
         name,
         values,
@@ -206,11 +202,7 @@ _EXPRESSIONS: dict[str, Callable[[Raw], Expression]] = {
 
 
 def _outputs(nodes: Iterable[Raw] | None) -> tuple[Output, ...]:
-    outputs = []
-    for node in nodes or ():
-        target = node["ResTarget"]
-        outputs.append(Output(target.get("name", ""), expression(target["val"])))
-    return tuple(outputs)
+    return tuple(Output(each.get("name", ""), expression(each["val"])) for each in raw.each(nodes, "ResTarget"))
 
 
 def _declared(nodes: Iterable[Raw] | None) -> tuple[tuple[str, TypeName], ...]:
@@ -269,8 +261,8 @@ def _clause(key: str, value: Any) -> Iterator[Expression]:
 
 
 def query(fields: Raw) -> Query:
-    present = () if _CLAUSES.keys().isdisjoint(fields) else [key for key in _CLAUSES if key in fields]
-    keywords = [*map(_CLAUSES.__getitem__, present)]
+    present = [key for key in _CLAUSES if key in fields]
+    keywords = [_CLAUSES[key] for key in present]
     if any(fields.get("distinctClause", ())):
         keywords.append("distinct on")
     arms = _arms(fields, keywords) if "larg" in fields else ()
@@ -278,7 +270,7 @@ def query(fields: Raw) -> Query:
         _outputs(fields.get("targetList")),
         tuple(map(_from_item, fields.get("fromClause", ()))),
         optional(fields.get("whereClause")),
-        tuple(each for key in present for each in _clause(key, fields[key])) if present else (),
+        tuple(each for key in present for each in _clause(key, fields[key])),
         frozenset(keywords),
         optional(fields.get("limitCount")),
         tuple(map(expressions, map(raw.items, fields["valuesLists"]))) if "valuesLists" in fields else (),
@@ -304,14 +296,10 @@ def _modify(tag: str, fields: Raw) -> Modify:
     read = _nested([fields.get(key) for key in ("targetList", "whereClause", "joinCondition", "mergeWhenClauses")])
     actions = raw.each(fields.get("mergeWhenClauses"), "MergeWhenClause")
     inserts = [action for action in actions if action["commandType"] == "CMD_INSERT"]
-    commands: dict[str, Literal["update", "delete", "merge"]] = {
-        "UpdateStmt": "update",
-        "DeleteStmt": "delete",
-        "MergeStmt": "merge",
-    }
+    command: Any = tag.removesuffix("Stmt").lower()
     columns = _column_list(inserts[0].get("targetList")) if inserts else None
     reads = Query(sources=sources, clauses=tuple(read))
-    return Modify(commands[tag], table, reads, bool(inserts), columns, returning, False, common)
+    return Modify(command, table, reads, bool(inserts), columns, returning, False, common)
 
 
 RUNNABLE = ("SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "ReturnStmt")

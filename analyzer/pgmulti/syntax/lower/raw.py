@@ -1,4 +1,4 @@
-"""Reading libpg_query's JSON, which leaves out zero, false and empty values."""
+"""Functions that read libpg_query's JSON, which leaves out zero, false and empty values."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,7 +7,6 @@ from pgmulti.syntax.expressions import Alias, Name, TableRef, TypeName
 from pgmulti.syntax.statements import Options
 
 Raw = dict[str, Any]
-_NO_ALIAS = Alias()
 
 
 def unwrap(node: Raw) -> tuple[str, Raw]:
@@ -24,11 +23,7 @@ def items(node: Raw) -> list[Raw]:
 
 
 def names(nodes: Iterable[Raw] | None) -> Name:
-    found: Name = ()
-    for node in nodes or ():
-        if "String" in node:
-            found += (node["String"].get("sval", ""),)
-    return found
+    return tuple([node["String"].get("sval", "") for node in nodes or () if "String" in node])
 
 
 def relation_name(fields: Raw) -> Name:
@@ -37,7 +32,7 @@ def relation_name(fields: Raw) -> Name:
 
 def alias(fields: Raw) -> Alias:
     given = fields.get("alias")
-    return Alias(given["aliasname"], names(given.get("colnames"))) if given else _NO_ALIAS
+    return Alias(given["aliasname"], names(given.get("colnames"))) if given else Alias()
 
 
 def table_ref(fields: Raw) -> TableRef:
@@ -89,8 +84,6 @@ def definitions(nodes: Iterable[Raw] | None) -> Raw:
 
 
 def options(nodes: Iterable[Raw] | None, reset: bool = False) -> Options:
-    if not nodes:
-        return ()
     return tuple(
         (element["defname"], None if reset or element["defaction"] == "DEFELEM_DROP" else text(element.get("arg")))
         for element in each(nodes, "DefElem")

@@ -1,4 +1,4 @@
-"""Raw statements about roles and owners to nodes. They decide whom row security applies to."""
+"""Converts statements about roles and owners to nodes. They decide whom row-level security applies to."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from pgmulti.syntax.lower.raw import Raw
 
 
 def _role(specification: Raw) -> str:
-    """Empty for CURRENT_USER and its kin."""
+    """The role's name, or an empty one for CURRENT_USER and the like."""
     return str(specification.get("rolename", ""))
 
 
@@ -24,7 +24,7 @@ ACCESS_CHANGES: dict[str, Callable[[Raw], s.SetAccess]] = {
 
 
 def alter_access(fields: Raw) -> s.AlterAccess | None:
-    """None unless that is all that the ALTER TABLE does."""
+    """The node for an ALTER TABLE that changes only the owner or FORCE ROW LEVEL SECURITY, and otherwise None."""
     commands = raw.each(fields["cmds"], "AlterTableCmd")
     if fields["objtype"] != "OBJECT_TABLE" or not all(each["subtype"] in ACCESS_CHANGES for each in commands):
         return None
@@ -40,15 +40,9 @@ def define_role(fields: Raw) -> s.DefineRole:
     member_of, members = (_roles(raw.items(given[key])) if key in given else () for key in ("addroleto", "rolemembers"))
     is_new = isinstance(fields["role"], str)
     superuser, bypasses_row_security, inherits = flags
-    return s.DefineRole(
-        fields["role"] if is_new else _role(fields["role"]),
-        is_new,
-        superuser,
-        bypasses_row_security,
-        inherits,
-        member_of,
-        members if is_new or fields.get("action", 0) > 0 else (),
-    )
+    name = fields["role"] if is_new else _role(fields["role"])
+    added = members if is_new or fields.get("action", 0) > 0 else ()
+    return s.DefineRole(name, is_new, superuser, bypasses_row_security, inherits, member_of, added)
 
 
 def grant_role(fields: Raw) -> s.GrantRole:

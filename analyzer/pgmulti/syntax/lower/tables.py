@@ -1,6 +1,5 @@
-"""Raw DDL about relations, and what hangs on them, to nodes."""
+"""Converts DDL on relations and their triggers, rules and policies to nodes."""
 
-import functools
 from typing import Any, Literal
 
 from pgmulti.source.psql.conditions import parse_boolean
@@ -18,7 +17,6 @@ _CONSTRAINTS: dict[str, Any] = {
     "CONSTR_EXCLUSION": "exclusion",
     "CONSTR_NOTNULL": "not null",
 }
-_OF_A_PLAIN_NOT_NULL = frozenset({"contype", "is_enforced", "initially_valid", "location"})
 # Bit positions of TableLikeOption and of the TRIGGER_TYPE_ flags.
 _LIKE_OPTIONS = {"constraints": 2, "defaults": 3, "generated": 4, "identity": 5, "indexes": 6}
 _EVENTS = {"insert": 2, "delete": 3, "update": 4, "truncate": 5}
@@ -27,8 +25,6 @@ _TIMINGS: dict[int, Literal["BEFORE", "AFTER", "INSTEAD OF"]] = {0: "AFTER", 2: 
 
 def constraint(fields: Raw, column: str = "") -> s.Constraint:
     kind, get = fields["contype"], fields.get
-    if column and kind == "CONSTR_NOTNULL" and fields.keys() <= _OF_A_PLAIN_NOT_NULL:
-        return s.Constraint("not null", "", (column,), None, (), (), False, True, True, get("location", 0))
     if listed := get("keys") or get("fk_attrs"):
         columns = raw.names(listed)
     elif "exclusions" in fields:
@@ -41,7 +37,7 @@ def constraint(fields: Raw, column: str = "") -> s.Constraint:
         columns,
         expression(fields["raw_expr"]) if "raw_expr" in fields else None,
         raw.relation_name(fields["pktable"]) if "pktable" in fields else (),
-        raw.names(fields["pk_attrs"]) if "pk_attrs" in fields else (),
+        raw.names(fields.get("pk_attrs")),
         "deferrable" in fields,
         "is_enforced" in fields or kind not in ("CONSTR_CHECK", "CONSTR_FOREIGN"),
         "is_no_inherit" not in fields,
@@ -50,7 +46,7 @@ def constraint(fields: Raw, column: str = "") -> s.Constraint:
 
 
 def constraints(nodes: list[Raw], column: str = "") -> tuple[s.Constraint, ...]:
-    """Of a column or a domain, where DEFERRABLE and the like are clauses of their own."""
+    """The constraints of a column or a domain, where DEFERRABLE and the like are clauses of their own."""
     found: list[s.Constraint] = []
     for fields in nodes:
         kind = fields["contype"]
@@ -188,25 +184,24 @@ def alter_sequence(fields: Raw) -> s.Node:
     return s.AlterSequence(raw.relation_name(fields["sequence"]), owner)
 
 
-@functools.cache
 def _events(bits: int) -> frozenset[str]:
     return frozenset(event for event, bit in _EVENTS.items() if bits >> bit & 1)
 
 
 def create_trigger(fields: Raw) -> s.CreateTrigger:
-    transitions = raw.each(fields["transitionRels"], "TriggerTransition") if "transitionRels" in fields else ()
+    transitions = raw.each(fields.get("transitionRels"), "TriggerTransition")
     return s.CreateTrigger(
         fields["trigname"],
         raw.relation_name(fields["relation"]),
         _TIMINGS[fields.get("timing", 0)],
         _events(fields["events"]),
         "row" in fields,
-        any("isNew" in table for table in transitions) if transitions else False,
+        any("isNew" in table for table in transitions),
         raw.names(fields["funcname"]),
         raw.names(fields["columns"]) if "columns" in fields else (),
         expression(fields["whenClause"]) if "whenClause" in fields else None,
         "replace" in fields,
-        tuple(table["name"] for table in transitions) if transitions else (),
+        tuple(table["name"] for table in transitions),
         raw.names(fields.get("args")),
     )
 

@@ -1,4 +1,4 @@
-"""The block structure of PL/pgSQL. The SQL inside stays text, with its place, until it is needed."""
+"""Nodes for the block structure of PL/pgSQL. The SQL inside stays text, with its location, until it is needed."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
@@ -13,9 +13,9 @@ COMPUTED = "computed"
 
 
 class Assign(NamedTuple):
-    """Without a `value`, the targets get one that is not known. `declared` is the type, in a declaration.
+    """An assignment, or with a `declared` type, a declaration. Without a `value`, the targets become unknown.
 
-    A part of a variable is spelt `row.field` or `array.[]`.
+    A part of a variable is written `row.field` or `array.[]`.
     """
 
     targets: tuple[str, ...]
@@ -24,9 +24,9 @@ class Assign(NamedTuple):
 
 
 class Block(NamedTuple):
-    """A routine's outermost one `prefers_columns` to variables after `#variable_conflict use_column`.
+    """DECLARE ... BEGIN ... END. The outermost one `prefers_columns` after `#variable_conflict use_column`.
 
-    It also has the `asides`: the expressions whose values steer nothing, such as those of a RAISE.
+    It also holds the routine's `other_expressions`, whose values decide nothing, such as the arguments of RAISE.
     """
 
     label: str
@@ -35,17 +35,17 @@ class Block(NamedTuple):
     handlers: tuple[tuple[frozenset[str], tuple[Command, ...]], ...]
     at: Statement
     prefers_columns: bool = False
-    asides: tuple[Statement, ...] = ()
+    other_expressions: tuple[Statement, ...] = ()
 
 
 class If(NamedTuple):
-    """Also CASE. The condition of ELSE is None."""
+    """IF or CASE. The condition of ELSE is None."""
 
     branches: tuple[tuple[Statement | None, tuple[Command, ...]], ...]
 
 
 class Loop(NamedTuple):
-    """`source` is the condition of a WHILE, the query or array of a FOR, or the bounds and step of a range."""
+    """A loop. `source` is the condition of a WHILE, the query or array of a FOR, or the bounds and step of a range."""
 
     kind: Literal["while", "range", "reverse", "query", "array", "opaque"]
     label: str
@@ -56,7 +56,7 @@ class Loop(NamedTuple):
 
 
 class Run(NamedTuple):
-    """A statement; or with `dynamic_at`, a query whose first output is the statement's text."""
+    """A SQL statement. With `dynamic_at` it is an EXECUTE, and `sql` is a query that returns the text to run."""
 
     sql: Statement
     into: tuple[str, ...] = ()
@@ -66,7 +66,7 @@ class Run(NamedTuple):
 
 
 class Raise(NamedTuple):
-    """An empty `condition` raises again what the handler caught."""
+    """RAISE of an error. An empty `condition` raises again what the handler caught."""
 
     condition: str
 
@@ -88,4 +88,4 @@ def fragments(block: Block) -> Iterator[Statement]:
     yield from filter(None, (condition for command in find_all(If, block) for condition, _ in command.branches))
     yield from filter(None, (loop.source for loop in find_all(Loop, block)))
     yield from (run.sql for run in find_all(Run, block))
-    yield from block.asides
+    yield from block.other_expressions

@@ -25,7 +25,7 @@ class PlpgsqlError(Exception):
 
 @functools.lru_cache(maxsize=512)
 def parse_block(body: Body, outer: Statement) -> Block | None:
-    """None for a body in another language, and for one that cannot be read."""
+    """The body's outermost block. None for another language, and for a body that does not parse."""
     try:
         return _Parser(body_text(outer, body.at, body.text)).routine() if body.language == "plpgsql" else None
     except PlpgsqlError:
@@ -38,7 +38,7 @@ class _Parser:
         self._tokens = list(tokens(body.sql))
         self._words = [token.name if token.kind in ("word", "symbol") else "" for token in self._tokens] + [";"] * 3
         self._position = 0
-        self._asides: list[Statement] = []
+        self._other_expressions: list[Statement] = []
 
     def routine(self) -> Block:
         while self._next == "#":
@@ -47,16 +47,15 @@ class _Parser:
         block = self._block(self._label())
         if self._position < len(self._tokens):
             raise PlpgsqlError("there is text after the last END")
-        return block._replace(prefers_columns=prefers_columns, asides=tuple(self._asides))
+        return block._replace(prefers_columns=prefers_columns, other_expressions=tuple(self._other_expressions))
 
     @property
     def _next(self) -> str:
         return self._words[self._position]
 
     def _take(self, *words: str) -> bool:
-        found = self._position < len(self._tokens) and self._words[self._position : self._position + len(words)] == [
-            *words
-        ]
+        ahead = self._words[self._position : self._position + len(words)]
+        found = self._position < len(self._tokens) and tuple(ahead) == words
         self._position += len(words) * found
         return found
 
@@ -88,15 +87,15 @@ class _Parser:
     def _select(self, words: list[Token], prefix: str = "") -> Statement:
         return self._text(words).edited([Edit(0, 0, f"SELECT {prefix}")])
 
-    def _set_aside(self, words: list[Token]) -> None:
-        """Each expression of a list that commas, USING and INTO divide. Only one with brackets can read or call."""
+    def _keep_expressions(self, words: list[Token]) -> None:
+        """Keep each expression of a list divided by commas, USING and INTO, if it has a call or a subquery."""
         cuts = [i for i in _outside_brackets(words) if words[i].text.lower() in (",", "using", "into")]
         for start, stop in itertools.pairwise([-1, *cuts, len(words)]):
             part = words[start + 1 : stop]
             while part[1:] and (part[0].text == "=" or part[1].text in ("=", ":")):
                 part = part[1:]
             if any(word.text == "(" for word in part):
-                self._asides.append(self._select(part))
+                self._other_expressions.append(self._select(part))
 
     def _label(self) -> str:
         if not self._take("<", "<"):
@@ -152,7 +151,7 @@ class _Parser:
         if self._is_assignment():
             target, value = [word for word in self._through("=") if word.text != ":"], self._through(";")
             whole = [*itertools.takewhile(lambda word: word.text != "[", target)]
-            self._set_aside(target)
+            self._keep_expressions(target)
             name = "".join(word.name for word in whole) + ".[]" * (whole != target)
             return Assign((name,), self._select(value))
         if self._next in ("declare", "begin"):
@@ -170,7 +169,7 @@ class _Parser:
         return head[:2] in (["create", "function"], ["create", "procedure"])
 
     def _routine_definition(self) -> list[Token]:
-        """As in pl_gram.y, a semicolon does not end it between a BEGIN or a CASE and its END."""
+        """The tokens of a nested CREATE FUNCTION. As in pl_gram.y, a semicolon inside BEGIN or CASE does not end it."""
         start, depth = self._position, 0
         while True:
             self._until(";", "begin", "case", "end")
@@ -225,7 +224,7 @@ class _Parser:
             bounds = listed.part(*self._span(source[reverse].start, source[-1].end)).edited([Edit(0, 0, "SELECT ")])
             return Loop("reverse" if reverse else "range", label, targets, bounds, body, at)
         first = (self._dynamic(source),) if source and source[0].name == "execute" else ()
-        self._set_aside([] if first else _arguments(source))
+        self._keep_expressions([] if first else _arguments(source))
         return Loop("opaque", label, targets, None, (*first, *body), at)
 
     def _span(self, start: int, end: int) -> tuple[int, int]:
@@ -240,10 +239,10 @@ class _Parser:
                 return opened._replace(sets_found=False) if isinstance(opened, Run) else opened
             case "assert":
                 end = next((i for i in _outside_brackets(rest) if rest[i].text == ","), len(rest))
-                self._set_aside(rest[end:])
+                self._keep_expressions(rest[end:])
                 return If(((self._select(rest[:end]), ()), (None, (Raise("assert_failure"),))))
             case "null" | "open" | "close":
-                self._set_aside(_arguments(rest))
+                self._keep_expressions(_arguments(rest))
                 return None
             case "move":
                 return Assign(("found",), None)
@@ -263,7 +262,7 @@ class _Parser:
                 jump, condition = Jump("exit" if verb == "exit" else "continue", label), rest[bool(label) + 1 :]
                 return If(((self._select(condition), (jump,)),)) if condition else jump
             case "raise":
-                self._set_aside(rest)
+                self._keep_expressions(rest)
                 return _raise(rest)
             case "get":
                 return Assign(tuple(name for name, after in itertools.pairwise(names) if after in ("=", ":")), None)
@@ -278,7 +277,7 @@ class _Parser:
         end = next((i for i in top if words[i].kind == "word" and words[i].name in ("into", "using")), len(words))
         start, stop = _into_clause(words)
         into = words[start + 1 : stop]
-        self._set_aside(words[end:])
+        self._keep_expressions(words[end:])
         return Run(self._select(words[1:end]), _targets(into), self._text(words), _is_strict(into))
 
     def _static(self, words: list[Token]) -> Run:
@@ -309,11 +308,8 @@ def _outside_brackets(words: list[Token]) -> list[int]:
 def _into_clause(words: list[Token]) -> tuple[int, int]:
     """Where `INTO [STRICT] a, b.c` starts and stops; an empty stretch if there is none."""
     for start in _outside_brackets(words):
-        if (
-            words[start].kind == "word"
-            and words[start].name == "into"
-            and words[start - 1].name not in ("insert", "merge")
-        ):
+        is_into = words[start].kind == "word" and words[start].name == "into"
+        if is_into and words[start - 1].name not in ("insert", "merge"):
             stop = start + 2 + (start + 2 < len(words) and words[start + 1].name == "strict")
             while stop + 1 < len(words) and words[stop].text in (",", "."):
                 stop += 2
@@ -322,7 +318,7 @@ def _into_clause(words: list[Token]) -> tuple[int, int]:
 
 
 def _targets(words: list[Token]) -> tuple[str, ...]:
-    """A field of a record keeps its dot, and so is no plain variable."""
+    """The variables of an INTO or a FOR. A field of a record keeps its dot."""
     return tuple(filter(None, "".join(word.name for word in words if word.name != "strict").split(",")))
 
 

@@ -1,8 +1,8 @@
-"""The functions and the operator on arrays."""
+"""Array functions, subscripts and the || operator."""
 
 from decimal import Decimal
 
-from pgmulti.replay.routines.values import Holes, Unordered, Value, array, is_open, is_wholly_open
+from pgmulti.replay.routines.values import Placeholders, Unordered, Value, array, has_placeholder, is_placeholder
 from pgmulti.replay.routines.variables import Context
 from pgmulti.syntax import expressions as e
 
@@ -20,11 +20,11 @@ def like(source: Value, elements: list[Value]) -> list[Value]:
     return Unordered(elements) if isinstance(source, Unordered) else elements
 
 
-def element(elements: list[Value], indexes: list[Value], placeholders: Holes) -> Value:
-    """NULL too for more or fewer subscripts than the array has dimensions."""
+def element(elements: list[Value], indexes: list[Value], placeholders: Placeholders) -> Value:
+    """An array's element. NULL if it is out of range, or if the number of subscripts is wrong."""
     found: Value = elements
     for index in indexes:
-        if not isinstance(index, Decimal) or index % 1 or is_open(found):
+        if not isinstance(index, Decimal) or index % 1 or has_placeholder(found):
             return placeholders.new()
         if not (isinstance(found, list) and 1 <= index <= len(found)):
             return None
@@ -32,8 +32,8 @@ def element(elements: list[Value], indexes: list[Value], placeholders: Holes) ->
     return None if isinstance(found, list) else found
 
 
-def measure(name: str, elements: list[Value], dimension: Value, placeholders: Holes) -> Value:
-    """array_length, array_upper and array_lower."""
+def measure(name: str, elements: list[Value], dimension: Value, placeholders: Placeholders) -> Value:
+    """The result of array_length, array_upper or array_lower."""
     if dimension == 2 and elements and isinstance(elements[0], list):
         return measure(name, elements[0], Decimal(1), placeholders)
     if dimension != 1:
@@ -41,8 +41,8 @@ def measure(name: str, elements: list[Value], dimension: Value, placeholders: Ho
     return Decimal(1 if name == "array_lower" else len(elements)) if elements else None
 
 
-def joined(elements: list[Value], separator: str, for_null: Value, placeholders: Holes) -> Value:
-    """array_to_string."""
+def joined(elements: list[Value], separator: str, for_null: Value, placeholders: Placeholders) -> Value:
+    """The result of array_to_string."""
     if not is_flat(elements):
         return placeholders.new()
     given = (for_null if each is None else each for each in elements)
@@ -51,10 +51,10 @@ def joined(elements: list[Value], separator: str, for_null: Value, placeholders:
     return placeholders.new(placeholders.may_be_null(separator), [text]) if is_unsure else text
 
 
-def concatenated(node: e.Operation, operands: list[Value], context: Context, placeholders: Holes) -> Value:
-    """The operator ||, which passes over a NULL array, but gives NULL for NULL text."""
+def concatenated(node: e.Operation, operands: list[Value], context: Context, placeholders: Placeholders) -> Value:
+    """The result of ||, which ignores a NULL array, but is NULL for NULL text."""
     sides = list(zip(node.operands, operands, strict=True))
-    kinds = [_is_array(side, context) if v is None or is_wholly_open(v) else isinstance(v, list) for side, v in sides]
+    kinds = [_is_array(side, context) if v is None or is_placeholder(v) else isinstance(v, list) for side, v in sides]
     if True not in kinds:
         if None in operands:
             return placeholders.new() if None in kinds else None
@@ -76,7 +76,7 @@ def concatenated(node: e.Operation, operands: list[Value], context: Context, pla
 
 
 def _is_array(node: e.Expression, context: Context) -> bool | None:
-    """By its type, where the value does not show it."""
+    """Whether an expression is an array, judged by its type. None if that is unknown."""
     match node:
         case e.Constant():
             return False
@@ -94,8 +94,13 @@ def _is_array(node: e.Expression, context: Context) -> bool | None:
     return None
 
 
-def split(text: Value, delimiter: Value, placeholders: Holes) -> Value:
-    """string_to_array."""
-    if not isinstance(text, str) or not isinstance(delimiter, str | None) or is_open(text) or is_open(delimiter):
+def split(text: Value, delimiter: Value, placeholders: Placeholders) -> Value:
+    """The result of string_to_array."""
+    if (
+        not isinstance(text, str)
+        or not isinstance(delimiter, str | None)
+        or has_placeholder(text)
+        or has_placeholder(delimiter)
+    ):
         return None if text is None else placeholders.new()
     return [] if not text else list(text) if delimiter is None else list(text.split(delimiter)) if delimiter else [text]

@@ -1,35 +1,30 @@
-"""The built-in functions and operators with which routines put SQL together."""
+"""Evaluates the built-in functions and operators with which routines build SQL, on values that may be unknown."""
 
 import re
 from decimal import Decimal
 
 from pgmulti.replay.draft import Rejected
 from pgmulti.replay.routines.evaluation import arrays
-from pgmulti.replay.routines.values import AtLeast, Holes, Numeric, Value, array, equal, is_open, number
+from pgmulti.replay.routines.values import AtLeast, Numeric, Placeholders, Value, array, equal, has_placeholder, number
 from pgmulti.semantics.builtin_values import ARITHMETIC, LONGEST_TEXT, ORDERING, TEXT_FUNCTIONS
 from pgmulti.source.placeholders import quote_literal
 from pgmulti.syntax.keywords import quote_identifier
 
 _EVALUATED_ON_TEXT = ("lower", "upper", "btrim", "length", "replace", "left", "lpad", "split_part", "~~", "!~~", "~~*")
-_LENIENT = ("format", "concat", "concat_ws", "quote_nullable", "array_append", "array_to_string", "string_to_array")
+_NON_STRICT = ("format", "concat", "concat_ws", "quote_nullable", "array_append", "array_to_string", "string_to_array")
 _MEASURES = ("array_length", "array_upper", "array_lower")
 MAY_FAIL = ("format", "split_part")
-KNOWN = frozenset((*_LENIENT, *_EVALUATED_ON_TEXT, *_MEASURES, "quote_ident", "quote_literal", "cardinality"))
+KNOWN = frozenset((*_NON_STRICT, *_EVALUATED_ON_TEXT, *_MEASURES, "quote_ident", "quote_literal", "cardinality"))
 
 
-def apply(name: str, values: list[Value], placeholders: Holes) -> Value:
+def apply(name: str, values: list[Value], placeholders: Placeholders) -> Value:
     """The result of a function or operator; a placeholder for whatever is not listed here."""
-    result = (
-        _lenient(name, values, placeholders)
-        if name in _LENIENT
-        else None
-        if None in values
-        else _strict(name, values, placeholders)
-    )
-    return bounded(result, placeholders)
+    if name in _NON_STRICT:
+        return bounded(_non_strict(name, values, placeholders), placeholders)
+    return None if None in values else bounded(_strict(name, values, placeholders), placeholders)
 
 
-def bounded(result: Value, placeholders: Holes) -> Value:
+def bounded(result: Value, placeholders: Placeholders) -> Value:
     return placeholders.new() if isinstance(result, str | list) and len(result) > LONGEST_TEXT else result
 
 
@@ -37,8 +32,8 @@ def _quoted(text: str) -> str:
     return "E" + quote_literal(text.replace("\\", "\\\\")) if "\\" in text else quote_literal(text)
 
 
-def _lenient(name: str, values: list[Value], placeholders: Holes) -> Value:
-    """The functions that take NULLs."""
+def _non_strict(name: str, values: list[Value], placeholders: Placeholders) -> Value:
+    """Evaluate a function that is not STRICT."""
     match name, [*map(placeholders.or_null, values)]:
         case "concat", given:
             return "".join([placeholders.printed(value) for value in given if value is not None])
@@ -59,7 +54,7 @@ def _lenient(name: str, values: list[Value], placeholders: Holes) -> Value:
     return placeholders.new()
 
 
-def _format(template: str, arguments: list[Value], placeholders: Holes) -> str:
+def _format(template: str, arguments: list[Value], placeholders: Placeholders) -> str:
     position = 0
 
     def replace(specifier: re.Match[str]) -> str:
@@ -80,7 +75,7 @@ def _format(template: str, arguments: list[Value], placeholders: Holes) -> str:
     return placeholders.new() if "%" in specifiers.sub("", template) else specifiers.sub(replace, template)
 
 
-def _strict(name: str, values: list[Value], placeholders: Holes) -> Value:
+def _strict(name: str, values: list[Value], placeholders: Placeholders) -> Value:
     match name, values:
         case "=" | "<>", [left, right]:
             same = None if any(map(placeholders.may_be_null, values)) else equal(left, right)
@@ -97,11 +92,13 @@ def _strict(name: str, values: list[Value], placeholders: Holes) -> Value:
         case _, [Decimal(), _] | [_, Decimal()] if name in ORDERING or name in ARITHMETIC:
             left, right = map(number, values)
             return placeholders.new() if left is None or right is None else _on_numbers(name, left, right, placeholders)
-    if name in _EVALUATED_ON_TEXT and all(isinstance(value, str | Decimal) and not is_open(value) for value in values):
+    if name in _EVALUATED_ON_TEXT and all(
+        isinstance(value, str | Decimal) and not has_placeholder(value) for value in values
+    ):
         try:
             return TEXT_FUNCTIONS[name](*map(placeholders.text, values))
         except (TypeError, ValueError):
-            pass  # Another overload, or a case that is left open.
+            pass  # Another overload, or a result that depends on the server.
     return placeholders.new()
 
 
@@ -109,15 +106,14 @@ def _unbounded(values: list[Value]) -> list[Value]:
     return [Decimal("Infinity") if isinstance(each, AtLeast) else each for each in values]
 
 
-def _on_numbers(name: str, left: Decimal, right: Decimal, placeholders: Holes) -> Value:
+def _on_numbers(name: str, left: Decimal, right: Decimal, placeholders: Placeholders) -> Value:
     if name in ORDERING:
         return ORDERING[name](left, right)
     if name in ("/", "%") and not right:
         raise Rejected("division by zero", "division_by_zero")
     is_numeric = isinstance(left, Numeric) or isinstance(right, Numeric)
-    if max(len(each.as_tuple().digits) + abs(each.adjusted()) for each in (left, right)) > 24 or (
-        is_numeric and name == "/"
-    ):
+    digits = max(len(each.as_tuple().digits) + abs(each.adjusted()) for each in (left, right))
+    if digits > 24 or (is_numeric and name == "/"):
         return placeholders.new()
     result = ARITHMETIC[name](left, right)
     return Numeric(result) if is_numeric else result

@@ -9,20 +9,20 @@ from typing import Protocol
 
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Rejected
-from pgmulti.replay.routines.errors import OVER_DATA
+from pgmulti.replay.routines.errors import DATA_ERROR
 from pgmulti.replay.routines.evaluation import arrays, builtins
 from pgmulti.replay.routines.system_catalogs.reg_functions import IF_MISSING, Lookups
 from pgmulti.replay.routines.system_catalogs.views import SystemViews
 from pgmulti.replay.routines.values import (
     AtLeast,
-    Holes,
     Numeric,
     Oid,
+    Placeholders,
     Record,
     Unordered,
     Value,
     array,
-    is_open,
+    has_placeholder,
     number,
     truth,
     with_placeholders,
@@ -43,7 +43,7 @@ class Host(Protocol):
     """What an expression needs from the rest of the interpreter."""
 
     catalog: Catalog
-    placeholders: Holes
+    placeholders: Placeholders
     views: SystemViews
     lookups: Lookups
     ddl_commands: list[Record]
@@ -52,7 +52,7 @@ class Host(Protocol):
 
     def call(self, node: e.Call, arguments: list[Value], context: Context) -> Value: ...
 
-    def acts(self, node: e.Call) -> bool: ...
+    def has_effects(self, node: e.Call) -> bool: ...
 
     def maybe(self, at: Statement) -> AbstractContextManager[None]: ...
 
@@ -60,12 +60,14 @@ class Host(Protocol):
 
 
 def type_text(written: e.TypeName) -> str:
-    """As a declaration spells it."""
+    """The type as a PL/pgSQL declaration writes it."""
     modifiers = f"({','.join(map(str, written.modifiers))})" if written.modifiers else ""
     return written.name[-1] + "%type" * written.of_column + modifiers + "[]" * written.array
 
 
 class Evaluator:
+    """Computes expressions. Whatever it cannot compute becomes a placeholder."""
+
     def __init__(self, host: Host) -> None:
         self._host = host
         self._placeholders = host.placeholders
@@ -98,12 +100,12 @@ class Evaluator:
             return Numeric(found.value) if found.type == "numeric" else found.value
         if node.kind == "string":
             return with_placeholders(node.text)
-        return (
-            None if node.kind == "null" else node.text == "true" if node.kind == "boolean" else self._placeholders.new()
-        )
+        if node.kind == "boolean":
+            return node.text == "true"
+        return None if node.kind == "null" else self._placeholders.new()
 
     def each(self, nodes: Sequence[e.Expression], context: Context) -> list[Value]:
-        """The planner drops an argument if another is NULL, and works out constants first, so no error is sure."""
+        """Evaluate arguments. No error in them is certain, since the planner drops one if another is NULL."""
         inner = context._replace(is_sure=False) if context.is_sure else context
         return [self.value(node, inner) for node in nodes]
 
@@ -120,20 +122,20 @@ class Evaluator:
             return value
         if kind in IF_MISSING and isinstance(value, str):
             return self._named(kind, value, is_sure)
-        if is_open(value):
+        if has_placeholder(value):
             if modifiers or kind.removesuffix("[]") not in _TEXT:
-                self._host.may_fail(OVER_DATA)
+                self._host.may_fail(DATA_ERROR)
             return value
         if type_name.endswith("[]") and (elements := array(value)) is not None:
             cast = [self.cast(each, type_name if isinstance(each, list) else type_name[:-2]) for each in elements]
             return arrays.like(value, cast)
         converted = None if type_name.endswith("[]") else self._converted(value, kind, modifiers.rstrip(")"))
         if converted is None:
-            self._host.may_fail(OVER_DATA)
+            self._host.may_fail(DATA_ERROR)
         return self._placeholders.new(may_be_null=False) if converted is None else converted
 
     def _converted(self, value: Value, kind: str, modifiers: str) -> Value:
-        """None where it is not known."""
+        """The value cast to a scalar type, or None if the result is unknown."""
         if kind in _TEXT:
             text = self._placeholders.text(value)
             fits = not modifiers or (modifiers.isdecimal() and len(text) <= int(modifiers))
@@ -151,13 +153,13 @@ class Evaluator:
         return self._host.views.printed_as(kind, value) if isinstance(value, Oid) else None
 
     def _named(self, kind: str, text: str, is_sure: bool) -> Value:
-        """A cast to regclass or its kin. Outside a handler's reach, the script is taken not to fail over it."""
+        """Cast a name to regclass or a similar type. Without a handler, the object is assumed to exist."""
         found = self._host.lookups.find(kind, text)
         if isinstance(found, Oid):
             return found
         self._host.may_fail(IF_MISSING[kind], is_sure and found is None)
-        if kind != "regclass" or is_open(text):
-            return text if is_open(text) else self._placeholders.new()
+        if kind != "regclass" or has_placeholder(text):
+            return text if has_placeholder(text) else self._placeholders.new()
         table = find_relation(self._host.catalog, split_names(text) or ("",))
         return self._host.views.oid(table) if table else found or Oid(f"?{text}", text)
 
@@ -175,12 +177,12 @@ class Evaluator:
         result = self.apply("<>" if node.form == "distinct" else name, operands, context)
         if node.form == "nullif":
             return placeholders.new() if truth(result) is None else None if result else operands[0]
-        if name in ARITHMETIC and (is_open(result) or (type(result) is Decimal and abs(result) >= 2**31)):
-            self._host.may_fail(OVER_DATA)
+        if name in ARITHMETIC and (has_placeholder(result) or (type(result) is Decimal and abs(result) >= 2**31)):
+            self._host.may_fail(DATA_ERROR)
         return result
 
     def _connect(self, values: list[Value], decisive: bool) -> Value:
-        """OR for a `decisive` of True, AND for False."""
+        """The OR of the values if `decisive` is True, and their AND if it is False."""
         truths = [truth(value) for value in values if value is not None]
         if decisive in truths:
             return decisive
@@ -189,7 +191,7 @@ class Evaluator:
     def _sublink(self, node: e.SubLink, context: Context) -> Value:
         rows = self._host.select(node.query, context._replace(is_sure=False))
         if node.kind == "exists":
-            return any(row.certain for row in rows) or (self._placeholders.new(may_be_null=False) if rows else False)
+            return self._placeholders.any_row(rows)
         are_certain = all(row.certain for row in rows)
         if node.kind == "scalar" and (len(rows) > 1 or not are_certain):
             self._host.may_fail("cardinality_violation")
@@ -198,11 +200,11 @@ class Evaluator:
             return self._placeholders.new()
         firsts = [next(iter(row.fields.values())) for row in rows]
         if node.kind == "array":
-            return firsts if all(row.is_placed for row in rows) else Unordered(firsts)
+            return firsts if all(row.is_ordered for row in rows) else Unordered(firsts)
         return next(iter(firsts), None)
 
     def _perhaps(self, node: e.Expression, context: Context, is_reached: bool) -> Value:
-        """For a part that the server may skip."""
+        """Evaluate a subexpression that the server may skip."""
         with contextlib.nullcontext() if is_reached else self._host.maybe(context.statement):
             return self.value(node, context)
         return self._placeholders.new()  # It failed, if it was reached.

@@ -1,4 +1,4 @@
-"""The FROM clause of a query in a routine: system views, lists and series. Any other source has rows not known."""
+"""The FROM clause of a routine's query. Only system catalogs, lists and series have known rows."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from pgmulti.replay.routines.errors import OVER_DATA
+from pgmulti.replay.routines.errors import DATA_ERROR
 from pgmulti.replay.routines.evaluation import arrays
 from pgmulti.replay.routines.evaluation.expressions import Evaluator, Host
 from pgmulti.replay.routines.system_catalogs.columns import View, view_named
-from pgmulti.replay.routines.values import Oid, Record, Unordered, Value, array, equal, is_open, truth
+from pgmulti.replay.routines.values import Oid, Record, Unordered, Value, array, equal, has_placeholder, truth
 from pgmulti.replay.routines.variables import Context, Rows
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax.walk import find_all
@@ -22,7 +22,7 @@ Combination = tuple[Rows, bool]
 _Item = e.TableRef | e.FunctionRef | e.SubqueryRef | e.Join
 
 
-def not_known() -> list[Record]:
+def unknown_rows() -> list[Record]:
     return [Record({}, False)]
 
 
@@ -39,13 +39,15 @@ def is_list(node: e.Expression) -> bool:
     return isinstance(node, e.Call) and node.name[-1] in ("unnest", "generate_series")
 
 
-class Sources:
+class FromClause:
+    """Joins and filters the FROM items of a query."""
+
     def __init__(self, host: Host, evaluator: Evaluator) -> None:
         self._host = host
         self._evaluator = evaluator
 
     def combinations(self, query: e.Query, context: Context) -> list[Combination]:
-        """Those that pass the WHERE clause, or may."""
+        """The joined rows that pass the WHERE clause, or may pass it."""
         conditions = _conjuncts(query.where)
         items = [item for source in query.sources for item in _inner_sides(source, conditions)]
         if all(isinstance(item, e.TableRef) for item in items):
@@ -59,14 +61,14 @@ class Sources:
         return combinations
 
     def opaque(self, node: object, context: Context) -> list[Record]:
-        """For a statement whose rows cannot be told: each call in it may happen, with arguments not known."""
-        self._host.may_fail(OVER_DATA)
+        """The result of a statement whose rows are unknown. Each call in it may happen, with unknown arguments."""
+        self._host.may_fail(DATA_ERROR)
         unknown_row = context.within((("", Record({}, False)),))
         for call in find_all(e.Call, node):
-            if self._host.acts(call):
+            if self._host.has_effects(call):
                 with self._host.maybe(context.statement):
                     self._evaluator.value(call, unknown_row)
-        return not_known()
+        return unknown_rows()
 
     def listed(self, call: e.Call, name: str, context: Context) -> list[Record]:
         """The rows of unnest or generate_series."""
@@ -76,17 +78,17 @@ class Sources:
         else:
             values = [] if arguments == [None] else array(arguments[0]) if len(arguments) == 1 else None
         if values is None or not arrays.is_flat(values):
-            return not_known()
+            return unknown_rows()
         return [Record({name: value}, True, True, not isinstance(values, Unordered)) for value in values]
 
     def _filtered(
         self, combinations: list[Combination], condition: e.Expression, context: Context
     ) -> list[Combination]:
         kept = []
-        acts = any(map(self._host.acts, find_all(e.Call, condition)))
+        has_effects = any(map(self._host.has_effects, find_all(e.Call, condition)))
         for rows, certain in combinations:
             holds = None
-            with self._host.maybe(context.statement) if acts and rows else contextlib.nullcontext():
+            with self._host.maybe(context.statement) if has_effects and rows else contextlib.nullcontext():
                 holds = truth(self._evaluator.value(condition, context.within(rows)))
             if holds is not False:
                 kept.append((rows, certain and bool(holds)))
@@ -103,13 +105,13 @@ class Sources:
         work = 0
         for rows, certain in left:
             if view:
-                open_row = Record(dict.fromkeys(view.columns, self._host.placeholders.new()))
-                inner = context.within((*rows, (alias, open_row)))
+                unknown_row = Record(dict.fromkeys(view.columns, self._host.placeholders.new()))
+                inner = context.within((*rows, (alias, unknown_row)))
                 wanted = {column: self._evaluator.value(other, inner) for column, other in equalities}
                 key = self._key(view, wanted)
                 found = asked[key] = asked[key] if key in asked else self._host.views.rows(view, *key)
                 work += len(found)
-                found = _narrowed(found, wanted) + (not_known() if any(map(_is_of_system, wanted.values())) else [])
+                found = _narrowed(found, wanted) + (unknown_rows() if any(map(_is_of_system, wanted.values())) else [])
             else:
                 found = self._derived(item, context.within(rows))
                 work += len(found)
@@ -119,11 +121,11 @@ class Sources:
         return combinations
 
     def _key(self, view: View, wanted: dict[str, Value]) -> tuple[str, str]:
-        """The name of the object, and of the trigger or constraint, that the query is after, where it says."""
+        """The names of the object and of the trigger or constraint that the query asks for, or empty strings."""
         name, table, member = wanted.get(view.name), wanted.get(view.table), wanted.get(view.member)
         if isinstance(table, Oid) and (found := self._host.catalog.find(table.id)):
             name = found.name
-        name, member = (each if isinstance(each, str) and not is_open(each) else "" for each in (name, member))
+        name, member = (each if isinstance(each, str) and not has_placeholder(each) else "" for each in (name, member))
         return name, member
 
     def _equalities(
@@ -132,12 +134,12 @@ class Sources:
         """Each `column = something`, by which the view's rows can be narrowed before the join."""
         for condition in conditions:
             if isinstance(condition, e.Operation) and (condition.name, condition.form) == (("=",), "plain"):
-                if any(find_all(e.SubLink, condition)) or any(map(self._host.acts, find_all(e.Call, condition))):
+                if any(find_all(e.SubLink, condition)) or any(map(self._host.has_effects, find_all(e.Call, condition))):
                     continue
                 for one, other in (condition.operands, condition.operands[::-1]):
                     if isinstance(one, e.ColumnRef) and not one.star and one.name[-1] in view.columns:
                         variable = context.variables.get(one.name[-1])
-                        is_bare = len(one.name) == 1 and (variable is None or variable.yields)
+                        is_bare = len(one.name) == 1 and (variable is None or variable.prefers_column)
                         if is_bare or one.name[-2:-1] == (alias,):
                             yield one.name[-1], other
                             break
@@ -154,11 +156,11 @@ class Sources:
         if not others and isinstance(call, e.Call) and call.name[-1] == "pg_event_trigger_ddl_commands":
             return [row._replace(fields=dict(row.fields)) for row in self._host.ddl_commands]
         self._evaluator.each(item.calls, context)
-        return not_known()
+        return unknown_rows()
 
 
 def _numbered(row: Record, position: int, host: Host) -> Record:
-    ordinality = Decimal(position) if row.certain and row.is_placed else host.placeholders.new()
+    ordinality = Decimal(position) if row.certain and row.is_ordered else host.placeholders.new()
     return row._replace(fields={**row.fields, "ordinality": ordinality})
 
 
@@ -171,12 +173,12 @@ def _narrowed(rows: list[Record], wanted: dict[str, Value]) -> list[Record]:
 
 
 def _is_of_system(value: Value) -> bool:
-    """The server's own tables are not listed, so a query that asks for one by name gets no answer."""
+    """Whether it names one of the server's own tables or schemas, whose rows are not modelled."""
     return isinstance(value, str) and re.match(r"pg_(?!temp)|information_schema$", value) is not None
 
 
 def _inner_sides(item: e.FromItem, conditions: list[e.Expression]) -> Iterator[_Item]:
-    """An inner join is a list of items, and its condition one more for `conditions`."""
+    """The items of nested inner joins. Their join conditions are added to `conditions`."""
     if isinstance(item, e.Join) and item.using == () and not (item.outer or item.alias.name):
         conditions += _conjuncts(item.condition)
         yield from _inner_sides(item.left, conditions)

@@ -3,10 +3,10 @@
 import contextlib
 from decimal import Decimal
 
-from pgmulti.replay.routines.errors import OVER_DATA
+from pgmulti.replay.routines.errors import DATA_ERROR
 from pgmulti.replay.routines.evaluation.expressions import Evaluator, Host
-from pgmulti.replay.routines.evaluation.from_clause import Combination, Sources, is_list
-from pgmulti.replay.routines.values import AtLeast, Holes, Record, Unordered, Value, is_open
+from pgmulti.replay.routines.evaluation.from_clause import Combination, FromClause, is_list
+from pgmulti.replay.routines.values import AtLeast, Placeholders, Record, Unordered, Value, has_placeholder
 from pgmulti.replay.routines.variables import Context, Rows
 from pgmulti.replay.uncertain.unparsed_sql import is_harmless
 from pgmulti.semantics.binding.output_names import implied_name
@@ -16,20 +16,22 @@ from pgmulti.syntax import expressions as e
 from pgmulti.syntax.walk import find_all
 
 
-def first_of(rows: list[Record], placeholders: Holes) -> Record:
-    """The row that comes first, of some that are not none."""
-    if rows[0].certain and (len(rows) == 1 or all(row.is_placed for row in rows)):
+def first_of(rows: list[Record], placeholders: Placeholders) -> Record:
+    """The first of one or more rows. If their order is unknown, each field may be that of any of them."""
+    if rows[0].certain and (len(rows) == 1 or all(row.is_ordered for row in rows)):
         return rows[0]
     shared = [name for name in rows[0].fields if all(name in row.fields for row in rows)]
     fields = {name: placeholders.any_of([row.fields[name] for row in rows]) for name in shared}
     return Record(fields, any(row.certain for row in rows), all(row.is_complete for row in rows))
 
 
-class Selector:
+class QueryEvaluator:
+    """Computes the rows of a SELECT or a VALUES list."""
+
     def __init__(self, host: Host, evaluator: Evaluator) -> None:
         self._host = host
         self._evaluator = evaluator
-        self._sources = Sources(host, evaluator)
+        self._sources = FromClause(host, evaluator)
         self.opaque = self._sources.opaque
 
     def select(self, query: e.Query, context: Context) -> list[Record]:
@@ -54,17 +56,17 @@ class Selector:
         return self._cut(query, rows, context) if query.keywords else rows
 
     def _cut(self, query: e.Query, rows: list[Record], context: Context) -> list[Record]:
-        """DISTINCT, GROUP BY, ORDER BY, OFFSET and LIMIT. Rows are never sorted: that depends on the collation."""
+        """Apply DISTINCT, GROUP BY, OFFSET and LIMIT. ORDER BY depends on the collation, so the order is unknown."""
         are_unsure = not query.keywords.isdisjoint({"offset", "group"})
         if "distinct" in query.keywords:
             rows = list({repr(row.fields): row for row in sorted(rows, key=lambda row: row.certain)}.values())
             may_be_equal = any(not row.is_complete or any(map(_is_ambiguous, row.fields.values())) for row in rows)
             are_unsure |= len(rows) > 1 and (may_be_equal or "distinct on" in query.keywords)
         if len(rows) > 1 and not query.keywords.isdisjoint({"order", "distinct", "group"}):
-            rows = [row._replace(is_placed=False) for row in rows]
+            rows = [row._replace(is_ordered=False) for row in rows]
         limit = query.limit and self._evaluator.value(query.limit, context.within(()))
         if limit is not None and not (isinstance(limit, Decimal) and limit >= 0):
-            self._host.may_fail(OVER_DATA)
+            self._host.may_fail(DATA_ERROR)
         if limit == 0 or not rows:
             return []
         if limit == 1 and not are_unsure:
@@ -75,13 +77,13 @@ class Selector:
         return [row._replace(certain=False) for row in rows] if are_unsure else rows
 
     def _gives_sets(self, query: e.Query) -> bool:
-        """Whether a call in the outputs returns a set. One that has not been seen may, if it is a whole output."""
+        """Whether an output may return a set. An undefined function may, if its call is the whole output."""
         catalog, whole = self._host.catalog, [output.value for output in query.outputs]
         found = ((call, visible_functions(catalog, call.name)) for call in _own_calls(query.outputs))
         return any(any(each.returns_set for each in named) if named else call in whole for call, named in found)
 
     def _project(self, query: e.Query, context: Context, rows: Rows, certain: bool, gives_sets: bool) -> list[Record]:
-        is_placed = len(rows) < 2 and all(row.is_placed for _, row in rows)
+        is_ordered = len(rows) < 2 and all(row.is_ordered for _, row in rows)
         fields: dict[str, Value] = {}
         is_complete, found = True, None
         with contextlib.nullcontext() if certain else self._host.maybe(context.statement):
@@ -96,8 +98,10 @@ class Selector:
                 else:
                     fields[f"{name} {position}" if name in fields else name] = self._evaluator.value(value, context)
         if found is None:
-            return [Record(fields, certain and not gives_sets, is_complete, is_placed)]
-        return [row._replace(certain=row.certain and certain, is_placed=row.is_placed and is_placed) for row in found]
+            return [Record(fields, certain and not gives_sets, is_complete, is_ordered)]
+        return [
+            row._replace(certain=row.certain and certain, is_ordered=row.is_ordered and is_ordered) for row in found
+        ]
 
     def _aggregates(self, node: object) -> list[e.Call]:
         calls = (call for call in _own_calls(node) if not call.window)
@@ -123,27 +127,27 @@ class Selector:
         # DISTINCT, FILTER and ORDER BY are not followed.
         is_plain = not (call.clauses or (call.aggregate and call.arguments))
         is_exact = not inputs or (is_plain and all(certain for _, certain in inputs))
-        is_placed = len(inputs) < 2 or all(len(rows) == 1 and rows[0][1].is_placed for rows, _ in combinations)
+        is_ordered = len(inputs) < 2 or all(len(rows) == 1 and rows[0][1].is_ordered for rows, _ in combinations)
         if name == "count":
             return Decimal(len(inputs)) if is_exact else AtLeast(sum(certain for _, certain in inputs) * is_plain)
         if name == "array_agg" and is_exact:
-            return (list if is_placed else Unordered)(values[0] for values, _ in inputs) or None
+            return (list if is_ordered else Unordered)(values[0] for values, _ in inputs) or None
         if name == "string_agg" and len(call.arguments) == 2:
             texts = [["" if each is None else placeholders.text(each) for each in values] for values, _ in inputs]
             joined = "".join([separator * bool(n) + text for n, (text, separator) in enumerate(texts)])
-            if is_exact and is_placed:
+            if is_exact and is_ordered:
                 return joined if inputs else None
-            # Text that can only be harmless is so whichever of its rows are there.
+            # SQL that is harmless with all of the rows is also harmless with only some of them.
             return placeholders.new(not is_exact, [joined] if is_exact or is_harmless(joined) else ())
         return placeholders.new()
 
 
 def _own_calls(node: object) -> list[e.Call]:
-    """Those outside subqueries."""
+    """The calls that are not inside a subquery."""
     calls = [*find_all(e.Call, node)]
     nested = {id(call) for link in find_all(e.SubLink, node) for call in find_all(e.Call, link.query)} if calls else ()
     return [call for call in calls if id(call) not in nested]
 
 
 def _is_ambiguous(value: Value) -> bool:
-    return is_open(value) or isinstance(value, AtLeast | Record | list)
+    return has_placeholder(value) or isinstance(value, AtLeast | Record | list)

@@ -1,4 +1,4 @@
-"""Following the control flow of one PL/pgSQL routine. A branch that cannot be decided runs as "maybe"."""
+"""Steps through one PL/pgSQL routine. If a condition is unknown, both branches run, and their changes are in doubt."""
 
 import contextlib
 import itertools
@@ -8,14 +8,14 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from pgmulti.replay.draft import Rejected
-from pgmulti.replay.routines.errors import OVER_ANYTHING, catches
+from pgmulti.replay.routines.errors import ANY_ERROR, catches
 from pgmulti.replay.routines.evaluation.arrays import is_flat
-from pgmulti.replay.routines.evaluation.from_clause import not_known, series
+from pgmulti.replay.routines.evaluation.from_clause import series, unknown_rows
 from pgmulti.replay.routines.evaluation.queries import first_of
-from pgmulti.replay.routines.interpreter import Machine
+from pgmulti.replay.routines.interpreter import Interpreter
 from pgmulti.replay.routines.plpgsql import loops
 from pgmulti.replay.routines.values import Record, Unordered, Value, array, truth
-from pgmulti.replay.routines.variables import Memory, Variable, Variables
+from pgmulti.replay.routines.variables import SavedVariables, Variable, Variables
 from pgmulti.source.statement import Statement
 from pgmulti.syntax.plpgsql import nodes as p
 
@@ -23,7 +23,7 @@ _MOST_ITERATIONS = 1000
 
 
 class Flow(NamedTuple):
-    """A jump that has happened, or without `certain`, may have."""
+    """A RETURN, EXIT or CONTINUE on its way to its target. Unless it is `certain`, it may not have been reached."""
 
     jump: p.Jump
     certain: bool = True
@@ -35,20 +35,22 @@ class Raised(Rejected):
 
 
 class Frame:
-    def __init__(self, machine: Machine, parameters: Variables, at: Statement) -> None:
-        self._machine = machine
-        self._placeholders = machine.placeholders
+    """One call of a PL/pgSQL routine, with its variables."""
+
+    def __init__(self, interpreter: Interpreter, parameters: Variables, at: Statement) -> None:
+        self._interpreter = interpreter
+        self._placeholders = interpreter.placeholders
         self._found = Variable(False)
         self._variables = ChainMap({"found": self._found, **parameters})
         self._caught = "raise_exception"
-        self._yields = False
+        self._prefers_columns = False
         self._at = at
 
     def run(self, block: p.Block) -> Value:
-        """What the routine returns."""
-        self._yields = block.prefers_columns
+        """Run the routine and return its result."""
+        self._prefers_columns = block.prefers_columns
         for variable in self._variables.values():
-            variable.yields = self._yields
+            variable.prefers_column = self._prefers_columns
         returns = [flow for flow in self._block(block) if flow.jump.kind == "return"]
         return returns[0].value if len(returns) == 1 and returns[0].certain else self._placeholders.new()
 
@@ -61,15 +63,15 @@ class Frame:
                 return flows + self._perhaps(commands[position + 1 :])
         return []
 
-    def _memory(self) -> Memory:
-        return Memory(itertools.chain(*(scope.values() for scope in self._variables.maps)))
+    def _saved_variables(self) -> SavedVariables:
+        return SavedVariables(itertools.chain(*(scope.values() for scope in self._variables.maps)))
 
     @contextlib.contextmanager
     def _uncertain(self) -> Iterator[None]:
-        memory = self._memory()
-        with self._machine.maybe(self._at):
+        saved = self._saved_variables()
+        with self._interpreter.maybe(self._at):
             yield
-        for variable, before in memory.written():
+        for variable, before in saved.written():
             variable.set(self._placeholders.any_of([before, variable.value]))
 
     def _perhaps(self, commands: Sequence[p.Command]) -> list[Flow]:
@@ -79,7 +81,7 @@ class Frame:
         return [flow._replace(certain=False) for flow in flows]
 
     def _command(self, command: p.Command) -> list[Flow]:
-        self._machine.spend()
+        self._interpreter.count_step()
         match command:
             case p.Block():
                 return self._block(command)
@@ -96,11 +98,11 @@ class Frame:
             case p.Raise(condition):
                 raise Raised("the routine raises an error", condition or self._caught)
             case p.EndTransaction(commits):
-                self._machine.end_transaction(commits, self._at)
+                self._interpreter.end_transaction(commits, self._at)
         return []
 
     def _rows(self, sql: Statement) -> list[Record]:
-        return self._machine.run_text(sql, self._variables)
+        return self._interpreter.run_text(sql, self._variables)
 
     def _values(self, sql: Statement) -> list[Value]:
         rows = self._rows(sql)
@@ -110,7 +112,7 @@ class Frame:
         return next(iter(self._values(sql)), self._placeholders.new())
 
     def _target(self, name: str) -> Variable:
-        """To set a field of a record is to change the record."""
+        """The variable that an assignment changes: for a field, the whole record."""
         while name not in self._variables and "." in name:
             name = name.rpartition(".")[0]
         return self._variables.get(name) or self._variables.maps[-1].setdefault(name, Variable(None))
@@ -120,7 +122,7 @@ class Frame:
             is_given = position < len(values) and (name in self._variables or "." not in name)
             variable = self._target(name)
             value = values[position] if is_given else self._placeholders.new()
-            variable.set(self._machine.evaluator.cast(value, variable.type_name) if is_given else value)
+            variable.set(self._interpreter.evaluator.cast(value, variable.type_name) if is_given else value)
 
     def _take_row(self, targets: Sequence[str], row: Record) -> None:
         declared = self._target(targets[0]).type_name if len(targets) == 1 and targets[0] in self._variables else ""
@@ -131,25 +133,20 @@ class Frame:
         else:
             self._assign(targets, list(row.fields.values()) if row.is_complete else [])
 
-    def _note_found(self, rows: Sequence[Record]) -> None:
-        self._found.set(
-            any(row.certain for row in rows) or (self._placeholders.new(may_be_null=False) if rows else False)
-        )
-
     def _run(self, command: p.Run) -> None:
-        machine = self._machine
+        interpreter = self._interpreter
         if command.dynamic_at:
-            rows = machine.run_dynamic(self._value(command.sql), command.dynamic_at)
+            rows = interpreter.run_dynamic(self._value(command.sql), command.dynamic_at)
         else:
-            rows = machine.run_text(command.sql, self._variables, is_discarded=not command.into)
+            rows = interpreter.run_text(command.sql, self._variables, is_discarded=not command.into)
         if command.sets_found:
-            self._note_found(rows)
+            self._found.set(self._placeholders.any_row(rows))
         if command.is_strict:
             sure = sum(row.certain for row in rows)
             if not sure:
-                machine.may_fail("no_data_found", is_sure=not rows)
+                interpreter.may_fail("no_data_found", is_sure=not rows)
             if len(rows) > 1 or sure < len(rows):
-                machine.may_fail("too_many_rows", is_sure=sure > 1)
+                interpreter.may_fail("too_many_rows", is_sure=sure > 1)
         if command.into and not rows:
             self._assign(command.into, [None] * len(command.into))
         elif command.into:
@@ -167,9 +164,9 @@ class Frame:
                 if declared == "alias" and value:
                     variable = self._variables.get(value.text.lower()) or Variable(self._placeholders.new())
                 else:
-                    given = self._machine.evaluator.cast(self._value(value), declared) if value else None
+                    given = self._interpreter.evaluator.cast(self._value(value), declared) if value else None
                     variable = Variable(given if value and declared != "cursor" else self._placeholders.new(), declared)
-                    variable.yields = self._yields
+                    variable.prefers_column = self._prefers_columns
                 for name in targets:
                     self._declare(name, variable, block.label)
             flows = self._guarded(block) if block.handlers else self._commands(block.body)
@@ -179,11 +176,11 @@ class Frame:
         return [flow for flow in flows if flow not in ends_block]
 
     def _guarded(self, block: p.Block) -> list[Flow]:
-        """The body, undone if it fails for certain, and in doubt if it may have."""
-        machine, mark, memory = self._machine, self._machine.catalog.mark(), self._memory()
+        """Run a block with handlers. Its changes are undone if it certainly fails, and in doubt if it may."""
+        interpreter, mark, saved = self._interpreter, self._interpreter.catalog.mark(), self._saved_variables()
         flows: list[Flow] = []
         failure = None
-        with machine.catching({name for names, _ in block.handlers for name in names}) as risks:
+        with interpreter.catching({name for names, _ in block.handlers for name in names}) as risks:
             try:
                 flows = self._commands(block.body)
             except Rejected as error:
@@ -191,24 +188,24 @@ class Frame:
         errors = [*risks, failure.condition] if failure else [*risks]
         reached, escaping = _handled(block, errors)
         for error_kind in escaping:
-            machine.may_fail(error_kind)
+            interpreter.may_fail(error_kind)
         if not reached:
             if failure:
                 raise failure
             return flows
         if risks:
             # It is not known how far the body got.
-            for variable, _ in memory.written():
+            for variable, _ in saved.written():
                 variable.set(self._placeholders.new())
         if failure:
-            machine.catalog.undo(mark)
+            interpreter.catalog.undo(mark)
             # An error that no handler anywhere catches would stop the script, so it is taken not to happen.
-            if len(reached) == 1 and not (escaping and machine.is_catching):
+            if len(reached) == 1 and not (escaping and interpreter.is_catching):
                 [(position, error_kind)] = reached.items()
                 with self._handling(error_kind):
                     return self._commands(block.handlers[position][1])
         self._at = block.at
-        machine.doubt_since(mark, block.at)
+        interpreter.doubt_since(mark, block.at)
         flows = [flow._replace(certain=False) for flow in flows]
         for position, error_kind in reached.items():
             self._at = block.at
@@ -218,7 +215,7 @@ class Frame:
 
     @contextlib.contextmanager
     def _handling(self, error: str) -> Iterator[None]:
-        """For a bare RAISE, which raises it again."""
+        """Remember the error that is being handled, since a bare RAISE raises it again."""
         outer, self._caught = self._caught, error
         try:
             yield
@@ -238,19 +235,19 @@ class Frame:
         return []
 
     def _is_precondition(self, commands: Sequence[p.Command]) -> bool:
-        """A check that would stop the migration is taken to pass: it looks for what the input need not show."""
-        return not self._machine.is_catching and len(commands) == 1 and isinstance(commands[0], p.Raise)
+        """Whether the branch only aborts the migration. Such a check is assumed to pass on the real database."""
+        return not self._interpreter.is_catching and len(commands) == 1 and isinstance(commands[0], p.Raise)
 
     def _loop(self, loop: p.Loop) -> list[Flow]:
         rows = None if loop.kind == "while" else self._rows_of(loop)
-        is_shuffled = rows is not None and len(rows) > 1 and not all(row.is_placed for row in rows)
+        is_shuffled = rows is not None and len(rows) > 1 and not all(row.is_ordered for row in rows)
         if rows and is_shuffled and loops.may_end_early(loop):
             rows = [first_of(rows, self._placeholders)._replace(certain=False)]
         outer = self._variables
         self._variables = outer.new_child()
         try:
             for name in loop.targets if loop.kind in ("range", "reverse") else ():
-                self._declare(name, Variable(None, "int", self._yields), loop.label)
+                self._declare(name, Variable(None, "int", self._prefers_columns), loop.label)
             passes = loops.Passes(loop, self._target) if is_shuffled else None
             flows = self._passes(loop, self._while(loop) if rows is None else iter(rows), passes)
             if passes:
@@ -260,7 +257,7 @@ class Frame:
         if rows is not None:
             if loop.kind in ("query", "opaque") and not any(row.certain for row in rows):
                 self._assign(loop.targets, [] if rows else [None] * len(loop.targets))
-            self._note_found(rows)
+            self._found.set(self._placeholders.any_row(rows))
         return [flow for flow in flows if flow.jump.kind == "return" or flow.jump.label not in ("", loop.label)]
 
     def _passes(self, loop: p.Loop, rows: Iterator[Record], passes: loops.Passes | None) -> list[Flow]:
@@ -286,7 +283,7 @@ class Frame:
         return escaping
 
     def _pass(self, loop: p.Loop, row: Record) -> list[Flow]:
-        self._machine.spend()
+        self._interpreter.count_step()
         if not row.certain:
             self._forget_what_changes(loop)
             self._at = loop.at
@@ -303,11 +300,8 @@ class Frame:
         """One pass stands for all, so each variable that the body sets starts from any earlier pass's value."""
         for name, how in loops.changed_by(loop).items():
             variable, placeholder = self._target(name), self._placeholders.new()
-            variable.set(
-                f"{variable.value} {placeholder}"
-                if how == "appends" and isinstance(variable.value, str)
-                else placeholder
-            )
+            is_appended = how == "appends" and isinstance(variable.value, str)
+            variable.set(f"{variable.value} {placeholder}" if is_appended else placeholder)
         self._found.set(self._placeholders.new(may_be_null=False))
 
     def _while(self, loop: p.Loop) -> Iterator[Record]:
@@ -316,7 +310,7 @@ class Frame:
             if holds is False:
                 return
             yield Record({}, bool(holds))
-        yield from not_known()
+        yield from unknown_rows()
 
     def _rows_of(self, loop: p.Loop) -> list[Record]:
         values: list[Value] | None = None
@@ -325,15 +319,17 @@ class Frame:
         if loop.source and loop.kind == "array":
             source = self._value(loop.source)
             if (values := array(source)) is None:
-                self._machine.may_fail("null_value_not_allowed", is_sure=source is None)
+                self._interpreter.may_fail("null_value_not_allowed", is_sure=source is None)
         elif loop.source and loop.kind != "opaque":
-            bounds = [self._machine.evaluator.cast(each, "int") for each in (*self._values(loop.source), Decimal(1))]
+            bounds = [
+                self._interpreter.evaluator.cast(each, "int") for each in (*self._values(loop.source), Decimal(1))
+            ]
             if len(bounds) > 2 and isinstance(step := bounds[2], Decimal):
                 values = series([*bounds[:2], -step if loop.kind == "reverse" else step])
             if values is None:
-                self._machine.may_fail("null_value_not_allowed", is_sure=None in bounds)
+                self._interpreter.may_fail("null_value_not_allowed", is_sure=None in bounds)
         if values is None or len(values) > _MOST_ITERATIONS or not is_flat(values):
-            return not_known()
+            return unknown_rows()
         return [Record({"": value}, True, True, not isinstance(values, Unordered)) for value in values]
 
 
@@ -345,7 +341,7 @@ def _handled(block: p.Block, errors: Sequence[str]) -> tuple[dict[int, str], lis
         for position, (conditions, _) in enumerate(block.handlers):
             caught = catches(conditions, error)
             if caught is not False:
-                reached[position] = error if reached.get(position, error) == error else OVER_ANYTHING
+                reached[position] = error if reached.get(position, error) == error else ANY_ERROR
             if caught or (caught is None and "others" in conditions):
                 break
         else:

@@ -1,10 +1,10 @@
-"""What a loop's body can change, where the number of its passes or their order is not known."""
+"""What a loop's body can change when the number or the order of its iterations is unknown."""
 
 import functools
 from collections.abc import Callable
 from typing import Literal
 
-from pgmulti.replay.routines.values import Holes, Unordered, Value
+from pgmulti.replay.routines.values import Placeholders, Unordered, Value
 from pgmulti.replay.routines.variables import Variable
 from pgmulti.syntax.plpgsql import nodes as p
 from pgmulti.syntax.walk import find_all
@@ -35,7 +35,7 @@ def may_end_early(loop: p.Loop) -> bool:
 
 
 class Passes:
-    """Of a loop whose rows may come in any order: what each pass leaves in the variables that it sets."""
+    """The values that each iteration leaves in the variables, for a loop whose rows may come in any order."""
 
     def __init__(self, loop: p.Loop, target: Callable[[str], Variable]) -> None:
         changed: dict[str, How] = {**changed_by(loop), **dict.fromkeys(loop.targets, "sets")}
@@ -49,14 +49,12 @@ class Passes:
                 self._writes[variable] = variable.writes
                 self._left.setdefault(variable, []).append(variable.value)
 
-    def forget_their_order(self, placeholders: Holes) -> None:
+    def forget_their_order(self, placeholders: Placeholders) -> None:
         for variable, values in self._left.items():
             last, how = values[-1], self._how[variable]
             if how == "sets":
                 variable.set(placeholders.any_of(values))
-            elif how == "appends" and len(values) > 1 and isinstance(last, str | list):
-                variable.set(
-                    Unordered(last)
-                    if isinstance(last, list)
-                    else placeholders.new(placeholders.may_be_null(last), [last])
-                )
+            elif how == "appends" and len(values) > 1 and isinstance(last, list):
+                variable.set(Unordered(last))
+            elif how == "appends" and len(values) > 1 and isinstance(last, str):
+                variable.set(placeholders.new(placeholders.may_be_null(last), [last]))

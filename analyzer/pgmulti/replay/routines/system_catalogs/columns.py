@@ -1,4 +1,4 @@
-"""The system views that are modelled, and which of their columns."""
+"""The system catalogs and views that are modelled, with their modelled columns."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from pgmulti.syntax.expressions import Name
 
 
 class View(NamedTuple):
-    """A query is narrowed by the column with an object's `name`, its `table`'s oid, or a `member`'s name."""
+    """A system catalog or view. `name`, `table` and `member` are the columns by which its rows can be looked up."""
 
     title: str
     columns: frozenset[str]

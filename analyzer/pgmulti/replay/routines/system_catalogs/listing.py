@@ -1,15 +1,12 @@
-"""What the rows of all system views have in common: the objects of the current database, with their schemas."""
+"""Lists the current database's objects with their schemas, as a basis for the rows of every system catalog."""
 
 from collections.abc import Iterator
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.routines.values import Holes, Oid, Value
+from pgmulti.replay.routines.values import Oid, Placeholders, Value
 from pgmulti.replay.uncertain.former_names import under_former_names
-from pgmulti.semantics.names import (
-    TEMPORARY,
-    TEMPORARY_AS_LISTED,
-)
+from pgmulti.semantics.names import TEMPORARY, TEMPORARY_AS_LISTED
 from pgmulti.semantics.settings import current_database
 from pgmulti.source.placeholders import placeholders_in
 
@@ -21,11 +18,11 @@ def as_listed(schema: o.Schema) -> o.Schema:
 
 
 class Listing:
-    def __init__(self, catalog: Catalog, placeholders: Holes) -> None:
+    def __init__(self, catalog: Catalog, placeholders: Placeholders) -> None:
         self._catalog = catalog
         self._placeholders = placeholders
 
-    def is_there(self, subject: o.Object) -> bool:
+    def exists(self, subject: o.Object) -> bool:
         return not (getattr(subject, "doubt", None) or self._catalog.absence_doubt(subject.id))
 
     def in_schemas(
@@ -52,4 +49,4 @@ class Listing:
                 **dict.fromkeys(("relnamespace", "connamespace"), Oid(schema.id)),
                 **dict.fromkeys(("attrelid", "tgrelid", "conrelid"), Oid(relation.id)),
             }
-            yield relation, named, self.is_there(relation) and not placeholders_in(relation.name)
+            yield relation, named, self.exists(relation) and not placeholders_in(relation.name)

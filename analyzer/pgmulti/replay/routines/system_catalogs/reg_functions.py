@@ -1,10 +1,10 @@
-"""What a routine asks of the catalog by name: to_regclass and its kin, and the session's settings."""
+"""to_regclass() and similar functions, current_schema and current_setting()."""
 
 from pgmulti.catalog.objects import Function, Relation, Type
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import home_doubt
 from pgmulti.replay.routines.system_catalogs.views import SystemViews
-from pgmulti.replay.routines.values import Holes, Oid, Value
+from pgmulti.replay.routines.values import Oid, Placeholders, Value
 from pgmulti.replay.uncertain.former_names import is_former_name
 from pgmulti.semantics import names
 from pgmulti.semantics.object_literals import named_type, signature_types
@@ -15,7 +15,7 @@ from pgmulti.source.lexer import split_names
 from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import expressions as e
 
-# The error of a cast to each type, where to_regclass and its kin give NULL.
+# The error that a cast to each type raises for an undefined name, where to_regclass() gives NULL.
 IF_MISSING = {
     "regclass": "undefined_table",
     "regtype": "undefined_object",
@@ -26,7 +26,7 @@ IF_MISSING = {
 
 
 class Lookups:
-    def __init__(self, catalog: Catalog, views: SystemViews, placeholders: Holes) -> None:
+    def __init__(self, catalog: Catalog, views: SystemViews, placeholders: Placeholders) -> None:
         self._catalog = catalog
         self._views = views
         self._placeholders = placeholders
@@ -41,7 +41,7 @@ class Lookups:
             relation = names.find_relation(catalog, name)
             if relation is None:
                 return self._placeholders.new() if views.may_be_index(name[-1]) or self._is_ambiguous(name) else None
-            return views.oid(relation) if views.is_there(relation) else self._placeholders.new()
+            return views.oid(relation) if views.exists(relation) else self._placeholders.new()
         if kind == "regnamespace":
             schema = names.find_schema(catalog, name[0])
             return schema and (self._placeholders.new() if catalog.absence_doubt(schema) else Oid(schema, name[0]))
@@ -49,16 +49,16 @@ class Lookups:
             return self._placeholders.new()
         if kind == "regtype":
             subject = catalog.type(named_type(catalog, text))
-            return subject and (Oid(subject.id) if views.is_there(subject) else self._placeholders.new())
+            return subject and (Oid(subject.id) if views.exists(subject) else self._placeholders.new())
         return self._function(name, text if kind == "regprocedure" else None)
 
     def _is_ambiguous(self, name: e.Name) -> bool:
-        """For a name by which no relation was found."""
+        """Whether a name that matched no relation may still match one on the real database."""
         is_hiding = len(name) == 1 and names.hides_a_relation(self._catalog, name[0])
         return is_hiding or names.may_mean_another(self._catalog, Relation, name)
 
     def _function(self, name: e.Name, signature: str | None) -> Value:
-        """Without a `signature`, the name must have just one function."""
+        """Look up a function. Without a `signature`, the name must have no overloads."""
         catalog, overloads = self._catalog, names.visible_functions(self._catalog, name)
         if unread_function(catalog, name[-1]):
             return self._placeholders.new()
@@ -68,7 +68,7 @@ class Lookups:
             if not all(map(is_known, (*types, *(each for function in overloads for each in function.types)))):
                 return self._placeholders.new()
             overloads = [function for function in overloads if function.types == types]
-        if not all(map(self._views.is_there, overloads)):
+        if not all(map(self._views.exists, overloads)):
             return self._placeholders.new()
         return Oid(overloads[0].id) if len(overloads) == 1 else None
 

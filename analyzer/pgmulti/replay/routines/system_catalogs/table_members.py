@@ -9,18 +9,14 @@ from pgmulti.catalog.bound import Either, walk
 from pgmulti.replay.routines.system_catalogs.listing import TABLE_TYPES, Listing
 from pgmulti.replay.routines.values import AtLeast, Oid, Record, Value
 from pgmulti.replay.uncertain.inheritance import link_doubt
-from pgmulti.semantics.names import (
-    is_path_open,
-    sql_name,
-    visible_functions,
-)
+from pgmulti.semantics.names import is_path_open, sql_name, visible_functions
 from pgmulti.source.placeholders import quote_literal
 from pgmulti.syntax.keywords import quote_identifier
 
 _CONSTRAINTS = {"check": "c", "foreign key": "f", "primary key": "p", "unique": "u", "exclusion": "x", "not null": "n"}
 _STANDARD_CONSTRAINTS = {"c": "CHECK", "n": "CHECK", "f": "FOREIGN KEY", "p": "PRIMARY KEY", "u": "UNIQUE"}
 # Where format_type differs from the type's own name.
-_SPELLED_OUT = {
+_SQL_TYPE_NAMES = {
     "int2": "smallint",
     "int4": "integer",
     "int8": "bigint",
@@ -42,13 +38,13 @@ _NOT_NULL = "_not_null"
 
 
 def may_be_implied(member: str) -> bool:
-    """Whether the server may have made up the name, for a trigger or a constraint that the catalog does not keep."""
+    """Whether the name may be that of an internal trigger or a NOT NULL constraint, which are not modelled."""
     return _INTERNAL_TRIGGER in member or _NOT_NULL in member
 
 
 class MemberViews(Listing):
     def _columns(self, relation: o.Relation, named: dict[str, Value], certain: bool) -> Iterator[Record]:
-        """Their numbers are not known, since those of dropped columns are not used again."""
+        """A row for each column. attnum is unknown, since the numbers of dropped columns are not reused."""
         for column in relation.columns:
             fields = {**named, "attname": column.name, "column_name": column.name, "attisdropped": False}
             fields |= {"attnum": AtLeast(1), **({} if column.doubt else self._typed(column))}
@@ -73,20 +69,17 @@ class MemberViews(Listing):
                     yield Record({**named, "attname": system, "attnum": number, "attisdropped": False}, certain)
 
     def _typed(self, column: o.Column) -> dict[str, Value]:
-        """information_schema looks through one domain, and no further."""
+        """The fields for a column's type and default. information_schema looks through one domain, and no further."""
         own = self._catalog.type(column.type)
         base, modifiers = (own.base, own.modifiers) if own and own.kind == "domain" else (column.type, column.modifiers)
         found = self._catalog.type(base)
         if found is None:
             return {}
         is_array, length = base.endswith("[]"), modifiers[0] if modifiers and base in _WITH_LENGTH else None
+        scalar_name = "USER-DEFINED" if o.is_user_object(base) else _SQL_TYPE_NAMES.get(base, base)
         fields: dict[str, Value] = {
             "atttypid": Oid(column.type),
-            "data_type": "ARRAY"
-            if is_array
-            else "USER-DEFINED"
-            if o.is_user_object(base)
-            else _SPELLED_OUT.get(base, base),
+            "data_type": "ARRAY" if is_array else scalar_name,
             "udt_name": f"_{found.name[:-2]}" if is_array else found.name,
             "character_maximum_length": None if length is None else Decimal(length),
         }
@@ -119,17 +112,16 @@ class MemberViews(Listing):
                 yield Record(fields, False)
 
     def _may_have_internal_triggers(self, relation: o.Relation) -> bool:
-        """They enforce a deferrable key, and a foreign key at both its ends."""
+        """Whether it has a deferrable key, or is at either end of a foreign key."""
         for table in self._catalog.partition_ancestry(relation):
             keys = (c for user in self._catalog.users(table.id) for c in getattr(user, "constraints", ()))
-            if any(c.references or c.deferrable for c in table.constraints) or any(
-                c.references == table.id for c in keys
-            ):
+            is_referenced = any(c.references == table.id for c in keys)
+            if is_referenced or any(c.references or c.deferrable for c in table.constraints):
                 return True
         return False
 
     def _action(self, trigger: o.Trigger) -> dict[str, Value]:
-        """As pg_get_triggerdef prints it, with the function's schema only if the search path does not lead there."""
+        """The trigger's function as pg_get_triggerdef prints it: with a schema only if not on the search path."""
         catalog, function = self._catalog, self._catalog.function(trigger.function)
         if function is None or trigger.arguments is None:
             return {}
@@ -146,9 +138,9 @@ class MemberViews(Listing):
         stores_not_null = self._catalog.server >= releases.NOT_NULL_CONSTRAINTS
         for relation, named, certain in self.relations(name):
 
-            def row(title: str, code: str, is_there: bool, named: dict[str, Value] = named) -> Record:
+            def row(title: str, code: str, exists: bool, named: dict[str, Value] = named) -> Record:
                 fields = {"conname": title, "constraint_name": title, "contype": code}
-                return Record({**named, **fields, "constraint_type": _STANDARD_CONSTRAINTS.get(code)}, is_there)
+                return Record({**named, **fields, "constraint_type": _STANDARD_CONSTRAINTS.get(code)}, exists)
 
             for constraint in relation.constraints:
                 code = _CONSTRAINTS[constraint.kind]
@@ -171,8 +163,8 @@ class MemberViews(Listing):
         for schema, domain in self.in_schemas(o.Type, ""):
             for constraint in getattr(domain, "constraints", ()):
                 fields = {"conname": constraint.name, "contype": _CONSTRAINTS[constraint.kind], "conrelid": Oid("")}
-                is_there = self.is_there(domain) and constraint.kind == "check" and not constraint.doubt
-                yield Record({**fields, "connamespace": Oid(schema.id)}, is_there)
+                exists = self.exists(domain) and constraint.kind == "check" and not constraint.doubt
+                yield Record({**fields, "connamespace": Oid(schema.id)}, exists)
 
     def policies(self, name: str) -> Iterator[Record]:
         for relation, named, certain in self.relations(name):

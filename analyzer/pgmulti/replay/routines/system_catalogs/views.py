@@ -1,7 +1,4 @@
-"""The rows of the system catalogs and of information_schema that guards in migrations look at.
-
-Each view is asked with the name that the query is after, where it says one, so that a guard costs little.
-"""
+"""The rows of the system catalogs and of information_schema, which migrations query to see what exists."""
 
 from collections.abc import Callable, Iterator
 
@@ -12,7 +9,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay.routines.system_catalogs.columns import View
 from pgmulti.replay.routines.system_catalogs.listing import TABLE_TYPES, Listing, as_listed
 from pgmulti.replay.routines.system_catalogs.table_members import MemberViews, may_be_implied
-from pgmulti.replay.routines.values import Holes, Oid, Record, Value
+from pgmulti.replay.routines.values import Oid, Placeholders, Record, Value
 from pgmulti.replay.uncertain.former_names import under_former_names
 from pgmulti.replay.uncertain.inheritance import link_doubt
 from pgmulti.semantics.names import TEMPORARY_AS_LISTED, find_relation, is_index_name, sql_name
@@ -33,7 +30,9 @@ _INDEX_ENDINGS = ("_pkey", "_key", "_idx", "_excl")
 
 
 class SystemViews(Listing):
-    def __init__(self, catalog: Catalog, placeholders: Holes) -> None:
+    """Builds those rows from our catalog. Given an object's name, it builds only the rows for that object."""
+
+    def __init__(self, catalog: Catalog, placeholders: Placeholders) -> None:
         super().__init__(catalog, placeholders)
         self._members = MemberViews(catalog, placeholders)
         self._views: dict[str, Callable[[str], Iterator[Record]]] = {
@@ -58,7 +57,7 @@ class SystemViews(Listing):
         }
 
     def rows(self, view: View, name: str, member: str) -> list[Record]:
-        """At least those for the object `name` and the trigger or constraint `member`, where these are given."""
+        """The view's rows. Those for other objects than `name`, or other members than `member`, may be left out."""
         provider, columns = self._views[view.title], view.columns
         if member and not name and not may_be_implied(member):
             names = dict.fromkeys(holder.name for holder in self._catalog.holders_of(member))
@@ -85,7 +84,7 @@ class SystemViews(Listing):
         return Oid(value.id)
 
     def may_be_index(self, name: str) -> bool:
-        """Indexes are not modelled, beyond the names that the input has given them."""
+        """Whether an index may have this name. Only the names of indexes are modelled."""
         if name.rstrip("0123456789").endswith(_INDEX_ENDINGS) or is_index_name(self._catalog, name):
             return True
         return bool(self._catalog.indexed(index_names, name))
@@ -106,10 +105,10 @@ class SystemViews(Listing):
         for relation, named, certain in self.relations(name):
             if relation.kind in kinds:
                 kind = "LOCAL TEMPORARY" if named["schemaname"] == TEMPORARY_AS_LISTED else TABLE_TYPES[relation.kind]
-                is_spelt_so = (
+                is_standard_label = (
                     relation.kind != "foreign" or self._catalog.server >= releases.LISTS_FOREIGN_TABLES_AS_FOREIGN
                 )
-                yield Record({**named, "table_type": kind if is_spelt_so else "FOREIGN TABLE"}, certain)
+                yield Record({**named, "table_type": kind if is_standard_label else "FOREIGN TABLE"}, certain)
             elif relation.kind == "unseen":
                 yield Record(named, False)
 
@@ -117,7 +116,7 @@ class SystemViews(Listing):
         schemas = self._catalog.all(o.Schema, current_database(self._catalog))
         for schema in map(as_listed, schemas + under_former_names(self._catalog, o.Schema)):
             yield Record(
-                {"oid": Oid(schema.id), "nspname": schema.name, "schema_name": schema.name}, self.is_there(schema)
+                {"oid": Oid(schema.id), "nspname": schema.name, "schema_name": schema.name}, self.exists(schema)
             )
         for system in (o.PG_CATALOG, "information_schema"):
             yield Record({"oid": Oid(system), "nspname": system, "schema_name": system})
@@ -128,7 +127,7 @@ class SystemViews(Listing):
                 continue
             fields = {"oid": Oid(subject.id), "typname": subject.name, "typnamespace": Oid(schema.id)}
             yield Record(
-                {**fields, "typtype": _TYPE_KINDS.get(getattr(subject, "kind", ""), "c")}, self.is_there(subject)
+                {**fields, "typtype": _TYPE_KINDS.get(getattr(subject, "kind", ""), "c")}, self.exists(subject)
             )
         if not name or name.startswith("_") or self._catalog.builtins.type(name):
             yield Record({"typnamespace": Oid(o.PG_CATALOG)}, False)
@@ -139,7 +138,7 @@ class SystemViews(Listing):
             if isinstance(function, o.Function) and not function.doubt:
                 fields["provolatile"] = function.volatility[0]
             yield Record(
-                {**fields, "routine_name": function.name, "routine_schema": schema.name}, self.is_there(function)
+                {**fields, "routine_name": function.name, "routine_schema": schema.name}, self.exists(function)
             )
         if not name or self._catalog.builtins.functions(name):
             named = {"proname": name, "routine_name": name} if name else {}
@@ -149,7 +148,7 @@ class SystemViews(Listing):
     def _extensions(self, name: str) -> Iterator[Record]:
         yield Record({"extname": "plpgsql"})
         for extension in self._catalog.all(o.Extension, current_database(self._catalog)):
-            yield Record({"extname": extension.name}, self.is_there(extension))
+            yield Record({"extname": extension.name}, self.exists(extension))
 
     def _inheritance(self, name: str) -> Iterator[Record]:
         for relation, named, certain in self.relations(""):
