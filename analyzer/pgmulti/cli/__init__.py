@@ -1,4 +1,7 @@
-"""The command line. Exit status: 0 clean, 1 findings, 2 could not run."""
+"""The command line. Exit status: 0 clean, 1 findings, 2 could not run.
+
+Each command imports the analyzer only when it runs, so that it pays for no other command's modules.
+"""
 
 import gc
 import os
@@ -7,11 +10,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from pgmulti.cli.commands import check, compare, coverage, describe, lsp, replication, snapshot, verify
-from pgmulti.cli.options import Parser, Version
+from pgmulti.cli.options import Parser, Version, tell
 from pgmulti.cli.streams import guard_streams
-from pgmulti.report.terminal import printable
 from pgmulti.source.errors import InputError
-from pgmulti.source.secrets import masked
 
 _INTERRUPTED = 130
 # Most of what a run builds stays to its end, so looking for garbage as often as Python would finds little.
@@ -30,7 +31,7 @@ def _parser() -> Parser:
 
 
 def _fail(message: str) -> int:
-    print(f"pgmulti: {printable(masked(message))}", file=sys.stderr)
+    tell(message)
     return 2
 
 

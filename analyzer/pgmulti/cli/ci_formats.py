@@ -1,18 +1,19 @@
 """Writing a report in a format for a CI service."""
 
+import os
 import sys
-from pathlib import Path
 
 from pgmulti.cli.streams import write_commands
 from pgmulti.engine.results import Report
+from pgmulti.source.layouts.common import ancestors
 
 CI_FORMATS = ("sarif", "github", "gitlab")
 
 
 def _repository_root() -> str:
-    """The services look for a path there, in whichever folder the job runs."""
-    here = Path.cwd()
-    return str(next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here))
+    """CI services expect paths relative to it, in whichever folder the job runs."""
+    here = os.getcwd()
+    return next((each for each in (here, *ancestors(here)) if os.path.exists(os.path.join(each, ".git"))), here)
 
 
 def write_for_ci(report: Report, name: str) -> None:

@@ -17,6 +17,8 @@ _FILE_OPTIONS = ("schema", "config", "profile", "profiles", "baseline")
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser whose errors are InputErrors, and never repeat a value that may be a password."""
+
     def __init__(self, **options: Any) -> None:
         # An abbreviation that works today could become ambiguous with tomorrow's option.
         super().__init__(**options, allow_abbrev=False)
@@ -58,6 +60,8 @@ def _refuse_connection_strings(options: argparse.Namespace) -> None:
 
 
 class Version(argparse.Action):
+    """`--version`, which looks the version up only when asked."""
+
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         from importlib.metadata import version
 

@@ -17,7 +17,7 @@ _SPINNER = "|/-\\"
 
 
 class _StatusLine(io.StringIO):
-    """Stands in for stderr, to make way for a message."""
+    """Replaces stderr while the line is shown, so that it can be cleared before a message."""
 
     def __init__(self, terminal: TextIO) -> None:
         super().__init__()

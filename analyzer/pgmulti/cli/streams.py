@@ -1,4 +1,4 @@
-"""stdout and stderr for every command: they carry no command for a CI runner, and outlive their reader."""
+"""stdout and stderr for every command. They escape what a CI runner would obey, and survive a closed pipe."""
 
 import io
 import itertools
@@ -11,7 +11,7 @@ from pgmulti.report.ci.log_commands import without_commands
 
 
 class _Pipe(io.FileIO):
-    """Drops what nobody reads any more, so that the command ends with the status that it would have had."""
+    """An output that drops what nobody reads any more, so that the command still ends with its own status."""
 
     _has_failed = False
 
@@ -29,7 +29,7 @@ class _Pipe(io.FileIO):
 
 
 class _Guarded(io.TextIOWrapper):
-    """A command can form where two harmless parts meet, so this looks at what is written: whole lines."""
+    """A stream that escapes CI commands. It sees whole lines, since two harmless parts may join into a command."""
 
     def write(self, text: str, /) -> int:
         super().write(without_commands(text))
@@ -46,7 +46,7 @@ def _guarded(stream: TextIO | None, is_stderr: bool) -> TextIO:
 
 
 def guard_streams() -> None:
-    """A stream that the calling program has replaced is its own affair."""
+    """A stream that the calling program has replaced is left alone."""
     if sys.stdout is sys.__stdout__:
         sys.stdout = _guarded(sys.stdout, is_stderr=False)
     if sys.stderr is sys.__stderr__:

@@ -1,1 +1,1 @@
-"""A profile and facts give verdicts and diagnostics."""
+"""Runs a project's scripts, and turns the facts of each write into verdicts and diagnostics under a profile."""

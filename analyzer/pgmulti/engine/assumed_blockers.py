@@ -1,4 +1,4 @@
-"""Doubt may hide that a write batches, but it never hides a blocker that was seen."""
+"""Adds to an unknown verdict the blockers that were seen: doubt may hide that a write batches, but not those."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Which of a profile's gates some scripts put to the test."""
+"""`coverage`: which of a profile's gates (its conditions for batching) some scripts test."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -39,7 +39,7 @@ class Case(NamedTuple):
 
 
 class GateCoverage(NamedTuple):
-    """`companions` are the rules that it appeared beside. Only a gap has a `case`."""
+    """Where a gate blocked a write, alone or beside the rules in `companions`. An untested gate has a `case`."""
 
     operation: Operation
     gate: Gate
@@ -56,6 +56,8 @@ class GateCoverage(NamedTuple):
 
 
 class Coverage(NamedTuple):
+    """The whole result of `coverage`."""
+
     profile: str
     writes: int
     gates: tuple[GateCoverage, ...]
@@ -63,7 +65,7 @@ class Coverage(NamedTuple):
 
 
 class _Hit(NamedTuple):
-    """A gate, by its place in the profile, blocks a write. `companions` would keep it from batching anyway."""
+    """A write that the gate at `position` in the profile blocks. The rules in `companions` would block it anyway."""
 
     operation: Operation
     position: int

@@ -1,4 +1,4 @@
-"""Judgements and problems as diagnostics."""
+"""Turns verdicts, and problems in a script, into diagnostics."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Applying a profile's gates to the facts of one write."""
+"""Gives one write its verdict, by applying a profile's gates (its conditions for batching) to the write's facts."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, get_args
@@ -10,13 +10,13 @@ from pgmulti_rules.facts import HARMLESS, Blocker, Evidence, Location, Necessity
 from pgmulti_rules.gates.statements import NO_PATH
 from pgmulti_rules.profile import Basis, Gate, Profile
 
-_BASES: tuple[str, ...] = get_args(Basis)  # The firmest first.
+_BASES: tuple[str, ...] = get_args(Basis)  # The best evidence first.
 # What a gate says, or without one, a doubt about the write itself.
 Answer = tuple[Gate | None, Evidence]
 
 
 class Finding(NamedTuple):
-    """A reason, with what it says of the write itself."""
+    """A reason, with the label to put under the statement that writes."""
 
     reason: Reason
     write_label: str = ""
@@ -31,7 +31,10 @@ class Finding(NamedTuple):
 
 
 class Judgement(NamedTuple):
-    """`avoidable` has the findings worth a diagnostic: none for a table that the write could not batch into anyway."""
+    """The verdict on one write, and its reasons.
+
+    `avoidable` has the findings worth a diagnostic: none for a table that the write could not batch into anyway.
+    """
 
     table: results.Table
     avoidable: tuple[Finding, ...]
@@ -107,7 +110,7 @@ def _combined(verdicts: set[Verdict]) -> Verdict:
 
 
 def leaf_verdicts(write: Write, profile: Profile) -> Iterator[tuple[Table, Verdict, list[Answer]]]:
-    """With the answers that decide each. A known blocker beats unknown, and unknown beats eligible.
+    """Each leaf table's verdict, with the answers that decide it. A known blocker outweighs an unknown.
 
     A partitioned table is judged as the partition that it would get if it has none, or may have more.
     """
@@ -133,7 +136,7 @@ def judge(write: Write, profile: Profile) -> Judgement:
     for leaf, verdict, answers in leaf_verdicts(write, profile):
         kept = _unique(_finding(write, *answer) for answer in answers)
         judged.append((results.Table(target=leaf.name, verdict=verdict, reasons=_reasons(kept), origin=leaf.at), kept))
-    hopeless = [any(finding.reason.rule == NO_PATH for finding in kept) for _, kept in judged]
+    has_no_path = [any(finding.reason.rule == NO_PATH for finding in kept) for _, kept in judged]
     batched = [leaf for leaf, (result, _) in zip(leaves, judged, strict=False) if result.verdict == "multi"]
     cautions = _unique(_cautions(write, batched, profile))
     hazards = (finding.reason for finding in cautions if RULES[finding.reason.rule].kind == "hazard")
@@ -148,14 +151,16 @@ def judge(write: Write, profile: Profile) -> Judgement:
         partitions=tuple(leaf for leaf, _ in judged[: len(write.leaves)]),
         origin=write.target.at,
     )
-    avoidable = (f for (_, kept), lost in zip(judged, hopeless, strict=True) for f in kept if not (lost and f.blocks))
+    avoidable = (
+        f for (_, kept), lost in zip(judged, has_no_path, strict=True) for f in kept if not (lost and f.blocks)
+    )
     if batched:
         basis = max((gate.basis for gate in passed), key=_BASES.index, default="stated")
     else:
         basis = min((reason.basis for reason in table.reasons), key=_BASES.index)
     assumed = tuple(dict.fromkeys(gate.rule.id for gate in passed if gate.basis == "assumed"))
     worth_saying = _unique((*avoidable, *absences, *cautions))
-    return Judgement(table, worth_saying, all(hopeless) and not write.doubt, basis, assumed)
+    return Judgement(table, worth_saying, all(has_no_path) and not write.doubt, basis, assumed)
 
 
 def _deciding_absences(write: Write, verdicts: list[Verdict]) -> tuple[Finding, ...]:
@@ -166,7 +171,7 @@ def _deciding_absences(write: Write, verdicts: list[Verdict]) -> tuple[Finding, 
 
 
 def _cautions(write: Write, batched: list[Table], profile: Profile) -> Iterator[Finding]:
-    """A wrapper that batches runs no local constraint and takes no patched path."""
+    """The hazards of batching. Foreign tables have none: they run no local constraint and take no patched path."""
     if any(leaf.kind != "foreign" for leaf in batched):
         for caution in profile.cautions[write.operation]:
             yield from (_finding(write, *answer) for answer in _ask(caution, write, write.target))

@@ -1,4 +1,4 @@
-"""A finding that a dump gives for each of its INSERTs is counted, so that their number costs no memory."""
+"""Counts a finding that a dump repeats for each of its INSERTs, so that their number costs no memory."""
 
 from collections import Counter
 
@@ -11,12 +11,12 @@ _KEPT_IN_ALL = 5000
 
 
 def sameness(diagnostic: Diagnostic) -> tuple[str, str, str]:
-    """What the findings have in common that the text report shows once."""
+    """The key by which the text report shows findings as one."""
     return diagnostic.path, diagnostic.rule, diagnostic.message
 
 
 class Repeats:
-    """`counts` has the findings that were left out of the report, by their `sameness`."""
+    """The repeated findings. `counts` has those that were left out of the report, by their `sameness`."""
 
     def __init__(self) -> None:
         self.counts: Counter[tuple[str, str, str]] = Counter()
@@ -24,7 +24,7 @@ class Repeats:
         self._kept_in_all = 0
 
     def takes(self, diagnostic: Diagnostic) -> bool:
-        """False if the caller has to keep it."""
+        """Counts the finding if enough like it are kept. Returns False if the caller has to keep it."""
         if not diagnostic.causes:
             return False
         key = sameness(diagnostic)

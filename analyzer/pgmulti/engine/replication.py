@@ -1,4 +1,4 @@
-"""What a subscriber does with the tables and the changes of a publisher's script."""
+"""`replication`: whether a subscriber batches the tables and the changes that a publisher's scripts send."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -6,12 +6,12 @@ from typing import NamedTuple
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
-from pgmulti.engine import run as loop
 from pgmulti.engine.inputs import Inputs, each_input
 from pgmulti.engine.judge import Judgement, judge
 from pgmulti.engine.project.history import Script
 from pgmulti.engine.project.project import Project, open_project
 from pgmulti.engine.results import Diagnostic, Reason, Report, Verdict, Write
+from pgmulti.engine.run import Observer, Run, notes_on_unread
 from pgmulti.engine.wal.estimate import relation_wal
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
@@ -22,7 +22,7 @@ from pgmulti.writes.replication.publications import Sent, adopt_publications, pu
 from pgmulti.writes.replication.runs import runs_of
 from pgmulti.writes.replication.stream import Change, Stream
 from pgmulti_rules import facts
-from pgmulti_rules.facts import Location, Run, Subscriber
+from pgmulti_rules.facts import Location, Subscriber
 from pgmulti_rules.gates.replication import INTERLEAVED, batched_rows, with_rows_alone
 from pgmulti_rules.profile import Profile
 
@@ -30,16 +30,16 @@ _RESOLUTIONS = ("error", "apply_remote", "keep_local", "last_update_wins", "firs
 
 
 class JudgedRun(NamedTuple):
-    """`batched` counts the rows that share a batch with others, and is None where that is not known."""
+    """The verdict on consecutive inserts into one table. `batched` counts the rows that share a batch, if known."""
 
-    run: Run
+    run: facts.Run
     verdict: Verdict
     batched: int | None
     reasons: tuple[Reason, ...]
 
 
 class Replication(NamedTuple):
-    """`early` counts the statements that wrote before there was a publication."""
+    """The whole result of `replication`. `early` counts the statements that wrote before there was a publication."""
 
     report: Report
     runs: tuple[JudgedRun, ...]
@@ -60,7 +60,7 @@ def _subscriber_settings(settings: Mapping[str, str]) -> Subscriber:
     return Subscriber(batches, resolution.lower())
 
 
-class _Replay(loop.Observer):
+class _Replay(Observer):
     """The observer that collects notes on the unread parts of the scripts that are not reported on."""
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ class _Replay(loop.Observer):
 
     def script_ends(self, script: Script, problems: list[Problem]) -> None:
         if not script.is_reported:
-            self.notes += loop.notes_on_unread(script, problems)
+            self.notes += notes_on_unread(script, problems)
 
 
 class _Publisher(_Replay):
@@ -99,7 +99,7 @@ class _Publisher(_Replay):
         return changes, list(published_tables(self.catalog, self._subscriber, None)), 0
 
 
-def _judge_run(run: Run, write: facts.Write, of_table: Judgement, profile: Profile) -> JudgedRun:
+def _judge_run(run: facts.Run, write: facts.Write, of_table: Judgement, profile: Profile) -> JudgedRun:
     """The table's gates are judged once, and only the gate on runs for each run."""
     verdict, reasons = of_table.table.verdict, of_table.table.reasons
     gates = tuple(gate for gate in profile.gates["apply"] if gate.rule.id == INTERLEAVED)
@@ -114,7 +114,7 @@ def _judge_run(run: Run, write: facts.Write, of_table: Judgement, profile: Profi
     return JudgedRun(run, verdict, batched_rows(run) if is_counted else None, reasons)
 
 
-def _runs(changes: list[Change], profile: Profile) -> list[Run]:
+def _runs(changes: list[Change], profile: Profile) -> list[facts.Run]:
     runs = list(runs_of(changes))
     for gate in profile.gates["apply"]:
         if gate.rule.id == INTERLEAVED:
@@ -128,8 +128,8 @@ def replication(project: Project, subscriber_schema: Inputs) -> Replication:
     subscription = open_project(configuration._replace(paths=(), schema=()), schema=each_input(subscriber_schema))
     chosen, options = subscription.options.profile, _subscriber_settings(configuration.settings)
     subscriber_run, publisher_run, replay = (
-        loop.Run(subscription.options),
-        loop.Run(subscription.options),
+        Run(subscription.options),
+        Run(subscription.options),
         _Replay(),
     )
     subscriber_run.run_all(subscription.scripts, replay)
@@ -139,7 +139,7 @@ def replication(project: Project, subscriber_schema: Inputs) -> Replication:
     changes, published, early = publisher.sent()
 
     runs = _runs(changes, chosen)
-    runs_by_table: dict[str, list[Run]] = {}
+    runs_by_table: dict[str, list[facts.Run]] = {}
     for run in runs:
         runs_by_table.setdefault(run.table, []).append(run)
     # A table that was dropped or unpublished later on shows only in its changes.
@@ -149,7 +149,7 @@ def replication(project: Project, subscriber_schema: Inputs) -> Replication:
     writes: list[Write] = []
     diagnostics = [*subscription.notes, *replay.notes, *publisher.notes]
     diagnostics += map(findings.of_problem, publisher.stream.problems)
-    judged_runs: dict[Run, JudgedRun] = {}
+    judged_runs: dict[facts.Run, JudgedRun] = {}
     nowhere = Location(next((each.source.path for each in project.scripts if each.is_reported), ""), 1, 1, 1, 1, "")
     for name, sent in sorted(tables.items()):
         own_runs = tuple(runs_by_table.get(name, ()))

@@ -12,7 +12,7 @@ Widths = Literal["types", "statistics", "assumed", "given"]
 
 @dataclass(frozen=True, kw_only=True)
 class Reason:
-    """A blocker, or the cause of an `unknown`. `origin` is where it was written, and `label` says what stands there."""
+    """A blocker, or the cause of an `unknown`. `origin` is where it was written, and `label` describes that text."""
 
     rule: str
     message: str
@@ -22,7 +22,7 @@ class Reason:
     label: str = ""
     # For a trigger or a volatile call: "needed" if it reads the table, "cautious" if not, "unknown" if that is hidden.
     necessity: Necessity | None = None
-    sql: str = ""  # Lifts the blocker; `advice` says what else it changes.
+    sql: str = ""  # Removes the blocker; `advice` says what else it changes.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +69,8 @@ class Table:
 
 @dataclass(frozen=True, kw_only=True)
 class _Placed:
+    """A result with a place in a file."""
+
     location: Location
 
     @property
@@ -90,7 +92,10 @@ class _Placed:
 
 @dataclass(frozen=True, kw_only=True)
 class Write(_Placed):
-    """`never_batches` says that the profile has no multi-insert path for this write, whatever the table is like."""
+    """The verdict for one statement's write to one table.
+
+    `never_batches` says that the profile has no multi-insert path for this write, whatever the table is like.
+    """
 
     location: Location
     operation: str
@@ -100,7 +105,7 @@ class Write(_Placed):
     partitions: tuple[Table, ...] = ()
     hazards: tuple[Hazard, ...] = ()
     never_batches: bool = False
-    # How well the verdict is known: its firmest blocker's basis, or where rows batch, that of the weakest gate passed.
+    # How well the verdict is known: the basis of its best-known blocker, or else of the least-known gate passed.
     basis: str = "observed"
     assumed_gates: tuple[str, ...] = ()
     wal: Wal | None = None
@@ -108,7 +113,7 @@ class Write(_Placed):
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnostic(_Placed):
-    """`label` says what stands at `location`; `causes` point to the other places that matter."""
+    """A finding. `label` describes the text at `location`; `causes` point to the other places that matter."""
 
     location: Location
     rule: str
@@ -133,7 +138,7 @@ class Diagnostic(_Placed):
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """`check` fills `writes`, and `tables` fills `tables`."""
+    """The result of a run: `check` fills `writes`, and `tables` fills `tables`."""
 
     profile: str
     writes: tuple[Write, ...] = ()

@@ -30,7 +30,7 @@ _LONGEST_KEPT = 4000
 
 
 class Sink(NamedTuple):
-    """Where writes go. Without `with_wal`, only those that a diagnostic is about get their WAL figures."""
+    """Where judged writes go. Without `with_wal`, only those that a diagnostic is about get their WAL figures."""
 
     on_write: OnWrite
     with_wal: bool = True
@@ -38,7 +38,7 @@ class Sink(NamedTuple):
 
 
 class WriteList:
-    """Keeps each write once, though a loop or a routine may run it many times."""
+    """A list that keeps each write once, though a loop or a routine may run it many times."""
 
     def __init__(self) -> None:
         self.writes: dict[Write, None] = {}
@@ -48,7 +48,7 @@ class WriteList:
 
 
 class _Outcome(NamedTuple):
-    """With `cites_itself`, a reason points at the statement, as it does for a table that has not been seen."""
+    """A judged write. With `cites_itself`, a reason points at the statement, as it does for an undefined table."""
 
     facts: facts.Write
     judgement: Judgement
@@ -84,19 +84,19 @@ class ScriptCheck:
         catalog = self._catalog
         if isinstance(step, Executed):
             if step.shape:
-                self._repeat(step)
+                self._judge_by_shape(step)
             else:
                 warned = self._rewrites.see(step) if step.rewrites else set()
-                self._first_time(step, writes_of(catalog, step), warned)
+                self._judge(step, writes_of(catalog, step), warned)
         elif isinstance(step, Problem):
             self._found[findings.of_problem(step), catalog.author.location() if catalog.author else step.at] = None
         else:
-            self._first_time(step, salvaged_writes(catalog, step))
+            self._judge(step, salvaged_writes(catalog, step))
 
-    def _first_time(
+    def _judge(
         self, step: Executed | Unparsed, writes: Iterator[facts.Write], warned: Container[str] = ()
     ) -> list[_Outcome]:
-        """`warned` are the ids of the tables whose rewrite has a warning, which needs no note beside it."""
+        """Judges a statement's writes. `warned` are the ids of the tables whose rewrite has a warning already."""
         profile, author, outcomes = self._profile, self._catalog.author, []
         for write in writes:
             at = step.statement.location()
@@ -128,13 +128,13 @@ class ScriptCheck:
     def _needs_wal(self, judgement: Judgement) -> bool:
         return self._with_wal or any(finding.blocks for finding in judgement.avoidable)
 
-    def _repeat(self, step: Executed) -> None:
+    def _judge_by_shape(self, step: Executed) -> None:
         """While the catalog stays as it is, statements of one shape differ only in their places."""
         if self._revision != self._catalog.revision or len(self._shapes) > _MOST_SHAPES:
             self._revision, self._shapes = self._catalog.revision, {}
         known = self._shapes.get((id(step.shape), None)) or self._shapes.get((id(step.shape), id(step.node)))
         if known is None:
-            outcomes = self._first_time(step, writes_of(self._catalog, step))
+            outcomes = self._judge(step, writes_of(self._catalog, step))
             if len(step.statement.text) < _LONGEST_KEPT:
                 do_nulls_count = any(self._needs_wal(outcome.judgement) for outcome in outcomes)
                 self._shapes[id(step.shape), id(step.node) if do_nulls_count else None] = step, outcomes

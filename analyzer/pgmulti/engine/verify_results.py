@@ -35,7 +35,7 @@ class Inserts:
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """One statement and one table or leaf partition. `predicted` is None if the analyzer lists no such write."""
+    """The verdict beside the WAL, for one statement and leaf table. `predicted` is None if no write was listed."""
 
     location: Location
     operation: str | None
@@ -60,6 +60,8 @@ class NotRun:
 
 @dataclass
 class Verification:
+    """The whole result of `verify`."""
+
     profile: str
     server_version: str
     version_note: str = ""  # Set if no profile is for the server's version.

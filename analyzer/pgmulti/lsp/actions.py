@@ -21,7 +21,7 @@ _Edit = tuple[Point, Point, str]
 
 
 class _Action(NamedTuple):
-    """`edits` are in the order of the text. With a `cause`, it is enough that this one goes."""
+    """A fix, with its `edits` in text order. With a `cause`, it need remove only that cause of the finding."""
 
     title: str
     edits: list[_Edit]

@@ -1,4 +1,4 @@
-"""The engine's diagnostics as the protocol's."""
+"""Converts the engine's diagnostics to the protocol's."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,7 +19,7 @@ _MOST_RELATED = 50
 
 
 class Places:
-    """Finds places in any file, for one answer. `uris` has the client's spelling of each open file."""
+    """Finds places in any file, for one answer. `uris` has the client's URI for each open file."""
 
     def __init__(self, workspace: Workspace, uris: Mapping[str, str], encoding: str) -> None:
         self._workspace = workspace

@@ -1,6 +1,6 @@
 """Ends a statement that is still being typed, so that it does not swallow those after it.
 
-Only text that the server would refuse is mended, and nothing that is there moves to another line or column.
+Only text that the server would refuse is completed, and nothing that is there moves to another line or column.
 """
 
 import itertools
@@ -17,13 +17,13 @@ from pgmulti.source.statement import Statement
 from pgmulti.syntax.parser import Unparsed, parse
 from pgmulti_rules.facts import Location
 
-_MOST_MENDS = 20
+_MOST_COMPLETIONS = 20
 _VERB = (
     r"(?:(?:alter|drop)\s+(?:table|trigger|function|domain|index|view|materialized|foreign|type|schema)|call|commit"
     r"|copy|create|(?:insert|merge)\s+into|refresh|truncate|vacuum|cluster|begin(?=\s*;)|do(?=\s+\$))\b"
 )
 _NEXT_STATEMENT = re.compile(rf"(?i)\n[ \t]*({_VERB})")
-# These hold another statement by right.
+# These hold another statement in valid SQL.
 _WRAPPER = re.compile(
     r"(?is)(?:with|explain|prepare|create\s+(?:or\s+replace\s+)?(?:rule|schema))\b|.*\bbegin\s+atomic\b"
 )
@@ -31,8 +31,8 @@ _STDIN = re.compile(r"(?im)^[ \t]*\\?copy\b[^;]{0,4000}?\bfrom\s+(stdin)\b.*")
 _SQL_FOLLOWS = re.compile(rf"(?i)\s*+(?:--|/\*|{_VERB}|(?:select|set|update|delete|with)\s)")
 
 
-class Mend(NamedTuple):
-    """A fault at `at`, in a statement that now ends at `end`."""
+class Completion(NamedTuple):
+    """Text added for the fault at `at`, in a statement that now ends at `end`."""
 
     message: str
     at: Location
@@ -45,19 +45,19 @@ def statements(source: Source, options: Options) -> Iterator[Statement]:
     return (event for event in events if isinstance(event, Statement) and event.path == source.path)
 
 
-def mended(path: str, text: str, options: Options) -> tuple[Source, list[Mend]]:
-    text = _without_borrowed_data("\n".join(Text(text).lines))
-    mends: list[Mend] = []
-    while len(mends) < _MOST_MENDS:
-        found = (_mend(each, text, options.profile.server) for each in statements(Source(path, text), options))
+def completed(path: str, text: str, options: Options) -> tuple[Source, list[Completion]]:
+    text = _without_dataless_copies("\n".join(Text(text).lines))
+    completions: list[Completion] = []
+    while len(completions) < _MOST_COMPLETIONS:
+        found = (_complete(each, text, options.profile.server) for each in statements(Source(path, text), options))
         if not (step := next(filter(None, found), None)):
             break
-        text, mend = step
-        mends.append(mend)
-    return Source(path, text), mends
+        text, completion = step
+        completions.append(completion)
+    return Source(path, text), completions
 
 
-def _without_borrowed_data(text: str) -> str:
+def _without_dataless_copies(text: str) -> str:
     """A COPY with no data yet would take all up to a later COPY's end mark for its own."""
     copies = list(_STDIN.finditer(text)) if "\n\\." in text else []
     for copy, following in itertools.pairwise(copies):
@@ -66,7 +66,7 @@ def _without_borrowed_data(text: str) -> str:
     return text
 
 
-def _mend(statement: Statement, text: str, server: int) -> tuple[str, Mend] | None:
+def _complete(statement: Statement, text: str, server: int) -> tuple[str, Completion] | None:
     if not _NEXT_STATEMENT.search(statement.text):
         return None
     failure = next((each for each in parse(statement, server) if isinstance(each, Unparsed)), None)
@@ -90,19 +90,19 @@ def _open_quote(token: Token, previous: Token | None) -> str | None:
         return None
     if token.text[0] != "$" and not (previous and previous.name in ("as", "do") and token.kind == "string"):
         return token.text[-1]
-    # A body spans lines by right, unless what closes it is the opening of the next one.
+    # A body spans lines in valid SQL, unless what closes it is the opening of the next one.
     quote = token.text[: token.text.index("$", 1) + 1] if token.text[0] == "$" else "'"
     return quote if re.search(r"(?i)\b(?:as|do)\s*\Z", token.text.removesuffix(quote)[-40:]) else None
 
 
-def _end_after(last: Token, statement: Statement, text: str) -> tuple[str, Mend]:
+def _end_after(last: Token, statement: Statement, text: str) -> tuple[str, Completion]:
     at, lines = statement.location(last.start, last.end), Text(text)
     # Only a comment can follow on the line.
     new = lines.edited(end_of(at), end_of(at), ";")
-    return new, Mend("the statement has no semicolon", at, (at.end_line, at.end_column + 1))
+    return new, Completion("the statement has no semicolon", at, (at.end_line, at.end_column + 1))
 
 
-def _close(quote: str, token: Token, statement: Statement, text: str) -> tuple[str, Mend]:
+def _close(quote: str, token: Token, statement: Statement, text: str) -> tuple[str, Completion]:
     line_end = statement.text.index("\n", token.start)
     at, lines = statement.location(token.start, line_end), Text(text)
     line = lines.lines[at.end_line - 1]
@@ -110,6 +110,6 @@ def _close(quote: str, token: Token, statement: Statement, text: str) -> tuple[s
     # The space keeps a quote or a backslash at the line's end from escaping ours.
     closer = f" {quote}{';' if line.rstrip().endswith(';') else ''}"
     kind = "identifier" if quote == '"' else "string"
-    return lines.edited(end, end, closer), Mend(
+    return lines.edited(end, end, closer), Completion(
         f"unterminated quoted {kind}", at, (end[0], end[1] + len(closer)), closes_quote=True
     )

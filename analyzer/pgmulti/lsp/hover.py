@@ -1,4 +1,4 @@
-"""What is said of the write or the table under the cursor."""
+"""The hover text for the write or the table under the cursor."""
 
 import os
 import re
@@ -29,7 +29,7 @@ _BEFORE_A_TABLE = (
 
 
 class _Page:
-    """Markdown or plain text. Only `line`'s own marks are markup: names and messages never are."""
+    """A hover's text, as Markdown or plain. Only `line`'s own marks are markup: names and messages never are."""
 
     def __init__(self, is_markdown: bool) -> None:
         self.is_markdown = is_markdown

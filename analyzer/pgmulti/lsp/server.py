@@ -1,4 +1,4 @@
-"""The protocol's messages, each handed to the session."""
+"""The language server's handlers: one for each message of the protocol."""
 
 import gc
 import logging
@@ -25,6 +25,8 @@ _WATCHED = "**/*.{sql,psql,pgsql,gz,toml,json,xml,yaml,yml,plan}"
 
 
 class _Protocol(LanguageServerProtocol):
+    """pygls's protocol, less a memory leak."""
+
     def _check_handler_result(self, future: Future[Any]) -> None:
         """pygls 3.0 keeps each notification's future for ever, which is 2 kB a keystroke."""
         for key in [key for key, each in self._request_futures.items() if each is future]:

@@ -25,14 +25,16 @@ _TURN_SECONDS = 0.5
 
 
 class Overtaken(Exception):
-    """A file changed while the answer was being worked out."""
+    """Raised if a file changed while the answer was being worked out."""
 
 
 class Postponed(Overtaken):
-    """The work was slow, and gave way to another file's."""
+    """Raised if slow work gives way to another file's."""
 
 
 class Document(NamedTuple):
+    """An open file."""
+
     path: str
     text: str
     version: int
@@ -46,6 +48,8 @@ def explain(error: Exception) -> str:
 
 
 class Session:
+    """One editor's connection: it schedules the checks, and publishes their diagnostics."""
+
     def __init__(self, server: LanguageServer) -> None:
         self.documents: dict[str, Document] = {}
         self.workspace = Workspace()

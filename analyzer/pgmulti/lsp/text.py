@@ -1,4 +1,4 @@
-"""The engine counts characters from 1. A client counts from 0, in the code units that were negotiated."""
+"""Converts positions: the engine counts characters from 1, and a client counts negotiated code units from 0."""
 
 import re
 
@@ -23,6 +23,8 @@ def holds(at: Location, point: Point) -> bool:
 
 
 class Text:
+    """A file's lines, and the client's position encoding."""
+
     def __init__(self, text: str, encoding: str = "utf-32") -> None:
         # Not `splitlines`: a form feed or U+2028 ends no line, for the protocol or for the engine.
         self.lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))

@@ -1,4 +1,4 @@
-"""The engine's side of the server. One thread uses it, and it knows nothing of the protocol."""
+"""Analyzes the editor's open files, and caches the results. One thread uses it; it knows nothing of the protocol."""
 
 import contextlib
 import dataclasses
@@ -12,7 +12,7 @@ from pgmulti.engine.project.disk import Disk, Version
 from pgmulti.engine.results import Diagnostic, Write
 from pgmulti.engine.run import Run
 from pgmulti.engine.script_check import Sink, WriteList
-from pgmulti.lsp.half_typed import Mend, mended
+from pgmulti.lsp.half_typed import Completion, completed
 from pgmulti.lsp.plan import Plan, make_plan
 from pgmulti.lsp.text import start_of
 from pgmulti.replay.draft import Problem
@@ -25,7 +25,7 @@ from pgmulti_rules.profile import Profile
 
 
 class Analysis(NamedTuple):
-    """`source` is the text as the engine read it."""
+    """The results for one open file. `source` is its text with unfinished statements completed."""
 
     plan: Plan
     source: Source
@@ -34,9 +34,11 @@ class Analysis(NamedTuple):
 
 
 class Workspace:
+    """The open files' plans and results, and the checkpoints of their histories."""
+
     def __init__(self) -> None:
         self.disk = Disk()
-        # Called between scripts. It raises to give up work that has been overtaken.
+        # Called between scripts. It raises to give up work that an edit has made useless.
         self.pause: Callable[[], None] = lambda: None
         self._plans: dict[str, Plan] = {}
         # For each open file and profile, with the files that went in.
@@ -102,11 +104,13 @@ class Workspace:
         if not plan.script:
             return Analysis(plan, Source(plan.path, text), [], [])
         with self.before(plan, read) as run:
-            source, mends = mended(plan.path, text, plan.options)
+            source, completions = completed(plan.path, text, plan.options)
             listed = WriteList()
             check = Check(run, Sink(listed.add))
             run.run_script(plan.script._replace(source=source), check)
-        found = plan.project.configuration.apply([*_notes_on_history(plan), *_with_mends(check.diagnostics, mends)])
+        found = plan.project.configuration.apply(
+            [*_notes_on_history(plan), *_with_completions(check.diagnostics, completions)]
+        )
         own = [write for write in listed.writes if write.path == plan.path]
         return Analysis(plan, source, own, plan.baseline.new(found) if plan.baseline else found)
 
@@ -131,14 +135,18 @@ def _notes_on_history(plan: Plan) -> list[Diagnostic]:
     return notes
 
 
-def _with_mends(found: list[Diagnostic], mends: list[Mend]) -> list[Diagnostic]:
-    """Each mend is one syntax error, in place of those that the added text caused."""
-    for mend in mends:
-        title = mend.message
+def _with_completions(found: list[Diagnostic], completions: list[Completion]) -> list[Diagnostic]:
+    """Each completion is one syntax error, in place of those that the added text caused."""
+    for completion in completions:
+        title = completion.message
         for each in list(found):
-            is_caused = each.path == mend.at.path and start_of(mend.at) <= start_of(each.location) <= mend.end
+            is_caused = (
+                each.path == completion.at.path and start_of(completion.at) <= start_of(each.location) <= completion.end
+            )
             if each.rule == "syntax-error" and is_caused:
                 found.remove(each)
-                title = title if mend.closes_quote else "the statement is not finished"
-        found.append(dataclasses.replace(of_problem(Problem("syntax-error", title, mend.at)), script=mend.at.path))
+                title = title if completion.closes_quote else "the statement is not finished"
+        found.append(
+            dataclasses.replace(of_problem(Problem("syntax-error", title, completion.at)), script=completion.at.path)
+        )
     return found

@@ -34,11 +34,15 @@ def register(commands: Commands) -> None:
             "--row-bytes",
             type=int,
             metavar="N",
-            help="a row's data for the WAL figures, without its header; default: from the types or statistics",
+            help="bytes of data in a row, for the WAL figures; default: from the types or statistics",
         )
         add("--all", action="store_true", help=f"list {listed}")
         if name == "check":
-            add("--hook", action="store_true", help="the paths are a commit's files: judge each in its own history")
+            add(
+                "--hook",
+                action="store_true",
+                help="the paths are a commit's files: check each after its earlier migrations",
+            )
             add("--since", metavar="GIT_REF", help="replay everything, but report only on files changed since GIT_REF")
             add("--baseline", metavar="FILE", help="report only findings that are not in FILE")
             add("--update-baseline", action="store_true", help="write the baseline, to accept today's findings")

@@ -11,7 +11,7 @@ def register(commands: Commands) -> None:
     rules = commands.add_parser("rules", help="list the rules")
     rules.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="default: text")
     rules.set_defaults(run=_rules)
-    profiles = commands.add_parser("profiles", help="list the profiles, or show the gates of some")
+    profiles = commands.add_parser("profiles", help="list the profiles, or show the conditions for batching of some")
     profiles.add_argument("names", nargs="*", metavar="NAME|FILE", help="a built-in profile or a TOML file")
     profiles.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     profiles.set_defaults(run=_profiles)

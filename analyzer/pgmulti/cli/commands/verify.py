@@ -26,7 +26,7 @@ def register(commands: Commands) -> None:
     add("--profile", metavar="NAME|FILE", help="default: that of the server's version")
     add("--format", choices=("text", "json"), default="text", help="default: text")
     add("--all", action="store_true", help="list the writes that agree too")
-    add("--allow-outside", action="store_true", help="also run what reaches outside the scratch database")
+    add("--allow-outside", action="store_true", help="also run statements that act outside the scratch database")
     parser.set_defaults(run=_run)
 
 
@@ -59,7 +59,7 @@ def _run(options: argparse.Namespace) -> int:
         if len(received) == 1:
             raise KeyboardInterrupt
 
-    # What is ignored, as under nohup, stays so.
+    # A signal that is ignored, as under nohup, stays ignored.
     handlers = {each: signal.signal(each, stop) for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN}
     try:
         result = verify(options.dsn, project, options.allow_outside)

@@ -1,4 +1,4 @@
-"""A comparison, and its totals."""
+"""The results of `compare`: each statement's verdict under each profile, and the totals."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -51,7 +51,7 @@ class Cell(NamedTuple):
 
 
 class Row(NamedTuple):
-    """`cells` are in the order of the comparison's profiles."""
+    """One write under every profile. `cells` are in the order of the comparison's profiles."""
 
     location: Location
     operation: str
@@ -65,7 +65,7 @@ class Row(NamedTuple):
 
 
 class Total(NamedTuple):
-    """`counts` follow COUNTS. The operation `all` sums up the others."""
+    """One operation's totals under a profile. `counts` follow COUNTS. The operation `all` sums up the others."""
 
     operation: str
     profile: str
@@ -81,6 +81,8 @@ class Cost(NamedTuple):
 
 
 class Comparison(NamedTuple):
+    """The whole result of `compare`."""
+
     profiles: tuple[str, ...]
     rows: tuple[Row, ...]
     errors: Mapping[str, tuple[Diagnostic, ...]]

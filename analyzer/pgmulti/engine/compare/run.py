@@ -1,4 +1,4 @@
-"""The same input under several profiles, lined up by statement."""
+"""`compare`: checks a project under several profiles, and lines the verdicts up by statement."""
 
 import bisect
 from collections.abc import Iterable, Sequence
@@ -17,7 +17,7 @@ from pgmulti_rules.profile import profile_names
 
 
 class _Key(NamedTuple):
-    """One statement may write to several tables."""
+    """What a row of the comparison is about. One statement may write to several tables."""
 
     location: Location
     operation: str

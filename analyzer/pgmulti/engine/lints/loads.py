@@ -26,7 +26,9 @@ _BLOCK = 8192
 _UNITS = {"": _BLOCK, "b": 1, "kb": 1 << 10, "mb": 1 << 20, "gb": 1 << 30, "tb": 1 << 40}
 
 
-class _Seen(NamedTuple):
+class _Load(NamedTuple):
+    """A write, its place, and the place of the script's own statement that led to it."""
+
     write: Write
     at: Location
     anchor: Location
@@ -35,31 +37,33 @@ class _Seen(NamedTuple):
 class _Inserts(NamedTuple):
     """The rows so far for one table and column list. `as_copy` says the saving, if there is one worth a note."""
 
-    first: _Seen
+    first: _Load
     rows: int
     as_copy: str | None
 
 
 class Loads:
+    """The lints on loading, for one migration."""
+
     def __init__(self, catalog: Catalog, profile: Profile) -> None:
         self._catalog = catalog
         self._profile = profile
-        self._syncs: dict[str, list[_Seen]] = {}
+        self._syncs: dict[str, list[_Load]] = {}
         self._inserts: dict[tuple[Id, tuple[str, ...]], _Inserts] = {}
         self._found: list[tuple[Diagnostic, Location]] = []
 
     def see(self, step: Executed, write: Write, judgement: Judgement, anchor: Location) -> None:
         if write.operation == "copy":
-            seen = _Seen(write, step.statement.location(), anchor)
-            self._found += self._disabled_triggers(seen, judgement)
+            load = _Load(write, step.statement.location(), anchor)
+            self._found += self._disabled_triggers(load, judgement)
             table = self._catalog.get(o.Relation, write.target_id)
             if table and table.row_security:
-                self._found += self._row_security(seen, table)
+                self._found += self._row_security(load, table)
             is_minimal = self._setting("wal_level") == "minimal"
             if table and is_minimal and (transaction := transaction_of_new_storage(self._catalog, table)):
-                self._syncs.setdefault(transaction, []).append(seen)
+                self._syncs.setdefault(transaction, []).append(load)
         elif isinstance(step.node, Modify) and len(step.node.query.rows) > 1 and judgement.table.verdict == "single":
-            self._insert(step.node, _Seen(write, step.statement.location(), anchor))
+            self._insert(step.node, _Load(write, step.statement.location(), anchor))
 
     def diagnostics(self) -> Iterator[tuple[Diagnostic, Location]]:
         yield from self._found
@@ -83,11 +87,11 @@ class Loads:
     def _setting(self, name: str) -> str:
         return str(setting(self._catalog, name)).strip("' ").lower()
 
-    def _row_security(self, seen: _Seen, table: o.Relation) -> Iterator[tuple[Diagnostic, Location]]:
+    def _row_security(self, load: _Load, table: o.Relation) -> Iterator[tuple[Diagnostic, Location]]:
         applies, role = row_security(self._catalog, table), current_role(self._catalog)
         if applies == "exempt":
             return
-        name = seen.write.target.name
+        name = load.write.target.name
         if applies == "applies":
             title = f"the server refuses COPY into {name}: it has row security, and no DDL seen exempts role {role}"
         else:
@@ -95,42 +99,42 @@ class Loads:
             unless = f"unless the role {owner}is a superuser or has BYPASSRLS"
             title = f"{name} has row security, so the server refuses COPY into it {unless}"
         diagnostic = Diagnostic(
-            location=seen.at,
+            location=load.at,
             rule="row-security",
             severity="warning" if applies == "applies" else "note",
             title=title,
             advice=RULES["row-security"].advice,
             tables=(name,),
         )
-        yield diagnostic, seen.anchor
+        yield diagnostic, load.anchor
 
-    def _disabled_triggers(self, seen: _Seen, judgement: Judgement) -> Iterator[tuple[Diagnostic, Location]]:
+    def _disabled_triggers(self, load: _Load, judgement: Judgement) -> Iterator[tuple[Diagnostic, Location]]:
         is_replica = self._setting("session_replication_role") == "replica"
         triggers = (
-            t for table in (seen.write.target, *seen.write.leaves) for t in table.triggers if isinstance(t, Trigger)
+            t for table in (load.write.target, *load.write.leaves) for t in table.triggers if isinstance(t, Trigger)
         )
-        silenced = {trigger.at: trigger for trigger in triggers if is_replica or not trigger.enabled}
+        not_firing = {trigger.at: trigger for trigger in triggers if is_replica or not trigger.enabled}
         causes = [
             r
             for r in judgement.table.reasons
-            if r.origin in silenced and r.rule in ("before-row-trigger", "partition-transition-table")
+            if r.origin in not_firing and r.rule in ("before-row-trigger", "partition-transition-table")
         ]
         if causes:
             how = "session_replication_role = replica" if is_replica else "disabling a trigger"
             diagnostic = Diagnostic(
-                location=seen.at,
+                location=load.at,
                 rule="disabled-trigger-blocks",
                 severity="note",
-                title=f"{how} does not let COPY into {seen.write.target.name} batch",
+                title=f"{how} does not let COPY into {load.write.target.name} batch",
                 advice="COPY only asks whether a trigger exists: drop it for the load and create it again after; "
                 "other sessions' rows miss it meanwhile",
                 sql=" ".join(dict.fromkeys(cause.sql for cause in causes)),
-                tables=(seen.write.target.name,),
+                tables=(load.write.target.name,),
             )
-            yield diagnostic, seen.anchor
+            yield diagnostic, load.anchor
 
-    def _insert(self, node: Modify, seen: _Seen) -> None:
-        catalog, table = self._catalog, self._catalog.get(o.Relation, seen.write.target_id)
+    def _insert(self, node: Modify, load: _Load) -> None:
+        catalog, table = self._catalog, self._catalog.get(o.Relation, load.write.target_id)
         if (
             table is None
             or table.name != node.table.name[-1]
@@ -145,7 +149,7 @@ class Loads:
         ):
             return
         columns = node.columns or tuple(column.name for column in table.columns[: len(node.query.rows[0])])
-        first, before, as_copy = self._inserts.get((table.id, columns)) or (seen, 0, None)
+        first, before, as_copy = self._inserts.get((table.id, columns)) or (load, 0, None)
         rows = before + len(node.query.rows)
         if before < _MANY_ROWS <= rows:
             as_copy = self._as_copy(table, columns)
@@ -161,7 +165,7 @@ class Loads:
             else ""
         )
 
-    def _sync_diagnostic(self, copies: list[_Seen]) -> Diagnostic:
+    def _sync_diagnostic(self, copies: list[_Load]) -> Diagnostic:
         size = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([kmgt]?b)?", self._setting("shared_buffers"))
         buffers = int(float(size[1]) * _UNITS[size[2] or ""] // _BLOCK) if size else (128 << 20) // _BLOCK
         assumed = "" if size else ", if shared_buffers is 128MB (pass --set shared_buffers=)"

@@ -1,4 +1,4 @@
-"""`lost-multi-insert`: the net effect of a file on which tables batch."""
+"""The lint `lost-multi-insert`: finds the tables that COPY batched into before a migration, and does not after it."""
 
 import bisect
 import collections
@@ -12,7 +12,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine.judge import judge, leaf_verdicts
-from pgmulti.engine.lints.reach import reached_relations
+from pgmulti.engine.lints.affected import affected_relations
 from pgmulti.engine.results import Diagnostic, Reason, Table
 from pgmulti.engine.wal.estimate import relation_wal
 from pgmulti.source.statement import Statement, contains
@@ -29,8 +29,8 @@ _NAMES_SHOWN = 5
 _Changes = list[tuple[o.Object | None, o.Object | None]]
 
 
-class _Trust(enum.Enum):
-    """What is taken to hold although it is in doubt. See `Catalog.as_seen`."""
+class _Assume(enum.Enum):
+    """How much is assumed of a table that is in doubt. See `Catalog.as_seen`."""
 
     NOTHING = enum.auto()
     WHAT_WAS_SEEN = enum.auto()
@@ -38,7 +38,7 @@ class _Trust(enum.Enum):
 
 
 class _State(NamedTuple):
-    """A table's audit: the verdict of each leaf by its id, and the rule and the place of each reason."""
+    """How a COPY into a table fares: the verdict of each leaf by its id, and the rule and the place of each reason."""
 
     leaves: dict[Id, str]
     blocked: set[Id]
@@ -50,6 +50,8 @@ class _State(NamedTuple):
 
 
 class _Loss(NamedTuple):
+    """A table that does not batch now, with its state before the migration."""
+
     relation: o.Relation
     now: Table
     before: _State | None
@@ -61,6 +63,8 @@ def is_bulk_loaded(name: str, patterns: Iterable[str]) -> bool:
 
 
 class LostBatching(NamedTuple):
+    """The lint, for one catalog. A loss in a table that fits `bulk_loaded` is more severe."""
+
     catalog: Catalog
     profile: Profile
     bulk_loaded: tuple[str, ...]
@@ -68,25 +72,25 @@ class LostBatching(NamedTuple):
     def since(self, mark: int) -> Iterator[tuple[Diagnostic, Location]]:
         """The findings on all that has changed since `mark`, each with the place of the file's statement behind it.
 
-        A table that is in doubt, before or after, is compared again with more taken on trust.
+        A table that is in doubt, before or after, is compared again with more assumed.
         """
         changes = self.catalog.changes_since(mark)
         tables: list[o.Relation] | None = None
-        for trust in _Trust:
-            comparison = _Comparison(self.catalog, self.profile, self.bulk_loaded, trust)
+        for assume in _Assume:
+            comparison = _Comparison(self.catalog, self.profile, self.bulk_loaded, assume)
             yield from comparison.since(mark, changes, comparison.affected(changes) if tables is None else tables)
             if not (tables := comparison.in_doubt):
                 return
 
 
 class _Comparison:
-    """Compares tables before and after a file. `in_doubt` gets those for which that settles nothing."""
+    """A comparison of tables before and after a migration. `in_doubt` gets those that it cannot decide."""
 
-    def __init__(self, catalog: Catalog, profile: Profile, bulk_loaded: tuple[str, ...], trust: _Trust) -> None:
+    def __init__(self, catalog: Catalog, profile: Profile, bulk_loaded: tuple[str, ...], assume: _Assume) -> None:
         self._catalog = catalog
         self._profile = profile
         self._bulk_loaded = bulk_loaded
-        self._trust = trust
+        self._assume = assume
         self.in_doubt: list[o.Relation] = []
 
     def since(self, mark: int, changes: _Changes, tables: list[o.Relation]) -> Iterator[tuple[Diagnostic, Location]]:
@@ -94,37 +98,37 @@ class _Comparison:
         audited = [(table, self._state(table)) for table in tables]
         blocked = {table.id: (table, state) for table, state in audited if state.blocked}
         new = {after.id for before, after in changes if after and not before}
-        holders = {(old.owner, old.name): old.id for old, _ in changes if isinstance(old, o.Relation)}
+        old_by_name = {(old.owner, old.name): old.id for old, _ in changes if isinstance(old, o.Relation)}
         replacements = {
-            key for key, (table, _) in blocked.items() if holders.get((table.owner, table.name), key) != key
+            key for key, (table, _) in blocked.items() if old_by_name.get((table.owner, table.name), key) != key
         }
-        born = (blocked.keys() & new) - replacements
-        befores = self._states_at(mark, [table for key, (table, _) in blocked.items() if key not in born])
-        kinds = {key: kind for key, before in befores.items() if (kind := _kind(blocked[key][1], before))}
-        if self._trust is _Trust.NOTHING:
+        created = (blocked.keys() & new) - replacements
+        earlier_states = self._states_at(mark, [table for key, (table, _) in blocked.items() if key not in created])
+        kinds = {key: kind for key, before in earlier_states.items() if (kind := _kind(blocked[key][1], before))}
+        if self._assume is _Assume.NOTHING:
             # Whether such a table batched before is told by what was seen of it.
             deferred = {key for key, kind in kinds.items() if kind == "unknown"}
-            deferred |= {key for key in born if blocked[key][0].kind == "unseen"}
-            born, kinds = born - deferred, {key: kind for key, kind in kinds.items() if key not in deferred}
+            deferred |= {key for key in created if blocked[key][0].kind == "unseen"}
+            created, kinds = created - deferred, {key: kind for key, kind in kinds.items() if key not in deferred}
         else:
             deferred = set()
         self.in_doubt = [
             table
             for table, state in audited
-            if table.id in deferred or (table.id not in kinds and table.id not in born and state.is_in_doubt)
+            if table.id in deferred or (table.id not in kinds and table.id not in created and state.is_in_doubt)
         ]
-        culprits = self._culprits(mark, [blocked[key] for key in kinds], replacements)
-        places = {key: culprit.location() for key in kinds if (culprit := culprits.get(key))}
-        parts = {key: self._parts(blocked[key][0]) for key in born}
+        causing = self._causing_statements(mark, [blocked[key] for key in kinds], replacements)
+        places = {key: statement.location() for key in kinds if (statement := causing.get(key))}
+        parts = {key: self._parts(blocked[key][0]) for key in created}
         authors = catalog.authors_since(mark, [part for each in parts.values() for part in each])
-        for key in sorted(born):
+        for key in sorted(created):
             table, state = blocked[key]
-            if at := _birthplace([author for each in parts[key] for author in authors[each]], state):
-                places[key], kinds[key] = at, "unknown" if table.kind == "unseen" else "born"
+            if at := _creating_statement([author for each in parts[key] for author in authors[each]], state):
+                places[key], kinds[key] = at, "unknown" if table.kind == "unseen" else "new"
         groups: dict[tuple[Location, str], list[_Loss]] = {}
         for key, at in places.items():
             table = blocked[key][0]
-            loss = _Loss(table, judge(self._audit(table), self._profile).table, befores.get(key))
+            loss = _Loss(table, judge(self._audit(table), self._profile).table, earlier_states.get(key))
             groups.setdefault((at, kinds[key]), []).append(loss)
         for (at, kind), losses in groups.items():
             for is_bulk in (True, False):
@@ -138,10 +142,10 @@ class _Comparison:
 
     def affected(self, changes: _Changes) -> list[o.Relation]:
         catalog = self._catalog
-        # A new schema is empty, so no name means anything else for it.
+        # A new schema is empty, so it changes what no name refers to.
         subjects = (each for old, new in changes for each in (old, new) if each and (old or type(new) is not o.Schema))
         reached: dict[Id, list[o.Relation]] = {}
-        for each in sorted(reached_relations(catalog, subjects)):
+        for each in sorted(affected_relations(catalog, subjects)):
             if relation := catalog.get(o.Relation, each):
                 *_, root = catalog.partition_ancestry(relation)
                 reached.setdefault(root.id, []).append(relation)
@@ -162,9 +166,9 @@ class _Comparison:
 
     def _audit(self, table: o.Relation, partitions: list[o.Relation] | None = None) -> Write:
         write = audit(self._catalog, table, partitions)
-        if self._trust is _Trust.NOTHING:
+        if self._assume is _Assume.NOTHING:
             return write
-        return as_seen(self._catalog, write, with_guesses=self._trust is _Trust.GUESSES)
+        return as_seen(self._catalog, write, with_guesses=self._assume is _Assume.GUESSES)
 
     def _state(self, table: o.Relation, partitions: list[o.Relation] | None = None) -> _State:
         write = self._audit(table, partitions)._replace(stable_signature=lambda code: "")
@@ -181,7 +185,7 @@ class _Comparison:
         return _State(verdicts, {key for key, verdict in verdicts.items() if verdict == "single"}, reasons)
 
     def _earlier(self, table: o.Relation) -> _State | None:
-        """A table that took over another's name is that table, to those who load it."""
+        """The state, in the rewound catalog, of the table that had this name: loaders know a table by its name."""
         found = self._catalog.named(o.Relation, table.owner, table.name) or self._catalog.get(o.Relation, table.id)
         return self._state(found) if found else None
 
@@ -192,27 +196,27 @@ class _Comparison:
             collections.deque(statements, maxlen=0)
             return {table.id: self._earlier(table) for table in tables}
 
-    def _culprits(
+    def _causing_statements(
         self, mark: int, blocked: list[tuple[o.Relation, _State]], replacements: set[Id]
     ) -> dict[Id, Statement | None]:
-        """Go back through the file. The culprit is the last statement before which today's blockers held less."""
+        """For each table, the last statement before which fewer of its present blockers applied."""
         catalog = self._catalog
         by_part: dict[Id, list[int]] = {}
         for position, (table, _) in enumerate(blocked):
             for part in self._parts(table):
                 by_part.setdefault(part, []).append(position)
-        culprits: dict[Id, Statement | None] = {}
+        causing: dict[Id, Statement | None] = {}
         with catalog.rewinding(mark) as statements:
-            while len(culprits) < len(blocked) and (step := next(statements, None)):
+            while len(causing) < len(blocked) and (step := next(statements, None)):
                 author, touched = step
-                ids = reached_relations(catalog, touched) | {subject.owner for subject in touched}
+                ids = affected_relations(catalog, touched) | {subject.owner for subject in touched}
                 for table, now in (blocked[position] for each in ids for position in by_part.get(each, ())):
-                    if table.id not in culprits:
+                    if table.id not in causing:
                         state = self._earlier(table)
                         takes_name = table.id in replacements and not catalog.named(o.Relation, table.owner, table.name)
                         if takes_name or not (state and now.blocked <= state.blocked and now.reasons & state.reasons):
-                            culprits[table.id] = author
-        return culprits
+                            causing[table.id] = author
+        return causing
 
     def _diagnostic(self, mark: int, at: Location, kind: str, losses: list[_Loss], is_bulk: bool) -> Diagnostic:
         names = [loss.now.target for loss in losses]
@@ -221,9 +225,9 @@ class _Comparison:
         )
         partly = "some partitions of " if all(loss.now.verdict == "mixed" for loss in losses) else ""
         title = f"this takes {partly}{listed} off the batched COPY path"
-        if kind == "born":
+        if kind == "new":
             title = f"COPY into {partly}the new table {listed} will go row by row"
-        severities: tuple[Severity, Severity] = ("note", "warning") if kind == "born" else ("warning", "error")
+        severities: tuple[Severity, Severity] = ("note", "warning") if kind == "new" else ("warning", "error")
         causes = tuple(cause for loss in losses for cause in _causes(loss, name_table=len(losses) > 1))
         inner = next((cause.origin for cause in causes if cause.origin and contains(at, cause.origin)), at)
         costs = [wal for loss in losses if (wal := relation_wal(self._catalog, loss.relation))]
@@ -231,7 +235,7 @@ class _Comparison:
         if worst:
             cost = f"{worst.single_bytes_per_row:,.0f} bytes of WAL a row in place of {worst.multi_bytes_per_row:,.0f}"
             title += f" ({'up to ' if len(costs) > 1 else ''}{cost})"
-        if self._trust is not _Trust.NOTHING:
+        if self._assume is not _Assume.NOTHING:
             title += f", assuming that {self._assumption(mark, losses[0].relation)}"
         return Diagnostic(
             # In a DO block, the inner statement says more.
@@ -244,7 +248,7 @@ class _Comparison:
         )
 
     def _assumption(self, mark: int, table: o.Relation) -> str:
-        if self._trust is _Trust.GUESSES:
+        if self._assume is _Assume.GUESSES:
             return "the name that is only known at run time is one of these"
         if doubt := self._first_doubt(table):
             return f"all the SQL that was read runs, and no other, since {doubt}"
@@ -261,8 +265,8 @@ class _Comparison:
         return next((each.reason.message for each in judgement.avoidable if each.is_doubt), None)
 
 
-def _birthplace(authors: list[Statement], state: _State) -> Location | None:
-    """The first statement that has one of the causes in it, or else the first of all."""
+def _creating_statement(authors: list[Statement], state: _State) -> Location | None:
+    """Where to report a new table: the first statement with one of the causes in it, or else the first of all."""
     causes = sorted(origin for _, origin in state.reasons if origin)
     for place in (author.location() for author in authors):
         position = bisect.bisect_left(causes, place[:3])
@@ -272,9 +276,9 @@ def _birthplace(authors: list[Statement], state: _State) -> Location | None:
 
 
 def _kind(now: _State, before: _State | None) -> str:
-    """Empty where nothing that batched, or may have, is blocked now."""
+    """Whether the table is new, has lost batching, or may have. Empty if no leaf that batched is blocked now."""
     if before is None:
-        return "born"
+        return "new"
     newly = now.blocked - before.blocked
     # A leaf that was not there is measured against the table as it was.
     previous = {before.leaves[leaf] for leaf in newly if leaf in before.leaves}

@@ -1,4 +1,4 @@
-"""`-- pgmulti: ignore[rule, ...] reason` and `ignore-file[...]`."""
+"""Applies the comments that suppress findings: `-- pgmulti: ignore[rule, ...] reason` and `ignore-file[...]`."""
 
 import difflib
 import re
@@ -17,7 +17,7 @@ _UNUSED = "unused-suppression"
 
 
 def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], directives: Iterable[Directive]) -> Iterator[Diagnostic]:
-    """One file's findings, each with the statement behind it, less those silenced; then the comments' own faults."""
+    """One file's findings, less those suppressed, and the faults in the comments themselves."""
     unused: dict[tuple[Directive, bool, str], bool] = {}
     for directive in dict.fromkeys(directives):
         parsed = re.fullmatch(_DIRECTIVE, directive.text)
@@ -41,7 +41,7 @@ def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], directives: Itera
         for line in [0] if whole_file else range(covers.line, covers.end_line + 1) if covers else ():
             by_line.setdefault((rule, directive.at.path, line), []).append((directive, whole_file, rule))
 
-    def is_silenced(diagnostic: Diagnostic, anchor: Location) -> bool:
+    def is_suppressed(diagnostic: Diagnostic, anchor: Location) -> bool:
         covering = [
             (directive, whole_file, rule)
             for place in (diagnostic.location, anchor)
@@ -52,14 +52,14 @@ def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], directives: Itera
         unused.update(dict.fromkeys(covering, False))
         return bool(covering)
 
-    yield from (diagnostic for diagnostic, anchor in found if not (by_line and is_silenced(diagnostic, anchor)))
+    yield from (diagnostic for diagnostic, anchor in found if not (by_line and is_suppressed(diagnostic, anchor)))
     for (directive, whole_file, rule), is_unused in list(unused.items()):
         if is_unused and rule != _UNUSED:
             message = f"there is no {rule} finding {'in this file' if whole_file else 'on the next statement'}"
             if not (whole_file or directive.covers):
                 message = "this comment silences nothing: it does not stand before a statement"
             diagnostic = of_problem(Problem(_UNUSED, message, directive.at))
-            if not is_silenced(diagnostic, directive.covers or directive.at):
+            if not is_suppressed(diagnostic, directive.covers or directive.at):
                 yield diagnostic
 
 

@@ -1,4 +1,4 @@
-"""Checks the TOML of a configuration. Keys may be added, never removed or changed."""
+"""Reads and validates the TOML of a configuration. Keys may be added, never removed or changed."""
 
 import difflib
 import os

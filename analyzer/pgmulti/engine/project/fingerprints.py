@@ -1,4 +1,4 @@
-"""Names for findings that outlast moved lines, reworded messages and a change of working directory.
+"""Fingerprints: ids for findings that survive moved lines, reworded messages and a change of working directory.
 
 Users keep these in baselines and in their CI's database: what goes into the hash must never change.
 """
@@ -14,7 +14,7 @@ from pgmulti.source.reading.files import STDIN
 
 
 def portable_path(path: str, root: str | os.PathLike[str]) -> str:
-    """The same on every machine, however the path was spelled."""
+    """The same on every machine, however the path was written."""
     if path == STDIN:
         return path
     real = os.path.realpath(path)

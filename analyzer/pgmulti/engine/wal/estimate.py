@@ -1,4 +1,4 @@
-"""What batching is worth: the WAL that a table's rows take, single and batched."""
+"""Estimates the WAL that a table's rows take, inserted one by one and in batches."""
 
 from collections.abc import Collection
 

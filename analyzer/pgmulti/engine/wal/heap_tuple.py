@@ -18,6 +18,8 @@ _SHORT_VARLENA = 127
 
 
 class Layout(NamedTuple):
+    """A tuple's length, and how well its columns' widths are known."""
+
     length: int
     widths: Widths
     assumed_columns: tuple[str, ...] = ()

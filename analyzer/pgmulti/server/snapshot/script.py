@@ -48,7 +48,7 @@ _PSQL_HEADER = r"""-- Prints a pgmulti catalog snapshot, and changes nothing. Fo
 
 
 class Timeouts(NamedTuple):
-    """In seconds; 0 is no limit."""
+    """lock_timeout and statement_timeout, in seconds; 0 is no limit."""
 
     lock: float
     statement: float

@@ -1,4 +1,4 @@
-"""Sets what the analyzer says of one statement beside the insert records that it wrote."""
+"""Compares the analyzer's verdicts on one statement with the insert records that it wrote to the WAL."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -33,12 +33,14 @@ FROM wanted ORDER BY name
 
 
 class Prediction(NamedTuple):
+    """The analyzer's verdict on one write."""
+
     operation: str
     table: Table
 
 
 class Relation(NamedTuple):
-    """`kind` and `persistence` are pg_class's letters. `lineage` names a partition and the tables above it."""
+    """A row of pg_class on the server. `lineage` names a partition and its ancestors."""
 
     name: str
     filenode: int
@@ -57,11 +59,11 @@ class Relation(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """`inserts` go by file node. `blind` says why they show nothing of the statement's own write."""
+    """What the WAL shows: `inserts` by relfilenode. `unobservable` says why they miss the statement's own write."""
 
     inserts: Mapping[int, Inserts]
     wal_level: str
-    blind: str = ""
+    unobservable: str = ""
 
 
 def find_relations(session: Connection, predictions: Sequence[Prediction], evidence: Evidence) -> list[Relation]:
@@ -74,13 +76,13 @@ def find_relations(session: Connection, predictions: Sequence[Prediction], evide
     ]
 
 
-def _said_of(prediction: Prediction, relation: Relation) -> Table | None:
+def _verdict_for(prediction: Prediction, relation: Relation) -> Table | None:
     whole = prediction.table
     if leaf := next((table for table in whole.partitions or (whole,) if table.target == relation.name), None):
         return leaf
     # The analyzer may know that there are partitions that it has not seen.
-    speaks_for_all = whole.verdict in ("unknown", "single") or not whole.partitions
-    return whole if whole.target in relation.lineage and speaks_for_all else None
+    covers_all = whole.verdict in ("unknown", "single") or not whole.partitions
+    return whole if whole.target in relation.lineage and covers_all else None
 
 
 def _combined(verdicts: set[Verdict]) -> Verdict | None:
@@ -98,27 +100,27 @@ def compare(
     views = {relation.name for relation in relations if relation.kind == "v"}
     shown: set[Prediction] = set()
     for relation in relations:
-        inserts = None if evidence.blind else evidence.inserts.get(relation.filenode)
+        inserts = None if evidence.unobservable else evidence.inserts.get(relation.filenode)
         if relation.kind in _NOT_COMPARED or not (inserts or relation.hidden_because):
             continue
-        said = {each: table for each in predictions if (table := _said_of(each, relation))}
+        verdicts = {each: table for each in predictions if (table := _verdict_for(each, relation))}
         # A view has no storage, so its write is whatever its INSTEAD OF trigger inserts.
-        said = said or {each: each.table for each in predictions if each.table.target in views}
-        shown.update(said)
-        predicted = _combined({table.verdict for table in said.values()})
+        verdicts = verdicts or {each: each.table for each in predictions if each.table.target in views}
+        shown.update(verdicts)
+        predicted = _combined({table.verdict for table in verdicts.values()})
         if predicted is None and gave_up:
             predicted = "unknown"
         outcome: Outcome
         if inserts is None:
             outcome, note = "not-observable", relation.hidden_because
         elif predicted == "unknown":
-            outcome, note = "unknown", "" if said else "the analyzer could not follow the statement"
+            outcome, note = "unknown", "" if verdicts else "the analyzer could not follow the statement"
         elif predicted in (inserts.verdict, "mixed"):
             # A block that writes to one table in both ways may have given one of them no rows.
             outcome, note = "agree", ""
         else:
-            outcome, note = "disagree", "" if said else "the analyzer lists no write to this table"
-        first = next(iter(said), None)
+            outcome, note = "disagree", "" if verdicts else "the analyzer lists no write to this table"
+        first = next(iter(verdicts), None)
         yield Comparison(
             location=at,
             operation=first.operation if first else None,
@@ -127,7 +129,7 @@ def compare(
             outcome=outcome,
             predicted=predicted,
             inserts=inserts or Inserts(),
-            reasons=tuple(dict.fromkeys(reason for table in said.values() for reason in table.reasons)),
+            reasons=tuple(dict.fromkeys(reason for table in verdicts.values() for reason in table.reasons)),
             note=note,
         )
     for operation, table in (each for each in predictions if each not in shown):
@@ -144,8 +146,8 @@ def compare(
 
 
 def _why_nothing(exists: bool, relations: Sequence[Relation], evidence: Evidence) -> str:
-    if evidence.blind:
-        return evidence.blind
+    if evidence.unobservable:
+        return evidence.unobservable
     if not exists:
         return "no table has this name once the statement has ended"
     if evidence.inserts.keys() - {relation.filenode for relation in relations}:

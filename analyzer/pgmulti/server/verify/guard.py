@@ -1,4 +1,4 @@
-"""The guard: finds, in a script's text, what reaches outside the scratch database. The fence sees to the rest."""
+"""Finds, in a script's text, what would act outside the scratch database. server_checks.py stops the rest."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -33,7 +33,7 @@ OUTSIDE_FUNCTIONS = (
     r"|pg_create_restore_point|autoprewarm_\w+"
 )
 _HOLDS_CODE = re.compile(r"do\b|create (?:or replace )?(?:function|procedure)\b")
-# The fence can add its checks to the first two. The others hold no code of the script's own.
+# The server-side checks can be added to the first two. The others hold no code of the script's own.
 _KNOWN_LANGUAGES = ("sql", "plpgsql", "c", "internal")
 _BEFORE_A_MESSAGE = ("raise", "debug", "log", "info", "notice", "warning", "exception")
 _LONGEST_HEAD = 8
@@ -47,7 +47,7 @@ def refusal(at: Location, what: str, more: int = 0) -> InputError:
     )
 
 
-def command_reach(command: MetaCommand) -> str | None:
+def command_outside_effect(command: MetaCommand) -> str | None:
     if command.name == "!":
         return "\\!"
     if command.name in ("c", "connect") and set(command.arguments) - {"-"}:
@@ -59,14 +59,14 @@ def command_reach(command: MetaCommand) -> str | None:
 
 
 def sql_reach(sql: str, strings_are_code: bool = False) -> str | None:
-    return next(_reaches(sql, strings_are_code), None)
+    return next(_outside_effects(sql, strings_are_code), None)
 
 
 def _head(found: list[Token], start: int) -> str:
     return " ".join("'" if token.kind == "string" else token.name for token in found[start : start + _LONGEST_HEAD])
 
 
-def _reaches(sql: str, strings_are_code: bool) -> Iterator[str]:
+def _outside_effects(sql: str, strings_are_code: bool) -> Iterator[str]:
     found = list(tokens(sql))
     previous = ";"
     for index, token in enumerate(found):
@@ -78,20 +78,20 @@ def _reaches(sql: str, strings_are_code: bool) -> Iterator[str]:
                     yield f"code in {body.language} hides whether it"
                 elif sql[body.start : body.end] != next(tokens(sql, body.start)).text:
                     # The body is continued over several literals, which are read one by one below.
-                    yield from _reaches(body.code, True)
+                    yield from _outside_effects(body.code, True)
             # In a CASE expression, THEN may be followed by a column named like a statement.
             end = token.end
             if token.name in ("copy", "grant", "revoke"):
                 end = next((each.start for each in found[index:] if each.text == ";"), len(sql))
-            yield from _statement_reaches(head, sql[token.start : end])
+            yield from _statement_effects(head, sql[token.start : end])
         elif token.text == "(" and re.fullmatch(OUTSIDE_FUNCTIONS, previous):
             yield f"{previous}()"
         elif token.kind == "string" and strings_are_code and previous not in _BEFORE_A_MESSAGE:
-            yield from _reaches(string_value(token.text), True)
+            yield from _outside_effects(string_value(token.text), True)
         previous = token.name
 
 
-def _statement_reaches(head: str, text: str) -> Iterator[str]:
+def _statement_effects(head: str, text: str) -> Iterator[str]:
     if found := re.match(OUTSIDE_STATEMENTS, head):
         yield found[0].upper()
     elif (end := copy_endpoint(text)) and end.kind != "stream":
@@ -113,7 +113,9 @@ def refuse_outside(scripts: Iterable[Source], variables: Mapping[str, str]) -> N
             found.append((statement.location(), what))
 
     for source in scripts:
-        for event in read_script(source, variables, Live(lambda command: note(command.line, command_reach(command)))):
+        for event in read_script(
+            source, variables, Live(lambda command: note(command.line, command_outside_effect(command)))
+        ):
             if isinstance(event, Generated):
                 note(event.query, sql_reach(event.query.sql, strings_are_code=True))
             elif isinstance(event, Statement):

@@ -1,4 +1,4 @@
-"""The code inside a statement: finds the bodies of routines and DO blocks, and adds the fence's checks to them."""
+"""Finds the bodies of routines and DO blocks in a statement, and adds the server-side checks to them."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -15,7 +15,7 @@ from pgmulti.server.verify.connection import connected_anywhere, connected_exact
 from pgmulti.server.verify.guard import refuse_outside
 from pgmulti.server.verify.scratch_database import retain_wal, scratch_database
 from pgmulti.server.verify.script import Bench
-from pgmulti.server.verify.server_checks import Fence
+from pgmulti.server.verify.server_checks import ServerChecks
 from pgmulti.server.verify.session import apply_settings
 from pgmulti.server.verify.wal_reader import Connection, Wal, one_row
 from pgmulti.source.errors import InputError
@@ -54,7 +54,7 @@ def verify(dsn: str, project: Project, allow_outside: bool = False) -> Verificat
                     wal=wal,
                     flusher=flusher,
                     options=project.options._replace(profile=chosen, settings={**server_settings(flusher), **given}),
-                    fence=None if allow_outside else Fence(flusher),
+                    fence=None if allow_outside else ServerChecks(flusher),
                     result=result,
                     late_settings=late_settings,
                 ).run(scripts)

@@ -17,7 +17,7 @@ from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
 from pgmulti.server.verify import guard
 from pgmulti.server.verify.comparison import FIRST_USER_ID, Evidence, Prediction, compare, find_relations
-from pgmulti.server.verify.server_checks import Fence
+from pgmulti.server.verify.server_checks import ServerChecks
 from pgmulti.server.verify.session import Session
 from pgmulti.server.verify.wal_reader import Connection, Wal
 from pgmulti.server.verify.wal_records import WalError
@@ -50,7 +50,7 @@ class Bench:
     wal: Wal
     flusher: Connection
     options: Options
-    fence: Fence | None
+    fence: ServerChecks | None
     result: Verification
     late_settings: Mapping[str, str] = field(default_factory=dict)
 
@@ -175,7 +175,7 @@ class _ScriptRun:
 
     def _command(self, command: MetaCommand) -> None:
         if not self._undecided:
-            self._guard(command.line, guard.command_reach(command))
+            self._guard(command.line, guard.command_outside_effect(command))
             self._session.run_command(command)
 
     def _guard(self, statement: Statement, reach: str | None) -> None:
@@ -240,7 +240,9 @@ class _ScriptRun:
             evidence = Evidence(ours, bench.wal.level)
         # The WAL holds only the second step, which inserts the difference row by row.
         if re.match(_CONCURRENT_REFRESH, statement.sql) and any(each.table.verdict == "multi" for each in predictions):
-            evidence = evidence._replace(blind="a concurrent refresh fills a temporary table, which writes no WAL")
+            evidence = evidence._replace(
+                unobservable="a concurrent refresh fills a temporary table, which writes no WAL"
+            )
         # Only then is the session asked: a query after BEGIN would make a SET TRANSACTION fail.
         if predictions or evidence.inserts:
             relations = [] if session.has_failed else find_relations(session.connection, predictions, evidence)

@@ -1,4 +1,4 @@
-"""The fence: checks that run on the server, and stop what the guard cannot see in a script's text.
+"""Checks that run on the server, and stop what guard.py cannot see in a script's text.
 
 `may_commit` runs before each commit, and fails if the transaction wrote to a shared catalog. `checked` sees assembled
 SQL just before it runs, since no rollback undoes a COPY to a file or a call of dblink.
@@ -15,7 +15,7 @@ from pgmulti.server.verify.routine_bodies import QUERY_RUNNERS, Edit, edited, st
 from pgmulti.server.verify.wal_reader import Connection, one_row
 from pgmulti.source.errors import InputError
 
-# query_canceled is the one error that EXCEPTION WHEN OTHERS lets through. SCHEMA marks the error as the fence's.
+# query_canceled is the one error that EXCEPTION WHEN OTHERS lets through. SCHEMA marks the error as ours.
 _FUNCTIONS = r"""
 CREATE SCHEMA {schema};
 GRANT USAGE ON SCHEMA {schema} TO PUBLIC;
@@ -90,16 +90,19 @@ _ROLLS_BACK = re.compile(r"(?:rollback|abort)\b(?!(?: work| transaction)? to\b| 
 
 
 @dataclass(frozen=True)
-class FencedQuery:
-    """The text to send, and where the session must run the fence's check in the same transaction."""
+class CheckedQuery:
+    """The text to send, and where the session must run the commit check in the same transaction."""
 
     text: str
     check_before: bool = False
     check_after: bool = False
 
 
-class Fence:
-    """Its functions live in a schema named like the scratch database, so in any other database no commit succeeds."""
+class ServerChecks:
+    """The checks on the server.
+
+    Their functions are in a schema named like the scratch database, so in any other database no commit succeeds.
+    """
 
     def __init__(self, scratch: Connection) -> None:
         self._schema = scratch.info.dbname
@@ -114,11 +117,11 @@ class Fence:
         scratch.execute(sql.SQL(_FUNCTIONS).format(schema=sql.Identifier(self._schema), **values))
 
     def refused(self, error: psycopg.Error) -> str | None:
-        """What the fence stopped, if `error` is its doing."""
+        """What the checks stopped, if `error` is theirs."""
         is_ours = isinstance(error, psycopg.errors.QueryCanceled) and error.diag.schema_name == self._schema
         return error.diag.message_primary if is_ours else None
 
-    def prepare(self, text: str, in_transaction: bool, has_failed: bool) -> FencedQuery:
+    def prepare(self, text: str, in_transaction: bool, has_failed: bool) -> CheckedQuery:
         """`text` with its checks, for a session in the given state. Several statements stay one query."""
         text = with_checks(text, self._schema)
         found = statements(text)
@@ -136,7 +139,7 @@ class Fence:
                 commits_implicitly = not in_transaction
             has_failed = False
         if len(found) == 1:
-            return FencedQuery(text, check_before=bool(edits), check_after=commits_implicitly)
+            return CheckedQuery(text, check_before=bool(edits), check_after=commits_implicitly)
         if commits_implicitly:
             edits.append((found[-1][-1].end, found[-1][-1].end, f"; {self.check}"))
-        return FencedQuery(edited(text, edits))
+        return CheckedQuery(edited(text, edits))

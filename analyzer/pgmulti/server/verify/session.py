@@ -13,7 +13,7 @@ from psycopg.pq import TransactionStatus
 from psycopg.pq.abc import PGresult
 
 from pgmulti.server.verify.connection import connected_exactly, dsn_like, is_pooled, run_before_one_commit
-from pgmulti.server.verify.server_checks import Fence
+from pgmulti.server.verify.server_checks import ServerChecks
 from pgmulti.server.verify.wal_reader import Connection
 from pgmulti.source.errors import InputError
 from pgmulti.source.lexer import tokens
@@ -30,9 +30,11 @@ def apply_settings(connection: Connection, settings: Mapping[str, str]) -> None:
 
 
 class Session:
-    """`folder` is where `\\copy` looks for files."""
+    """One script's connection. `folder` is where `\\copy` looks for files."""
 
-    def __init__(self, dsn: str, stack: contextlib.ExitStack, fence: Fence | None, settings: Mapping[str, str]) -> None:
+    def __init__(
+        self, dsn: str, stack: contextlib.ExitStack, fence: ServerChecks | None, settings: Mapping[str, str]
+    ) -> None:
         self.folder = ""
         self._result: PGresult | None = None
         self._stack = stack
@@ -75,7 +77,7 @@ class Session:
         else:
             self._run_fenced(self._fence, sql, data, client_end)
 
-    def _run_fenced(self, fence: Fence, sql: str, data: str, client_end: Endpoint | None) -> None:
+    def _run_fenced(self, fence: ServerChecks, sql: str, data: str, client_end: Endpoint | None) -> None:
         query = fence.prepare(sql, self.in_transaction, self.has_failed)
         if query.check_before:
             with self._rolled_back_on_error():

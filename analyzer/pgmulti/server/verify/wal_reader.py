@@ -23,7 +23,7 @@ def lsn(text: str) -> int:
 
 
 class Wal:
-    """`reader` is connected to the database of the DSN, since a grant on a function holds in one database only."""
+    """A server's WAL. `reader` is connected to the DSN's database, since a grant on a function holds in only one."""
 
     def __init__(self, reader: Connection) -> None:
         self._reader = reader

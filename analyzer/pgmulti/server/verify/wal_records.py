@@ -21,6 +21,8 @@ class WalError(Exception):
 
 
 class Layout(NamedTuple):
+    """The server's version and build constants, which decide how its WAL is laid out."""
+
     major: int
     page_size: int
     segment_size: int
@@ -31,6 +33,8 @@ class Layout(NamedTuple):
 
 
 class Storage(NamedTuple):
+    """A relation's file, as a WAL record names it."""
+
     database: int
     filenode: int
 

@@ -1,4 +1,4 @@
-"""Which relations a change to the catalog can take off the batched path."""
+"""Finds the relations whose verdict a change to the catalog can affect."""
 
 from collections.abc import Iterable
 
@@ -6,19 +6,19 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
 
-# A change to one of these can reach a table that the statement does not name.
+# A change to one of these can affect a table that the statement does not name.
 _INDIRECT = (o.Function, o.Type, o.Operator, o.Cast, o.Server, o.Schema)
 
 
-def reached_relations(catalog: Catalog, changed: Iterable[o.Object]) -> set[Id]:
+def affected_relations(catalog: Catalog, changed: Iterable[o.Object]) -> set[Id]:
     """What a trigger's function does decides nothing, so only defaults, domains and servers lead to a table."""
-    reached: set[Id] = set()
+    affected: set[Id] = set()
     pending: list[o.Object] = []
     for subject in changed:
         if isinstance(subject, _INDIRECT):
             pending.append(subject)
         elif isinstance(subject, (o.Relation, o.Trigger)):
-            reached.add(subject.owner if isinstance(subject, o.Trigger) else subject.id)
+            affected.add(subject.owner if isinstance(subject, o.Trigger) else subject.id)
     seen: set[tuple[Id, str]] = set()
     has_all_functions = False
     while pending:
@@ -27,13 +27,13 @@ def reached_relations(catalog: Catalog, changed: Iterable[o.Object]) -> set[Id]:
             continue
         seen.add((subject.id, subject.name))
         if isinstance(subject, (o.Operator, o.Cast, o.Schema)) and not has_all_functions:
-            # A body in quotes is bound late, and may use these without a word for them.
+            # A function body in quotes is bound when it runs, and may use these without naming them.
             pending += catalog.all(o.Function)
             has_all_functions = True
         for user in () if isinstance(subject, o.Schema) else catalog.users(subject.id):
             if isinstance(user, o.Relation):
-                reached.add(user.id)
+                affected.add(user.id)
             elif isinstance(user, _INDIRECT):
                 pending.append(user)
         pending += catalog.bodies_naming(subject.name)
-    return reached
+    return affected
