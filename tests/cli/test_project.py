@@ -43,17 +43,17 @@ def test_compare_agrees_with_check_on_a_named_migration(project):
 
 def test_coverage_takes_the_configured_paths_profile_and_excludes(project):
     everything = output(project, "coverage")
-    assert (everything["profile"], everything["writes"]) == ("pg16", 3)
-    assert output(project, "coverage", "db/2_load.sql")["writes"] == 2
+    assert (everything["profile"], everything["write_count"]) == ("pg16", 3)
+    assert output(project, "coverage", "db/2_load.sql")["write_count"] == 2
     configure(project, 'excludes = ["2_*"]')
-    assert output(project, "coverage")["writes"] == 1
+    assert output(project, "coverage")["write_count"] == 1
 
 
 def test_a_file_that_a_migration_includes_is_judged_there_by_every_command(project):
     (project / "part.sql").write_text("COPY slow (a) FROM 'f';")
     (project / "db/3_more.sql").write_text("COPY fast FROM 'f';\n\\ir ../part.sql\nDROP TABLE slow;")
     assert [each["verdict"] for each in output(project, "check", "part.sql")["writes"]] == ["single"]
-    assert output(project, "coverage", "part.sql")["writes"] == 1
+    assert output(project, "coverage", "part.sql")["write_count"] == 1
     assert "volatile-default" in run("compare", "part.sql", cwd=project).stdout
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from pgmulti.server.verify.guard import sql_reach
+from pgmulti.server.verify.guard import sql_outside_effect
 from support.cases import all_cases
 from support.command_line import ENVIRONMENT, PROGRAM, ROOT, refusal, run
 from support.postgres import Installation, Server, running
@@ -204,7 +204,7 @@ def test_input_options(newest_server: Server, tmp_path: Path) -> None:
     ],
 )
 def test_the_guard_sees(sql: str) -> None:
-    assert sql_reach(sql)
+    assert sql_outside_effect(sql)
 
 
 @pytest.mark.parametrize(
@@ -219,7 +219,7 @@ def test_the_guard_sees(sql: str) -> None:
     ],
 )
 def test_the_guard_lets_pass(sql: str) -> None:
-    assert sql_reach(sql) is None
+    assert sql_outside_effect(sql) is None
 
 
 @pytest.mark.parametrize(
@@ -373,3 +373,16 @@ def test_the_transactions_of_psql(newest_server: Server, tmp_path: Path, script:
     with newest_server.scratch() as database:
         newest_server.run("psql", "-Xq", "-f", "a.sql", database, check=False, cwd=tmp_path)
         assert newest_server.psql("SELECT count(*) FROM t", database).stdout == f"{rows_left}\n"
+
+
+def test_the_configured_history_runs_first_and_only_the_named_file_is_compared(newest_server, tmp_path):
+    files = {"pgmulti.toml": 'paths = ["m"]\n', "m/1.sql": f"{TABLE}{LOAD}", "m/2.sql": LOAD}
+    result = verify(newest_server, "", "m/2.sql", cwd=write_files(tmp_path, files))
+    assert seen(result, "path", "outcome") == [("m/2.sql", "agree")]
+
+
+def test_a_configured_snapshot_is_refused_before_connecting(nowhere, tmp_path):
+    files = {"pgmulti.toml": 'schema = ["s.json"]\n', "s.json": '{"server_version": 180000, ', "a.sql": LOAD}
+    done = run("verify", "--dsn", nowhere, "a.sql", cwd=write_files(tmp_path, files))
+    assert done.returncode == 2
+    assert "s.json: a server cannot run a snapshot" in done.stderr

@@ -64,7 +64,7 @@ def roles(server: Server) -> Iterator[None]:
 @pytest.fixture
 def no_text_checks(monkeypatch: pytest.MonkeyPatch) -> None:
     """Leaves the check before each commit to stand alone."""
-    monkeypatch.setattr(guard, "sql_reach", lambda *_, **__: None)
+    monkeypatch.setattr(guard, "sql_outside_effect", lambda *_, **__: None)
     for pattern in ("statement", "call"):
         monkeypatch.setitem(server_checks._PATTERNS, pattern, "(matches nothing)")
 

@@ -58,7 +58,7 @@ def command_outside_effect(command: MetaCommand) -> str | None:
     return None
 
 
-def sql_reach(sql: str, strings_are_code: bool = False) -> str | None:
+def sql_outside_effect(sql: str, strings_are_code: bool = False) -> str | None:
     return next(_outside_effects(sql, strings_are_code), None)
 
 
@@ -117,8 +117,8 @@ def refuse_outside(scripts: Iterable[Source], variables: Mapping[str, str]) -> N
             source, variables, Live(lambda command: note(command.line, command_outside_effect(command)))
         ):
             if isinstance(event, Generated):
-                note(event.query, sql_reach(event.query.sql, strings_are_code=True))
+                note(event.query, sql_outside_effect(event.query.sql, strings_are_code=True))
             elif isinstance(event, Statement):
-                note(event, sql_reach(event.sql))
+                note(event, sql_outside_effect(event.sql))
     if found:
         raise refusal(*found[0], more=len(found) - 1)

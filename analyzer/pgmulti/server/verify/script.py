@@ -178,9 +178,9 @@ class _ScriptRun:
             self._guard(command.line, guard.command_outside_effect(command))
             self._session.run_command(command)
 
-    def _guard(self, statement: Statement, reach: str | None) -> None:
-        if reach and self._bench.fence:
-            raise guard.refusal(statement.location(), reach)
+    def _guard(self, statement: Statement, effect: str | None) -> None:
+        if effect and self._bench.fence:
+            raise guard.refusal(statement.location(), effect)
 
     def _statement(self, statement: Statement, event: e.Event) -> Iterator[e.Event]:
         session, self._live.row = self._session, {}
@@ -211,7 +211,7 @@ class _ScriptRun:
     def _send(self, statement: Statement, sql: str, data: str = "") -> bool:
         if fence := self._bench.fence:
             # Again, for the text that `\gset` and `\gexec` only now reveal.
-            self._guard(statement, guard.sql_reach(sql))
+            self._guard(statement, guard.sql_outside_effect(sql))
         at = statement.location()
         try:
             self._session.send(sql, data, copy_endpoint(statement.text) if statement.text[:1] == "\\" else None)
