@@ -50,6 +50,18 @@ def test_the_profile_example(tmp_path: Path) -> None:
     assert verdicts("-", "--profile", tmp_path / "ours.toml", sql=sql) == ["multi", "single"]
 
 
+def test_the_uncertainty_example() -> None:
+    [sql] = blocks("docs/internals/architecture.md", "sql")
+    assert verdicts("-", sql=sql) == ["unknown", "multi"]
+
+
+def test_the_code_that_the_architecture_page_names_exists() -> None:
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/internals/architecture.md").read_text())
+    folders = [ROOT / folder for folder in ("analyzer", "rules", "tests")]
+    paths = [f"{path}{'/' if path.is_dir() else ''}" for folder in folders for path in folder.rglob("*")]
+    assert named and [name for name in named if not any(path.endswith(f"/{name}") for path in paths)] == []
+
+
 @pytest.mark.parametrize("command", ["check", "tables"])
 def test_every_option_is_documented(command: str) -> None:
     page = (ROOT / "docs/usage.md").read_text() + (ROOT / "docs/configuration.md").read_text()
