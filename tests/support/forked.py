@@ -9,10 +9,18 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+import pgmulti
 from pgmulti.cli import program
 
+_PACKAGE = Path(pgmulti.__file__).parent
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["pgmulti.cli", "pglast", "concurrent.futures.thread"])
+# The command loads its modules only as it needs them. The language server runs in a process of its own.
+_MODULES = [
+    ".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts)
+    for path in sorted(_PACKAGE.rglob("[a-z]*.py"))
+    if path.parent.name != "lsp"
+]
+_CONTEXT.set_forkserver_preload([*_MODULES, "concurrent.futures.thread"])
 
 
 def run_forked(
