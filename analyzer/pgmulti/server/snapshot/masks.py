@@ -1,6 +1,6 @@
 """The SQL with which the server masks the secrets in a snapshot, so that they never leave it.
 
-snapshot_masks.sql cuts each text into code, strings and comments, and searches only the last two. It lays the strings
+masks.sql cuts each text into code, strings and comments, and searches only the last two. It lays the strings
 end to end, with a mark between each two, so that a secret is found even where it is put together from several.
 Quotes and format() specifiers inside a secret stay, so the SQL still parses. The patterns are PostgreSQL's, which
 take the longest match. None looks behind, since the server would rescan the text from its start for each match.
@@ -127,6 +127,6 @@ _FRAGMENTS = {
 
 def masked_line() -> str:
     """An expression that gives the column `line` without its secrets."""
-    with open(os.path.join(os.path.dirname(__file__), "snapshot_masks.sql"), encoding="utf-8") as file:
+    with open(os.path.join(os.path.dirname(__file__), "masks.sql"), encoding="utf-8") as file:
         template = f"CASE WHEN line ~* @may_hold_secret@ THEN (\n{file.read()}) ELSE line END"
     return re.sub(r"@(\w+)@", lambda name: _FRAGMENTS[name[1]], template)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pgmulti.server.snapshot.masks import masked_line
 
-# What the catalogs gained, by the name that snapshot.sql uses: the first version, the SQL from then on, and before.
+# What the catalogs gained, by the name that query.sql uses: the first version, the SQL from then on, and before.
 _BY_VERSION = {
     "parent_constraint": (11, "conparentid", "0"),
     "generated": (12, "attgenerated", "''::text"),
@@ -74,7 +74,7 @@ def fragments_query() -> str:
 
 
 def main_query() -> str:
-    with open(os.path.join(os.path.dirname(__file__), "snapshot.sql"), encoding="utf-8") as file:
+    with open(os.path.join(os.path.dirname(__file__), "query.sql"), encoding="utf-8") as file:
         return file.read().rstrip().replace("@masked_line@", masked_line())
 
 
