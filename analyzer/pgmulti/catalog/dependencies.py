@@ -1,12 +1,7 @@
 """What each object depends on."""
 
-import functools
-from operator import attrgetter
-
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id, Stored, depended_on
-
-_TYPE, _DEFAULT, _USES = map(attrgetter, ("type", "default", "uses"))
 
 
 def _stored(*expressions: Stored | None) -> set[Id]:
@@ -14,12 +9,8 @@ def _stored(*expressions: Stored | None) -> set[Id]:
 
 
 def _ids(ids: set[Id]) -> set[Id]:
-    return set(filter(None, map(_droppable, ids)))
-
-
-@functools.lru_cache(maxsize=1 << 14)
-def _droppable(used: Id) -> Id:
-    return depended_on(used) if used[:1] in (o.USER_MARK, "?") else ""
+    """The objects among them that can be dropped, which leaves out the built-ins."""
+    return {depended_on(used) for used in ids if used[:1] in (o.USER_MARK, "?")}
 
 
 def _wholes(subject: o.Object) -> set[Id]:
@@ -83,7 +74,7 @@ def uses(subject: o.Object) -> set[Id]:
     """Everything that the object or one of its columns or constraints depends on."""
     ids = _supports(subject)
     if type(subject) is o.Relation:
-        ids.update(map(_TYPE, subject.columns), *map(_USES, filter(None, map(_DEFAULT, subject.columns))))
+        ids.update([each.type for each in subject.columns], _stored(*(each.default for each in subject.columns)))
     if type(subject) is o.Relation or type(subject) is o.Type:
-        ids.update(*map(_USES, subject.constraints))
+        ids.update(*(constraint.uses for constraint in subject.constraints))
     return _ids(ids)

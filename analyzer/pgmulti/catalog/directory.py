@@ -13,22 +13,12 @@ class Directory:
         # Kind, then name, then owner, to the ids, oldest first.
         self.by_name: dict[type, dict[str, dict[Id, list[Id]]]] = {kind: {} for kind in o.KINDS}
         self.by_owner: dict[type, dict[Id, set[Id]]] = {kind: {} for kind in o.KINDS}
-        # At least the names that several relations have.
-        self.shared_names: set[str] = set()
 
     def add(self, subject: o.Object) -> None:
         object_id, owner, name = subject[:3]
         by_name, by_owner = self.by_name[type(subject)], self.by_owner[type(subject)]
-        if name in by_name:
-            bisect.insort(by_name[name].setdefault(owner, []), object_id)
-            if type(subject) is o.Relation:
-                self.shared_names.add(name)
-        else:
-            by_name[name] = {owner: [object_id]}
-        if owner in by_owner:
-            by_owner[owner].add(object_id)
-        else:
-            by_owner[owner] = {object_id}
+        bisect.insort(by_name.setdefault(name, {}).setdefault(owner, []), object_id)
+        by_owner.setdefault(owner, set()).add(object_id)
 
     def remove(self, subject: o.Object) -> None:
         object_id, owner, name = subject[:3]
@@ -39,8 +29,6 @@ class Directory:
             del owners[owner]
         if not owners:
             del by_name[name]
-            if type(subject) is o.Relation:
-                self.shared_names.discard(name)
         by_owner[owner].remove(object_id)
         if not by_owner[owner]:
             del by_owner[owner]

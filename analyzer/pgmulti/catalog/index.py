@@ -18,27 +18,20 @@ class Index:
         self.ids: dict[Hashable, set[Id]] = {}
         self.position = position
         self._keys_of = keys_of
-        self.keys: dict[Id, Collection[Hashable]] = {}
+        self._keys: dict[Id, set[Hashable]] = {}
 
     def update(self, changed: Iterable[Id], objects: Mapping[Id, o.Object]) -> None:
-        ids, known, keys_of = self.ids, self.keys, self._keys_of
         for object_id in changed:
-            now = keys_of(objects[object_id]) if object_id in objects else ()
-            if object_id in known:
-                if (before := known[object_id]) == now:
-                    continue
-                del known[object_id]
-                for key in set(before).difference(now):
-                    ids[key].remove(object_id)
-                    if not ids[key]:
-                        del ids[key]
+            before = self._keys.pop(object_id, set())
+            now = set(self._keys_of(objects[object_id])) if object_id in objects else set()
+            for key in before - now:
+                self.ids[key].remove(object_id)
+                if not self.ids[key]:
+                    del self.ids[key]
+            for key in now - before:
+                self.ids.setdefault(key, set()).add(object_id)
             if now:
-                known[object_id] = now
-                for key in now:
-                    if key in ids:
-                        ids[key].add(object_id)
-                    else:
-                        ids[key] = {object_id}
+                self._keys[object_id] = now
 
 
 def link_keys(subject: o.Object) -> list[Hashable]:

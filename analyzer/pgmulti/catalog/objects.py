@@ -123,10 +123,7 @@ class Relation(NamedTuple):
         return None
 
     def constraint(self, name: str) -> Constraint | None:
-        for constraint in self.constraints:
-            if constraint.name == name:
-                return constraint
-        return None
+        return next((each for each in self.constraints if each.name == name), None)
 
     def gap(self, aspect: Aspect) -> Unknown | None:
         """Why this aspect of the relation may be incomplete or wrong."""

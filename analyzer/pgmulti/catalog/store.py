@@ -69,7 +69,7 @@ class Catalog:
         self._last_id = 0
         self._is_as_seen = self._takes_guesses = False
         self._directory = Directory()
-        self.by_name, self.shared_names = self._directory.by_name, self._directory.shared_names
+        self.by_name = self._directory.by_name
         self.find: Callable[[Id], o.Object | None] = self._objects.get
         # `_links` is always up to date. The other indexes catch up with `_changed` when they are read.
         self._links = Index(link_keys)
@@ -242,13 +242,10 @@ class Catalog:
         """The objects of a kind, oldest first: all, or those of an owner, or those of an owner with a name."""
         by_owner = self._directory.by_owner[kind]
         if owner is None:
-            return self._sorted(itertools.chain(*by_owner.values())) if by_owner else []
-        if owner not in by_owner:
-            return []
+            return self._sorted(itertools.chain(*by_owner.values()))
         if name is None:
-            return self._sorted(by_owner[owner])
-        owners = self.by_name[kind].get(name)
-        return self._sorted(owners[owner]) if owners and owner in owners else []
+            return self._sorted(by_owner[owner]) if owner in by_owner else []
+        return self._sorted(self.by_name[kind].get(name, {}).get(owner, ()))
 
     def named(self, kind: Class[Kind], owner: Id, name: str) -> Kind | None:
         owners = self.by_name[kind].get(name)
@@ -301,16 +298,11 @@ class Catalog:
 
     # Partitions and inheritance
 
-    def has_children(self, relation: o.Relation) -> bool:
-        return relation.id in self._links.ids
-
     def children(self, relation: o.Relation) -> list[o.Relation]:
         return self._linked(relation.id)
 
     def family(self, relation: o.Relation) -> list[o.Relation]:
         """The relation and its partitions or children at any depth, each once."""
-        if relation.id not in self._links.ids:
-            return [relation]
         found, pending = {}, [relation]
         while pending:
             current = pending.pop()
@@ -379,9 +371,7 @@ class Catalog:
             self._notes[kind][key] = new
         if kind is n.Connection and old != new:
             self.cast_memo.clear()
-        if kind in (n.Connection, n.AmbiguousNames, n.PlaceholderNames) or (
-            kind is n.Setting and key[1] in _NAME_LOOKUP_SETTINGS
-        ):
+        if kind is n.Connection or (kind is n.Setting and key[1] in _NAME_LOOKUP_SETTINGS):
             self.path_memo.clear()
 
 

@@ -30,8 +30,7 @@ class NewStorage:
         tables = self._levels[-1][1]
         if draft.created:
             tables.add(draft.created.id)
-        if draft.rewrites:
-            tables.update(rewrite.table for rewrite in draft.rewrites)
+        tables.update(rewrite.table for rewrite in draft.rewrites)
         if type(node) is s.Truncate:
             tables.update(
                 t for t in _truncated(draft.catalog, node) if draft.catalog.relation(t).kind not in _WITHOUT_STORAGE

@@ -40,11 +40,9 @@ def by_search_path(derive: Callable[[Catalog], Derived]) -> Callable[[Catalog], 
 
     @functools.wraps(derive)
     def kept(catalog: Catalog) -> Derived:
-        try:
-            return catalog.path_memo[derive]  # type: ignore[no-any-return]
-        except KeyError:
-            answer = catalog.path_memo[derive] = derive(catalog)
-            return answer
+        if derive not in catalog.path_memo:
+            catalog.path_memo[derive] = derive(catalog)
+        return catalog.path_memo[derive]  # type: ignore[no-any-return]
 
     return kept
 
@@ -140,12 +138,8 @@ def may_mean_another(catalog: Catalog, kind: type[o.Relation | o.Type | o.Functi
 
 def hides_a_relation(catalog: Catalog, name: str) -> bool:
     """Whether a name without a schema fits several relations on the search path."""
-    owners, count = catalog.by_name[o.Relation].get(name), 0
-    if owners:
-        for schema in _relation_path(catalog):
-            if schema in owners:
-                count += len(owners[schema])
-    return count > 1
+    owners = catalog.by_name[o.Relation].get(name, {})
+    return sum(len(owners.get(schema, ())) for schema in _relation_path(catalog)) > 1
 
 
 def note_ambiguous_name(catalog: Catalog) -> None:
@@ -265,8 +259,6 @@ def functions_by_schema(catalog: Catalog, name: Name) -> list[list[o.Function]]:
 
 def visible(by_schema: list[list[Overloaded]]) -> list[Overloaded]:
     """An earlier schema hides a later one's overload with the same types."""
-    if len(by_schema) < 2 and (not by_schema or len(by_schema[0]) == 1):
-        return by_schema[0] if by_schema else []
     found: dict[tuple[Id, ...], Overloaded] = {}
     for overloads in by_schema:
         for overload in overloads:

@@ -37,10 +37,8 @@ def _pass(change: s.TableChange) -> int:
 
 def alter_table(draft: Draft, node: s.AlterTable) -> None:
     name, changes, only, if_exists = node
-    for change in changes:
-        if type(change) is s.DropMember and change.cascade:
-            drop_what_may_depend(draft, node)
-            break
+    if any(type(change) is s.DropMember and change.cascade for change in changes):
+        drop_what_may_depend(draft, node)
     table = find_relation(draft.catalog, name)
     if table is None and if_exists:
         if _may_rewrite(node):
@@ -49,14 +47,10 @@ def alter_table(draft: Draft, node: s.AlterTable) -> None:
             _record_rewrites_if_it_exists(draft, node)
         return
     table = table or draft.relation(name)
-    if draft.catalog.has_children(table) and (unsure := perhaps_below(draft.catalog, table)):
-        mark = draft.catalog.mark()
-        _apply_all(draft, table, changes, only)
+    mark, unsure = draft.catalog.mark(), perhaps_below(draft.catalog, table)
+    _apply_all(draft, table, changes, only)
+    if unsure:
         doubt_what_was_passed_down(draft, mark, unsure)
-    elif len(changes) == 1 and type(changes[0]) is not s.AddColumn:
-        _APPLY[type(changes[0])](draft, table, changes[0], only)
-    else:
-        _apply_all(draft, table, changes, only)
 
 
 def _record_rewrites_if_it_exists(draft: Draft, node: s.AlterTable) -> None:

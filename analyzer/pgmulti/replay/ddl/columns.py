@@ -36,10 +36,7 @@ def new_column_id(draft: Draft, table: o.Relation) -> Id:
 
 
 def is_not_null(definition: s.ColumnDefinition) -> bool:
-    for constraint in definition.constraints:
-        if constraint.kind in _FORBID_NULL:
-            return True
-    return False
+    return any(constraint.kind in _FORBID_NULL for constraint in definition.constraints)
 
 
 def new_column(draft: Draft, table: o.Relation, definition: s.ColumnDefinition) -> o.Column:
@@ -151,13 +148,6 @@ def without_constraint(table: o.Relation, name: str) -> tuple[o.Constraint, ...]
 
 def _key_of(table: o.Relation, names: tuple[str, ...]) -> list[Id]:
     """What a foreign key to the table depends on: the table, and the columns named or else its primary key."""
-    ids = [table.id]
-    for column in table.columns if names else ():
-        if column.name in names:
-            ids.append(column.id)
-            if len(ids) > len(names):
-                break
-    for constraint in table.constraints if len(ids) == 1 else ():
-        if constraint.kind == "primary key":
-            return [table.id, *constraint.uses]
-    return ids
+    if named := [column.id for column in table.columns if column.name in names]:
+        return [table.id, *named[: len(names)]]
+    return [table.id, *next((each.uses for each in table.constraints if each.kind == "primary key"), ())]

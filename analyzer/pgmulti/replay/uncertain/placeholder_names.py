@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.notes import PlaceholderNames
@@ -12,7 +12,6 @@ from pgmulti.replay.lookup import IN_DATABASE, MEMBERS, find_objects
 from pgmulti.replay.uncertain.taint import taint
 from pgmulti.semantics.names import (
     TEMPORARY,
-    by_search_path,
     find_relation,
     find_type,
     has_ambiguous_names,
@@ -51,20 +50,10 @@ def may_vary(catalog: Catalog, statement: Statement, node: s.Node) -> bool:
         return True
     if type(node) not in _NAME_OBJECTS:
         return False
-    if (ambiguous := _ambiguous_names(catalog)) != "hiding":
-        return ambiguous == "all"
-    for name in _relation_names(node):
-        if len(name) == 1 and name[0] in catalog.shared_names and hides_a_relation(catalog, name[0]):
-            return True
-    return False
-
-
-@by_search_path
-def _ambiguous_names(catalog: Catalog) -> Literal["all", "hiding", "none"]:
-    """Which names are ambiguous. "hiding" means only those that match several relations on the search path."""
     if is_path_open(catalog) or catalog.has_note(PlaceholderNames):
-        return "all"
-    return "hiding" if has_ambiguous_names(catalog) else "none"
+        return True
+    names = _relation_names(node) if has_ambiguous_names(catalog) else []
+    return any(len(name) == 1 and hides_a_relation(catalog, name[0]) for name in names)
 
 
 def note_names_with_placeholders(catalog: Catalog, mark: int) -> None:
@@ -102,11 +91,7 @@ def doubt_merged_columns(catalog: Catalog, mark: int, at: Location) -> bool:
 
 def _relation_names(node: s.Node) -> list[Name]:
     if type(node) is s.AlterTable:
-        names = [node.name]
-        for change in node.changes:
-            if type(change) is s.Link:
-                names.append(change.other)
-        return names
+        return [node.name, *(change.other for change in node.changes if type(change) is s.Link)]
     if type(node) is s.CreateTrigger:
         return [node.table]
     if type(node) is s.Drop:

@@ -85,13 +85,8 @@ def taint_everything(catalog: Catalog, doubt: Unknown) -> bool:
 def _taintable_as(subject: o.Object) -> tuple[str, ...]:
     """The index key of objects that can still be tainted. A column may get a default from its domain at any time."""
     if type(subject) is o.Relation and subject.doubt:
-        for column in subject.columns:
-            if column.default:
-                if not (column.generated or is_doubtful(column.default)):
-                    return ("named",)
-            elif column.type[:1] == o.USER_MARK:
-                return ("named",)
-        return ()
+        is_certain = (_has_certain_default(c) if c.default else o.is_user_object(c.type) for c in subject.columns)
+        return ("named",) if any(is_certain) else ()
     if getattr(subject, "doubt", True) or getattr(subject, "extension", ""):
         return ()
     return ("attached",) if type(subject) in _ATTACHED else ("named",) if type(subject) in _NAMED else ()
@@ -101,13 +96,11 @@ def is_tainted(catalog: Catalog, subject: o.Object) -> bool:
     """Whether the object is in doubt, and for a table, each of its defaults too."""
     if type(subject) is not o.Relation or not subject.doubt:
         return bool(getattr(subject, "doubt", None))
-    for column in subject.columns:
-        if column.default:
-            if not (column.generated or is_doubtful(column.default)):
-                return False
-        elif _has_domain_default(catalog, column):
-            return False
-    return True
+    return not any(_has_certain_default(c) if c.default else _has_domain_default(catalog, c) for c in subject.columns)
+
+
+def _has_certain_default(column: o.Column) -> bool:
+    return bool(column.default and not column.generated and not is_doubtful(column.default))
 
 
 def _has_domain_default(catalog: Catalog, column: o.Column) -> bool:
