@@ -170,3 +170,9 @@ def test_a_table_that_was_not_seen_is_no_error_under_a_handler_for_something_els
     tables, notes = audit(f"DO $$BEGIN {body} END$$;")
     assert verdicts(tables) == {"crate": verdict}
     assert "rejected-statement" not in [note.rule for note in notes]
+
+
+def test_a_partition_of_an_unseen_table_may_have_its_triggers():
+    guard = f"IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'p'::regclass) THEN {TRIGGER.format('crate')}; END IF;"
+    tables, _ = audit(f"CREATE TABLE p PARTITION OF elsewhere DEFAULT; DO $$BEGIN {guard} END$$;")
+    assert verdicts(tables)["crate"] == "unknown"

@@ -104,7 +104,7 @@ class MemberViews(Listing):
                     for event in events if holder is relation or trigger.per_row else ():
                         yield Record({**fields, "event_manipulation": event.upper()}, certain and not trigger.doubt)
                 certain = certain and not link_doubt(self._catalog, holder.id)
-            if relation.gap("insert triggers"):
+            if any(holder.gap("insert triggers") for holder in self._catalog.partition_ancestry(relation)):
                 yield Record(named, False)
             if not per_event and self._may_have_internal_triggers(relation):
                 before, after = (self._placeholders.new(may_be_null=False) for _ in range(2))
