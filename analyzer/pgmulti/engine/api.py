@@ -1,13 +1,17 @@
-"""The public Python functions. They read no configuration file.
-
-Like each command, they load the analyzer only when called, so that importing the package costs little.
-"""
+"""The public Python API, which the package exports. It reads no configuration file."""
 
 import os
 from collections.abc import Iterable, Mapping
 
+from pgmulti.engine.check import check_project
 from pgmulti.engine.inputs import Inputs, Progress, each_input
-from pgmulti.engine.results import Report
+from pgmulti.engine.project.configuration import from_arguments
+from pgmulti.engine.project.project import open_project
+from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Wal, Write  # noqa: F401
+from pgmulti.engine.tables import audit_project
+from pgmulti.source.errors import InputError  # noqa: F401
+from pgmulti.source.reading.files import Source  # noqa: F401
+from pgmulti_rules.facts import Location  # noqa: F401
 
 
 def check(
@@ -29,10 +33,6 @@ def check(
     The arguments are the command line's options. Raises InputError where the run cannot go on; a fault in the SQL
     is a diagnostic.
     """
-    from pgmulti.engine.check import check_project
-    from pgmulti.engine.project.configuration import from_arguments
-    from pgmulti.engine.project.project import open_project
-
     configuration = from_arguments(profile, settings, variables, isolate, single_transaction, bulk_loaded)
     project = open_project(configuration, each_input(paths), each_input(schema), rows=rows, row_bytes=row_bytes)
     return check_project(project, progress)
@@ -52,10 +52,6 @@ def tables(
     progress: Progress | None = None,
 ) -> Report:
     """Judge, for each table that the input leaves, a COPY that omits every column with a default."""
-    from pgmulti.engine.project.configuration import from_arguments
-    from pgmulti.engine.project.project import open_project
-    from pgmulti.engine.tables import audit_project
-
     configuration = from_arguments(profile, settings, variables, isolate, single_transaction)
     project = open_project(configuration, each_input(paths), each_input(schema), rows=rows, row_bytes=row_bytes)
     return audit_project(project, progress)

@@ -3,7 +3,6 @@
 import argparse
 import os
 import re
-import signal
 import sys
 
 from pgmulti.cli.options import Commands, add_project_options
@@ -43,6 +42,8 @@ def _refuse_split_dsn(dsn: str, paths: list[str]) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
+    import signal
+
     from pgmulti.cli.project import configure, project_to_judge
     from pgmulti.report.terminal import Paint, wants_colour
     from pgmulti.report.verify import render_json, render_text, why_nothing_was_compared
