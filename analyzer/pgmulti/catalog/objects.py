@@ -4,8 +4,6 @@ They refer to each other by id, as the server's do by OID. `owner` is not a role
 unique: a schema, a table or a database. An object with a `doubt` may have been changed or dropped.
 """
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple, get_args
 
 from pgmulti.catalog.bound import BoundQuery, Id, Modifiers, Stored
@@ -131,10 +129,10 @@ class Relation(NamedTuple):
             return self.doubt
         return next((cause for other, cause in self.gaps if other == aspect), None)
 
-    def with_gap(self, aspect: Aspect, cause: Unknown) -> Relation:
+    def with_gap(self, aspect: Aspect, cause: Unknown) -> "Relation":
         return self if self.gap(aspect) else self._replace(gaps=(*self.gaps, (aspect, cause)))
 
-    def with_column(self, column: Column) -> Relation:
+    def with_column(self, column: Column) -> "Relation":
         columns = [*self.columns, column]
         for position, other in enumerate(self.columns):
             if other.id == column.id:

@@ -1,7 +1,5 @@
 """Nodes for the statements that change the catalog or the session, or that write rows."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple, TypeAlias
 
 from pgmulti.syntax.expressions import Call, Expression, Modify, Name, Query, TableRef, TypeName
@@ -44,7 +42,7 @@ class Constraint(NamedTuple):
     kind: Literal["check", "foreign key", "primary key", "unique", "exclusion", "not null"]
     name: str = ""
     columns: tuple[str, ...] = ()
-    check: Expression | None = None
+    check: "Expression | None" = None
     references: Name = ()
     referenced_columns: tuple[str, ...] = ()
     deferrable: bool = False
@@ -58,7 +56,7 @@ class ColumnDefinition(NamedTuple):
 
     name: str
     type: TypeName | None
-    default: Expression | None = None
+    default: "Expression | None" = None
     generated: Literal["", "stored", "virtual"] = ""
     identity: bool = False
     sequence: Name = ()
@@ -147,7 +145,7 @@ class AlterColumn(NamedTuple):
     ]
     name: str
     type: TypeName | None = None
-    value: Expression | None = None
+    value: "Expression | None" = None
     sequence: Name = ()
 
 
@@ -234,7 +232,7 @@ class Parameter(NamedTuple):
     name: str
     type: TypeName
     mode: Literal["in", "out", "inout", "variadic"]
-    default: Expression | None
+    default: "Expression | None"
 
 
 class Set(NamedTuple):
@@ -318,14 +316,14 @@ class CreateType(NamedTuple):
 class CreateDomain(NamedTuple):
     name: Name
     base: TypeName
-    default: Expression | None
+    default: "Expression | None"
     constraints: tuple[Constraint, ...]
 
 
 class AlterDomain(NamedTuple):
     name: Name
     action: Literal["default", "add", "drop", "drop not null"]
-    default: Expression | None = None
+    default: "Expression | None" = None
     constraint: Constraint | None = None
 
 
@@ -338,7 +336,7 @@ class CreateTrigger(NamedTuple):
     has_new_table: bool
     function: Name
     columns: tuple[str, ...]
-    condition: Expression | None
+    condition: "Expression | None"
     replace: bool
     transition_tables: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()
@@ -386,7 +384,7 @@ class CreateRule(NamedTuple):
     table: Name
     event: str
     instead: bool
-    condition: Expression | None
+    condition: "Expression | None"
     actions: tuple[Query | Modify, ...]
     replace: bool
 
@@ -397,14 +395,14 @@ class DefinePolicy(NamedTuple):
     name: str
     table: Name
     command: str
-    using: Expression | None
-    check: Expression | None
+    using: "Expression | None"
+    check: "Expression | None"
 
 
 class CreateSchema(NamedTuple):
     name: str
     if_not_exists: bool
-    elements: tuple[Node, ...]
+    elements: "tuple[Node, ...]"
 
 
 class CreateExtension(NamedTuple):
@@ -513,7 +511,7 @@ class Copy(NamedTuple):
     table: TableRef
     columns: tuple[str, ...] | None
     default_option: bool
-    where: Expression | None
+    where: "Expression | None"
     freeze: bool = False
 
 
@@ -532,7 +530,7 @@ class Truncate(NamedTuple):
 class Prepare(NamedTuple):
     name: str
     types: tuple[TypeName, ...]
-    statement: Node
+    statement: "Node"
 
 
 class Deallocate(NamedTuple):
