@@ -13,6 +13,7 @@ from pgmulti.engine.project.project import Project, open_project
 from pgmulti.engine.results import Report
 from pgmulti.engine.script_check import Sink
 from pgmulti.engine.tables import audit_project
+from pgmulti.engine.wal.estimate import check_sizes
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import is_within
 from pgmulti.source.reading.files import STDIN
@@ -31,6 +32,7 @@ def tables_report(options: argparse.Namespace, configuration: Configuration, pro
 def check_report(
     options: argparse.Namespace, configuration: Configuration, progress: Progress | None, sink: Sink | None
 ) -> Report:
+    check_sizes(options.rows, options.row_bytes)
     if not options.hook:
         return _check(project_to_judge(options, configuration), options, progress, sink)
     if options.update_baseline:

@@ -67,7 +67,6 @@ class Table:
     wal: Wal | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Placed:
     """A result with a place in a file."""
 

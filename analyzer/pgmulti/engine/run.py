@@ -14,7 +14,7 @@ from pgmulti.engine.project.history import Script
 from pgmulti.engine.project.project import Options
 from pgmulti.engine.project.schema_inputs import refuse_other_content
 from pgmulti.engine.results import Diagnostic
-from pgmulti.engine.wal.estimate import Costs, check_sizes
+from pgmulti.engine.wal.estimate import Costs
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster
 from pgmulti.replay.steps import Step
@@ -65,7 +65,6 @@ class Run:
     """A catalog, and the means to run scripts on it."""
 
     def __init__(self, options: Options) -> None:
-        check_sizes(options.rows, options.row_bytes)
         self.options = options
         self._cluster = Cluster(options.profile, options.settings, keep_history=True)
         self.catalog = self._cluster.catalog

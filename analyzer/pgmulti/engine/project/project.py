@@ -8,6 +8,7 @@ from pgmulti.engine.project.configuration import Configuration
 from pgmulti.engine.project.history import Script, find_history
 from pgmulti.engine.project.profile_choice import choose_profile
 from pgmulti.engine.results import Diagnostic
+from pgmulti.engine.wal.estimate import check_sizes
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import Source
 from pgmulti_rules.profile import Profile
@@ -56,6 +57,7 @@ def open_project(
     row_bytes: int | None = None,
 ) -> Project:
     """Lists the scripts, as `find_history` does, and chooses the profile. Raises InputError."""
+    check_sizes(rows, row_bytes)
     scripts, skipped, is_partial = find_history(configuration, named, schema, migrations, follows_includes)
     # Besides the schema, the first script may be a dump or a snapshot that names a server version.
     first = [each.source for each in scripts if not (each.is_schema or isinstance(each.source, Unread))][:1]
