@@ -1,4 +1,4 @@
-"""Speed beside other linters, the limits, and growth with size. Prints the tables of docs/internals/performance.md."""
+"""Speed beside other linters, the limits, and growth with size. Prints the figures of docs/internals/performance.md."""
 
 import argparse
 import itertools

@@ -1,4 +1,4 @@
-"""Measure taking and loading snapshots of growing catalogs. docs/snapshots.md has the figures.
+"""Measure taking and loading snapshots of growing catalogs. docs/internals/performance.md has the figures.
 
 PYTHONPATH=tests python benchmarks/snapshot.py 18
 """

@@ -19,7 +19,7 @@ from support.seeded import seeded
 
 pytestmark = pytest.mark.slow
 
-# SQL that is not shown at all is taken to leave the built-in functions alone: see docs/internals/routines.md.
+# SQL that is not shown at all is taken to leave the built-in functions alone: see docs/internals/model.md.
 CHANGES_A_BUILT_IN = {"planner-relabelled-built-in"}
 SPELLINGS = (str, str.upper, str.lower, str.title, str.swapcase)
 GAPS = (

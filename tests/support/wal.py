@@ -12,7 +12,7 @@ from pgmulti.engine.project.project import Options
 from pgmulti.engine.verify_results import Comparison, Verification
 from pgmulti.server.connection import connected
 from pgmulti.server.verify.run import server_settings
-from pgmulti.server.verify.script import Bench
+from pgmulti.server.verify.script import Verifier
 from pgmulti.server.verify.wal_reader import Wal
 from pgmulti.source.reading.files import Source
 from support.cases import Case
@@ -88,7 +88,7 @@ def observe(
     result, admin = Verification(chosen.name, server.installation.version), server.execute("SELECT").connection
     # Not verify's own scratch database: the cases' foreign servers need to know its name.
     with scratch(server) as database:
-        Bench(
+        Verifier(
             dsn=server.dsn(database),
             wal=Wal(admin),
             flusher=admin,

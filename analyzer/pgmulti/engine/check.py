@@ -15,7 +15,7 @@ from pgmulti.engine.script_check import ScriptCheck, Sink, WriteList
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Step
 from pgmulti.source.layouts.unread import Unread
-from pgmulti.syntax.limits import deep_stack
+from pgmulti.syntax.stack import with_deep_stack
 from pgmulti_rules.facts import Location
 
 # Whether to report a result, given the path of the running script and that of the file with the statement.
@@ -52,7 +52,7 @@ class Check(Observer):
     def step(self, step: Step) -> None:
         self._writes.observe(step)
 
-    @deep_stack()
+    @with_deep_stack
     def migration_ends(self, migration: Migration) -> None:
         options, path = self._run.options, migration.script.source.path
         lost = LostBatching(self._run.catalog, options.profile, options.bulk_loaded).since(self._mark)

@@ -11,7 +11,7 @@ from pgmulti.engine.project.project import Project
 from pgmulti.engine.results import Diagnostic, Report, Table
 from pgmulti.engine.run import Observer, Run, notes_on_unread
 from pgmulti.replay.draft import Problem
-from pgmulti.syntax.limits import deep_stack
+from pgmulti.syntax.stack import with_deep_stack
 from pgmulti.writes.statements import audit
 from pgmulti.writes.tables import is_loadable
 
@@ -42,7 +42,7 @@ class _Audit(Observer):
         )
 
 
-@deep_stack()
+@with_deep_stack
 def audit_table(run: Run, relation: o.Relation) -> tuple[Table, list[Diagnostic]]:
     profile, write = run.options.profile, audit(run.catalog, relation)
     judgement, wal = judge_in_doubt(run.catalog, write, profile), run.costs.of_write(write)

@@ -55,7 +55,7 @@ class Rewrite(NamedTuple):
         return self._replace(cause=self.cause and doubt, assumed=self.seen_cause)
 
 
-def home_doubt(catalog: Catalog, schema_id: Id | None) -> Unknown | None:
+def first_schema_doubt(catalog: Catalog, schema_id: Id | None) -> Unknown | None:
     """Why the first schema on the search path may not be this one: the path is not known, or it may not exist."""
     if doubt := path_doubt(catalog):
         return doubt
@@ -115,7 +115,7 @@ class Draft:
         if (schema := creation_schema(self.catalog)) is None:
             raise Rejected("no schema has been selected to create in", "invalid_schema_name")
         schema_id = self.schema(schema)
-        if doubt := home_doubt(self.catalog, schema_id):
+        if doubt := first_schema_doubt(self.catalog, schema_id):
             self.uncertain_schema = self.uncertain_schema or (self.catalog.mark(), doubt)
         return schema_id
 

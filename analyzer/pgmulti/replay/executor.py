@@ -64,7 +64,7 @@ class Executor:
         # Why a transaction or a savepoint may have begun or ended unseen.
         self.lost_control: Unknown | None = None
         # Why it is not known whether a transaction is open now.
-        self.open_doubt: Unknown | None = None
+        self.open_transaction_doubt: Unknown | None = None
         self._reloptions = reloptions
         self._syncs_new_storage = catalog.server < releases.SYNCS_AT_COMMIT
         self._regions: list[tuple[int, Unknown, int]] = []
@@ -159,7 +159,7 @@ class Executor:
             unparsed_sql.taint_by_words(self.catalog, statement.sql, doubt)
             self._assume_created(statement, doubt)
             if unparsed_sql.controls_transaction(statement.sql):
-                self.lost_control = self.open_doubt = doubt
+                self.lost_control = self.open_transaction_doubt = doubt
         elif not re.match(_ONLY_ROWS, statement.text) or re.search(_MORE_DDL, statement.text):
             taint.taint_everything(self.catalog, doubt)
         self.observer(failure)

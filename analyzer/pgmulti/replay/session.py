@@ -15,9 +15,9 @@ from pgmulti.source import events as e
 from pgmulti.source.psql.transactions import SAVEPOINT, Action, ClientTransactions, Status
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
-from pgmulti.syntax.limits import deep_stack
 from pgmulti.syntax.parser import Parsed, Unparsed, over_limit, parse
 from pgmulti.syntax.read_ahead import ParsedEvent, parsed_ahead
+from pgmulti.syntax.stack import with_deep_stack
 from pgmulti_rules.facts import Unknown
 from pgmulti_rules.profile import Profile
 
@@ -39,7 +39,7 @@ class Cluster:
         self.reloptions = profile.reloptions
         session_settings.start_cluster(Executor(self.catalog, (), lambda step: None).draft(_NOWHERE), settings)
 
-    @deep_stack()
+    @with_deep_stack
     def run(
         self, script: Iterable[e.Event], observer: Observer, single_transaction: bool = False, in_step: bool = False
     ) -> None:
@@ -73,8 +73,8 @@ class _Session:
                     run(result)
             else:
                 self._handle(event)
-            if executor.open_doubt:
-                with executor.maybe(executor.open_doubt):
+            if executor.open_transaction_doubt:
+                with executor.maybe(executor.open_transaction_doubt):
                     session_settings.end_transaction(self._draft)
             elif not (transactions.marks or executor.doubt) and catalog.revision != settled:
                 session_settings.end_transaction(self._draft)
@@ -90,7 +90,7 @@ class _Session:
     def _disconnect(self) -> None:
         """The server rolls back what has not been committed."""
         executor, is_open = self._executor, bool(self._transactions.marks)
-        doubt = executor.open_doubt or (is_open and (self._autocommit_doubt or executor.lost_control))
+        doubt = executor.open_transaction_doubt or (is_open and (self._autocommit_doubt or executor.lost_control))
         if doubt and self._psql.rolls_back_at_end:
             self._control(["commit"])
             executor.give_up(doubt, None)
@@ -115,13 +115,13 @@ class _Session:
                 self._disconnect()
                 self._psql.follow(event, "idle")
                 executor.prepared.clear()
-                executor.open_doubt = None
+                executor.open_transaction_doubt = None
                 session_settings.connect(self._draft, database, self._has_created)
             case e.Autocommit(is_on, at):
                 self._psql.follow(event, self._status)
                 if is_on is None:
                     doubt = not_analyzed("the value of AUTOCOMMIT", at)
-                    self._autocommit_doubt = executor.lost_control = executor.open_doubt = doubt
+                    self._autocommit_doubt = executor.lost_control = executor.open_transaction_doubt = doubt
                 elif not self._transactions.marks:
                     self._autocommit_doubt = None
             case e.OnErrorStop() | e.OnErrorRollback() | e.GroupStart() | e.GroupEnd():
@@ -182,7 +182,7 @@ class _Session:
         if executor.doubt or statement.placeholders:
             executor.lost_control = executor.doubt or unfilled(statement.placeholders[0], statement.location())
         if node.action in ("begin", "commit", "rollback", "prepare"):
-            executor.open_doubt = executor.doubt
+            executor.open_transaction_doubt = executor.doubt
         if not (rolls_back and executor.doubt):
             self._transactions.run(executor.draft(statement), node)
         if rolls_back and executor.lost_control:

@@ -62,7 +62,7 @@ def path_doubt(catalog: Catalog) -> Unknown | None:
 
 
 @by_search_path
-def is_path_open(catalog: Catalog) -> bool:
+def is_path_uncertain(catalog: Catalog) -> bool:
     """Whether the search path has a part that is not known."""
     value = setting(catalog, "search_path")
     return bool(placeholders_in(value)) if isinstance(value, str) else value is not None
@@ -245,7 +245,7 @@ def _overloads(
             here[:0] = [each for each in given if each.id not in changed] if here else given
         if here:
             found.append(here)
-    return [] if len(found) > 1 and is_path_open(catalog) and _is_order_uncertain(catalog, found) else found
+    return [] if len(found) > 1 and is_path_uncertain(catalog) and _is_order_uncertain(catalog, found) else found
 
 
 def is_only_built_in(catalog: Catalog, kind: type[o.Function | o.Operator], name: Name) -> bool:

@@ -1,10 +1,7 @@
 """How large a statement may be, so that none takes much over 500 MB. docs/internals/performance.md has the figures."""
 
 import re
-from collections.abc import Callable
 from typing import Any
-
-from pgmulti.syntax.stack import Parameters, Result, with_deep_stack
 
 MOST_TOKENS = 2_000_000
 MOST_TREE_BYTES = 32 << 20
@@ -34,8 +31,3 @@ def check_levels(tree: object) -> None:
         if not (level := [part for part in parts if isinstance(part, (dict, list))]):
             return
     raise OverLimit
-
-
-def deep_stack() -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
-    """A decorator that gives a function enough stack for a tree of MOST_LEVELS."""
-    return with_deep_stack

@@ -128,7 +128,7 @@ class CreateIndex(NamedTuple):
     name: str
 
 
-class PlaceCollation(NamedTuple):
+class DefineCollation(NamedTuple):
     """CREATE COLLATION, or its SET SCHEMA."""
 
     name: Name
@@ -453,7 +453,7 @@ class DefinePublication(NamedTuple):
     options: Options
 
 
-class RetirePublications(NamedTuple):
+class DropOrRenamePublications(NamedTuple):
     """DROP PUBLICATION, or with a `new_name`, RENAME."""
 
     names: tuple[str, ...]
@@ -574,7 +574,7 @@ Node: TypeAlias = (
     | CreateSequence
     | AlterSequence
     | CreateIndex
-    | PlaceCollation
+    | DefineCollation
     | AlterTable
     | MoveAll
     | CreateFunction
@@ -599,7 +599,7 @@ Node: TypeAlias = (
     | DefineHandler
     | DefineServer
     | DefinePublication
-    | RetirePublications
+    | DropOrRenamePublications
     | CreateDatabase
     | Drop
     | Rename

@@ -9,7 +9,7 @@ from pgmulti.catalog.bound import Apply, Const, Convert
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.ddl.foreign_tables import refusal
 from pgmulti.replay.ddl.roles import current_role, row_security
-from pgmulti.replay.uncertain.inheritance import link_doubt
+from pgmulti.replay.uncertain.inheritance import inheritance_doubt
 from pgmulti.semantics.folding.conversions import has_constraints, unseen_type
 from pgmulti.semantics.names import sql_name
 from pgmulti.semantics.undefined import unfilled, unfilled_option
@@ -48,7 +48,7 @@ def leaf_facts(catalog: Catalog, leaf: o.Relation, target: o.Relation) -> facts.
     for member in catalog.partition_ancestry(leaf):
         if member.id == target.id:
             break
-        if doubt := catalog.absence_doubt(member.id) or link_doubt(catalog, member.id):
+        if doubt := catalog.absence_doubt(member.id) or inheritance_doubt(catalog, member.id):
             return found._replace(absence=doubt)
     return found
 
@@ -135,7 +135,7 @@ def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | U
         if gap := holder.gap("insert triggers"):
             attachment = attachment or dict(holder.gaps).get("insert triggers")
             yield gap
-        attachment = attachment or (link_doubt(catalog, holder.id) if holder.is_partition else None)
+        attachment = attachment or (inheritance_doubt(catalog, holder.id) if holder.is_partition else None)
 
 
 def _internal_triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.InternalTrigger | Unknown]:

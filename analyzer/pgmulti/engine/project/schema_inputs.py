@@ -9,8 +9,8 @@ from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import Source
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement
-from pgmulti.syntax.limits import deep_stack
 from pgmulti.syntax.parser import Unparsed, parse
+from pgmulti.syntax.stack import with_deep_stack
 from pgmulti_rules.profile import SERVER_VERSIONS
 
 _NOT_SQL = (
@@ -47,7 +47,7 @@ def _refusal(source: Source, cause: str) -> InputError:
     return InputError(f"{source.path}: nothing in this file can be read for the starting state: {cause}")
 
 
-@deep_stack()
+@with_deep_stack
 def _why_nothing_is_read(source: Source) -> str:
     """Empty if one statement near the file's start is SQL. The snapshot's reader has its own errors."""
     if isinstance(source, Unread):

@@ -26,7 +26,7 @@ def define_publication(draft: Draft, node: s.DefinePublication) -> None:
     catalog.put(old._replace(members=members, options=tuple(options.items())))
 
 
-def retire_publications(draft: Draft, node: s.RetirePublications) -> None:
+def retire_publications(draft: Draft, node: s.DropOrRenamePublications) -> None:
     catalog = draft.catalog
     draft.assumes = True
     for name in node.names:

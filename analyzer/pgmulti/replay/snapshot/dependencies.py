@@ -6,7 +6,7 @@ from pgmulti.replay.draft import Rejected
 from pgmulti.replay.snapshot.context import Context
 from pgmulti.replay.snapshot.format import Fields
 from pgmulti.replay.uncertain.unmodelled_cascade import place_collation
-from pgmulti.syntax.statements import PlaceCollation
+from pgmulti.syntax.statements import DefineCollation
 
 
 def _function(context: Context, signature: object) -> Id:
@@ -17,7 +17,7 @@ def _function(context: Context, signature: object) -> Id:
 
 def schema(context: Context, fields: Fields) -> None:
     if fields.get("has_collations"):
-        place_collation(context.draft(), PlaceCollation((fields["name"], "")))
+        place_collation(context.draft(), DefineCollation((fields["name"], "")))
 
 
 def aggregate(context: Context, fields: Fields) -> None:

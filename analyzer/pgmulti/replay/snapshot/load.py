@@ -23,13 +23,13 @@ from pgmulti.replay.steps import Observer
 from pgmulti.replay.uncertain import taint
 from pgmulti.semantics.settings import clear_settings, current_database, put_setting
 from pgmulti.source.statement import Statement
-from pgmulti.syntax.limits import deep_stack
+from pgmulti.syntax.stack import with_deep_stack
 from pgmulti_rules.facts import Unknown
 
 Loaded = TypeVar("Loaded")
 
 
-@deep_stack()
+@with_deep_stack
 def load_snapshot(catalog: Catalog, reloptions: tuple[str, ...], snapshot: Snapshot, observer: Observer) -> None:
     draft = Draft(catalog, Statement("", 1, "", ""), reloptions)
     _enter_database(draft, snapshot)

@@ -7,7 +7,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti_rules.facts import Unknown
 
 
-def link_doubt(catalog: Catalog, child: Id) -> Unknown | None:
+def inheritance_doubt(catalog: Catalog, child: Id) -> Unknown | None:
     """Why the table may not be a partition or a child of its parents after all."""
     found = catalog.note(MayNotInherit, child)
     return found.doubt if found else None
@@ -18,6 +18,6 @@ def perhaps_below(catalog: Catalog, table: o.Relation) -> dict[Id, Unknown]:
     found: dict[Id, Unknown] = {}
     for member in catalog.family(table)[1:]:
         above = (found[parent] for parent in member.parents if parent in found)
-        if doubt := link_doubt(catalog, member.id) or next(above, None):
+        if doubt := inheritance_doubt(catalog, member.id) or next(above, None):
             found[member.id] = doubt
     return found

@@ -16,7 +16,7 @@ from pgmulti.semantics.names import (
     find_type,
     has_ambiguous_names,
     hides_a_relation,
-    is_path_open,
+    is_path_uncertain,
     note_ambiguous_name,
     resolve_type,
     search_path,
@@ -50,7 +50,7 @@ def may_vary(catalog: Catalog, statement: Statement, node: s.Node) -> bool:
         return True
     if type(node) not in _NAME_OBJECTS:
         return False
-    if is_path_open(catalog) or catalog.has_note(PlaceholderNames):
+    if is_path_uncertain(catalog) or catalog.has_note(PlaceholderNames):
         return True
     names = _relation_names(node) if has_ambiguous_names(catalog) else []
     return any(len(name) == 1 and hides_a_relation(catalog, name[0]) for name in names)
@@ -155,7 +155,7 @@ def _interpretations(draft: Draft, node: s.Node) -> Iterator[s.Node]:
 
 
 def _is_name_uncertain(catalog: Catalog, name: Name) -> bool:
-    return any(map(placeholders_in, name)) or (len(name) == 1 and is_path_open(catalog))
+    return any(map(placeholders_in, name)) or (len(name) == 1 and is_path_uncertain(catalog))
 
 
 def _names(draft: Draft, reference: s.ObjectRef, any_kind: bool = False) -> list[Name]:
@@ -196,7 +196,7 @@ def _schemas(catalog: Catalog, name: Name) -> list[o.Schema]:
     if len(name) > 1:
         return [schema for schema in schemas if may_be_same(name[-2], schema.name)]
     # A placeholder at the start of a name may bring its own schema.
-    if is_path_open(catalog) or name[0].startswith("${"):
+    if is_path_uncertain(catalog) or name[0].startswith("${"):
         return schemas
     path = (TEMPORARY, *search_path(catalog))
     return [schema for schema in schemas if any(may_be_same(entry, schema.name) for entry in path)]

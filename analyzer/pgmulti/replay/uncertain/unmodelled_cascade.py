@@ -18,7 +18,7 @@ from pgmulti_rules.facts import Unknown
 _OF_THE_SERVER = ("sql", "c", "internal")
 
 
-def place_collation(draft: Draft, node: s.PlaceCollation) -> None:
+def place_collation(draft: Draft, node: s.DefineCollation) -> None:
     draft.catalog.put_note(HasCollations(draft.schema_for(node.name)))
     draft.assumes = True
 

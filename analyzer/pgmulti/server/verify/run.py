@@ -14,7 +14,7 @@ from pgmulti.replay.session import Cluster
 from pgmulti.server.verify.connection import connected_anywhere, connected_exactly, dsn_like, is_pooled
 from pgmulti.server.verify.guard import refuse_outside
 from pgmulti.server.verify.scratch_database import retain_wal, scratch_database
-from pgmulti.server.verify.script import Bench
+from pgmulti.server.verify.script import Verifier
 from pgmulti.server.verify.server_checks import ServerChecks
 from pgmulti.server.verify.session import apply_settings
 from pgmulti.server.verify.wal_reader import Connection, Wal, one_row
@@ -49,7 +49,7 @@ def verify(dsn: str, project: Project, allow_outside: bool = False) -> Verificat
             with scratch_database(admin) as name, _in_scratch(admin, name, options) as flusher:
                 apply_settings(flusher, late_settings)
                 retain_wal(flusher)
-                Bench(
+                Verifier(
                     dsn=dsn_like(flusher),
                     wal=wal,
                     flusher=flusher,

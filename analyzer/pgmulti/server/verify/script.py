@@ -39,7 +39,7 @@ _CONCURRENT_REFRESH = r"(?i)refresh\s+materialized\s+view\s+concurrently\b"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bench:
+class Verifier:
     """A scratch database, the analyzer's options for it, and where the findings go.
 
     `flusher` is any idle connection. Without a `fence`, scripts may reach outside the database. `late_settings` are
@@ -65,7 +65,7 @@ class _OnServer(Observer):
 
     reads_in_step = True
 
-    def __init__(self, bench: Bench, catalog: Catalog, connection: contextlib.ExitStack) -> None:
+    def __init__(self, bench: Verifier, catalog: Catalog, connection: contextlib.ExitStack) -> None:
         self._bench = bench
         self._catalog = catalog
         self._connection = connection
@@ -91,7 +91,7 @@ class _OnServer(Observer):
 class _ScriptRun:
     """One script's run. The analyzer gets only what the server accepted, so that the two stay in step."""
 
-    def __init__(self, bench: Bench, catalog: Catalog, session: Session, compares: bool) -> None:
+    def __init__(self, bench: Verifier, catalog: Catalog, session: Session, compares: bool) -> None:
         self._bench = bench
         self._catalog = catalog
         self._session = session

@@ -68,7 +68,7 @@ def drop(fields: Raw) -> s.Node:
 
 def rename(fields: Raw) -> s.Node:
     if fields.get("objectType") == "OBJECT_COLLATION":
-        return s.PlaceCollation((fields["newschema"], raw.dotted(fields["object"])[-1]))
+        return s.DefineCollation((fields["newschema"], raw.dotted(fields["object"])[-1]))
     kind = _KINDS.get((fields.get("renameType") or fields["objectType"]).removeprefix("OBJECT_"))
     member = fields.get("subname", "")
     if kind is None:
@@ -190,7 +190,7 @@ def define(fields: Raw) -> s.Node:
         return s.CreateFunction(
             name, "aggregate", parameters, result, False, traits, no_body, None, "replace" in fields, supports
         )
-    return s.PlaceCollation(name) if fields["kind"] == "OBJECT_COLLATION" else s.Irrelevant("DefineStmt")
+    return s.DefineCollation(name) if fields["kind"] == "OBJECT_COLLATION" else s.Irrelevant("DefineStmt")
 
 
 def create_range(fields: Raw) -> s.CreateType:

@@ -26,13 +26,13 @@ def define(fields: Raw) -> s.DefinePublication:
     return s.DefinePublication(fields["pubname"], action, members, "for_all_tables" in fields, options)
 
 
-def drop(fields: Raw) -> s.RetirePublications | None:
+def drop(fields: Raw) -> s.DropOrRenamePublications | None:
     if fields["removeType"] != "OBJECT_PUBLICATION":
         return None
-    return s.RetirePublications(raw.names(fields["objects"]))
+    return s.DropOrRenamePublications(raw.names(fields["objects"]))
 
 
-def rename(fields: Raw) -> s.RetirePublications | None:
+def rename(fields: Raw) -> s.DropOrRenamePublications | None:
     if fields["renameType"] != "OBJECT_PUBLICATION":
         return None
-    return s.RetirePublications(raw.dotted(fields["object"]), fields["newname"])
+    return s.DropOrRenamePublications(raw.dotted(fields["object"]), fields["newname"])

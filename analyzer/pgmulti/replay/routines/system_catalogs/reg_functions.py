@@ -2,7 +2,7 @@
 
 from pgmulti.catalog.objects import Function, Relation, Type
 from pgmulti.catalog.store import Catalog
-from pgmulti.replay.draft import home_doubt
+from pgmulti.replay.draft import first_schema_doubt
 from pgmulti.replay.routines.system_catalogs.views import SystemViews
 from pgmulti.replay.routines.values import Oid, Placeholders, Value
 from pgmulti.replay.uncertain.former_names import is_former_name
@@ -75,7 +75,7 @@ class Lookups:
     def session_value(self, name: str, arguments: list[Value]) -> Value:
         if name == "current_schema":
             schema = names.creation_schema(self._catalog)
-            is_in_doubt = home_doubt(self._catalog, schema and names.find_schema(self._catalog, schema))
+            is_in_doubt = first_schema_doubt(self._catalog, schema and names.find_schema(self._catalog, schema))
             return self._placeholders.new() if is_in_doubt else schema
         if arguments[:1] == ["server_version_num"]:
             return str(self._catalog.server * 10000 + 99)  # A recent minor release.

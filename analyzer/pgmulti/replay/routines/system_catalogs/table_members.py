@@ -8,8 +8,8 @@ from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Either, walk
 from pgmulti.replay.routines.system_catalogs.listing import TABLE_TYPES, Listing
 from pgmulti.replay.routines.values import AtLeast, Oid, Record, Value
-from pgmulti.replay.uncertain.inheritance import link_doubt
-from pgmulti.semantics.names import is_path_open, sql_name, visible_functions
+from pgmulti.replay.uncertain.inheritance import inheritance_doubt
+from pgmulti.semantics.names import is_path_uncertain, sql_name, visible_functions
 from pgmulti.source.placeholders import quote_literal
 from pgmulti.syntax.keywords import quote_identifier
 
@@ -103,7 +103,7 @@ class MemberViews(Listing):
                     events = sorted(trigger.events - {"truncate"}) if per_event else [""]
                     for event in events if holder is relation or trigger.per_row else ():
                         yield Record({**fields, "event_manipulation": event.upper()}, certain and not trigger.doubt)
-                certain = certain and not link_doubt(self._catalog, holder.id)
+                certain = certain and not inheritance_doubt(self._catalog, holder.id)
             if any(holder.gap("insert triggers") for holder in self._catalog.partition_ancestry(relation)):
                 yield Record(named, False)
             if not per_event and self._may_have_internal_triggers(relation):
@@ -125,7 +125,7 @@ class MemberViews(Listing):
         catalog, function = self._catalog, self._catalog.function(trigger.function)
         if function is None or trigger.arguments is None:
             return {}
-        if function.doubt or trigger.doubt or is_path_open(catalog):
+        if function.doubt or trigger.doubt or is_path_uncertain(catalog):
             return {"tgfoid": Oid(function.id)}
         is_visible = function in visible_functions(catalog, (function.name,))
         name = quote_identifier(function.name) if is_visible else sql_name(catalog, function)

@@ -11,7 +11,7 @@ from pgmulti.replay.routines.system_catalogs.listing import TABLE_TYPES, Listing
 from pgmulti.replay.routines.system_catalogs.table_members import MemberViews, may_be_implied
 from pgmulti.replay.routines.values import Oid, Placeholders, Record, Value
 from pgmulti.replay.uncertain.former_names import under_former_names
-from pgmulti.replay.uncertain.inheritance import link_doubt
+from pgmulti.replay.uncertain.inheritance import inheritance_doubt
 from pgmulti.semantics.names import TEMPORARY_AS_LISTED, find_relation, is_index_name, sql_name
 from pgmulti.semantics.settings import current_database
 from pgmulti.syntax.keywords import quote_identifier
@@ -92,7 +92,7 @@ class SystemViews(Listing):
     def _classes(self, name: str) -> Iterator[Record]:
         for relation, named, certain in self.relations(name):
             kind = {"relkind": _KINDS[relation.kind]} if relation.kind in _KINDS else {}
-            link = {} if link_doubt(self._catalog, relation.id) else {"relispartition": relation.is_partition}
+            link = {} if inheritance_doubt(self._catalog, relation.id) else {"relispartition": relation.is_partition}
             if relation.kind == "table" and not relation.gap("storage"):
                 kind["relpersistence"] = relation.persistence[0]
             yield Record({**named, **kind, **link, "oid": named["attrelid"]}, certain)
@@ -154,6 +154,6 @@ class SystemViews(Listing):
         for relation, named, certain in self.relations(""):
             for parent in relation.parents:
                 fields = {"inhrelid": named["attrelid"], "inhparent": Oid(parent)}
-                yield Record(fields, certain and not link_doubt(self._catalog, relation.id))
+                yield Record(fields, certain and not inheritance_doubt(self._catalog, relation.id))
             if relation.gap("children"):
                 yield Record({"inhparent": named["attrelid"]}, False)
