@@ -113,6 +113,8 @@ class Relation(NamedTuple):
     forces_row_security: bool = False
     # Empty for the role that logs in to run the scripts, and None where it is not known.
     owning_role: str | None = ""
+    # The extension that creates the table's partitions or chunks, by name: "timescaledb" marks a hypertable.
+    managed_by: str = ""
 
     def column(self, name: str) -> Column | None:
         for column in self.columns:
