@@ -184,4 +184,4 @@ def test_findings_that_are_only_counted_give_the_report_of_those_kept(options, t
     monkeypatch.setattr(repeats, "_KEPT_IN_ALL", 0)
     main(["check", *options, "a.sql"])
     assert capsys.readouterr().out == kept
-    assert options or ("18 more writes" in kept and "29 more writes" in kept and "49 notes" in kept)
+    assert options or ("48 more places" in kept and "49 notes" in kept)

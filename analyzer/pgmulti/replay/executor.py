@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 
+from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.ddl.dispatch import HANDLERS
@@ -44,6 +45,12 @@ def not_analyzed(what: str, at: Location) -> Unknown:
     return Unknown("not-analyzed", f"{what} at {at.path}:{at.line} cannot be followed", at=at)
 
 
+def depends_on_state(what: str, at: Location) -> Unknown:
+    """For DDL that runs in some databases and not in others, which no further input would settle."""
+    message = f"{what} at {at.path}:{at.line} depends on the state of the database"
+    return Unknown("not-analyzed", message, "if the DDL is meant to run everywhere, take it out of the condition", at)
+
+
 class Executor:
     """Applies one session's statements to the catalog, and tells the observer about writes and problems.
 
@@ -69,6 +76,7 @@ class Executor:
         self._syncs_new_storage = catalog.server < releases.SYNCS_AT_COMMIT
         self._regions: list[tuple[int, Unknown, int]] = []
         self._reports = 0
+        self._reported: dict[Unknown, Problem] = {}
         # Counts the statements that rewrite a table, or may.
         self.rewrites = 0
         # The shape of the last INSERT of literals that was found valid, and the catalog's revision then.
@@ -87,11 +95,11 @@ class Executor:
         self.doubt = self._regions[-1][1] if self._regions else None
         # What was reported inside the region is nearer to the cause.
         if mark_conditional(self.catalog, mark, doubt) and reports == self._reports:
-            self.report(doubt)
+            self.report(doubt, mark)
 
     def doubt_since(self, mark: int, doubt: Unknown) -> None:
         if mark_conditional(self.catalog, mark, doubt):
-            self.report(doubt)
+            self.report(doubt, mark)
 
     @contextlib.contextmanager
     def maybe(self, doubt: Unknown) -> Iterator[None]:
@@ -120,21 +128,31 @@ class Executor:
         finally:
             self.observer = observer
 
-    def report(self, doubt: Unknown) -> None:
+    def report(self, doubt: Unknown, mark: int | None = None) -> None:
+        """Tell the observer of a doubt, and how many tables it has reached since `mark`."""
         self._reports += 1
-        if doubt.at:
-            message = f"{doubt.message}, so what it could have changed is unknown; a snapshot settles it"
-            self.observer(Problem(doubt.rule, message, doubt.at, doubt.advice))
+        if doubt.at is None:
+            return
+        # A loop may come here again, and should give the same note.
+        if doubt not in self._reported:
+            changed = (new for _, new in self.catalog.changes_since(mark)) if mark is not None else ()
+            ids = {each.owner if isinstance(each, o.Trigger) else each.id for each in changed if each}
+            count = sum(getattr(self.catalog.find(each), "kind", "") in ("table", "partitioned") for each in ids)
+            what = f"{count:,} tables are" if count > 1 else "1 table is" if count else "what it changes is"
+            message = f"{doubt.message}, so {what} in doubt from here on"
+            self._reported[doubt] = Problem(doubt.rule, message, doubt.at, doubt.advice)
+        self.observer(self._reported[doubt])
 
     def give_up(self, doubt: Unknown, hint: str | None) -> None:
         """Put in doubt what the SQL in `hint` could have changed, going by its words. With None, that is everything."""
+        mark = self.catalog.mark()
         changed = (
             taint.taint_everything(self.catalog, doubt)
             if hint is None
             else unparsed_sql.taint_by_words(self.catalog, hint, doubt)
         )
         if changed or hint is None:
-            self.report(doubt)
+            self.report(doubt, mark)
 
     def refuse(self, failure: Unparsed) -> None:
         """Report a statement that did not parse, and put in doubt what it could have changed."""

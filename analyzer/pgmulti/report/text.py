@@ -1,12 +1,12 @@
 """The reports of `check` and `tables` as text."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from pgmulti.engine.repeats import KEPT_OF_EACH, Repeats, sameness
 from pgmulti.engine.results import Diagnostic, Report, Table, Write
-from pgmulti.report import excerpts
+from pgmulti.report import excerpts, unknowns
 from pgmulti.report.terminal import Paint, plural, printable
 from pgmulti.report.wal import wal_line
 from pgmulti_rules.facts import Location
@@ -26,9 +26,13 @@ _MOST_REMEMBERED = 200_000
 def _diagnostics(
     diagnostics: Iterable[Diagnostic], paint: Paint, everything: bool, left_out: Mapping[Any, int]
 ) -> Iterator[str]:
-    """Without `everything`, a finding that many writes share is shown once."""
+    """Without `everything`, a finding that many writes share is shown once, and so is each kind of unknown."""
     groups: dict[object, list[Diagnostic]] = {}
+    notes: list[Diagnostic] = []
     for diagnostic in diagnostics:
+        if not everything and unknowns.is_unknown(diagnostic):
+            notes.append(diagnostic)
+            continue
         shared = diagnostic.causes and not everything
         groups.setdefault(sameness(diagnostic) if shared else diagnostic, []).append(diagnostic)
     for key, (first, *others) in groups.items():
@@ -38,6 +42,9 @@ def _diagnostics(
             lines = ", ".join(str(other.line) for other in shown) + (", ..." if count > len(shown) else "")
             where = f"{'line' if count == 1 else 'lines'} {lines}"
             yield f"  {paint('strong', 'also')}: {plural(count, 'more write')} in this file, at {where}"
+        yield ""
+    for group in unknowns.folded(notes, left_out):
+        yield from unknowns.render(group, paint)
         yield ""
 
 
@@ -98,17 +105,19 @@ def render_check(report: Report, paint: Paint, everything: bool, tally: Tally) -
     yield _summary(report, "write", counts, tally.repeats.counts) + hint
 
 
-def _table_lines(table: Table, paint: Paint, everything: bool) -> Iterator[str]:
+def _table_lines(table: Table, paint: Paint, everything: bool, explained: Container[str]) -> Iterator[str]:
+    """`explained` are the rules whose notes stand above the list, and are not repeated for each table."""
     partitions = f" ({plural(len(table.partitions), 'partition')})" if table.partitions else ""
     yield f"{paint(table.verdict, f'{table.verdict:<7}')}  {printable(table.target)}{partitions}"
     indent = " " * 9
-    reasons = table.reasons if everything else table.reasons[:_PARTITIONS_SHOWN]
+    unexplained = [reason for reason in table.reasons if reason.rule not in explained]
+    reasons = unexplained if everything else unexplained[:_PARTITIONS_SHOWN]
     for reason in reasons:
         yield f"{indent}{paint('strong', reason.rule)}: {excerpts.with_basis(reason)}"
         if reason.origin:
             yield f"{indent}  {paint('frame', '-->')} {excerpts.place(reason.origin)}"
-    if len(reasons) < len(table.reasons):
-        yield f"{indent}and {len(table.reasons) - len(reasons):,} more reasons (--all lists them)"
+    if len(reasons) < len(unexplained):
+        yield f"{indent}and {len(unexplained) - len(reasons):,} more reasons (--all lists them)"
     if table.wal and (everything or table.verdict in ("single", "mixed")):
         yield f"{indent}{wal_line(table.wal, paint)}"
     yield from excerpts.help_lines(reasons, paint, indent)
@@ -122,11 +131,11 @@ def _table_lines(table: Table, paint: Paint, everything: bool) -> Iterator[str]:
 
 
 def render_tables(report: Report, paint: Paint, everything: bool) -> Iterator[str]:
-    yield from _diagnostics(
-        (diagnostic for diagnostic in report.diagnostics if not diagnostic.causes), paint, everything, {}
-    )
+    above = [each for each in report.diagnostics if not each.causes or (not everything and unknowns.is_unknown(each))]
+    yield from _diagnostics(above, paint, everything, {})
+    explained = {each.rule for each in above if each.causes}
     for table in report.tables:
-        yield from _table_lines(table, paint, everything)
+        yield from _table_lines(table, paint, everything, explained)
     if report.tables:
         yield ""
     yield _summary(report, "table", Counter(table.verdict for table in report.tables), {})

@@ -8,6 +8,8 @@ from pgmulti.report.ci.log_commands import without_commands, without_inline_comm
 from pgmulti.report.terminal import plural, printable
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
+# Of each severity, for one step.
+_MOST_SHOWN = 10
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
@@ -27,7 +29,17 @@ def _annotation(diagnostic: Diagnostic, paths: Paths) -> str:
 
 
 def _lines(report: Report, paths: Paths) -> Iterator[str]:
-    yield from (_annotation(diagnostic, paths) for diagnostic in report.diagnostics)
+    for severity in _COMMANDS:
+        found = [diagnostic for diagnostic in report.diagnostics if diagnostic.severity == severity]
+        # The last annotation that is shown counts the rest, which are only in the log.
+        shown = len(found) if len(found) <= _MOST_SHOWN else _MOST_SHOWN - 1
+        yield from (_annotation(diagnostic, paths) for diagnostic in found[:shown])
+        if rest := found[shown:]:
+            message = (
+                f"{plural(len(rest), f'more {severity}')}: GitHub shows {_MOST_SHOWN}, and this step's log has all"
+            )
+            yield f"::{_COMMANDS[severity]} title=pgmulti::{message}"
+            yield from (_annotation(diagnostic, paths) for diagnostic in rest)
     yield without_commands(f"{printable(report.profile)}: {plural(len(report.diagnostics), 'finding')}")
 
 
