@@ -33,13 +33,15 @@ class Check(Observer):
         self._sink = sink
         self._is_shown = is_shown
         self._isolate = isolate
-        self._found: list[Diagnostic] = []  # In the running script.
+        # Of the running script: the findings with their statements' places, and the migrations that have ended.
+        self._found: list[tuple[Diagnostic, Location]] = []
+        self._ended: dict[tuple[str, str | None], Migration] = {}
         self._is_past_schema = False
         # Notes on earlier scripts that could not be read. They matter only if a script that is shown follows.
         self._pending: list[Diagnostic] = []
 
     def migration_starts(self, migration: Migration) -> None:
-        run, sink, script = self._run, self._sink, migration.script.source.path
+        run, sink, script = self._run, self._sink, migration.path
 
         def take_if_shown(write: Write, at: Location) -> object:
             return self._shows(script, at.path) and self._sink.on_write(write, at)
@@ -54,19 +56,32 @@ class Check(Observer):
 
     @with_deep_stack
     def migration_ends(self, migration: Migration) -> None:
-        options, path = self._run.options, migration.script.source.path
+        options, path = self._run.options, migration.path
         lost = LostBatching(self._run.catalog, options.profile, options.bulk_loaded).since(self._mark)
         # A COPY's own warning says all that the note on a new table would.
         warned = self._writes.slow_copies
         worth_saying = (pair for pair in lost if pair[0].severity != "note" or not warned.issuperset(pair[0].tables))
         found = [*self._writes.diagnostics(), *worth_saying]
         found.sort(key=lambda pair: pair[1][1:3] if pair[1].path == path else (0, 0))
-        directives = [each for each in migration.directives.found if migration.included_path in (None, each.at.path)]
-        self._found += (replace(each, script=path) for each in dict.fromkeys(unsuppressed(found, directives)))
+        self._found += ((replace(each, script=path), at) for each, at in found)
+        self._ended[path, migration.included_path] = migration
+
+    def _take_unsuppressed(self, path: str) -> list[Diagnostic]:
+        """Comments are applied when the script ends, since `ignore-file` covers all of a file's migrations."""
+        found, ended, self._found, self._ended = self._found, self._ended, [], {}
+        if not ended:
+            return []
+        paths, included = map(set, zip(*ended, strict=True))
+        written = next(iter(ended.values())).directives.found
+        kept = unsuppressed(found, [each for each in written if None in included or each.at.path in included])
+        return [
+            each if each.script else replace(each, script=each.path if each.path in paths else path)
+            for each in dict.fromkeys(kept)
+        ]
 
     def script_ends(self, script: Script, problems: list[Problem]) -> None:
-        path, found, self._found = script.source.path, self._found, []
-        shown = [each for each in found if self._shows(path, each.path)]
+        path = script.source.path
+        shown = [each for each in self._take_unsuppressed(path) if self._shows(each.script or path, each.path)]
         if script.is_starting_state:
             (self._pending if self._is_past_schema else self.diagnostics).extend(notes_on_unread(script, problems))
             return

@@ -106,7 +106,7 @@ class _Hits(Observer):
         self._run.run_all(project.scripts, self, project.configuration.isolate)
 
     def migration_starts(self, migration: Migration) -> None:
-        self._script = migration.script.source.path
+        self._script = migration.path
 
     def step(self, step: Step) -> None:
         """A statement that does not parse never gets as far as a gate."""

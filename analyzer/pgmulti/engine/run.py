@@ -28,12 +28,13 @@ from pgmulti.source.statement import Statement
 
 
 class Migration(NamedTuple):
-    """What is reported on and linted as one: a whole script, or the file at `included_path` that it includes.
+    """What is reported on and linted as one: a script, a part of one, or the file at `included_path` that it includes.
 
-    The reader adds the script's `pgmulti:` comments to `directives` as it meets them.
+    It belongs to the file at `path`. The reader adds the script's `pgmulti:` comments to `directives` as it meets them.
     """
 
     script: Script
+    path: str
     directives: Directives
     included_path: str | None = None
 
@@ -69,7 +70,7 @@ class Run:
         self._cluster = Cluster(options.profile, options.settings, keep_history=True)
         self.catalog = self._cluster.catalog
         self.costs = Costs(self.catalog, options.rows, options.row_bytes)
-        self._is_in_migration = False
+        self._migration: Migration | None = None
 
     def run_all(
         self, scripts: Sequence[Script], observer: Observer, isolate: bool = False, progress: Progress | None = None
@@ -96,13 +97,16 @@ class Run:
         def on_step(step: Step) -> None:
             if isinstance(step, Problem):
                 problems[step] = None
-            if self._is_in_migration:
+            if self._migration:
                 observer.step(step)
 
-        whole = Migration(script, Directives())
-        is_one_migration = self._is_in_migration = script.is_reported and not script.reported_includes
-        if is_one_migration:
-            observer.migration_starts(whole)
+        def next_migration(path: str) -> None:
+            if self._migration:
+                self._turn_to(self._migration._replace(path=path), observer)
+
+        whole, self._migration = Migration(script, source.path, Directives()), None
+        if script.is_reported and not script.reported_includes:
+            self._turn_to(whole, observer)
         if isinstance(source, Unread):
             on_step(assume_changes(self.catalog, source))
         elif is_snapshot(source):
@@ -113,11 +117,17 @@ class Run:
             if script.reported_includes:
                 events = self._split_at_includes(events, whole, observer)
             in_step = observer.reads_in_step or bool(script.reported_includes)
-            self._cluster.run(events, on_step, script.is_transaction, in_step)
-        if is_one_migration:
-            observer.migration_ends(whole)
+            self._cluster.run(events, on_step, script.is_transaction, in_step, next_migration)
+        self._turn_to(None, observer)
         observer.script_ends(script, list(problems))
         return list(problems)
+
+    def _turn_to(self, migration: Migration | None, observer: Observer) -> None:
+        if self._migration:
+            observer.migration_ends(self._migration)
+        self._migration = migration
+        if migration:
+            observer.migration_starts(migration)
 
     def _variables(self, script: Script) -> Mapping[str, str]:
         """A dump has no COMMIT, so with AUTOCOMMIT off all of the schema would be rolled back."""
@@ -131,18 +141,16 @@ class Run:
             each for each in read_script(script.source, self._variables(script)) if isinstance(each, Statement)
         )
         last = {real_path(statement.path): count for count, statement in enumerate(statements, 1)}
-        migration, count, end = whole, 0, 0
+        count = end = 0
         for event in events:
             if isinstance(event, Statement):
                 count += 1
-                if not self._is_in_migration and real_path(event.path) in script.reported_includes:
-                    migration, end = whole._replace(included_path=event.path), last[real_path(event.path)]
-                    self._is_in_migration = True
-                    observer.migration_starts(migration)
+                if not self._migration and real_path(event.path) in script.reported_includes:
+                    end = last[real_path(event.path)]
+                    self._turn_to(whole._replace(included_path=event.path), observer)
             yield event
-            if self._is_in_migration and count == end:
-                self._is_in_migration = False
-                observer.migration_ends(migration)
+            if self._migration and count == end:
+                self._turn_to(None, observer)
 
     def _load_snapshot(self, source: Source) -> list[Step]:
         from pgmulti.replay.snapshot.load import load_snapshot

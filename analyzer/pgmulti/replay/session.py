@@ -1,7 +1,7 @@
 """Runs scripts, each in a session of its own, on one catalog."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from pgmulti.catalog.store import Catalog
@@ -41,17 +41,25 @@ class Cluster:
 
     @with_deep_stack
     def run(
-        self, script: Iterable[e.Event], observer: Observer, single_transaction: bool = False, in_step: bool = False
+        self,
+        script: Iterable[e.Event],
+        observer: Observer,
+        single_transaction: bool = False,
+        in_step: bool = False,
+        next_migration: Callable[[str], None] = lambda path: None,
     ) -> None:
         """With `in_step`, each event is run before the next is asked for."""
-        _Session(self, observer).run(parsed_ahead(script, self.catalog.server, in_step), single_transaction)
+        events = parsed_ahead(script, self.catalog.server, in_step)
+        _Session(self, observer, next_migration).run(events, single_transaction)
 
 
 class _Session:
     """One psql session, which runs a script's statements and meta-commands."""
 
-    def __init__(self, cluster: Cluster, observer: Observer) -> None:
+    def __init__(self, cluster: Cluster, observer: Observer, next_migration: Callable[[str], None]) -> None:
         self._cluster = cluster
+        self._next_migration = next_migration
+        self._is_tools_transaction = False
         self._catalog = cluster.catalog
         self._executor = Executor(cluster.catalog, cluster.reloptions, observer)
         self._transactions = Transactions()
@@ -126,10 +134,25 @@ class _Session:
                     self._autocommit_doubt = None
             case e.OnErrorStop() | e.OnErrorRollback() | e.GroupStart() | e.GroupEnd():
                 self._control(self._psql.follow(event, self._status))
+            case e.MigrationStart(path, None):
+                self._next_migration(path)
+            case e.MigrationStart(path, is_transaction):
+                self._tool_transaction(False)
+                self._next_migration(path)
+                self._tool_transaction(bool(is_transaction))
+            case e.ToolTransaction(begins):
+                self._tool_transaction(begins)
             case e.MaybeStart(at):
                 executor.begin_maybe(not_analyzed("the condition", at))
             case e.MaybeEnd():
                 executor.end_maybe()
+
+    def _tool_transaction(self, begins: bool) -> None:
+        if self._is_tools_transaction:
+            self._transaction(_NOWHERE, s.Transaction("commit"))
+        self._is_tools_transaction = begins and not self._transactions.marks
+        if self._is_tools_transaction:
+            self._transaction(_NOWHERE, s.Transaction("begin"))
 
     @property
     def _status(self) -> Status:

@@ -71,8 +71,26 @@ class MaybeEnd(NamedTuple):
     """The end of the statements that MaybeStart began."""
 
 
+class MigrationStart(NamedTuple):
+    """The end of one migration and the start of the next, which belongs to the file at `path`.
+
+    `is_transaction` is as in ToolTransaction. None leaves transactions to the script's own BEGIN and COMMIT.
+    """
+
+    path: str
+    is_transaction: bool | None = None
+
+
+class ToolTransaction(NamedTuple):
+    """The migration tool commits the transaction that it began, if any, and with `begins`, starts another."""
+
+    begins: bool
+
+
+MigrationEvent = MigrationStart | ToolTransaction
 TransactionEvent = OnErrorStop | OnErrorRollback | Autocommit | GroupStart | GroupEnd
-Event = Statement | Unreadable | Unfollowable | Generated | Connect | TransactionEvent | MaybeStart | MaybeEnd
+ControlEvent = Connect | TransactionEvent | MigrationEvent | MaybeStart | MaybeEnd
+Event = Statement | Unreadable | Unfollowable | Generated | ControlEvent
 
 
 def limit_events(error: LimitExceeded, at: Location, consequence: str) -> Iterator[Event]:

@@ -1,15 +1,17 @@
 """Reads a script as psql would, without running anything: variables, includes, conditions, inline data."""
 
 import contextlib
+import functools
 import os
+import re
 import zlib
 from collections.abc import Iterator, Mapping
-from typing import TextIO
 
 from pgmulti.source.directives import Directives
 from pgmulti.source.errors import InputError
 from pgmulti.source.events import Event, Unfollowable, Unreadable, limit_events, missing_sql_events
-from pgmulti.source.layouts.markers import Sections
+from pgmulti.source.layouts.markers import Markers
+from pgmulti.source.layouts.sections import Changelog, Sections
 from pgmulti.source.psql.client import Client
 from pgmulti.source.psql.conditions import Conditions
 from pgmulti.source.psql.copy_statements import reads_inline_data
@@ -31,6 +33,7 @@ from pgmulti.source.statement import Statement, start_of
 
 # The first psql that sends the `--` comments inside a statement to the server.
 _SENDS_LINE_COMMENTS = 15
+_FORMATTED_SQL = r"(?i)--\s*liquibase\s+formatted"
 _SAVE_AS_UTF8 = "save the file as UTF-8, or name its encoding with SET client_encoding"
 _COPY_AGAIN = "make or copy the file again"
 
@@ -46,21 +49,46 @@ def read_script(
     yield from _read(source, Client(variables, live, directives), in_doubt=False)
 
 
-def _read(source: Source, client: Client, in_doubt: bool) -> Iterator[Event]:
+def _read(
+    source: Source, client: Client, in_doubt: bool, line: int = 1, delimiter: re.Pattern[str] | None = None
+) -> Iterator[Event]:
+    if isinstance(source, Changelog):
+        yield from source.events(functools.partial(_read_sql, client), client.given)
+        return
     with open_text(source) as stream:
+        splitter = Splitter(stream)
+        splitter.window.line, splitter.delimiter = line, delimiter
         client.open_files.append(os.path.realpath(source.path))
-        yield from _Script(source.path, stream, client, in_doubt).events()
+        yield from _Script(source.path, splitter, client, in_doubt).events()
         client.open_files.pop()
+
+
+def _read_sql(
+    client: Client,
+    source: Source,
+    *,
+    line: int = 1,
+    variables: Mapping[str, str] | None = None,
+    delimiter: re.Pattern[str] | None = None,
+) -> Iterator[Event]:
+    """A ReadSql, once it has its client."""
+    outer = client.variables
+    if variables is not None:
+        client.variables = {**variables, **client.given}
+    try:
+        yield from _read(source, client, False, line, delimiter)
+    finally:
+        client.variables = outer
 
 
 class _Script:
     """Reads one file, and passes each statement, comment and meta-command to the part that handles it."""
 
-    def __init__(self, path: str, stream: TextIO, client: Client, in_doubt: bool) -> None:
+    def __init__(self, path: str, splitter: Splitter, client: Client, in_doubt: bool) -> None:
         self._path = path
         self._client = client
-        self._splitter = Splitter(stream)
-        self._sections = Sections(self._splitter, client.variables)
+        self._splitter = splitter
+        self._sections: Sections = Markers(splitter)
         self._conditions = Conditions(in_doubt)
         self._buffer = QueryBuffer(client, self._splitter)
         self._dump = DumpProgress(path)
@@ -145,7 +173,7 @@ class _Script:
         """Whether a plain statement would be sent as it is, so that `plain_statements` may take it."""
         is_skipping = self._sections.skipping or self._conditions.skipping
         is_pending = not self._buffer.is_ordinary or self._client.directives.is_waiting
-        return self._splitter.is_ordinary and not (is_skipping or is_pending or self._sections.is_liquibase)
+        return self._splitter.is_ordinary and not (is_skipping or is_pending or not isinstance(self._sections, Markers))
 
     def _restart_limits(self) -> None:
         self._pieces_without_sql = 0
@@ -183,10 +211,16 @@ class _Script:
         yield Unreadable(message, statement.location(fault, fault + 1), _SAVE_AS_UTF8, since)
 
     def _comment(self, comment: Statement, piece: Piece) -> Iterator[Event]:
-        if not (piece.hidden or piece.before.strip("\ufeff \t")):
+        starts_line = not (piece.hidden or piece.before.strip("\ufeff \t"))
+        if starts_line:
             self._dump.comment(comment, follows_sql=self._buffer.last is not None)
             self._splitter.in_dump = self._dump.is_open
-        if self._sections.is_marker(piece):
+            if "liquibase" in piece.text.lower() and re.match(_FORMATTED_SQL, piece.text):
+                from pgmulti.source.layouts.liquibase_sql import FormattedSql
+
+                read = functools.partial(_read_sql, self._client)
+                self._sections = FormattedSql(self._splitter, self._client.variables, read)
+        if starts_line and re.match(self._splitter.marker, piece.text):
             self._dump.has_tool_markers = True
             yield from self._buffer.send()
             yield from self._sections.enter(comment)

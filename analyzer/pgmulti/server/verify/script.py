@@ -102,6 +102,7 @@ class _ScriptRun:
         self._gave_up = False
         self._psql = ClientTransactions()
         self._was_rejected = False
+        self._is_tools_transaction = False
         self._undecided = 0  # How many branches that may or may not run are open.
 
     def observe(self, step: Step) -> None:
@@ -136,6 +137,11 @@ class _ScriptRun:
             elif isinstance(event, e.Unreadable | e.Unfollowable):
                 self._skip(event.at, event.message)
                 yield event
+            elif isinstance(event, e.MigrationStart):
+                if event.is_transaction is not None:
+                    yield from self._tool_transaction(event.is_transaction, last)
+            elif isinstance(event, e.ToolTransaction):
+                yield from self._tool_transaction(event.begins, last)
             elif isinstance(event, e.Connect):
                 self._psql.follow(event, "idle")
                 yield event
@@ -147,6 +153,13 @@ class _ScriptRun:
             is_lost = self._psql.rolls_back_at_end and not single_transaction
             end = Statement(last.path, last.location().end_line, "", "ROLLBACK" if is_lost else "COMMIT")
             yield from self._statement(end, end)
+
+    def _tool_transaction(self, begins: bool, near: Statement) -> Iterator[e.Event]:
+        if self._is_tools_transaction and self._session.in_transaction:
+            yield from self._control(["commit"], near)
+        self._is_tools_transaction = begins and not self._session.in_transaction
+        if self._is_tools_transaction:
+            yield from self._control(["begin"], near)
 
     @property
     def _status(self) -> Status:

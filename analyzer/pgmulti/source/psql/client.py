@@ -53,6 +53,7 @@ class Client:
     ) -> None:
         self.directives = directives or Directives()
         self.live = live
+        self.given = variables
         self.variables = {**_DEFAULTS, **variables}
         self.codec = "utf-8"
         self.backslash_quotes = False
