@@ -17,7 +17,7 @@ Observations = dict[Case, Future[Observation]]
 def observations(request: pytest.FixtureRequest, installation: Installation) -> Iterator[Observations]:
     """Runs ahead of the tests, through just the cases that the command line selected for this version."""
     selected = [item.callspec.params for item in request.session.items if "observations" in item.fixturenames]
-    cases = [parameters["case"] for parameters in selected if parameters["installation"] == installation]
+    cases = [parameters["case"] for parameters in selected if parameters["installation"] in (installation.major, None)]
     recycler = Recycler()
     with observing(installation, cases, recycler.observe) as pending:
         yield pending
