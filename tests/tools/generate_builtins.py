@@ -3,10 +3,15 @@
 Run it with all versions installed (`PGMULTI_TEST_VERSIONS=all tests/run` installs them):
 
     PGMULTI_TEST_VERSIONS=all PYTHONPATH=tests .venv/bin/python tests/tools/generate_builtins.py
+
+Given the paths of installations, it reads only the extensions of `OUTSIDE_CONTRIB` that they have:
+
+    PYTHONPATH=tests .venv/bin/python tests/tools/generate_builtins.py /usr/lib/postgresql/15
 """
 
 import itertools
 import json
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,13 +19,31 @@ import psycopg
 from psycopg import sql
 
 from pgmulti.catalog.builtins import FOLDER
+from support.extension_servers import extension_server
 from support.postgres import MAJORS, installations_under_test, running
+
+# Their releases are not tied to PostgreSQL's, so what one server has is taken to hold for every version.
+OUTSIDE_CONTRIB = (
+    "address_standardizer",
+    "address_standardizer_data_us",
+    "pg_cron",
+    "pg_partman",
+    "postgis",
+    "postgis_raster",
+    "postgis_sfcgal",
+    "postgis_tiger_geocoder",
+    "postgis_topology",
+    "timescaledb",
+    "vector",
+)
 
 # Each view gives an object's package (pg_catalog or its extension) and its id in the generated files.
 VIEWS = """
 CREATE TEMP VIEW member AS
     SELECT classid, objid, extname::text AS package FROM pg_depend JOIN pg_extension e ON e.oid = refobjid
     WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e' AND extname <> 'plpgsql';
+CREATE FUNCTION pg_temp.other_schema(text, oid) RETURNS text LANGUAGE sql AS $$
+    SELECT '@' || nspname FROM pg_namespace n, pg_extension WHERE n.oid = $2 AND extname = $1 AND extnamespace <> $2 $$;
 CREATE TEMP TABLE type_id AS
     WITH scalar AS (
         SELECT t.oid, typarray, coalesce(package || ':', '') || typname AS id,
@@ -43,7 +66,8 @@ QUERIES = {
         SELECT package, proname, pg_temp.ids(proargtypes::oid[]), pg_temp.ids(ARRAY[prorettype]),
                concat(provolatile, {kind}, CASE WHEN proisstrict THEN '!' END, CASE WHEN proretset THEN '*' END,
                       CASE WHEN provariadic <> 0 THEN '+' END),
-               procost::text, pronargdefaults, inputs, pg_temp.ids(output_types), outputs
+               procost::text, pronargdefaults, inputs, pg_temp.ids(output_types),
+               concat(outputs, pg_temp.other_schema(package, pronamespace))
         FROM pg_proc p JOIN function_id ON function_oid = p.oid, LATERAL (
             SELECT string_agg(name, ',' ORDER BY n) FILTER (WHERE coalesce(mode, 'i') IN ('i', 'b', 'v')) AS inputs,
                    string_agg(name, ',' ORDER BY n) FILTER (WHERE mode IN ('o', 'b', 't')) AS outputs,
@@ -66,7 +90,8 @@ QUERIES = {
                concat(CASE WHEN typispreferred THEN 'p' END,
                       CASE WHEN typnotnull OR t.oid IN (SELECT contypid FROM pg_constraint) THEN 'c' END),
                pg_temp.ids(ARRAY[typbasetype, (SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid), {range}]),
-               typlen, CASE typalign WHEN 'c' THEN 1 WHEN 's' THEN 2 WHEN 'i' THEN 4 ELSE 8 END
+               typlen, concat(CASE typalign WHEN 'c' THEN 1 WHEN 's' THEN 2 WHEN 'i' THEN 4 ELSE 8 END,
+                              pg_temp.other_schema(package, typnamespace))
         FROM pg_type t JOIN type_id ON type_oid = t.oid""",
     "wrappers": """
         SELECT package, fdwname, fdwhandler::regproc::text
@@ -75,21 +100,20 @@ QUERIES = {
     "control": """
         SELECT extname, extname, schema, array_to_string(requires, ',')
         FROM pg_extension JOIN pg_available_extension_versions ON (name, version) = (extname, extversion)""",
+    "release": "SELECT extname, extname, extversion FROM pg_extension",
 }
 
 
-def read_server(server):
-    """(package, kind, name, row) for everything in pg_catalog and in each extension that the server ships."""
+def read_database(server, database, extensions):
+    """(package, kind, name, row) for everything in pg_catalog and in the extensions."""
     dialect = {
         "kind": "prokind"
         if server.major >= 11
         else "CASE WHEN proisagg THEN 'a' WHEN proiswindow THEN 'w' ELSE 'f' END",
         "range": "(SELECT rngtypid FROM pg_range WHERE rngmultitypid = t.oid)" if server.major >= 14 else "0",
     }
-    with server.scratch() as database, psycopg.connect(server.dsn(database), autocommit=True) as connection:
-        # A system's server may have extensions besides contrib.
-        contrib = "SELECT name FROM pg_available_extensions WHERE name !~ 'pl(perl|python|tcl)|pglogical'"
-        for (name,) in connection.execute(contrib).fetchall():
+    with psycopg.connect(server.dsn(database), autocommit=True) as connection:
+        for name in extensions:
             connection.execute(sql.SQL("CREATE EXTENSION IF NOT EXISTS {} CASCADE").format(sql.Identifier(name)))
         connection.execute(VIEWS)
         return {
@@ -98,6 +122,24 @@ def read_server(server):
             for package, name, *fields in connection.execute(query.format(**dialect))
             if package
         }
+
+
+def read_server(server):
+    """The entries of pg_catalog and of contrib."""
+    # A system's server may have extensions besides contrib.
+    available = server.execute("SELECT name FROM pg_available_extensions WHERE name !~ 'pl(perl|python|tcl)|pglogical'")
+    with server.scratch() as database:
+        entries = read_database(server, database, [name for (name,) in available if name not in OUTSIDE_CONTRIB])
+    return {entry for entry in entries if entry[1] != "release"}
+
+
+def read_outside_contrib(prefix):
+    """The entries of the extensions of `OUTSIDE_CONTRIB` that an installation has."""
+    with extension_server(prefix) as server:
+        available = {name for (name,) in server.execute("SELECT name FROM pg_available_extensions")}
+        # pg_cron can only be created in the database `postgres`.
+        entries = read_database(server, "postgres", sorted(available & {*OUTSIDE_CONTRIB}))
+    return {entry for entry in entries if entry[0] in OUTSIDE_CONTRIB}
 
 
 def spans(versions):
@@ -117,7 +159,7 @@ def as_json(kinds):
     return "{\n" + ",\n".join(blocks) + "\n}\n"
 
 
-def main():
+def read_all_versions():
     installations = installations_under_test()
     if [installation.major for installation in installations] != list(MAJORS):
         raise SystemExit("all versions are needed: set PGMULTI_TEST_VERSIONS=all")
@@ -126,13 +168,19 @@ def main():
         with running(installation) as server:
             for entry in read_server(server):
                 versions[entry].append(server.major)
+    return versions
+
+
+def main(prefixes):
+    versions = {entry: MAJORS for prefix in prefixes for entry in read_outside_contrib(prefix)}
+    versions = versions if prefixes else read_all_versions()
     packages = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for (package, kind, name, row), majors in sorted(versions.items()):
-        packages[package][kind][name] += (f"{span}|{row}" for span in spans(majors))
+        packages[package][kind][name] += [f"|{row}"] if prefixes else (f"{span}|{row}" for span in spans(majors))
     Path(FOLDER).mkdir(exist_ok=True)
     for package, kinds in packages.items():
         Path(FOLDER, f"{package}.json").write_text(as_json(kinds), encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,7 +1,8 @@
-"""Built-in and contrib objects, decoded on demand from what `tests/tools/generate_builtins.py` read off real servers.
+"""Built-in and extension objects, decoded on demand from what `tests/tools/generate_builtins.py` read off servers.
 
-A file maps each kind to names, and each name to rows. A row is fields joined by `|`, the versions first. The id of
-an extension's object has the extension's name and a colon in front.
+A file maps each kind to names, and each name to rows. A row is fields joined by `|`, the versions first; with
+none, it holds for all. It ends in `@` and a schema if its object is not in the extension's own. The id of an
+extension's object has the extension's name and a colon in front.
 """
 
 import bisect
@@ -53,7 +54,10 @@ def _rows(package: str, kind: str, name: str) -> list[str]:
 
 
 class Package:
-    """The objects of pg_catalog or of one extension, on one version. `link` maps a file's id to the catalog's."""
+    """The objects of pg_catalog or of one extension, on one version. `link` maps a file's id to the catalog's.
+
+    An object's `owner` is pg_catalog, or the name of the schema that the extension always puts it in.
+    """
 
     def __init__(self, name: str, server: int, link: Callable[[str], Id] = str) -> None:
         self._name = name
@@ -71,12 +75,18 @@ class Package:
         for row in _rows(self._name, kind, name):
             versions, *fields = row.split("|")
             first, _, last = versions.partition("-")
-            if int(first) <= self._server <= int(last or first):
+            if not versions or int(first) <= self._server <= int(last or first):
                 yield fields
 
     def names(self, kind: str) -> list[str]:
         names = (_name_in(line).decode() for line in _lines(self._name, kind))
         return [name for name in names if any(True for _ in self.rows(kind, name))]
+
+    def _placed_rows(self, kind: str, name: str) -> Iterator[list[str]]:
+        """The rows, with the schema as a last field."""
+        for *fields, last in self.rows(kind, name):
+            last, _, schema = last.partition("@")
+            yield [*fields, last, schema]
 
     def _own_id(self, name: str) -> Id:
         return self._link(self._prefix + name)
@@ -90,10 +100,11 @@ class Package:
         )
 
     def _functions(self, name: str) -> tuple[o.Function, ...]:
+        rows = self._placed_rows("functions", name)
         return tuple(
             o.Function(
-                self._own_id(f"{name}({types})"),
-                o.PG_CATALOG,
+                self._own_id(f"{name}({types}){schema}"),
+                schema or o.PG_CATALOG,
                 name,
                 self._parameters(types, names, int(defaults)),
                 self._link(result),
@@ -105,7 +116,7 @@ class Package:
                 float(cost),
                 self._parameters(output_types, output_names),
             )
-            for types, result, flags, cost, defaults, names, output_types, output_names in self.rows("functions", name)
+            for types, result, flags, cost, defaults, names, output_types, output_names, schema in rows
         )
 
     def _function(self, function_id: Id) -> o.Function | None:
@@ -124,10 +135,10 @@ class Package:
         )
 
     def _type(self, name: str) -> o.Type | None:
-        for kind, category, flags, base, length, alignment in self.rows("types", name):
+        for kind, category, flags, base, length, alignment, schema in self._placed_rows("types", name):
             return o.Type(
                 self._own_id(name),
-                o.PG_CATALOG,
+                schema or o.PG_CATALOG,
                 name,
                 _TYPE_KINDS[kind],
                 category,
@@ -161,7 +172,7 @@ def builtins_of(server: int) -> Package:
 
 
 def extension_package(name: str, server: int, database: Id) -> Package | None:
-    """A contrib extension, with ids that are its own in `database`; None if that version has no such extension."""
+    """An extension, with ids that are its own in `database`; None if it is not known for that version."""
     if name == o.PG_CATALOG or f"{name}.json" not in os.listdir(FOLDER):
         return None
     package = Package(name, server, lambda raw: f"{database}/{raw}" if ":" in raw.partition("(")[0] else raw)
@@ -170,6 +181,11 @@ def extension_package(name: str, server: int, database: Id) -> Package | None:
 
 @functools.cache
 def extensions_with(function: str, server: int) -> list[str]:
-    """The contrib extensions that have a function of this name."""
+    """The extensions that have a function of this name."""
     names = sorted(file.removesuffix(".json") for file in os.listdir(FOLDER))
     return [name for name in names if name != o.PG_CATALOG and Package(name, server).functions(function)]
+
+
+def is_in_contrib(extension: str) -> bool:
+    """Whether a known extension comes with the server. The others have releases of their own."""
+    return not _lines(extension, "release")

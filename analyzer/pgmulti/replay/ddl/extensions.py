@@ -13,7 +13,7 @@ from pgmulti.syntax import statements as s
 
 
 def create_extension(draft: Draft, node: s.CreateExtension) -> None:
-    """Only contrib extensions bring their objects: those of any other are not known."""
+    """Only the extensions in `catalog/generated` bring their objects: those of any other are not known."""
     catalog, database = draft.catalog, current_database(draft.catalog)
     existing = catalog.named(o.Extension, database, node.name)
     if existing and (node.if_not_exists or not draft.is_certain(existing)):
@@ -36,8 +36,11 @@ def _install(draft: Draft, package: Package, extension: o.Extension, database: I
     members: list[o.Type | o.Function | o.Operator | None] = [*map(package.type, package.names("types"))]
     members += (function for name in package.names("functions") for function in package.functions(name))
     members += (operator for name in package.names("operators") for operator in package.operators(name))
+    schemas = {o.PG_CATALOG: extension.schema}
     for member in filter(None, members):
-        catalog.put(member._replace(owner=extension.schema, extension=extension.id))
+        if member.owner not in schemas:
+            schemas[member.owner] = draft.schema(member.owner)
+        catalog.put(member._replace(owner=schemas[member.owner], extension=extension.id))
     for cast in filter(None, map(package.cast, package.names("casts"))):
         catalog.put(cast._replace(owner=database, extension=extension.id))
     for name in package.names("wrappers"):

@@ -7,8 +7,10 @@ from pgmulti.catalog.bound import Apply
 from pgmulti.replay import session_settings
 from pgmulti.replay.executor import Executor, not_analyzed
 from pgmulti.replay.routines.effects import RUN_SQL_REMOTELY, call_has_effects
-from pgmulti.replay.routines.errors import DATA_ERROR, DATA_OR_NAME_ERROR
+from pgmulti.replay.routines.errors import ANY_ERROR, DATA_ERROR, DATA_OR_NAME_ERROR
 from pgmulti.replay.routines.evaluation import builtins
+from pgmulti.replay.routines.extensions.ddl import ExtensionCall
+from pgmulti.replay.routines.extensions.known import RUN_DDL, extension_of
 from pgmulti.replay.routines.functions import FunctionRunner
 from pgmulti.replay.routines.interpreter import Interpreter, StepLimitReached
 from pgmulti.replay.routines.system_catalogs.reg_functions import IF_MISSING
@@ -180,6 +182,11 @@ class Routines(Interpreter):
                     self.executor.give_up(
                         not_analyzed("the DDL sent through dblink", context.statement.location()), text
                     )
+        elif extension := extension_of(self.catalog, node.name):
+            if node.name[-1] in RUN_DDL and not ExtensionCall(self, extension, node, arguments, context).follow():
+                self._give_up_on_call(node, arguments[:1], context.statement)
+            self.may_fail(ANY_ERROR)
+            return self.placeholders.new()
         if node.name[-1] not in self.catalog.by_name[o.Function]:
             return self._built_in(node, arguments, context)
         candidates = [each for each in function_candidates(self.catalog, node) if o.is_user_object(each.function.id)]

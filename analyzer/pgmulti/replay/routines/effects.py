@@ -5,6 +5,7 @@ import re
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
+from pgmulti.replay.routines.extensions.known import RUN_DDL, extension_of, is_described
 from pgmulti.semantics.names import find_type, visible_functions
 from pgmulti.source.lexer import split_names, tokens
 from pgmulti.syntax import expressions as e
@@ -36,7 +37,9 @@ def without_comments(code: str) -> str:
 
 def call_has_effects(catalog: Catalog, node: e.Call) -> bool:
     """Whether the call may change the catalog or the session, or write rows."""
-    if node.name[-1] in (*RUN_SQL_REMOTELY, "set_config"):
+    if node.name[-1] in (*RUN_SQL_REMOTELY, "set_config") or (
+        node.name[-1] in RUN_DDL and extension_of(catalog, node.name)
+    ):
         return True
     return any(function_has_effects(catalog, function) for function in visible_functions(catalog, node.name))
 
@@ -48,12 +51,14 @@ def function_has_effects(catalog: Catalog, function: o.Function, seen: set[str] 
         return False
     seen.add(function.id)
     text = definition.body.text or function.origin.statement.sql.partition(")")[2]
-    if definition.body.language in ("c", "internal"):
+    if definition.body.language in ("c", "internal") or is_described(catalog, function):
         return False
+    if not RUN_DDL.keys().isdisjoint(_names_in(text)):
+        return True
     code = without_comments(text) if definition.body.language in ("sql", "plpgsql") else text
     # A call whose result is thrown away is made for its effect, which is unknown if the function is undefined.
     for_effect = re.findall(_FOR_EFFECT if function.result == "void" else _PERFORMED, code)
-    if re.search(_SIDE_EFFECT, code) or any(not is_defined(catalog, split_names(name)) for name in for_effect):
+    if re.search(_SIDE_EFFECT, code) or any(_is_undefined(catalog, split_names(name)) for name in for_effect):
         return True
     if re.search(_MAY_USE_HELPERS, code) or function.result == "void":
         callees = (split_names(name) for name in re.findall(_CALLEE, code))
@@ -69,10 +74,10 @@ def _is_syntax(name: e.Name) -> bool:
 
 
 def is_unseen(catalog: Catalog, name: e.Name) -> bool:
-    """Whether neither the input nor the server defines a function of this name."""
+    """Whether neither the input, the server nor a known extension defines a function of this name."""
     is_system = name[-1].startswith("pg_") or name[0] in (o.PG_CATALOG, "information_schema")
-    return not (is_system or is_defined(catalog, name))
+    return not is_system and _is_undefined(catalog, name)
 
 
-def is_defined(catalog: Catalog, name: e.Name) -> bool:
-    return bool(visible_functions(catalog, name) or find_type(catalog, name))
+def _is_undefined(catalog: Catalog, name: e.Name) -> bool:
+    return not (visible_functions(catalog, name) or find_type(catalog, name) or extension_of(catalog, name))

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.builtins import extensions_with
+from pgmulti.catalog.builtins import extensions_with, is_in_contrib
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.routines.effects import is_unseen
 from pgmulti.replay.routines.values import Oid, Placeholders, Value, has_placeholder
@@ -54,14 +54,14 @@ def unseen_calls(catalog: Catalog, node: s.Node) -> list[e.Call]:
 
 
 def may_be_a_helper(catalog: Catalog, call: e.Call) -> bool:
-    """Aggregates, contrib's functions and PostGIS's spatial ones only compute values."""
+    """Aggregates and contrib's functions only compute values."""
     name = call.name[-1]
-    return not (call.aggregate or call.window or name.startswith("st_") or _is_in_contrib(name, catalog.server))
+    return not (call.aggregate or call.window or _is_in_contrib(name, catalog.server))
 
 
 @functools.lru_cache(maxsize=512)
 def _is_in_contrib(name: str, server: int) -> bool:
-    return bool(extensions_with(name, server))
+    return any(map(is_in_contrib, extensions_with(name, server)))
 
 
 def tables_given(

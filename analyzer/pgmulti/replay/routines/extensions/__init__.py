@@ -1,0 +1,1 @@
+"""Calls of the functions of extensions from outside contrib."""
