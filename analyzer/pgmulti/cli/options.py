@@ -98,7 +98,12 @@ def add_project_options(
         add(option, action="append", default=[], type=assignment, metavar="NAME=VALUE", help=f"{what}; repeatable")
     if can_isolate:
         add("--isolate", action=argparse.BooleanOptionalAction, help="start each file from --schema alone")
-    add("--single-transaction", action=argparse.BooleanOptionalAction, help="run each file in one transaction")
+    add("--tool", metavar="NAME", help="the migration tool, such as flyway, or psql for none; default: recognised")
+    add(
+        "--single-transaction",
+        action=argparse.BooleanOptionalAction,
+        help="run each file in one transaction; default: as the tool does",
+    )
     either = parser.add_mutually_exclusive_group().add_argument
     either("--config", metavar="FILE", help="default: the nearest pgmulti.toml, or pyproject.toml with [tool.pgmulti]")
     either("--no-config", action="store_true", help="read no configuration")

@@ -9,7 +9,7 @@ from pgmulti.engine.project.project import Project, open_project
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.unread import Unread
 
-_OVERRULED_KEYS = ("profile", "fail_on", "isolate", "single_transaction")
+_OVERRULED_KEYS = ("profile", "fail_on", "isolate", "single_transaction", "tool")
 
 
 def configure(options: argparse.Namespace) -> Configuration:

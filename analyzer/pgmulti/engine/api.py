@@ -22,7 +22,8 @@ def check(
     settings: Mapping[str, str] | None = None,
     variables: Mapping[str, str] | None = None,
     isolate: bool = False,
-    single_transaction: bool = False,
+    single_transaction: bool | None = None,
+    tool: str | None = None,
     rows: int | None = None,
     row_bytes: int | None = None,
     bulk_loaded: Iterable[str] = (),
@@ -33,7 +34,7 @@ def check(
     The arguments are the command line's options. Raises InputError where the run cannot go on; a fault in the SQL
     is a diagnostic.
     """
-    configuration = from_arguments(profile, settings, variables, isolate, single_transaction, bulk_loaded)
+    configuration = from_arguments(profile, settings, variables, isolate, single_transaction, bulk_loaded, tool)
     project = open_project(configuration, each_input(paths), each_input(schema), rows=rows, row_bytes=row_bytes)
     return check_project(project, progress)
 
@@ -46,12 +47,13 @@ def tables(
     settings: Mapping[str, str] | None = None,
     variables: Mapping[str, str] | None = None,
     isolate: bool = False,
-    single_transaction: bool = False,
+    single_transaction: bool | None = None,
+    tool: str | None = None,
     rows: int | None = None,
     row_bytes: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Judge, for each table that the input leaves, a COPY that omits every column with a default."""
-    configuration = from_arguments(profile, settings, variables, isolate, single_transaction)
+    configuration = from_arguments(profile, settings, variables, isolate, single_transaction, tool=tool)
     project = open_project(configuration, each_input(paths), each_input(schema), rows=rows, row_bytes=row_bytes)
     return audit_project(project, progress)

@@ -143,3 +143,4 @@ class Report:
     writes: tuple[Write, ...] = ()
     tables: tuple[Table, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
+    tools: tuple[str, ...] = ()  # The migration tools that the input was read under; none for plain SQL.

@@ -30,7 +30,8 @@ class Configuration(NamedTuple):
     bulk_loaded: tuple[str, ...] = ()
     fail_on: str = "warning"
     baseline: str | None = None
-    single_transaction: bool = False
+    single_transaction: bool | None = None  # None leaves it to the tool.
+    tool: str | None = None
     isolate: bool = False
     harmless: tuple[str, ...] = ()
     shows_relative_paths: bool = False  # Not a key: the command line sets it.
@@ -90,8 +91,9 @@ def from_arguments(
     settings: Mapping[str, str] | None = None,
     variables: Mapping[str, str] | None = None,
     isolate: bool = False,
-    single_transaction: bool = False,
+    single_transaction: bool | None = None,
     bulk_loaded: Iterable[str] = (),
+    tool: str | None = None,
 ) -> Configuration:
     """The configuration that the Python API's arguments stand for."""
     return Configuration(
@@ -101,6 +103,7 @@ def from_arguments(
         isolate=isolate,
         single_transaction=single_transaction,
         bulk_loaded=tuple(bulk_loaded),
+        tool=tool,
     )
 
 

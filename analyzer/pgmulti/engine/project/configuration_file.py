@@ -8,6 +8,7 @@ from typing import Any
 
 from pgmulti.replay.session_settings import SETTINGS
 from pgmulti.source.errors import InputError
+from pgmulti.source.layouts.tools import TOOLS
 from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.profile import profile_names
 
@@ -60,6 +61,7 @@ def _fields(data: dict[str, Any], prefix: str, root: str) -> dict[str, Any]:
         "fail-on": lambda key, value: _choice(key, _text(key, value), "severity", (*_SEVERITIES, "never")),
         "baseline": lambda key, value: resolved(_text(key, value)),
         "single-transaction": _flag,
+        "tool": lambda key, value: _choice(key, _text(key, value), "tool", sorted(TOOLS)),
         "isolate": _flag,
     }
     fields = {}

@@ -14,6 +14,8 @@ from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import is_within, natural_key
 from pgmulti.source.layouts.numbered import never_runs
 from pgmulti.source.layouts.other_languages import is_sql_like
+from pgmulti.source.layouts.recognition import recognise
+from pgmulti.source.layouts.tools import PSQL, Tool, tool_named
 from pgmulti.source.layouts.unread import Unread, unread_at
 from pgmulti.source.reading.files import Piped, Source
 from pgmulti.source.script import read_script
@@ -33,6 +35,7 @@ class Script(NamedTuple):
     is_schema: bool = False
     is_transaction: bool = False
     reported_includes: frozenset[str] = frozenset()
+    tool: Tool = PSQL
 
     @property
     def is_starting_state(self) -> bool:
@@ -74,9 +77,18 @@ def find_history(
     is_partial = history.is_partial or 0 < sum(each.is_schema and each.is_reported for each in scripts) < len(start)
     if follows_includes:
         scripts = _run_where_included(scripts, configuration.variables)
-    if configuration.single_transaction:
-        scripts = [each._replace(is_transaction=not each.is_schema or _is_named(each)) for each in scripts]
-    return History(scripts, history.skipped, is_partial)
+    return History([_as_run(each, configuration) for each in scripts], history.skipped, is_partial)
+
+
+def _as_run(script: Script, configuration: Configuration) -> Script:
+    """The script with its tool. The options that say how migrations run do not apply to the starting state."""
+    path = os.path.abspath(script.source.path)
+    tool = recognise(os.path.dirname(path), [path])
+    if script.is_schema and not _is_named(script):
+        return script._replace(tool=tool, is_transaction=tool.is_transaction)
+    tool = tool_named(configuration.tool) if configuration.tool else tool
+    is_transaction = configuration.single_transaction
+    return script._replace(tool=tool, is_transaction=tool.is_transaction if is_transaction is None else is_transaction)
 
 
 def by_database(

@@ -9,6 +9,7 @@ from pgmulti.engine.project.history import Script, find_history
 from pgmulti.engine.project.profile_choice import choose_profile
 from pgmulti.engine.results import Diagnostic
 from pgmulti.engine.wal.estimate import check_sizes
+from pgmulti.source.layouts.tools import PSQL
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import Source
 from pgmulti_rules.profile import Profile
@@ -41,6 +42,11 @@ class Project(NamedTuple):
     @property
     def sources(self) -> list[Source]:
         return [script.source for script in self.scripts]
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        """The names of the scripts' migration tools."""
+        return tuple(dict.fromkeys(script.tool.name for script in self.scripts if script.tool is not PSQL))
 
     def under(self, profile: Profile) -> "Project":
         return self._replace(options=self.options._replace(profile=profile), notes=())
