@@ -146,6 +146,7 @@ class Table(NamedTuple):
     access_method: str | Unknown = ""  # Empty for heap.
     column_count: int = 0
     absence: Unknown | None = None  # Why a partition may not be there.
+    managed_by: str = ""  # The extension that creates its partitions or chunks.
 
 
 class Break(NamedTuple):

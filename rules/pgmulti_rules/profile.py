@@ -7,13 +7,14 @@ from collections.abc import Collection, Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
 from pgmulti_rules.all_rules import RULES
-from pgmulti_rules.facts import Operation
+from pgmulti_rules.facts import Operation, Write
 from pgmulti_rules.registry import Parameters, Rule
 
 Basis = Literal["observed", "source", "stated", "assumed"]
 Tables = Literal["all", "local", "foreign"]
 SERVER_VERSIONS = range(10, 19)
 _FOLDER = os.path.join(os.path.dirname(__file__), "profiles")
+_EXTENSIONS = os.path.join(os.path.dirname(__file__), "extensions")
 _GATE_IDS = sorted(rule.id for rule in RULES.values() if rule.check)
 
 
@@ -39,6 +40,22 @@ class Profile(NamedTuple):
     reloptions: tuple[str, ...]
     gates: Mapping[Operation, tuple[Gate, ...]]
     cautions: Mapping[Operation, tuple[Gate, ...]]
+
+    def gates_of(self, write: Write) -> tuple[Gate, ...]:
+        return extension_gates(write) or self.gates[write.operation]
+
+
+def extension_gates(write: Write) -> tuple[Gate, ...]:
+    """The gates of the extension whose own code does this write in the server's place, if one does."""
+    return _extension(write.target.managed_by).get(write.operation, ()) if write.target.managed_by else ()
+
+
+@functools.cache
+def _extension(name: str) -> dict[str, tuple[Gate, ...]]:
+    if f"{name}.toml" not in os.listdir(_EXTENSIONS):
+        return {}
+    with open(os.path.join(_EXTENSIONS, f"{name}.toml"), "rb") as file:
+        return {operation: _gates(operation, entries, ()) for operation, entries in tomllib.load(file).items()}
 
 
 @functools.cache

@@ -25,6 +25,12 @@ class Connection(NamedTuple):
     database: Id
 
 
+class Platform(NamedTuple):
+    """Present if the database began with a hosting platform's objects: those whose ids sort before `next_id`."""
+
+    next_id: Id
+
+
 class MayNotExist(NamedTuple):
     """An object or a column that is kept in the catalog, although it may have been dropped or never created."""
 
@@ -108,7 +114,7 @@ class SendingTransaction(NamedTuple):
     transaction: Id
 
 
-_OneOfAKind = Connection | AmbiguousNames | PlaceholderNames | StorageTransaction | SendingTransaction
+_OneOfAKind = Connection | Platform | AmbiguousNames | PlaceholderNames | StorageTransaction | SendingTransaction
 Note = (
     _OneOfAKind
     | Setting

@@ -114,7 +114,7 @@ def leaf_verdicts(write: Write, profile: Profile) -> Iterator[tuple[Table, Verdi
 
     A partitioned table is judged as the partition that it would get if it has none, or may have more.
     """
-    gates = profile.gates[write.operation]
+    gates = profile.gates_of(write)
     of_target = [_ask(gate, write, write.target) if gate.rule.scope == "target" else None for gate in gates]
     for leaf in write.leaves if write.leaves and not write.more_leaves else (*write.leaves, write.target):
         found: list[Answer] = []
@@ -131,7 +131,7 @@ def leaf_verdicts(write: Write, profile: Profile) -> Iterator[tuple[Table, Verdi
 
 
 def judge(write: Write, profile: Profile) -> Judgement:
-    gates, leaves = profile.gates[write.operation], write.leaves or (write.target,)
+    gates, leaves = profile.gates_of(write), write.leaves or (write.target,)
     judged: list[tuple[results.Table, tuple[Finding, ...]]] = []
     for leaf, verdict, answers in leaf_verdicts(write, profile):
         kept = _unique(_finding(write, *answer) for answer in answers)

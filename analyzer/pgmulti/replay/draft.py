@@ -10,6 +10,7 @@ from pgmulti.catalog.notes import MayNotExist
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.binding.queries import Binder
 from pgmulti.semantics.names import TEMPORARY, creation_schema, find_relation, find_schema, path_doubt, search_path
+from pgmulti.semantics.ownership import is_provided
 from pgmulti.semantics.rewrites import Cause, RewriteCause
 from pgmulti.semantics.settings import current_database
 from pgmulti.semantics.undefined import unseen_relation
@@ -98,7 +99,9 @@ class Draft:
             raise Rejected(f"{feature} needs PostgreSQL {version}, and the profile is for {self.catalog.server}")
 
     def is_certain(self, subject: o.Object) -> bool:
-        return not getattr(subject, "doubt", None) and not self.catalog.absence_doubt(subject.id)
+        """Whether it surely exists. A platform's object may not: a project or a dump may create it itself."""
+        is_in_doubt = getattr(subject, "doubt", None) or self.catalog.absence_doubt(subject.id)
+        return not is_in_doubt and not is_provided(self.catalog, subject.id)
 
     def schema(self, name: str) -> Id:
         """The schema's id. One that the input never creates is assumed to exist: migration tools create their own."""

@@ -23,7 +23,7 @@ class Statement(NamedTuple):
     """A statement as written, from its first token to its semicolon. `before` is what precedes it on its line.
 
     Dynamic SQL is not in the file, so all its offsets lead to `built_at`. Far into a long line, `hidden` counts the
-    characters that precede `before`.
+    characters that precede `before`. `data` has a COPY's rows, only where they say something of the schema.
     """
 
     path: str
@@ -34,6 +34,7 @@ class Statement(NamedTuple):
     data_rows: int | None = None
     built_at: Location | None = None
     hidden: int = 0
+    data: str = ""
 
     @property
     def sql(self) -> str:

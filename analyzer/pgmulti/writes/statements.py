@@ -12,6 +12,7 @@ from pgmulti.replay.steps import Executed
 from pgmulti.semantics import volatility
 from pgmulti.semantics.binding.queries import Binder
 from pgmulti.semantics.names import creation_schema, find_relation
+from pgmulti.semantics.ownership import chunks, is_extension_name, is_projects
 from pgmulti.semantics.rewrites import RewriteCause
 from pgmulti.semantics.settings import setting
 from pgmulti.semantics.undefined import unfilled, unseen_relation
@@ -95,6 +96,14 @@ def audit(catalog: Catalog, table: o.Relation, partitions: list[o.Relation] | No
 
 
 def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:
+    """The statement's writes, but for those into an extension's or a platform's tables."""
+    for write in _all_writes(catalog, step):
+        table = catalog.get(o.Relation, write.target_id)
+        if is_projects(catalog, table) if table else not is_extension_name(write.target.name.split(".")):
+            yield write
+
+
+def _all_writes(catalog: Catalog, step: Executed) -> Iterator[Write]:
     node = step.node
     match node:
         case s.Copy():
@@ -277,7 +286,7 @@ def _rewrites(catalog: Catalog, step: Executed) -> Iterator[Write]:
         if table.kind == "partitioned" and not rewritten:
             continue
         certain = tuple(dict.fromkeys(cause.text for cause in found if isinstance(cause, RewriteCause)))
-        counts = [each.rows for each in rewritten or [table]]
+        counts = [each.rows for each in rewritten or chunks(catalog, table) or [table]]
         doubt = table.doubt if table.kind == "unseen" else _only_doubt(found)
         # It is not known which partitions are rewritten if all the causes for one of them are doubts.
         doubt = doubt or next(filter(None, (_only_doubt(causes[leaf.id]) for leaf in rewritten)), None)

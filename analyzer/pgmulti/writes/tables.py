@@ -12,6 +12,7 @@ from pgmulti.replay.ddl.roles import current_role, row_security
 from pgmulti.replay.uncertain.inheritance import inheritance_doubt
 from pgmulti.semantics.folding.conversions import has_constraints, unseen_type
 from pgmulti.semantics.names import sql_name
+from pgmulti.semantics.ownership import is_extension_trigger, is_projects, manager
 from pgmulti.semantics.undefined import unfilled, unfilled_option
 from pgmulti.semantics.volatility import planned_calls, stored_calls
 from pgmulti.source.placeholders import DYNAMIC, may_be_same, placeholders_in
@@ -38,6 +39,7 @@ def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:
         _wrapper(catalog, table) if table.kind == "foreign" else None,
         table.gap("storage") or _access_method(catalog, table),
         len(table.columns),
+        managed_by=manager(catalog, table),
     )
 
 
@@ -118,7 +120,7 @@ def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | U
     attachment = None  # Why the table may not be below the holder after all.
     for holder in catalog.partition_ancestry(table):
         for trigger in catalog.all(o.Trigger, holder.id):
-            if holder is table or trigger.per_row:
+            if (holder is table or trigger.per_row) and not is_extension_trigger(trigger):
                 yield facts.Trigger(
                     trigger.name,
                     catalog.qualified(holder),
@@ -257,13 +259,13 @@ def _only_call(column: o.Column) -> str:
 
 
 def is_loadable(catalog: Catalog, relation: o.Relation) -> bool:
-    """Whether it is a table but not a partition. An undefined one counts once it has a column or a trigger."""
+    """Whether it is the project's table but not a partition. An undefined one counts once it has been changed."""
     changed = relation.kind == "unseen" and (relation.columns or catalog.all(o.Trigger, relation.id))
     is_table = changed or relation.kind in ("table", "partitioned", "foreign")
     is_named = relation.owner and not any(
         placeholder.startswith(DYNAMIC) for placeholder in placeholders_in(relation.name)
     )
-    return bool(is_table and is_named) and not relation.is_partition
+    return bool(is_table and is_named) and not relation.is_partition and is_projects(catalog, relation)
 
 
 def _default_calls(catalog: Catalog, table: o.Relation, column: o.Column) -> tuple[facts.VolatileCall, ...]:

@@ -71,7 +71,7 @@ def instead_of_trigger(write: Write, table: Table, parameters: Parameters) -> It
     text="""The partitioned target has an INSERT trigger with REFERENCING NEW TABLE.
 
     Rows are buffered per partition, while the transition table belongs to the table that the statement names.
-    The same trigger on a table that is not partitioned does not block.""",
+    The same trigger on a table that is not partitioned does not block, unless that is a TimescaleDB hypertable.""",
     advice="load the partitions directly (the trigger then does not fire), or drop the trigger for the load",
     example=f"""CREATE TABLE t (a int) PARTITION BY LIST (a);
 CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
@@ -80,7 +80,7 @@ CREATE TRIGGER g AFTER INSERT ON t REFERENCING NEW TABLE AS n FOR EACH STATEMENT
 COPY t FROM stdin;""",
 )
 def partition_transition_table(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
-    if table.kind == "partitioned":
+    if table.kind == "partitioned" or table.managed_by:
         yield from blocking_triggers(table, lambda t: t.on_insert and t.has_new_table, "transition-table trigger")
 
 

@@ -12,6 +12,7 @@ from pgmulti.engine.wal.estimate import relation_wal
 from pgmulti.replay.draft import Rewrite
 from pgmulti.replay.steps import Executed
 from pgmulti.semantics.names import creation_schema, sql_name
+from pgmulti.semantics.ownership import chunks, is_projects
 from pgmulti.semantics.rewrites import RewriteCause
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import as_shown
@@ -72,6 +73,8 @@ class Rewrites:
             table = self._catalog.get(o.Relation, table_id)
             if table and ((table.is_partition and table.parents[0] in by_table) or not self._has_old_rows(table)):
                 continue
+            if table and not is_projects(self._catalog, table):
+                continue
             found = self._rewrite(step, table, rewrites)
             warned.add(table_id)
             if table and not is_of_many:
@@ -111,7 +114,9 @@ class Rewrites:
         )
 
     def _size(self, table: o.Relation) -> str:
-        members = self._catalog.family(table) if table.kind == "partitioned" else [table]
+        members = (
+            self._catalog.family(table) if table.kind == "partitioned" else chunks(self._catalog, table) or [table]
+        )
         rows = round(sum(member.rows or 0 for member in members if member.kind != "partitioned"))
         wal = relation_wal(self._catalog, table, rows=rows) if rows > 0 else None
         if wal and wal.single_bytes:

@@ -5,6 +5,7 @@ from pgmulti.catalog import releases
 from pgmulti.catalog.bound import UNSEEN, BoundQuery, Id, Variable, modifiers_of, references, walk
 from pgmulti.catalog.notes import IndexName, MayNotExist
 from pgmulti.replay.ddl import columns
+from pgmulti.replay.ddl.managed_tables import manager_named_by
 from pgmulti.replay.ddl.options import access_method, merged, merged_reloptions
 from pgmulti.replay.ddl.tablespaces import initial_tablespace
 from pgmulti.replay.draft import Draft
@@ -46,6 +47,7 @@ def _begin(draft: Draft, node: s.CreateTable, kind: o.RelationKind) -> o.Relatio
         if kind in ("table", "matview") or node.access_method
         else "",
         tablespace=initial_tablespace(catalog, node.tablespace),
+        managed_by=manager_named_by(node.options) if node.options else "",
     )
 
 

@@ -17,6 +17,7 @@ from pgmulti.replay.ddl import (
     triggers_rules_policies,
     types,
 )
+from pgmulti.replay.ddl.managed_tables import restore_registry
 from pgmulti.replay.ddl.validate_writes import validate_copy, validate_modify, validate_query
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.uncertain import unmodelled_cascade
@@ -32,6 +33,12 @@ from pgmulti.syntax.expressions import Modify, Query
 Handler = Callable[[Draft, Any], None]
 # The server creates a schema's elements by kind, so that they may be written in any order.
 _ELEMENT_ORDER = (s.CreateSequence, s.CreateTable, s.CreateView, s.CreateTrigger)
+
+
+def copy_from(draft: Draft, node: s.Copy) -> None:
+    validate_copy(draft, node)
+    if draft.statement.data:
+        restore_registry(draft, node)
 
 
 def create_schema(draft: Draft, node: s.CreateSchema) -> None:
@@ -117,7 +124,7 @@ HANDLERS: dict[type, Handler] = {
     s.Set: session_settings.set_value,
     s.SetDefault: session_settings.set_default,
     s.Discard: session_settings.discard,
-    s.Copy: validate_copy,
+    s.Copy: copy_from,
     Modify: validate_modify,
     Query: validate_query,
     s.Irrelevant: _pass_over,

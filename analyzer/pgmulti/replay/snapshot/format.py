@@ -80,7 +80,7 @@ SHAPES = {
     "operator": _shapes("left right function extension"),
     "cast": _shapes("function extension", "through_text part_of_type", context=_one_of(*get_args(o.Context))),
     "relation": _shapes(
-        "partition_bound of_type access_method server query extension tablespace updatable owner",
+        "partition_bound of_type access_method server query extension tablespace updatable owner managed_by",
         "unlogged row_security force_row_security",
         "options",
         kind=_one_of(*(kind for kind in get_args(o.RelationKind) if kind != "unseen")),

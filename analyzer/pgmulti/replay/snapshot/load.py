@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.notes import UnparsedFunction
+from pgmulti.catalog.notes import Platform, UnparsedFunction
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay import session_settings
 from pgmulti.replay.cascade import drop_objects
@@ -21,6 +21,7 @@ from pgmulti.replay.snapshot.format import Fields
 from pgmulti.replay.snapshot.read import Entry, Snapshot, damaged
 from pgmulti.replay.steps import Observer
 from pgmulti.replay.uncertain import taint
+from pgmulti.semantics.ownership import is_provided
 from pgmulti.semantics.settings import clear_settings, current_database, put_setting
 from pgmulti.source.statement import Statement
 from pgmulti.syntax.stack import with_deep_stack
@@ -42,8 +43,13 @@ def load_snapshot(catalog: Catalog, reloptions: tuple[str, ...], snapshot: Snaps
 
 
 def _enter_database(draft: Draft, snapshot: Snapshot) -> None:
-    """The snapshot replaces whatever earlier input put into the schemas that it has."""
+    """The snapshot replaces whatever earlier input put into the schemas that it has, and all of a platform."""
     catalog = draft.catalog
+    if platform := catalog.note(Platform):
+        provided = [*catalog.all(o.Schema), *catalog.all(o.Extension), *catalog.all(o.Publication)]
+        ids = [each.id for each in provided if is_provided(catalog, each.id) and each.name != "public"]
+        drop_objects(draft, ids, cascade=True)
+        catalog.remove_note(platform)
     clear_settings(catalog, "server")
     for fields, line, fault in snapshot.all("setting") + snapshot.all("schema"):
         if fault or (fields["object"] == "setting" and "value" not in fields):

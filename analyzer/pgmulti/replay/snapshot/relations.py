@@ -54,6 +54,7 @@ def traits(context: Context, fields: Fields) -> None:
         rows=float(fields["rows"]) if fields.get("rows", -1) >= 0 else None,
         extension=context.extension(),
         tablespace=fields.get("tablespace", ""),
+        managed_by=fields.get("managed_by", ""),
     )
     if parents and any(member.id in parents for member in catalog.family(relation)):
         raise Rejected("it inherits from itself")

@@ -172,6 +172,7 @@ WITH schemas AS (
         'replica_identity', CASE WHEN relkind IN ('r', 'p') THEN
             CASE relreplident WHEN 'n' THEN 'nothing' WHEN 'f' THEN 'full' WHEN 'i' THEN 'index' END END,
         'rows', CASE WHEN relkind <> 'S' AND :counted THEN reltuples::bigint END,
+        'managed_by', CASE WHEN (nspname, relname) IN (:hypertables) THEN 'timescaledb' END,
         'extension', extension, 'query', CASE WHEN relkind IN ('v', 'm') THEN pg_get_viewdef(r.id) END)
     FROM relations r LEFT JOIN pg_foreign_table ON ftrelid = r.id LEFT JOIN pg_foreign_server s ON s.oid = ftserver
     LEFT JOIN members ON (classid, objid) = (

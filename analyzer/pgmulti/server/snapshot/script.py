@@ -21,6 +21,15 @@ _BY_VERSION = {
         "NULL",
     ),
 }
+# TimescaleDB's list of hypertables, if it is the extension's own table and this role may read it.
+_HYPERTABLES = """CASE WHEN EXISTS (
+        SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+        JOIN pg_depend ON classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e'
+        JOIN pg_extension e ON e.oid = refobjid
+        WHERE (extname, nspname, relname, relkind) = ('timescaledb', '_timescaledb_catalog', 'hypertable', 'r')
+            AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'))
+        THEN 'SELECT schema_name, table_name FROM _timescaledb_catalog.hypertable'
+        ELSE 'SELECT NULL::name, NULL::name WHERE false' END AS hypertables"""
 # All but the last decide how the server prints names and constants.
 _SETTINGS = """\
 SET LOCAL search_path = pg_catalog, pg_temp;
@@ -68,6 +77,7 @@ def fragments_query() -> str:
         f"CASE WHEN version >= {since} THEN $${newer}$$ ELSE $${older}$$ END AS {name}"
         for name, (since, newer, older) in _BY_VERSION.items()
     ]
+    columns.append(_HYPERTABLES)
     columns.append("CASE WHEN version >= 11 THEN set_config('jit', 'off', true) ELSE 'off' END AS jit")
     listed = ",\n    ".join(columns)
     return f"SELECT\n    {listed}\nFROM (SELECT current_setting('server_version_num')::int / 10000 AS version) server"

@@ -83,6 +83,15 @@ def definitions(nodes: Iterable[Raw] | None) -> Raw:
     return {element["defname"]: element.get("arg") for element in each(nodes, "DefElem")}
 
 
+def namespaced_options(nodes: Iterable[Raw] | None) -> Options:
+    """The options that belong to an extension, such as `tsdb.hypertable`. Those of the TOAST table are left out."""
+    return tuple(
+        (f"{element['defnamespace']}.{element['defname']}", text(element.get("arg")))
+        for element in each(nodes, "DefElem")
+        if element.get("defnamespace", "toast") != "toast"
+    )
+
+
 def options(nodes: Iterable[Raw] | None, reset: bool = False) -> Options:
     return tuple(
         (element["defname"], None if reset or element["defaction"] == "DEFELEM_DROP" else text(element.get("arg")))

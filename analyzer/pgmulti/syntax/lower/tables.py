@@ -107,7 +107,7 @@ def _new_relation(relation: Raw, clauses: Raw, if_not_exists: bool) -> s.CreateT
         at=relation.get("location", 0),
         persistence=_PERSISTENCE[relation["relpersistence"]],
         if_not_exists=if_not_exists,
-        options=raw.options(clauses.get("options")),
+        options=raw.options(clauses.get("options")) + raw.namespaced_options(clauses.get("options")),
         access_method=clauses.get("accessMethod", ""),
         drop_on_commit="ONCOMMIT_DROP" in (clauses.get("oncommit"), clauses.get("onCommit")),
         tablespace=clauses.get("tablespacename") or clauses.get("tableSpaceName", ""),
