@@ -31,7 +31,7 @@ def install_missing(marks: Collection[str]) -> None:
     if "pooler" in marks and not find_pgbouncer():
         packages.append("pgbouncer")
     if packages:
-        _from_apt(packages)
+        from_apt(packages)
 
 
 def _missing_majors() -> list[int | None]:
@@ -49,7 +49,7 @@ def _from_conda_forge(folder: str, *packages: str) -> None:
         subprocess.run([conda, "create", *options, *packages], stdout=sys.stderr, umask=0o022)
 
 
-def _from_apt(packages: list[str]) -> None:
+def from_apt(packages: list[str]) -> None:
     """Says what it will install, and in a terminal asks first. Does nothing on a system without apt."""
     as_root = [] if os.geteuid() == 0 else ["sudo"]
     if not all(map(shutil.which, [*as_root, "apt-get"])):
