@@ -63,6 +63,12 @@ def yoyo(m: Migration) -> Files:
     return {f"{stem}.sql": m.if_opts_out("-- transactional: false\n") + m.up(), f"{stem}.rollback.sql": m.down}
 
 
+YOYO_EXTRAS = {
+    "migrations/0_dependent.sql": "-- depends: 1_tables\nALTER TABLE public.crate ADD key uuid;\n",
+    "migrations/post-apply.sql": "ALTER TABLE public.crate ALTER key SET DEFAULT gen_random_uuid();\n",
+}
+
+
 def node_pg_migrate(m: Migration) -> Files:
     return {f"migrations/{m.number}_{m.name}.sql": f"-- Up Migration\n{m.up()}-- Down Migration\n{m.down}\n"}
 
@@ -70,6 +76,15 @@ def node_pg_migrate(m: Migration) -> Files:
 def dbmate(m: Migration) -> Files:
     text = f"-- migrate:up{m.if_opts_out(' transaction:false')}\n{m.up()}-- migrate:down\n{m.down}\n"
     return {f"db/migrations/{m.number}_{m.name}.sql": text}
+
+
+DBMATE_EXTRAS = {
+    "db/migrations/99_two_blocks.sql": "".join(
+        f"-- migrate:up\nCREATE TABLE public.{table} (a int);\n-- migrate:down\nDROP TABLE public.{table};\n"
+        for table in ("first_block", "second_block")
+    ),
+    "db/schema.sql": NEVER_RUN,
+}
 
 
 def graphile_migrate() -> Files:
@@ -113,6 +128,7 @@ def flyway(m: Migration) -> Files:
 FLYWAY_EXTRAS = {
     "sql/R__key.sql": "ALTER TABLE public.crate ADD key uuid;\n",
     "sql/afterMigrate.sql": "ALTER TABLE public.crate ALTER key SET DEFAULT gen_random_uuid();\n",
+    "sql/later/V10.1__nested.sql": "CREATE TABLE ${flyway:defaultSchema}.nested (a int);\n",
     "sql/afterClean.sql": NEVER_RUN,
 }
 FLYWAY_RUNNER = """
@@ -134,12 +150,13 @@ def liquibase(m: Migration) -> Files:
 
 LIQUIBASE_EXTRAS = {
     "changelog.yaml": """databaseChangeLog:
+  - property: {name: key_default, value: gen_random_uuid(), dbms: postgresql}
   - includeAll: {path: changes, relativeToChangelogFile: true}
   - changeSet:
       id: inline
       author: tests
       changes:
-        - sql: {"sql": "CREATE TABLE public.inline (key uuid DEFAULT gen_random_uuid())"}
+        - sql: {"sql": "CREATE TABLE public.inline (key uuid DEFAULT ${key_default})"}
       rollback:
         - sqlFile: {path: unlisted.sql}
   - changeSet:
@@ -156,7 +173,7 @@ LIQUIBASE_EXTRAS = {
 def mybatis(m: Migration) -> Files:
     up = m.up(around_body="-- @DELIMITER ~\n{}\n~\n-- @DELIMITER ;")
     if m.number == 1:
-        up += "CREATE TABLE changelog (id numeric(20) PRIMARY KEY, applied_at varchar(25), description text);\n"
+        up += "CREATE TABLE ${changelog} (id numeric(20) PRIMARY KEY, applied_at varchar(25), description text);\n"
     return {f"scripts/{m.number}_{m.name}.sql": f"-- // {m.name}\n{up}\n-- //@UNDO\n{m.down}\n"}
 
 
@@ -169,6 +186,7 @@ full_line_delimiter=false
 auto_commit=false
 changelog=CHANGELOG
 """
+MYBATIS_EXTRAS = {"environments/development.properties": MYBATIS_ENVIRONMENT}
 
 
 def sqitch() -> Files:
@@ -192,6 +210,11 @@ def goose(m: Migration) -> Files:
     opt_out = m.if_opts_out("-- +goose NO TRANSACTION\n")
     up = m.up(around_body="-- +goose StatementBegin\n{}\n-- +goose StatementEnd")
     return {f"migrations/{m.number}_{m.name}.sql": f"{opt_out}-- +goose Up\n{up}-- +goose Down\n{m.down}\n"}
+
+
+GOOSE_EXTRAS = {
+    "migrations/11_envsub.sql": "-- +goose Up\n-- +goose ENVSUB ON\nCREATE TABLE public.${UNSET:-fallback} (a int);\n",
+}
 
 
 def tern(m: Migration) -> Files:
@@ -225,7 +248,7 @@ TOOLS = (
         "yoyo",
         "9.0.0",
         pip("yoyo-migrations==9.0.0", "setuptools<81"),
-        each_migration(yoyo),
+        each_migration(yoyo) | YOYO_EXTRAS,
         'PYTHONPATH="$TOOL" python "$TOOL/bin/yoyo" apply --batch --no-config-file'
         ' --database "postgresql+psycopg:${DATABASE_URL#*:}" migrations',
         r"\w+\._?yoyo_\w+",
@@ -242,7 +265,7 @@ TOOLS = (
         "dbmate",
         "2.36.0",
         npm("dbmate@2.36.0"),
-        each_migration(dbmate) | {"db/schema.sql": NEVER_RUN},
+        each_migration(dbmate) | DBMATE_EXTRAS,
         '"$TOOL/node_modules/.bin/dbmate" --no-dump-schema --migrations-table public.schema_migrations migrate',
         r"\w+\.schema_migrations",
     ),
@@ -285,7 +308,7 @@ TOOLS = (
         "mybatis",
         "3.4.0",
         maven("org.mybatis:mybatis-migrations:3.4.0", JDBC),
-        each_migration(mybatis) | {"environments/development.properties": MYBATIS_ENVIRONMENT},
+        each_migration(mybatis) | MYBATIS_EXTRAS,
         f'MIGRATIONS_URL="$JDBC_URL" {JAVA} org.apache.ibatis.migration.Migrator up',
         r"public\.changelog",
     ),
@@ -301,7 +324,7 @@ TOOLS = (
         "goose",
         "3.27.0",
         go("github.com/pressly/goose/v3/cmd/goose@v3.27.0", GOOSE_TAGS),
-        each_migration(goose),
+        each_migration(goose) | GOOSE_EXTRAS,
         '"$TOOL/goose" -dir migrations postgres "$DATABASE_URL" up',
         r"public\.goose_db_version",
     ),
