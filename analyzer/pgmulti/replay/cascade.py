@@ -10,6 +10,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.lookup import MEMBERS, find_objects
 from pgmulti.semantics.names import has_ambiguous_names
+from pgmulti.semantics.ownership import chunks, is_internal
 from pgmulti.syntax import statements as s
 
 
@@ -25,6 +26,8 @@ def drop(draft: Draft, node: s.Drop) -> None:
                 draft.catalog.remove(subject.id)
             elif o.is_user_object(subject.id):
                 doomed.append(subject.id)
+                if isinstance(subject, o.Relation):
+                    doomed += (chunk.id for chunk in chunks(draft.catalog, subject))
                 if isinstance(subject, o.Cast) and has_ambiguous_names(draft.catalog):
                     draft.catalog.put_note(DroppedCast(subject.types, subject))
     if doomed:
@@ -43,6 +46,7 @@ def drop_objects(
             draft.is_certain(user)
             and not (isinstance(user, o.Relation) and user.gaps)
             and not _is_doubtful_use(user, gone)
+            and not is_internal(catalog, user)
         ):
             raise Rejected(
                 f"{_label(catalog, user)} depends on what is dropped; CASCADE would drop that too",

@@ -102,15 +102,20 @@ def is_extension_name(name: Sequence[str]) -> bool:
     return name[-1] in _TABLES or ".".join(name[-2:]) in _TABLES or (len(name) > 1 and name[-2] in _SCHEMAS)
 
 
+def is_internal(catalog: Catalog, subject: o.Object) -> bool:
+    """Whether it is a chunk or another relation that an extension creates and drops as needed, or is part of one."""
+    table = subject if isinstance(subject, o.Relation) else catalog.get(o.Relation, subject.owner)
+    schema = catalog.get(o.Schema, table.owner) if table else None
+    return bool(table and schema and (schema.name in _SCHEMAS or _is_chunk(catalog, table)))
+
+
 def is_projects(catalog: Catalog, table: o.Relation) -> bool:
     """Whether the project answers for how the table is written. Other tables are not listed, judged or linted."""
-    schema = catalog.get(o.Schema, table.owner)
-    schema_name = schema.name if schema else ""
-    if table.extension or schema_name in _SCHEMAS or _is_chunk(catalog, table) or _is_template(catalog, table):
+    if table.extension or is_internal(catalog, table) or _is_template(catalog, table):
         return False
     if is_provided(catalog, table.id):
         return _loads_differently(catalog, table)
-    return not (table.kind == "unseen" and is_extension_name((schema_name, table.name)))
+    return not (table.kind == "unseen" and is_extension_name(catalog.qualified(table).split(".")))
 
 
 def _is_template(catalog: Catalog, table: o.Relation) -> bool:
