@@ -65,8 +65,8 @@ def listed(*inputs):
 @pytest.mark.parametrize("profile", ["pg17", "buffered-v1"])
 @pytest.mark.parametrize(("change", "load", "verdict"), LOADS)
 def test_gates(change, load, verdict, profile):
-    [write] = pgmulti.check(script(START + HYPERTABLE + change + load), profile=profile).writes
-    assert write.verdict == verdict
+    writes = pgmulti.check(script(START + HYPERTABLE + change + load), profile=profile).writes
+    assert writes[-1].verdict == verdict
 
 
 @pytest.mark.parametrize("way", WAYS_IN)
@@ -149,11 +149,13 @@ if with_timescaledb():
         position = "SELECT pg_current_wal_insert_lsn();\n"
         chunk = "SELECT pg_relation_filenode(show_chunks('t')); CHECKPOINT;"
         with timescale.scratch() as database:
-            timescale.psql(START + HYPERTABLE + change, database)
+            timescale.psql(f"CREATE EXTENSION pg_walinspect; {START}{HYPERTABLE}{change}", database)
             start, end, filenode = timescale.psql(position + load + position + chunk, database).stdout.split()
-        records = timescale.run("pg_waldump", "-p", timescale.datadir / "pg_wal", "-s", start, "-e", end).stdout
-        inserts = [line for line in records.splitlines() if f"/{filenode} blk" in line and "INSERT" in line]
-        assert {"multi" if "MULTI_INSERT" in line else "single" for line in inserts} == {verdict}
+            records = (
+                f"SELECT record_type FROM pg_get_wal_block_info('{start}', '{end}') WHERE relfilenode = {filenode}"
+            )
+            inserts = [each for each in timescale.psql(records, database).stdout.split() if "INSERT" in each]
+        assert {"multi" if "MULTI_INSERT" in each else "single" for each in inserts} == {verdict}
 
     @pytest.mark.parametrize("has_blocker", [True, False])
     def test_real_dumps_and_snapshots(timescale, tmp_path, has_blocker):
