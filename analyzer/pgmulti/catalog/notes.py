@@ -69,6 +69,12 @@ class DroppedCast(NamedTuple):
     cast: Cast
 
 
+class DroppedFunction(NamedTuple):
+    """The name of a function that the input has dropped. A call that finds no other fails, so it changes nothing."""
+
+    name: str
+
+
 class AmbiguousNames(NamedTuple):
     """Present once a name may mean another object than lookup finds, such as one that unreadable SQL created."""
 
@@ -85,6 +91,12 @@ class HasCollations(NamedTuple):
 
 class IndexName(NamedTuple):
     """A name that CREATE INDEX has used. Indexes are not modelled, but migrations test whether one exists."""
+
+    name: str
+
+
+class AppliedMigration(NamedTuple):
+    """A migration that a script has recorded in its tool's history table."""
 
     name: str
 
@@ -123,8 +135,10 @@ Note = (
     | FormerName
     | UnparsedFunction
     | DroppedCast
+    | DroppedFunction
     | HasCollations
     | IndexName
+    | AppliedMigration
     | NewRelfilenode
     | SentChange
 )

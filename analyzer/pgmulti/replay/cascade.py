@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id, depended_on
 from pgmulti.catalog.dependencies import cannot_outlive, part_of
-from pgmulti.catalog.notes import DroppedCast
+from pgmulti.catalog.notes import DroppedCast, DroppedFunction
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.lookup import MEMBERS, find_objects
@@ -28,6 +28,8 @@ def drop(draft: Draft, node: s.Drop) -> None:
                 doomed.append(subject.id)
                 if isinstance(subject, o.Relation):
                     doomed += (chunk.id for chunk in chunks(draft.catalog, subject))
+                if isinstance(subject, o.Function):
+                    draft.catalog.put_note(DroppedFunction(subject.name))
                 if isinstance(subject, o.Cast) and has_ambiguous_names(draft.catalog):
                     draft.catalog.put_note(DroppedCast(subject.types, subject))
     if doomed:
