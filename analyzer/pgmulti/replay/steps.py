@@ -29,3 +29,7 @@ class Executed(NamedTuple):
 
 Step = Executed | Unparsed | Problem
 Observer = Callable[[Step], None]
+
+
+class Recurring(Problem):
+    """A problem that a script may have in many places. Only the first that is shown is reported."""

@@ -1,0 +1,43 @@
+"""Liquibase: a changelog is one script, which runs its changesets and those of the files that it includes.
+
+This module only recognises a changelog. The others are imported once one is met.
+"""
+
+import os
+import re
+import zlib
+from collections.abc import Iterator
+
+from pgmulti.source.layouts.common import History
+from pgmulti.source.reading.files import Source, open_text
+
+DOCUMENT_SUFFIXES = (".xml", ".yaml", ".yml", ".json")
+_ROOT = r"""(?m)<(?:\w+:)?databaseChangeLog\b|(?:^|[{,])[ \t]*["']?databaseChangeLog["']?\s*:"""
+
+
+def is_changelog(source: Source) -> bool:
+    """Whether the file is a changelog in XML, YAML, JSON or formatted SQL."""
+    if not source.path.lower().endswith(DOCUMENT_SUFFIXES):
+        return is_formatted_sql(_start(source, 512))
+    start = _start(source, 1 << 14)
+    return "databaseChangeLog" in start and re.search(_ROOT, start) is not None
+
+
+def is_formatted_sql(text: str) -> bool:
+    return "liquibase" in text[:512].lower() and re.match(r"(?i)\s*--\s*liquibase\s*formatted", text) is not None
+
+
+def _start(source: Source, length: int) -> str:
+    with open_text(source, start_only=True) as stream:
+        try:
+            return stream.read(length)
+        except (OSError, EOFError, UnicodeError, zlib.error):  # Whatever reads the file reports that, with its place.
+            return ""
+
+
+def histories(folder: str, files: list[str]) -> Iterator[History]:
+    if any(path.lower().endswith(DOCUMENT_SUFFIXES) and is_changelog(Source(path)) for path in files):
+        from pgmulti.source.layouts.liquibase.masters import find_masters
+
+        for master in find_masters(files):
+            yield History(os.path.dirname(master.path), [master.path], {master.path, *master.used, *master.never_run})
