@@ -24,6 +24,7 @@ class Options(NamedTuple):
     bulk_loaded: tuple[str, ...] = ()
     rows: int | None = None
     row_bytes: int | None = None
+    platform: str = ""  # Its objects exist before the first script.
 
 
 class Project(NamedTuple):
@@ -68,9 +69,10 @@ def open_project(
     # Besides the schema, the first script may be a dump or a snapshot that names a server version.
     first = [each.source for each in scripts if not (each.is_schema or isinstance(each.source, Unread))][:1]
     profile, notes = choose_profile(configuration.profile, [each.source for each in scripts if each.is_schema] + first)
+    platform = next((each.tool.platform for each in scripts if each.tool.platform), "")
     if configuration.isolate:
         scripts = [each for each in scripts if each.is_schema or each.is_reported]
     options = Options(
-        profile, configuration.settings, configuration.variables, configuration.bulk_loaded, rows, row_bytes
+        profile, configuration.settings, configuration.variables, configuration.bulk_loaded, rows, row_bytes, platform
     )
     return Project(configuration, scripts, options, notes, skipped, is_partial)
