@@ -78,15 +78,6 @@ def dbmate(m: Migration) -> Files:
     return {f"db/migrations/{m.number}_{m.name}.sql": text}
 
 
-DBMATE_EXTRAS = {
-    "db/migrations/99_two_blocks.sql": "".join(
-        f"-- migrate:up\nCREATE TABLE public.{table} (a int);\n-- migrate:down\nDROP TABLE public.{table};\n"
-        for table in ("first_block", "second_block")
-    ),
-    "db/schema.sql": NEVER_RUN,
-}
-
-
 def graphile_migrate() -> Files:
     files, previous = {".gmrc": "{}", "migrations/current.sql": "-- Enter migration here\n"}, ""
     for m in HISTORY:
@@ -265,7 +256,7 @@ TOOLS = (
         "dbmate",
         "2.36.0",
         npm("dbmate@2.36.0"),
-        each_migration(dbmate) | DBMATE_EXTRAS,
+        each_migration(dbmate) | {"db/schema.sql": NEVER_RUN},
         '"$TOOL/node_modules/.bin/dbmate" --no-dump-schema --migrations-table public.schema_migrations migrate',
         r"\w+\.schema_migrations",
     ),
