@@ -16,6 +16,7 @@ from pgmulti.source.layouts.liquibase.statements import delimiter_pattern, split
 from pgmulti.source.layouts.sections import ReadSql
 from pgmulti.source.layouts.unread import unread_at
 from pgmulti.source.lexer import tokens
+from pgmulti.source.placeholders import quote_literal, quote_name
 from pgmulti.source.reading import limits
 from pgmulti.source.reading.files import Source
 from pgmulti.source.statement import Edit, Statement
@@ -29,13 +30,16 @@ _BODIES = {
     "createTrigger": ("triggerBody", "triggerText"),
     "createView": ("selectQuery",),
 }
+_SETS_PATH = (
+    r"(?i)set\s+(?:session\s+)?(?:search_path|schema)\b|select\s+(?:pg_catalog\.)?set_config\s*\(\s*'search_path"
+)
 
 
 def read_changelog(
-    source: Source, variables: Mapping[str, str], directives: Directives, psql: ReadSql
+    source: Source, variables: Mapping[str, str], directives: Directives, psql: ReadSql, default_schema: str
 ) -> Iterator[e.Event]:
     """`psql` reads the changesets that have runWith:psql."""
-    changelog, reader = Changelog(source, variables), _Reader(directives, psql)
+    changelog, reader = Changelog(source, variables), _Reader(directives, psql, default_schema)
     for preamble in changelog.preambles:
         yield from _preamble(preamble, directives)
     for step in changelog.steps:
@@ -59,7 +63,9 @@ def _fault(fault: Fault) -> Iterator[e.Event]:
 
 
 class _Reader:
-    def __init__(self, directives: Directives, psql: ReadSql) -> None:
+    def __init__(self, directives: Directives, psql: ReadSql, default_schema: str) -> None:
+        self._default_schema = default_schema
+        self._has_set_path = False
         self._directives = directives
         self._psql = psql
         self._is_harmless = functools.cache(lambda path: unread_at(path).is_declared_harmless())
@@ -68,7 +74,10 @@ class _Reader:
         node, properties, _ = changeset.names
         sql_files = [each.file for each in changeset.changes if isinstance(each, Change) and each.file]
         files = (*sql_files, *changeset.changelogs)
-        yield e.MigrationStart(files[0], properties.flag(node, "runInTransaction", True), files)
+        is_transaction = properties.flag(node, "runInTransaction", True)
+        yield e.MigrationStart(files[0], is_transaction, files)
+        if self._has_set_path:
+            yield self._default_schema_first(node.place, is_transaction)
         condition = changeset.condition
         if not properties.flag(node, "failOnError", True):
             condition = Connective("all", (condition, None))
@@ -83,6 +92,11 @@ class _Reader:
                 yield from _fault(e.Unreadable(str(error), node.at, "make the file readable"))
         if condition is not True:
             yield e.MaybeEnd()
+
+    def _default_schema_first(self, place: Statement, is_local: bool) -> Statement:
+        """Before each changeset, Liquibase puts its default schema at the head of the search path."""
+        path = f"{quote_literal(quote_name(self._default_schema) + ', ')} || current_setting('search_path')"
+        return place.edited([Edit(0, len(place.text), f"SELECT set_config('search_path', {path}, {is_local})")])
 
     def _change(self, change: Change, changeset: Names) -> Iterator[e.Event]:
         node, properties, names = change.node, changeset.properties, changeset._replace(node=change.node)
@@ -103,6 +117,7 @@ class _Reader:
             properties.filled, split(sql, delimiter, body.is_one_line and not change.file, self._directives)
         )
         for count, statement in enumerate(statements):
+            self._has_set_path |= re.match(_SETS_PATH, statement.text) is not None
             is_view = node.name == "createView" and not count
             yield from _modified(_as_view(statement, names) if is_view else statement, changeset)
 
