@@ -20,6 +20,7 @@ TEMPORARY = "pg_temp"
 TEMPORARY_AS_LISTED = "pg_temp_0"
 DEFAULT_SEARCH_PATH = '"$user", public'
 TIME_TYPES = ("time", "timetz", "timestamp", "timestamptz")
+_DEFAULT_SRIDS = {"postgis:geometry": 0, "postgis:geography": 4326}
 FULL_PRECISION = 6
 Overloaded = TypeVar("Overloaded", o.Function, o.Operator)
 Derived = TypeVar("Derived")
@@ -213,9 +214,13 @@ def resolve_type(catalog: Catalog, written: TypeName) -> tuple[Id, Modifiers]:
 
 
 def stored_modifiers(type_id: Id, written: Modifiers) -> Modifiers:
-    """The server fills in a scale, and lowers a precision to the most that it keeps."""
+    """The server fills in a scale or an SRID, and lowers a precision to the most that it keeps."""
     if type_id == "numeric" and len(written) == 1:
         return (*written, 0)
+    if written and (default_srid := _DEFAULT_SRIDS.get(type_id.rpartition("/")[2])) is not None:
+        shape, srid = (*written, 0)[:2]
+        srid = default_srid if isinstance(srid, int) and srid <= 0 else srid
+        return shape if placeholders_in(str(shape)) else str(shape).lower(), srid
     is_precision = len(written) == 2 if type_id == "interval" else type_id in TIME_TYPES
     if is_precision and written and isinstance(written[-1], int):
         return (*written[:-1], min(written[-1], FULL_PRECISION))

@@ -37,7 +37,7 @@ from pgmulti_rules.facts import Unknown
 
 def _unseen_call(call: e.Call, statement: Statement) -> Unknown:
     at, name = statement.location(), ".".join(call.name)
-    advice = f"pass the definition of {name}() with --schema, or pass a snapshot of the database"
+    advice = "pass the functions' definitions with --schema, or pass a snapshot of the database"
     return Unknown("not-analyzed", f"{name}(), called at {at.path}:{at.line}, is not defined in the input", advice, at)
 
 
@@ -113,8 +113,9 @@ class Routines(Interpreter):
             is_suspect = call.arguments and call not in helpers and may_be_a_helper(self.catalog, call)
             if is_suspect and (tables := tables_given(call, node, context, self.placeholders, self.catalog)):
                 doubt = _unseen_call(call, context.statement)
+                mark = self.catalog.mark()
                 taint.taint(self.catalog, tables, doubt)
-                self.executor.report(doubt)
+                self.executor.report(doubt, mark)
         return [call for call in helpers if not placeholders_in(call.name[-1])]
 
     def _run_calls(self, node: s.Node, context: Context) -> list[Record]:
@@ -165,8 +166,9 @@ class Routines(Interpreter):
             self.catalog,
             [part for text in texts for part in ([text] if has_placeholder(text) else [text, *split_names(text)])],
         )
+        mark = self.catalog.mark()
         if taint.taint(self.catalog, named, doubt) or taint.taint_everything(self.catalog, doubt):
-            self.executor.report(doubt)
+            self.executor.report(doubt, mark)
 
     def has_effects(self, node: e.Call) -> bool:
         return node in self._helpers or call_has_effects(self.catalog, node)

@@ -152,7 +152,8 @@ class FunctionRunner:
         if is_dynamic or (body.language != "plpgsql" and taint.may_change_schema(body.text)):
             self._executor.give_up(doubt, None)
         elif taint.may_change_schema(body.text):
+            mark = self._catalog.mark()
             taint.taint(
                 self._catalog, taint.named_objects(self._catalog, (token.name for token in tokens(body.text))), doubt
             )
-            self._executor.report(doubt)
+            self._executor.report(doubt, mark)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pgmulti.replay import session_settings
 from pgmulti.replay.draft import Rejected
-from pgmulti.replay.executor import Executor, not_analyzed
+from pgmulti.replay.executor import Executor, depends_on_state, not_analyzed
 from pgmulti.replay.routines.errors import ANY_ERROR, is_expected
 from pgmulti.replay.routines.evaluation.expressions import Evaluator
 from pgmulti.replay.routines.evaluation.queries import QueryEvaluator
@@ -78,7 +78,7 @@ class Interpreter(abc.ABC):
 
     @contextlib.contextmanager
     def maybe(self, at: Statement) -> Iterator[None]:
-        with self.executor.maybe(self.trigger_doubt or not_analyzed("the condition", at.location())):
+        with self.executor.maybe(self.trigger_doubt or depends_on_state("the condition", at.location())):
             try:
                 yield
             except Rejected as error:
@@ -87,7 +87,7 @@ class Interpreter(abc.ABC):
 
     def doubt_since(self, mark: int, at: Statement) -> None:
         self.executor.doubt_since(
-            mark, not_analyzed("the outcome of the block with an EXCEPTION clause", at.location())
+            mark, depends_on_state("the outcome of the block with an EXCEPTION clause", at.location())
         )
 
     @contextlib.contextmanager
