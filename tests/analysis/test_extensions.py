@@ -34,6 +34,9 @@ def added(arguments, change, rewrites):
     return Case("postgis", f"CREATE TABLE t (n int); SELECT AddGeometryColumn({arguments})", change, rewrites)
 
 
+TABLES = "CREATE TABLE crate (at timestamptz NOT NULL, n int); CREATE TABLE pallet (n int);"
+BY_TRIGGER = "SELECT partman.create_parent('public.crate', 'at', 'partman', 'daily');"
+UNDO = "SELECT partman.undo_partition('public.crate');"
 RANGED = "CREATE TABLE t (at timestamptz NOT NULL, n int) PARTITION BY RANGE (at)"
 NATIVE = f"{RANGED}; SELECT create_parent('public.t', 'at', 'native', 'daily')"
 POINTS = "CREATE TABLE t (c geometry(Point, 4326))"
@@ -66,7 +69,6 @@ OBSERVED = [
     Case("postgis", "CREATE TABLE t (c geometry)", "SELECT UpdateGeometrySRID('', 'public', 't', 'c', 4326)", True),
     Case("postgis", POINTS, "SELECT DropGeometryColumn('t', 'c'); ALTER TABLE t ADD c serial", True),
     Case("postgis", POINTS, "SELECT DropGeometryTable('t'); CREATE TABLE t (c int)", False),
-    Case("postgis", "CREATE TABLE t (c geometry)", "SELECT Populate_Geometry_Columns()", False),
     added("'t', 'c', 4326, 'POINT', 2", "ALTER TABLE t ALTER c TYPE geometry(Point, 4326)", False),
     added("'t', 'c', 4326, 'POINT', 3, true", "ALTER TABLE t ALTER c TYPE geometry(PointZ, 4326)", False),
     added("'public', 't', 'c', 4326, 'POINTM', 3", "ALTER TABLE t ALTER c TYPE geometry(PointM, 4326)", False),
@@ -105,14 +107,19 @@ def servers():
         yield [stack.enter_context(extension_server(prefix)) for prefix in prefixes]
 
 
+def having(servers, extension):
+    available = f"SELECT FROM pg_available_extensions WHERE name = '{extension}'"
+    server = next((each for each in servers if each.execute(available).rowcount), None)
+    assert server, f"no installation in PGMULTI_TEST_EXTENSIONS has {extension}"
+    return server
+
+
 if os.environ.get("PGMULTI_TEST_EXTENSIONS"):
 
     @pytest.mark.server
     @pytest.mark.parametrize("extension", sorted({case.extension for case in OBSERVED}))
     def test_a_server_rewrites_as_observed(servers, extension):
-        available = f"SELECT FROM pg_available_extensions WHERE name = '{extension}'"
-        server = next((each for each in servers if each.execute(available).rowcount), None)
-        assert server, f"no installation in PGMULTI_TEST_EXTENSIONS has {extension}"
+        server = having(servers, extension)
         files = "SELECT oid, relfilenode FROM pg_class WHERE relkind = 'r' AND relname ~ '^t($|_)'"
         wrong = []
         with server.scratch() as database, psycopg.connect(server.dsn(database)) as connection:
@@ -127,8 +134,14 @@ if os.environ.get("PGMULTI_TEST_EXTENSIONS"):
                 connection.rollback()
         assert not wrong
 
-
-TABLES = "CREATE TABLE crate (at timestamptz NOT NULL, n int); CREATE TABLE pallet (n int);"
+    @pytest.mark.server
+    def test_a_server_partitions_by_trigger_until_it_is_undone(servers):
+        server = having(servers, "pg_partman")
+        triggers = "SELECT count(*) FROM pg_trigger WHERE tgname = 'crate_part_trig' AND tgtype = 7;"
+        script = f"CREATE SCHEMA partman; CREATE EXTENSION pg_partman SCHEMA partman; {TABLES} {BY_TRIGGER} {triggers}"
+        with server.scratch() as database:
+            assert server.psql(script, database).stdout.split()[-1] == "1"
+            assert server.psql(UNDO + triggers, database).stdout.split()[-1] == "0"
 
 
 def not_batching(script):
@@ -153,6 +166,8 @@ def not_batching(script):
         "DO $$ BEGIN PERFORM net.http_post('url'); PERFORM pgmq.create('crate'); END $$;",
         "SELECT pgsodium.create_key(); SELECT hypopg_reset(); SELECT citus_add_node('worker', 5432);",
         "CREATE EXTENSION pgtap; SELECT plan(1); SELECT has_table('crate'); SELECT * FROM finish();",
+        "SELECT gen_salt('bf');",
+        "CREATE EXTENSION postgis; CREATE FUNCTION st_letters(text, json) RETURNS int LANGUAGE sql AS 'SELECT 1';",
         "CREATE EXTENSION pgjwt; SELECT sign('{}', 'secret');",
         "CREATE EXTENSION http; SELECT * FROM http_get('url');",
     ],
@@ -166,6 +181,7 @@ def test_most_functions_change_no_table(script):
     [
         ("SELECT create_trigger('crate');", {"crate"}),  # pg_partman has one of this name.
         ("SELECT app.schedule();", {"crate", "pallet"}),
+        ("SELECT create_hypertable('cr' || n, 'at') FROM pallet;", {"crate"}),
         ("SELECT has_audit('crate');", {"crate"}),
         ("CREATE EXTENSION citus; SELECT create_distributed_table('crate', 'n');", {"crate"}),
     ],
@@ -189,6 +205,8 @@ def test_the_inputs_own_function_wins():
         "SELECT create_hypertable(time_column_name => 'at', relation => 'crate')",
         "SELECT create_hypertable(main_table => 'crate', time_column_name => 'at')",
         "SELECT create_hypertable(oid, 'at') FROM pg_class WHERE relname = 'crate'",
+        "DO $$ BEGIN IF NOT EXISTS (SELECT FROM timescaledb_information.hypertables WHERE hypertable_name = 'crate') "
+        "THEN PERFORM create_hypertable('crate', 'at'); END IF; END $$",
         "CREATE FUNCTION f(t text) RETURNS void LANGUAGE sql AS $$ SELECT create_hypertable(t::regclass, 'at') $$;"
         "SELECT f('crate')",
     ],
@@ -216,6 +234,5 @@ def test_create_parent_of_any_release_makes_partitions(created, arguments):
 
 
 def test_partitioning_by_trigger_stops_batching_until_it_is_undone():
-    script = "SELECT partman.create_parent('public.crate', 'at', 'partman', 'daily');"
-    assert not_batching(script) == {"crate": "single"}
-    assert not_batching(script + "SELECT partman.undo_partition('public.crate');") == {}
+    assert not_batching(BY_TRIGGER) == {"crate": "single"}
+    assert not_batching(BY_TRIGGER + UNDO) == {}

@@ -52,8 +52,8 @@ def test_a_condition_on_data_leaves_only_its_table_unknown():
     tables, [note] = audit(f"DO $$BEGIN\nIF EXISTS (SELECT FROM names) THEN\n{TRIGGER.format('crate')}; END IF; END$$;")
     assert verdicts(tables) == {"crate": "unknown"}
     assert (note.rule, note.line) == ("not-analyzed", 2)
-    assert "snapshot" in note.advice
-    assert "snapshot" in note.message
+    assert "snapshot" not in note.advice
+    assert "depends on the state of the database" in note.message
 
 
 def test_a_rewrite_under_a_condition_on_data_is_unknown():

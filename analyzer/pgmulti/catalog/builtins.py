@@ -53,6 +53,13 @@ def _rows(package: str, kind: str, name: str) -> list[str]:
     return list(jiter.from_json(lines[position][len(wanted) + len('"": ') :].rstrip(b",")))
 
 
+def _placed(rows: Iterator[list[str]]) -> Iterator[list[str]]:
+    """The rows, with the schema as a last field."""
+    for *fields, last in rows:
+        last, _, schema = last.partition("@")
+        yield [*fields, last, schema]
+
+
 class Package:
     """The objects of pg_catalog or of one extension, on one version. `link` maps a file's id to the catalog's.
 
@@ -64,6 +71,7 @@ class Package:
         self._prefix = "" if name == o.PG_CATALOG else f"{name}:"
         self._server = server
         self._link = link
+        self._parameters = functools.cache(self._as_parameters)
         # Bounded, because an editor asks for every name on the way to the one that is being typed.
         self.functions = functools.lru_cache(4096)(self._functions)
         self.function = functools.cache(self._function)
@@ -72,7 +80,10 @@ class Package:
         self.cast = functools.lru_cache(4096)(self._cast)
 
     def rows(self, kind: str, name: str) -> Iterator[list[str]]:
-        for row in _rows(self._name, kind, name):
+        return self._current(_rows(self._name, kind, name))
+
+    def _current(self, rows: list[str]) -> Iterator[list[str]]:
+        for row in rows:
             versions, *fields = row.split("|")
             first, _, last = versions.partition("-")
             if not versions or int(first) <= self._server <= int(last or first):
@@ -82,16 +93,15 @@ class Package:
         names = (_name_in(line).decode() for line in _lines(self._name, kind))
         return [name for name in names if any(True for _ in self.rows(kind, name))]
 
-    def _placed_rows(self, kind: str, name: str) -> Iterator[list[str]]:
-        """The rows, with the schema as a last field."""
-        for *fields, last in self.rows(kind, name):
-            last, _, schema = last.partition("@")
-            yield [*fields, last, schema]
+    def all_functions(self) -> Iterator[o.Function]:
+        """Decoded in one go, which for a large extension is much quicker than name by name."""
+        for name, rows in jiter.from_json(b"{%b}" % b"".join(_lines(self._name, "functions"))).items():
+            yield from self._as_functions(name, self._current(rows))
 
     def _own_id(self, name: str) -> Id:
         return self._link(self._prefix + name)
 
-    def _parameters(self, types: str, names: str, defaults: int = 0) -> tuple[o.Parameter, ...]:
+    def _as_parameters(self, types: str, names: str, defaults: int = 0) -> tuple[o.Parameter, ...]:
         ids = [self._link(name) for name in types.split(",") if name]
         labels = names.split(",") if names else [""] * len(ids)
         return tuple(
@@ -100,7 +110,9 @@ class Package:
         )
 
     def _functions(self, name: str) -> tuple[o.Function, ...]:
-        rows = self._placed_rows("functions", name)
+        return self._as_functions(name, self.rows("functions", name))
+
+    def _as_functions(self, name: str, rows: Iterator[list[str]]) -> tuple[o.Function, ...]:
         return tuple(
             o.Function(
                 self._own_id(f"{name}({types}){schema}"),
@@ -116,7 +128,7 @@ class Package:
                 float(cost),
                 self._parameters(output_types, output_names),
             )
-            for types, result, flags, cost, defaults, names, output_types, output_names, schema in rows
+            for types, result, flags, cost, defaults, names, output_types, output_names, schema in _placed(rows)
         )
 
     def _function(self, function_id: Id) -> o.Function | None:
@@ -135,7 +147,7 @@ class Package:
         )
 
     def _type(self, name: str) -> o.Type | None:
-        for kind, category, flags, base, length, alignment, schema in self._placed_rows("types", name):
+        for kind, category, flags, base, length, alignment, schema in _placed(self.rows("types", name)):
             return o.Type(
                 self._own_id(name),
                 schema or o.PG_CATALOG,
@@ -186,6 +198,6 @@ def extensions_with(function: str, server: int) -> list[str]:
     return [name for name in names if name != o.PG_CATALOG and Package(name, server).functions(function)]
 
 
-def is_in_contrib(extension: str) -> bool:
-    """Whether a known extension comes with the server. The others have releases of their own."""
-    return not _lines(extension, "release")
+def has_own_releases(extension: str) -> bool:
+    """Whether it is a known extension that does not come with the server, as contrib does."""
+    return f"{extension}.json" in os.listdir(FOLDER) and bool(_lines(extension, "release"))

@@ -34,7 +34,7 @@ def create_extension(draft: Draft, node: s.CreateExtension) -> None:
 def _install(draft: Draft, package: Package, extension: o.Extension, database: Id) -> None:
     catalog = draft.catalog
     members: list[o.Type | o.Function | o.Operator | None] = [*map(package.type, package.names("types"))]
-    members += (function for name in package.names("functions") for function in package.functions(name))
+    members += package.all_functions()
     members += (operator for name in package.names("operators") for operator in package.operators(name))
     schemas = {o.PG_CATALOG: extension.schema}
     for member in filter(None, members):

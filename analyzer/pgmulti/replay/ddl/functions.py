@@ -5,6 +5,7 @@ from typing import Any
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Stored, references
+from pgmulti.catalog.builtins import has_own_releases
 from pgmulti.replay.ddl.options import merged
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.lookup import find_objects, support_function
@@ -55,7 +56,7 @@ def create_function(draft: Draft, node: s.CreateFunction) -> None:
     others = catalog.all(o.Function, schema_id, function.name)
     others += catalog.builtins.functions(function.name) if schema_id == o.PG_CATALOG and node.replace else ()
     existing = next((other for other in others if other.types == function.types), None)
-    if existing and (node.replace or not draft.is_certain(existing)):
+    if existing and (node.replace or not draft.is_certain(existing) or _may_be_of_a_later_release(draft, existing)):
         function = function._replace(id=existing.id, extension=existing.extension)
     else:
         draft.claim(existing, node.kind, "duplicate_function")
@@ -64,6 +65,12 @@ def create_function(draft: Draft, node: s.CreateFunction) -> None:
         bound = tuple(draft.binder.query(each, parameter_scope(function, function.types)) for each in node.statements)
         function = function._replace(bound=bound, uses=references(*bound) - {function.id})
     catalog.put(_with_traits(draft, function, node.traits))
+
+
+def _may_be_of_a_later_release(draft: Draft, function: o.Function) -> bool:
+    """Outside contrib, the installed release of an extension may lack a function, and the project supply it."""
+    extension = draft.catalog.get(o.Extension, function.extension)
+    return extension is not None and function.origin is None and has_own_releases(extension.name)
 
 
 def _with_traits(draft: Draft, function: o.Function, traits: s.FunctionTraits) -> o.Function:

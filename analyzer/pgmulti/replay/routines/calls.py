@@ -7,7 +7,7 @@ from pgmulti.catalog.bound import Apply
 from pgmulti.replay import session_settings
 from pgmulti.replay.executor import Executor, not_analyzed
 from pgmulti.replay.routines.effects import RUN_SQL_REMOTELY, call_has_effects
-from pgmulti.replay.routines.errors import ANY_ERROR, DATA_ERROR, DATA_OR_NAME_ERROR
+from pgmulti.replay.routines.errors import DATA_ERROR, DATA_OR_NAME_ERROR
 from pgmulti.replay.routines.evaluation import builtins
 from pgmulti.replay.routines.extensions.ddl import ExtensionCall
 from pgmulti.replay.routines.extensions.known import RUN_DDL, extension_of
@@ -17,7 +17,7 @@ from pgmulti.replay.routines.system_catalogs.reg_functions import IF_MISSING
 from pgmulti.replay.routines.triggers import TriggerRunner
 from pgmulti.replay.routines.undefined_names import may_use_undefined_name, undefined_name_errors
 from pgmulti.replay.routines.unseen_calls import helper_calls, may_be_a_helper, tables_given, unseen_calls
-from pgmulti.replay.routines.values import Record, Value, has_placeholder, truth
+from pgmulti.replay.routines.values import Oid, Record, Value, has_placeholder, truth
 from pgmulti.replay.routines.variables import Context, Variable, Variables
 from pgmulti.replay.uncertain import taint
 from pgmulti.semantics.binding.overloads import function_candidates
@@ -187,7 +187,7 @@ class Routines(Interpreter):
         elif extension := extension_of(self.catalog, node.name):
             if node.name[-1] in RUN_DDL and not ExtensionCall(self, extension, node, arguments, context).follow():
                 self._give_up_on_call(node, arguments[:1], context.statement)
-            self.may_fail(ANY_ERROR)
+            self.may_fail(DATA_OR_NAME_ERROR)
             return self.placeholders.new()
         if node.name[-1] not in self.catalog.by_name[o.Function]:
             return self._built_in(node, arguments, context)
@@ -216,6 +216,10 @@ class Routines(Interpreter):
                     self.executor.draft(context.statement), s.Set(setting.lower(), value, bool(truth(local))), doubt
                 )
                 return value
+            case "current_database", []:
+                return self.placeholders.database_name()
+            case "pg_table_is_visible", [Oid(relation_id)]:
+                return self.lookups.is_visible(relation_id)
             case "current_schema" | "current_setting", _:
                 current = self.lookups.session_value(name, arguments)
                 if len(arguments) == 1 and has_placeholder(current):

@@ -64,8 +64,9 @@ class TriggerRunner:
                     self.run(trigger, {"tg_event": Variable(event), "tg_tag": Variable(tag)}, parsed.statement)
                 elif table := _subject_of(self._catalog, parsed):
                     doubt = _unseen_event_function(trigger, parsed.statement)
+                    mark = self._catalog.mark()
                     taint.taint(self._catalog, [table], doubt)
-                    self._executor.report(doubt)
+                    self._executor.report(doubt, mark)
         finally:
             self._interpreter.ddl_commands = outer
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.builtins import extensions_with, is_in_contrib
+from pgmulti.catalog.builtins import extensions_with, has_own_releases
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.routines.effects import is_unseen
 from pgmulti.replay.routines.values import Oid, Placeholders, Value, has_placeholder
@@ -41,7 +41,7 @@ def helper_calls(catalog: Catalog, node: s.Node, is_discarded: bool) -> list[e.C
     return [
         call
         for call in calls
-        if call in alone
+        if (call in alone and not _is_in_contrib(call.name[-1], catalog.server))
         or (call in outputs and (placeholders_in(call.name[-1]) or unread_function(catalog, call.name[-1])))
         or (may_be_a_helper(catalog, call) and (call in for_effect or _takes_tables(catalog, call, node)))
     ]
@@ -61,7 +61,7 @@ def may_be_a_helper(catalog: Catalog, call: e.Call) -> bool:
 
 @functools.lru_cache(maxsize=512)
 def _is_in_contrib(name: str, server: int) -> bool:
-    return any(map(is_in_contrib, extensions_with(name, server)))
+    return not all(map(has_own_releases, extensions_with(name, server)))
 
 
 def tables_given(

@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.settings import current_database
 from pgmulti.source.placeholders import DYNAMIC, fill, name_pattern, placeholders_in
 from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.source.statement import Statement
@@ -59,6 +60,7 @@ class Placeholders:
         self._catalog = catalog
         self._choices: dict[str, Sequence[str]] = {}
         self._never_null: set[str] = set()
+        self._database_names: dict[str, str] = {}
 
     def new(self, may_be_null: bool = True, choices: Sequence[str] = ()) -> str:
         """A new unknown value. `choices` lists the texts that it can be, if they are known."""
@@ -68,6 +70,13 @@ class Placeholders:
         if choices:
             self._choices[name] = choices
         return f"${{{name}}}"
+
+    def database_name(self) -> str:
+        """The current database's name. It is not known, but it is the same each time."""
+        database = current_database(self._catalog)
+        if database not in self._database_names:
+            self._database_names[database] = self.new(may_be_null=False)
+        return self._database_names[database]
 
     def may_be_null(self, value: Value) -> bool:
         """Whether an unknown value may be NULL. Text that only contains a template's placeholder is not."""

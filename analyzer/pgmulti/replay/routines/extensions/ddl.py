@@ -1,5 +1,7 @@
 """What the functions of `RUN_DDL` do to a table, as observed on servers that have the extensions."""
 
+import re
+
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.builtins import Package
 from pgmulti.replay.draft import Rejected
@@ -7,7 +9,7 @@ from pgmulti.replay.routines.extensions.known import RUN_DDL
 from pgmulti.replay.routines.interpreter import Interpreter
 from pgmulti.replay.routines.values import Oid, Value, has_placeholder, number, truth
 from pgmulti.replay.routines.variables import Context
-from pgmulti.semantics.names import find_relation, find_type, sql_name
+from pgmulti.semantics.names import find_relation, sql_name
 from pgmulti.semantics.settings import current_database
 from pgmulti.source.lexer import split_names
 from pgmulti.source.placeholders import quote_name
@@ -19,6 +21,7 @@ _TABLE_PARAMETERS = ("relation", "main_table", "p_parent_table", "tab")
 _SYNONYMS = {"new_srid_in": "new_srid", "schema": "schema_name", "tbl": "table_name", "col": "column_name"}
 # The values of p_type for which pg_partman before 5 routes rows with a trigger.
 _TRIGGER_BASED = ("partman", "time", "time-custom", "id")
+_DOT_OUTSIDE_PLACEHOLDERS = r"\.(?![^{}]*\})"
 _LONGEST_NAME = 63
 _DEFAULT_PARTITIONS = 11
 
@@ -38,7 +41,7 @@ def _by_parameter(overloads: tuple[o.Function, ...], call: Call, arguments: list
         )
 
     longest = max(overloads, key=lambda function: len(function.parameters))
-    chosen = min(filter(fits, overloads), key=lambda function: -len(function.parameters), default=longest)
+    chosen = max(filter(fits, overloads), key=lambda function: len(function.parameters), default=longest)
     # An overload without names only leaves out the first parameters: the database's and the schema's.
     named = chosen if chosen.parameters[0].name else longest
     names = [each.name for each in named.parameters[-len(chosen.parameters) :]]
@@ -82,7 +85,9 @@ class ExtensionCall:
             text = self._interpreter.placeholders.text(given)
             if "p_parent_table" in self._arguments and find_relation(self._catalog, tuple(text.split(".", 1))):
                 return tuple(text.split(".", 1))  # pg_partman takes the names unquoted.
-            return tuple(split_names(text))
+            if has_placeholder(text):
+                return tuple(part.strip('"') for part in re.split(_DOT_OUTSIDE_PLACEHOLDERS, text))
+            return split_names(text)
         return tuple(filter(None, (self._text("schema_name"), self._text("table_name"))))
 
     def _text(self, parameter: str) -> str:
@@ -117,9 +122,7 @@ class ExtensionCall:
         self._alter(table, f"{added}({quote_name(shape + dimensions)}, {srid})")
 
     def add_topology_column(self, table: o.Relation) -> None:
-        is_defined = find_type(self._catalog, ("topology", "topogeometry"))
-        type_name = "topology.topogeometry" if is_defined else "record"
-        self._alter(table, f"ADD {quote_name(self._text('column_name'))} {type_name}")
+        self._alter(table, f"ADD {quote_name(self._text('column_name'))} topology.topogeometry")
 
     def drop_column(self, table: o.Relation) -> None:
         self._alter(table, f"DROP {quote_name(self._text('column_name'))}")
@@ -148,19 +151,19 @@ class ExtensionCall:
     # pg_partman
 
     def create_partitions(self, table: o.Relation) -> None:
-        """The partitions are named after the day of the call, so only the default one is listed."""
+        """The partitions are named after the day of the call, so one called `TABLE_p*` stands for them."""
         name = sql_name(self._catalog, table)
         self._catalog.put(table._replace(managed_by=self._ddl.extension))
         if self._text("p_type") in _TRIGGER_BASED:
             function, trigger = self._beside(table, "_part_trig_func"), quote_name(self._trigger_name(table))
             self._run(f"CREATE OR REPLACE FUNCTION {function}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN END'")
             self._run(f"CREATE TRIGGER {trigger} BEFORE INSERT ON {name} FOR EACH ROW EXECUTE PROCEDURE {function}()")
-        elif (
-            table.kind == "partitioned"
-            and self._catalog.server >= _DEFAULT_PARTITIONS
-            and truth(self._arguments.get("p_default_table", True))
-        ):
-            self._run(f"CREATE TABLE IF NOT EXISTS {self._beside(table, '_default')} PARTITION OF {name} DEFAULT")
+        elif table.kind == "partitioned":
+            bounds = {"_p*": "FOR VALUES FROM (MINVALUE) TO (MAXVALUE)"}
+            if self._catalog.server >= _DEFAULT_PARTITIONS and truth(self._arguments.get("p_default_table", True)):
+                bounds["_default"] = "DEFAULT"
+            for suffix, bound in bounds.items():
+                self._run(f"CREATE TABLE IF NOT EXISTS {self._beside(table, suffix)} PARTITION OF {name} {bound}")
 
     def undo_partitions(self, table: o.Relation) -> None:
         if table.kind == "table":

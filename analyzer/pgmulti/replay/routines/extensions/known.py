@@ -41,7 +41,7 @@ KNOWN = {
     ),
     "pg_partman": Known("partman pg_partman", "create_parent create_sub_parent", "config_cleanup partition_data_*"),
     "pg_cron": Known("cron"),
-    # From their manuals. Citus's functions that distribute a table are left out, so that table becomes unknown.
+    # These were not read off a server. A table that is given to Citus's other functions becomes unknown.
     "citus": Known(
         names="citus_version citus_*_node citus_set_* citus_rebalance_* master_*_node rebalance_table_shards"
     ),

@@ -19,14 +19,19 @@ def _view(title: str, others: str, name: str = "", table: str = "", member: str 
     return title, View(title, frozenset(filter(None, (*others.split(), name, table, member))), name, table, member)
 
 
-_OF_A_COLUMN = "table_schema column_name data_type udt_name character_maximum_length column_default"
+_OF_A_COLUMN = "table_catalog table_schema column_name data_type udt_name character_maximum_length column_default"
 _OF_A_TRIGGER = "event_object_schema trigger_schema event_manipulation action_timing action_statement"
-_OF_A_CONSTRAINT = "table_schema constraint_schema constraint_type"
+_OF_A_CONSTRAINT = "table_catalog table_schema constraint_schema constraint_type"
 _VIEWS = dict(
     (
         _view("pg_class", "relnamespace relkind relispartition relpersistence", "relname", "oid"),
         _view("pg_tables", "schemaname", "tablename"),
-        _view("information_schema.tables", "table_schema table_type", "table_name"),
+        _view("information_schema.tables", "table_catalog table_schema table_type", "table_name"),
+        _view("pg_views", "schemaname", "viewname"),
+        _view("information_schema.views", "table_catalog table_schema", "table_name"),
+        _view("pg_matviews", "schemaname", "matviewname"),
+        _view("pg_partitioned_table", "", table="partrelid"),
+        _view("timescaledb_information.hypertables", "hypertable_schema", "hypertable_name"),
         _view("pg_attribute", "attname attnum atttypid attisdropped atthasdef", table="attrelid"),
         _view("information_schema.columns", _OF_A_COLUMN, "table_name"),
         _view("pg_trigger", "tgisinternal tgfoid", table="tgrelid", member="tgname"),

@@ -11,6 +11,24 @@ from pgmulti.semantics.settings import current_database
 from pgmulti.source.placeholders import placeholders_in
 
 TABLE_TYPES = {"table": "BASE TABLE", "partitioned": "BASE TABLE", "view": "VIEW", "foreign": "FOREIGN"}
+# What the views call the columns for a relation's name and for its schema's.
+_RELATION_NAMES = (
+    "relname",
+    "tablename",
+    "table_name",
+    "event_object_table",
+    "viewname",
+    "matviewname",
+    "hypertable_name",
+)
+_SCHEMA_NAMES = (
+    "schemaname",
+    "table_schema",
+    "event_object_schema",
+    "trigger_schema",
+    "constraint_schema",
+    "hypertable_schema",
+)
 
 
 def as_listed(schema: o.Schema) -> o.Schema:
@@ -41,12 +59,10 @@ class Listing:
         for schema, relation in self.in_schemas(o.Relation, name):
             assert isinstance(relation, o.Relation)
             named: dict[str, Value] = {
-                **dict.fromkeys(("relname", "tablename", "table_name", "event_object_table"), relation.name),
-                **dict.fromkeys(
-                    ("schemaname", "table_schema", "event_object_schema", "trigger_schema", "constraint_schema"),
-                    schema.name,
-                ),
+                **dict.fromkeys(_RELATION_NAMES, relation.name),
+                **dict.fromkeys(_SCHEMA_NAMES, schema.name),
+                "table_catalog": self._placeholders.database_name(),
                 **dict.fromkeys(("relnamespace", "connamespace"), Oid(schema.id)),
-                **dict.fromkeys(("attrelid", "tgrelid", "conrelid"), Oid(relation.id)),
+                **dict.fromkeys(("attrelid", "tgrelid", "conrelid", "partrelid"), Oid(relation.id)),
             }
             yield relation, named, self.exists(relation) and not placeholders_in(relation.name)

@@ -12,7 +12,7 @@ from pgmulti.semantics.settings import setting
 from pgmulti.semantics.types import is_known
 from pgmulti.semantics.undefined import unread_function
 from pgmulti.source.lexer import split_names
-from pgmulti.source.placeholders import placeholders_in
+from pgmulti.source.placeholders import placeholders_in, quote_name
 from pgmulti.syntax import expressions as e
 
 # The error that a cast to each type raises for an undefined name, where to_regclass() gives NULL.
@@ -51,6 +51,12 @@ class Lookups:
             subject = catalog.type(named_type(catalog, text))
             return subject and (Oid(subject.id) if views.exists(subject) else self._placeholders.new())
         return self._function(name, text if kind == "regprocedure" else None)
+
+    def is_visible(self, relation_id: str) -> Value:
+        """Whether the relation's bare name finds it."""
+        relation = self._catalog.get(Relation, relation_id)
+        found = self.find("regclass", quote_name(relation.name)) if relation else self._placeholders.new()
+        return found.id == relation_id if isinstance(found, Oid) else found or False
 
     def _is_ambiguous(self, name: e.Name) -> bool:
         """Whether a name that matched no relation may still match one on the real database."""

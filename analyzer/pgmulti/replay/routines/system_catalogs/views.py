@@ -13,6 +13,7 @@ from pgmulti.replay.routines.values import Oid, Placeholders, Record, Value
 from pgmulti.replay.uncertain.former_names import under_former_names
 from pgmulti.replay.uncertain.inheritance import inheritance_doubt
 from pgmulti.semantics.names import TEMPORARY_AS_LISTED, find_relation, is_index_name, sql_name
+from pgmulti.semantics.ownership import manager
 from pgmulti.semantics.settings import current_database
 from pgmulti.syntax.keywords import quote_identifier
 
@@ -39,6 +40,11 @@ class SystemViews(Listing):
             "pg_class": self._classes,
             "pg_tables": lambda name: self._listed(name, ("table", "partitioned")),
             "information_schema.tables": lambda name: self._listed(name, tuple(TABLE_TYPES)),
+            "pg_views": lambda name: self._of_kind(name, "view"),
+            "information_schema.views": lambda name: self._of_kind(name, "view"),
+            "pg_matviews": lambda name: self._of_kind(name, "matview"),
+            "pg_partitioned_table": lambda name: self._of_kind(name, "partitioned"),
+            "timescaledb_information.hypertables": self._hypertables,
             "pg_attribute": self._members.attributes,
             "information_schema.columns": self._members.listed_columns,
             "pg_trigger": lambda name: self._members.triggers(name, per_event=False),
@@ -111,6 +117,16 @@ class SystemViews(Listing):
                 yield Record({**named, "table_type": kind if is_standard_label else "FOREIGN TABLE"}, certain)
             elif relation.kind == "unseen":
                 yield Record(named, False)
+
+    def _of_kind(self, name: str, kind: str) -> Iterator[Record]:
+        for relation, named, certain in self.relations(name):
+            if relation.kind in (kind, "unseen"):
+                yield Record(named, certain and relation.kind == kind)
+
+    def _hypertables(self, name: str) -> Iterator[Record]:
+        for relation, named, certain in self.relations(name):
+            if relation.doubt or manager(self._catalog, relation) == "timescaledb":
+                yield Record(named, certain and not relation.gaps)
 
     def _schemas(self, name: str) -> Iterator[Record]:
         schemas = self._catalog.all(o.Schema, current_database(self._catalog))
