@@ -55,7 +55,7 @@ def new_database(installations):
 
 def catalog_of(profile, own_tables, paths=(), schema=()):
     """Each table's verdict and reasons, columns and triggers. A default is compared by its presence and its verdict."""
-    configuration = from_arguments(profile, None, None, False, False)
+    configuration = from_arguments(profile, None, None, isolate=False, single_transaction=None)
     project = open_project(configuration, each_input(paths), each_input(schema))
     replay = Run(project.options)
     replay.run_all(project.scripts, Observer())
