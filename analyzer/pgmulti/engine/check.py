@@ -41,10 +41,10 @@ class Check(Observer):
         self._pending: list[Diagnostic] = []
 
     def migration_starts(self, migration: Migration) -> None:
-        run, sink, script = self._run, self._sink, migration.path
+        run, sink = self._run, self._sink
 
         def take_if_shown(write: Write, at: Location) -> object:
-            return self._shows(script, at.path) and self._sink.on_write(write, at)
+            return self._shows(migration.path_of(at.path), at.path) and self._sink.on_write(write, at)
 
         if self._is_shown:
             sink = Sink(take_if_shown, sink.with_wal)
@@ -63,7 +63,7 @@ class Check(Observer):
         worth_saying = (pair for pair in lost if pair[0].severity != "note" or not warned.issuperset(pair[0].tables))
         found = [*self._writes.diagnostics(), *worth_saying]
         found.sort(key=lambda pair: pair[1][1:3] if pair[1].path == path else (0, 0))
-        self._found += ((replace(each, script=path), at) for each, at in found)
+        self._found += ((replace(each, script=migration.path_of(at.path)), at) for each, at in found)
         self._ended[path, migration.included_path] = migration
 
     def _take_unsuppressed(self, path: str) -> list[Diagnostic]:

@@ -19,7 +19,7 @@ from pgmulti_rules import facts
 from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.coverage_cases import candidates
 from pgmulti_rules.facts import Location, Operation
-from pgmulti_rules.profile import Gate, Profile
+from pgmulti_rules.profile import Gate, Profile, extension_gates
 
 Status = Literal["alone", "beside", "never"]
 _REPLICATED = ("table-sync", "apply")
@@ -85,7 +85,7 @@ def _hits(write: facts.Write, at: Location, profile: Profile) -> Iterator[_Hit]:
     Judging again, rather than reading the reasons, also tells apart two gates of one rule.
     """
     gates = profile.gates[write.operation]
-    if not _rules_against(write, profile, gates):
+    if extension_gates(write) or not _rules_against(write, profile, gates):
         return
     for position, gate in enumerate(gates):
         own = _rules_against(write, profile, (gate,))

@@ -4,7 +4,8 @@ import functools
 import gc
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,15 +17,20 @@ from pgmulti.engine.project.schema_inputs import refuse_other_content
 from pgmulti.engine.results import Diagnostic
 from pgmulti.engine.wal.estimate import Costs
 from pgmulti.replay.draft import Problem
-from pgmulti.replay.session import Cluster
+from pgmulti.replay.session import Cluster, SharedSession
 from pgmulti.replay.steps import Step
 from pgmulti.replay.uncertain.unread_migrations import assume_changes
 from pgmulti.source.directives import Directives
-from pgmulti.source.events import Event
+from pgmulti.source.events import Event, MigrationStart
 from pgmulti.source.layouts.unread import Unread
+from pgmulti.source.lexer import split_names
+from pgmulti.source.psql.live import Live
 from pgmulti.source.reading.files import Source, keep_whole
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement
+
+# Reads a script, with the server that it is being sent to, if any.
+Reader = Callable[[Live | None], Iterator[Event]]
 
 
 class Migration(NamedTuple):
@@ -37,6 +43,11 @@ class Migration(NamedTuple):
     path: str
     directives: Directives
     included_path: str | None = None
+    files: tuple[str, ...] = ()
+
+    def path_of(self, statement_path: str) -> str:
+        """The file that a statement's findings belong to: its own, if that is one of the migration's `files`."""
+        return statement_path if statement_path in self.files else self.path
 
 
 class Observer:
@@ -45,9 +56,9 @@ class Observer:
     needs_undo_log = False  # It asks the catalog what a migration changed.
     reads_in_step = False  # Each event of `read` must run before the next is read.
 
-    def read(self, script: Script, variables: Mapping[str, str], directives: Directives) -> Iterator[Event]:
+    def read(self, script: Script, read: Reader) -> Iterator[Event]:
         """The statements and psql commands that are to run."""
-        return read_script(script.source, variables, directives=directives)
+        return read(None)
 
     def migration_starts(self, migration: Migration) -> None:
         """Called before a migration's first statement."""
@@ -100,9 +111,15 @@ class Run:
             if self._migration:
                 observer.step(step)
 
-        def next_migration(path: str) -> None:
-            if self._migration:
-                self._turn_to(self._migration._replace(path=path), observer)
+        def next_migration(start: MigrationStart) -> None:
+            if start.files and script.reported_includes:
+                named = (path for path in start.files if os.path.realpath(path) in script.reported_includes)
+                path = next(named, None)
+                self._turn_to(
+                    Migration(script, start.path, whole.directives, path, start.files) if path else None, observer
+                )
+            elif self._migration:
+                self._turn_to(self._migration._replace(path=start.path, files=start.files), observer)
 
         whole, self._migration = Migration(script, source.path, Directives()), None
         if script.is_reported and not script.reported_includes:
@@ -113,11 +130,11 @@ class Run:
             for problem in self._load_snapshot(source):
                 on_step(problem)
         else:
-            events = observer.read(script, self._variables(script), whole.directives)
-            if script.reported_includes:
+            events = observer.read(script, functools.partial(self._read, script, whole.directives))
+            if script.reported_includes and script.tool.order != "changelog":
                 events = self._split_at_includes(events, whole, observer)
             in_step = observer.reads_in_step or bool(script.reported_includes)
-            self._cluster.run(events, on_step, script.is_transaction, in_step, next_migration)
+            self._cluster.run(events, on_step, script.is_transaction, in_step, next_migration, shared_session(script))
         self._turn_to(None, observer)
         observer.script_ends(script, list(problems))
         return list(problems)
@@ -129,6 +146,11 @@ class Run:
         if migration:
             observer.migration_starts(migration)
 
+    def _read(self, script: Script, directives: Directives, live: Live | None = None) -> Iterator[Event]:
+        given = {name.lower(): value for name, value in self.options.settings.items()}.get("search_path", "")
+        schema = next((name for name in split_names(given) if name not in ("$user", "user")), "public")
+        return read_script(script.source, self._variables(script), live, directives, script.tool, schema)
+
     def _variables(self, script: Script) -> Mapping[str, str]:
         """A dump has no COMMIT, so with AUTOCOMMIT off all of the schema would be rolled back."""
         given = self.options.variables
@@ -137,9 +159,7 @@ class Run:
     def _split_at_includes(self, events: Iterable[Event], whole: Migration, observer: Observer) -> Iterator[Event]:
         """Passes the events on. A reported include is a migration from its first statement to its last."""
         script, real_path = whole.script, functools.cache(os.path.realpath)
-        statements = (
-            each for each in read_script(script.source, self._variables(script)) if isinstance(each, Statement)
-        )
+        statements = (each for each in self._read(script, Directives()) if isinstance(each, Statement))
         last = {real_path(statement.path): count for count, statement in enumerate(statements, 1)}
         count = end = 0
         for event in events:
@@ -169,6 +189,13 @@ class Run:
         if not self._cluster.keep_history:
             self.catalog.forget(0)
         return problems
+
+
+def shared_session(script: Script) -> SharedSession | None:
+    tool, name = script.tool, os.path.basename(script.source.path)
+    if not tool.keeps_session:
+        return None
+    return SharedSession(tool.name, tool.order == "flyway" and re.fullmatch(tool.names, name) is not None)
 
 
 def notes_on_unread(script: Script, problems: list[Problem]) -> list[Diagnostic]:

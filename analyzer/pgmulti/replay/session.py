@@ -2,14 +2,16 @@
 
 import functools
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay import session_settings
 from pgmulti.replay.draft import Problem, Rejected
-from pgmulti.replay.executor import Executor, not_analyzed
+from pgmulti.replay.executor import Executor, depends_on_state, not_analyzed
 from pgmulti.replay.steps import Observer
 from pgmulti.replay.transactions import Transactions
+from pgmulti.semantics.settings import current_database, put_setting, settings_in
 from pgmulti.semantics.undefined import unfilled
 from pgmulti.source import events as e
 from pgmulti.source.psql.transactions import SAVEPOINT, Action, ClientTransactions, Status
@@ -25,6 +27,13 @@ if TYPE_CHECKING:
     from pgmulti.replay.routines import Routines
 
 _NOWHERE = Statement("", 1, "", "")
+
+
+class SharedSession(NamedTuple):
+    """A script runs on the connection that a tool keeps. With `is_restored`, the tool then undoes its settings."""
+
+    tool: str
+    is_restored: bool
 
 
 class Cluster:
@@ -46,17 +55,20 @@ class Cluster:
         observer: Observer,
         single_transaction: bool = False,
         in_step: bool = False,
-        next_migration: Callable[[str], None] = lambda path: None,
+        next_migration: Callable[[e.MigrationStart], None] = lambda start: None,
+        shared: SharedSession | None = None,
     ) -> None:
         """With `in_step`, each event is run before the next is asked for."""
         events = parsed_ahead(script, self.catalog.server, in_step)
-        _Session(self, observer, next_migration).run(events, single_transaction)
+        _Session(self, observer, next_migration).run(events, single_transaction, shared)
 
 
 class _Session:
     """One psql session, which runs a script's statements and meta-commands."""
 
-    def __init__(self, cluster: Cluster, observer: Observer, next_migration: Callable[[str], None]) -> None:
+    def __init__(
+        self, cluster: Cluster, observer: Observer, next_migration: Callable[[e.MigrationStart], None]
+    ) -> None:
         self._cluster = cluster
         self._next_migration = next_migration
         self._is_tools_transaction = False
@@ -69,10 +81,11 @@ class _Session:
         self._autocommit_doubt: Unknown | None = None
         self._has_failed = False
 
-    def run(self, script: Iterable[ParsedEvent], single_transaction: bool) -> None:
+    def run(self, script: Iterable[ParsedEvent], single_transaction: bool, shared: SharedSession | None) -> None:
         session_settings.start_session(self._draft, session_settings.default_database(self._catalog))
-        if single_transaction:
-            self._transactions.run(self._draft, s.Transaction("begin"))
+        if shared:
+            session_settings.resume_session(self._catalog, shared.tool)
+        self._tool_transaction(single_transaction)
         catalog, executor, transactions, settled = self._catalog, self._executor, self._transactions, -1
         for event in script:
             if type(event) is list:
@@ -93,6 +106,10 @@ class _Session:
         if self._psql.rolls_back_at_end and not single_transaction:
             self._disconnect()
         session_settings.end_transaction(self._draft)
+        if shared and shared.is_restored:
+            session_settings.discard(self._draft, s.Discard(True))
+        if shared:
+            session_settings.suspend_session(catalog, shared.tool)
         session_settings.discard(self._draft, s.Discard(True))
 
     def _disconnect(self) -> None:
@@ -134,18 +151,36 @@ class _Session:
                     self._autocommit_doubt = None
             case e.OnErrorStop() | e.OnErrorRollback() | e.GroupStart() | e.GroupEnd():
                 self._control(self._psql.follow(event, self._status))
-            case e.MigrationStart(path, None):
-                self._next_migration(path)
-            case e.MigrationStart(path, is_transaction):
+            case e.MigrationStart(_, None):
+                self._next_migration(event)
+            case e.MigrationStart(_, is_transaction):
                 self._tool_transaction(False)
-                self._next_migration(path)
+                self._next_migration(event)
                 self._tool_transaction(bool(is_transaction))
-            case e.ToolTransaction(begins):
+            case e.ToolTransaction(begins) if event.applies_to(self._catalog.server):
                 self._tool_transaction(begins)
+            case e.Guarded():
+                self._run_once(event)
             case e.MaybeStart(at):
-                executor.begin_maybe(not_analyzed("the condition", at))
+                executor.begin_maybe(depends_on_state("the condition", at))
             case e.MaybeEnd():
                 executor.end_maybe()
+
+    def _run_once(self, guarded: e.Guarded) -> None:
+        """The migration is pending, unless a whole history meets a database that is migrated to an unknown point."""
+        catalog, statement = self._catalog, guarded.query
+        applied = [each.name for each in settings_in(catalog, "applied migrations")]
+        if guarded.migration in applied:
+            return
+        is_pending = bool(applied) or all(
+            table.origin and table.origin.statement.path == statement.path
+            for schema in (catalog.all(o.Schema, current_database(catalog)) if guarded.history else ())
+            if (table := catalog.named(o.Relation, schema.id, guarded.history))
+        )
+        for result in parse(statement.edited([guarded.holds]) if is_pending else statement, catalog.server):
+            self._send(result)
+        if is_pending and guarded.is_last:
+            put_setting(catalog, "applied migrations", guarded.migration, "on")
 
     def _tool_transaction(self, begins: bool) -> None:
         if self._is_tools_transaction:

@@ -63,6 +63,22 @@ def start_session(draft: Draft, database: Id) -> None:
                 put_setting(catalog, "start", found.name, found.value)
 
 
+def suspend_session(catalog: Catalog, tool: str) -> None:
+    """Keep the session's settings for the tool's next migration, which runs on the same connection.
+
+    A pasted dump empties the search path. Nothing could be created after that, so the next must have been a new run.
+    """
+    clear_settings(catalog, f"kept by {tool}")
+    for found in settings_in(catalog, "session"):
+        if found.name != "search_path" or found.value not in ("", '""', "''"):
+            put_setting(catalog, f"kept by {tool}", found.name, found.value)
+
+
+def resume_session(catalog: Catalog, tool: str) -> None:
+    for found in settings_in(catalog, f"kept by {tool}"):
+        put_setting(catalog, "session", found.name, found.value)
+
+
 def connect(draft: Draft, name: str | None, created_here: bool) -> None:
     """Switch to a database. The unnamed first one takes the name, unless the script has created tables in it."""
     catalog = draft.catalog

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pgmulti.source.reading.limits import LimitExceeded
-from pgmulti.source.statement import Statement
+from pgmulti.source.statement import Edit, Statement
 from pgmulti_rules.facts import Location
 
 
@@ -74,23 +74,45 @@ class MaybeEnd(NamedTuple):
 class MigrationStart(NamedTuple):
     """The end of one migration and the start of the next, which belongs to the file at `path`.
 
-    `is_transaction` is as in ToolTransaction. None leaves transactions to the script's own BEGIN and COMMIT.
+    `is_transaction` is as in ToolTransaction. None leaves transactions to the script's own BEGIN and COMMIT. If the
+    migration's SQL is spread over `files`, each finding belongs to the file of its statement.
     """
 
     path: str
     is_transaction: bool | None = None
+    files: tuple[str, ...] = ()
 
 
 class ToolTransaction(NamedTuple):
-    """The migration tool commits the transaction that it began, if any, and with `begins`, starts another."""
+    """The migration tool commits the transaction that it began, if any, and with `begins`, starts another.
+
+    With `before`, it does so only on a server older than that version.
+    """
 
     begins: bool
+    before: int | None = None
+
+    def applies_to(self, server: int) -> bool:
+        return self.before is None or server < self.before
+
+
+class Guarded(NamedTuple):
+    """A statement that runs unless the tool's history table lists `migration`. `holds` makes that test true.
+
+    With `is_last`, it adds the migration to that table. `history` names the table if the script has all migrations.
+    """
+
+    query: Statement
+    holds: Edit
+    migration: str
+    is_last: bool
+    history: str
 
 
 MigrationEvent = MigrationStart | ToolTransaction
 TransactionEvent = OnErrorStop | OnErrorRollback | Autocommit | GroupStart | GroupEnd
 ControlEvent = Connect | TransactionEvent | MigrationEvent | MaybeStart | MaybeEnd
-Event = Statement | Unreadable | Unfollowable | Generated | ControlEvent
+Event = Statement | Unreadable | Unfollowable | Generated | Guarded | ControlEvent
 
 
 def limit_events(error: LimitExceeded, at: Location, consequence: str) -> Iterator[Event]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import re
 import zlib
@@ -9,9 +10,10 @@ from collections.abc import Iterator, Mapping
 
 from pgmulti.source.directives import Directives
 from pgmulti.source.errors import InputError
-from pgmulti.source.events import Event, Unfollowable, Unreadable, limit_events, missing_sql_events
-from pgmulti.source.layouts.markers import Markers
+from pgmulti.source.events import Event, ToolTransaction, Unfollowable, Unreadable, limit_events, missing_sql_events
+from pgmulti.source.layouts.markers import File, Markers, leaving_transaction, tool_marked_in
 from pgmulti.source.layouts.sections import Changelog, Sections
+from pgmulti.source.layouts.tools import PSQL, Tool
 from pgmulti.source.psql.client import Client
 from pgmulti.source.psql.conditions import Conditions
 from pgmulti.source.psql.copy_statements import reads_inline_data
@@ -20,7 +22,7 @@ from pgmulti.source.psql.live import Live
 from pgmulti.source.psql.meta_commands import SWITCHES, USES_ARGUMENTS, MetaCommands, switch_event
 from pgmulti.source.psql.plain_statements import plain_statements, skip_plain_comments
 from pgmulti.source.psql.query_buffer import QueryBuffer
-from pgmulti.source.psql.splitter import Piece, Splitter
+from pgmulti.source.psql.splitter import ANYWHERE, Piece, Splitter
 from pgmulti.source.reading import limits
 from pgmulti.source.reading.encodings import (
     first_invalid,
@@ -34,19 +36,28 @@ from pgmulti.source.statement import Statement, start_of
 # The first psql that sends the `--` comments inside a statement to the server.
 _SENDS_LINE_COMMENTS = 15
 _FORMATTED_SQL = r"(?i)--\s*liquibase\s+formatted"
+_EF_CORE = ("__EFMigrationsHistory", '"ProductVersion"', "$EF$")
 _SAVE_AS_UTF8 = "save the file as UTF-8, or name its encoding with SET client_encoding"
 _COPY_AGAIN = "make or copy the file again"
 
 
 def read_script(
-    source: Source, variables: Mapping[str, str], live: Live | None = None, directives: Directives | None = None
+    source: Source,
+    variables: Mapping[str, str],
+    live: Live | None = None,
+    directives: Directives | None = None,
+    tool: Tool = PSQL,
+    default_schema: str = "public",
 ) -> Iterator[Event]:
+    """Without a `tool`, the file's own markers may tell one."""
     for name in SWITCHES:
         if name in variables:
             if (event := switch_event(name, variables[name], start_of(source.path))) is None:
                 raise InputError(f"the variable {name} takes on or off, as in psql")
             yield event
-    yield from _read(source, Client(variables, live, directives), in_doubt=False)
+    client = Client(variables, live, directives)
+    client.tool, client.default_schema, client.first_file = tool, default_schema, source.path
+    yield from _read(source, client, in_doubt=False)
 
 
 def _read(
@@ -88,9 +99,9 @@ class _Script:
         self._path = path
         self._client = client
         self._splitter = splitter
-        self._sections: Sections = Markers(splitter)
+        self._sections: Sections = Sections()
         self._conditions = Conditions(in_doubt)
-        self._buffer = QueryBuffer(client, self._splitter)
+        self._buffer = QueryBuffer(client, splitter, lambda statement: self._sections.edits(statement))
         self._dump = DumpProgress(path)
         self._meta_commands = MetaCommands(client, self._buffer, self._conditions, self._dump, _read)
         self._pieces_without_sql = 0
@@ -100,8 +111,7 @@ class _Script:
         with contextlib.closing(self._splitter.window) as window:
             self._buffer.follow_client()
             try:
-                yield from self._pieces()
-                yield from self._end()
+                yield from self._as_its_tool_runs_it()
             except (OSError, EOFError, UnicodeError, zlib.error) as error:
                 advice = _SAVE_AS_UTF8 if isinstance(error, UnicodeError) else _COPY_AGAIN
                 message = f"the file cannot be read past here: {error}"
@@ -110,6 +120,29 @@ class _Script:
                 yield from limit_events(error, start_of(self._path, window.line), "the rest of the file is not read")
         yield from self._sections.close()
         yield from self._conditions.close()
+
+    def _as_its_tool_runs_it(self) -> Iterator[Event]:
+        client, window = self._client, self._splitter.window
+        window.read_more()
+        head, is_included = window.text, len(client.open_files) > 1 or self._path != client.first_file
+        if client.tool is PSQL and not is_included:
+            client.tool = tool_marked_in(head)
+            if client.tool.is_transaction:
+                yield ToolTransaction(True)
+        reader = Markers
+        if client.tool is not PSQL:
+            from pgmulti.source.layouts.templates import READERS
+
+            reader = READERS.get(client.tool.template or client.tool.name, Markers)
+        file = File(self._path, self._splitter, client, self._conditions, self._meta_commands.include_file)
+        self._sections = reader(file)
+        yield from self._sections.start(head)
+        events: Iterator[Event] = itertools.chain(self._pieces(), self._end())
+        if not is_included and any(sign in head for sign in _EF_CORE):
+            from pgmulti.source.layouts.ef_core import as_migrations
+
+            events = as_migrations(events, self._path)
+        yield from leaving_transaction(events) if client.tool.is_transaction else events
 
     def _end(self) -> Iterator[Event]:
         buffer = self._buffer
@@ -173,7 +206,7 @@ class _Script:
         """Whether a plain statement would be sent as it is, so that `plain_statements` may take it."""
         is_skipping = self._sections.skipping or self._conditions.skipping
         is_pending = not self._buffer.is_ordinary or self._client.directives.is_waiting
-        return self._splitter.is_ordinary and not (is_skipping or is_pending or not isinstance(self._sections, Markers))
+        return self._splitter.is_ordinary and not (is_skipping or is_pending or self._sections.is_waiting)
 
     def _restart_limits(self) -> None:
         self._pieces_without_sql = 0
@@ -220,7 +253,10 @@ class _Script:
 
                 read = functools.partial(_read_sql, self._client)
                 self._sections = FormattedSql(self._splitter, self._client.variables, read)
-        if starts_line and re.match(self._splitter.marker, piece.text):
+        is_command = not piece.text.startswith(("--", "/*"))
+        if is_command or (
+            (starts_line or piece.text.startswith(ANYWHERE)) and re.match(self._splitter.marker, piece.text)
+        ):
             self._dump.has_tool_markers = True
             yield from self._buffer.send()
             yield from self._sections.enter(comment)

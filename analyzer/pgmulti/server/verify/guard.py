@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from pgmulti.server.verify.routine_bodies import BEFORE_A_STATEMENT, body_at, string_value
 from pgmulti.source.errors import InputError
-from pgmulti.source.events import Generated
+from pgmulti.source.events import Generated, Guarded
 from pgmulti.source.lexer import Token, tokens
 from pgmulti.source.psql.copy_statements import copy_endpoint
 from pgmulti.source.psql.live import Live, MetaCommand
@@ -118,6 +118,8 @@ def refuse_outside(scripts: Iterable[Source], variables: Mapping[str, str]) -> N
         ):
             if isinstance(event, Generated):
                 note(event.query, sql_outside_effect(event.query.sql, strings_are_code=True))
+            elif isinstance(event, Guarded):
+                note(event.query, sql_outside_effect(event.query.sql))
             elif isinstance(event, Statement):
                 note(event, sql_outside_effect(event.sql))
     if found:

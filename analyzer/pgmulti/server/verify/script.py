@@ -11,7 +11,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.engine.judge import judge
 from pgmulti.engine.project.history import Script
 from pgmulti.engine.project.project import Options
-from pgmulti.engine.run import Observer, Run
+from pgmulti.engine.run import Observer, Reader, Run, shared_session
 from pgmulti.engine.verify_results import NotRun, Verification
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
@@ -22,14 +22,12 @@ from pgmulti.server.verify.session import Session
 from pgmulti.server.verify.wal_reader import Connection, Wal
 from pgmulti.server.verify.wal_records import WalError
 from pgmulti.source import events as e
-from pgmulti.source.directives import Directives
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.psql.copy_statements import copy_endpoint
 from pgmulti.source.psql.live import Live, MetaCommand
 from pgmulti.source.psql.transactions import Action, ClientTransactions, Status, sql_of
 from pgmulti.source.reading.files import Source
-from pgmulti.source.script import read_script
 from pgmulti.source.secrets import with_placeholders
 from pgmulti.source.statement import Statement
 from pgmulti.writes.statements import salvaged_writes, writes_of
@@ -61,7 +59,7 @@ class Verifier:
 
 
 class _OnServer(Observer):
-    """The observer that sends each script to the server, over a connection of its own, as it is read."""
+    """The observer that sends each script to the server, as it is read, over a connection of its own or its tool's."""
 
     reads_in_step = True
 
@@ -70,12 +68,18 @@ class _OnServer(Observer):
         self._catalog = catalog
         self._connection = connection
         self._script: _ScriptRun | None = None
+        self._session: Session | None = None
+        # The tool that has kept that session open.
+        self._kept_by: str | None = None
 
-    def read(self, script: Script, variables: Mapping[str, str], directives: Directives) -> Iterator[e.Event]:
+    def read(self, script: Script, read: Reader) -> Iterator[e.Event]:
         bench = self._bench
-        session = Session(bench.dsn, self._connection, bench.fence, bench.late_settings)
-        self._script = _ScriptRun(bench, self._catalog, session, script.is_reported)
-        return self._script.events(script.source, variables, script.is_transaction)
+        if self._session is None or self._kept_by != script.tool.name or _has_no_search_path(self._session):
+            self._connection.close()
+            self._session = Session(bench.dsn, self._connection, bench.fence, bench.late_settings)
+        self._session.folder = ""
+        self._script = _ScriptRun(bench, self._catalog, self._session, script.is_reported)
+        return self._script.events(script.source, read, script.is_transaction)
 
     def step(self, step: Step) -> None:
         if self._script:
@@ -83,9 +87,19 @@ class _OnServer(Observer):
 
     def script_ends(self, script: Script, problems: list[Problem]) -> None:
         self._script = None
-        self._connection.close()
+        shared = shared_session(script)
+        self._kept_by = shared.tool if shared and not shared.is_restored else None
+        if self._kept_by is None:
+            self._session = None
+            self._connection.close()
         if isinstance(script.source, Unread):
             self._bench.result.not_run += (NotRun(each.at, "skipped", each.message) for each in problems)
+
+
+def _has_no_search_path(session: Session) -> bool:
+    """As a pasted dump leaves it. The analyzer does not carry that over either."""
+    [[path]] = session.connection.execute("SHOW search_path")
+    return path in ("", '""')
 
 
 class _ScriptRun:
@@ -114,11 +128,12 @@ class _ScriptRun:
         for facts in writes_of(catalog, step) if isinstance(step, Executed) else salvaged_writes(catalog, step):
             self._predictions[Prediction(facts.operation, judge(facts, profile).table)] = None
 
-    def events(self, source: Source, variables: Mapping[str, str], single_transaction: bool) -> Iterator[e.Event]:
+    def events(self, source: Source, read: Reader, single_transaction: bool) -> Iterator[e.Event]:
         if single_transaction:
             self._session.send("BEGIN")
+        self._is_tools_transaction = single_transaction
         last = Statement(source.path, 1, "", "")
-        for event in read_script(source, variables, self._live):
+        for event in read(self._live):
             if isinstance(event, e.MaybeStart):
                 if not self._undecided:
                     self._skip(event.at, "the condition cannot be evaluated, so what depends on it is not run")
@@ -127,7 +142,7 @@ class _ScriptRun:
                 self._undecided -= 1
             elif self._undecided:
                 continue
-            elif isinstance(event, Statement | e.Generated):
+            elif isinstance(event, Statement | e.Generated | e.Guarded):
                 last = event if isinstance(event, Statement) else event.query
                 yield from self._as_psql(last, event)
             elif (
@@ -141,7 +156,8 @@ class _ScriptRun:
                 if event.is_transaction is not None:
                     yield from self._tool_transaction(event.is_transaction, last)
             elif isinstance(event, e.ToolTransaction):
-                yield from self._tool_transaction(event.begins, last)
+                if event.applies_to(self._catalog.server):
+                    yield from self._tool_transaction(event.begins, last)
             elif isinstance(event, e.Connect):
                 self._psql.follow(event, "idle")
                 yield event

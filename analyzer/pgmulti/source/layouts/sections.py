@@ -6,7 +6,7 @@ from typing import Protocol
 
 from pgmulti.source.events import Event
 from pgmulti.source.reading.files import Source
-from pgmulti.source.statement import Statement
+from pgmulti.source.statement import Edit, Statement
 
 
 class ReadSql(Protocol):
@@ -37,6 +37,19 @@ class Sections:
     """Follows the marker comments of one file. While `skipping`, the file's SQL does not run."""
 
     skipping = False
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the next statement, or a comment before it, may need a closer look than plain SQL gets."""
+        return True
+
+    def start(self, head: str) -> Iterator[Event]:
+        """Called before the first piece is read, with the start of the file."""
+        yield from ()
+
+    def edits(self, statement: Statement) -> list[Edit]:
+        """What the tool changes in a statement before it sends it."""
+        return []
 
     def enter(self, marker: Statement) -> Iterator[Event]:
         """Called for each comment line that matches `Splitter.marker`."""

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pgmulti.source.directives import Directives
+from pgmulti.source.layouts.tools import PSQL
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import expand_variable
 from pgmulti.source.psql.conditions import parse_boolean
@@ -54,6 +55,10 @@ class Client:
         self.directives = directives or Directives()
         self.live = live
         self.given = variables
+        self.tool = PSQL
+        self.default_schema = "public"
+        # The script's own path, as it was given.
+        self.first_file = ""
         self.variables = {**_DEFAULTS, **variables}
         self.codec = "utf-8"
         self.backslash_quotes = False

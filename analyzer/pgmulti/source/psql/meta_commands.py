@@ -162,7 +162,15 @@ class MetaCommands:
         path = client.find_file(name, at.path, relative=command.name in ("ir", "include_relative"))
         if not command.known:
             yield Unfollowable(f"the name of the included file {name} is not known", at)
-        elif os.path.realpath(path) in client.open_files:
+        else:
+            advice = "check that file and its path: \\ir is relative to this script, \\i to the working directory"
+            yield from self.include_file(path, at, name, advice)
+
+    def include_file(
+        self, path: str, at: Location, name: str = "", advice: str = "check that file and its path"
+    ) -> Iterator[Event]:
+        client = self._client
+        if os.path.realpath(path) in client.open_files:
             yield Unreadable(f"{path} includes itself, so it is not read again", at, "remove this include")
         elif not client.may_include(at):
             limit = f"{limits.MOST_RUNS_OF_ONE_INCLUDE:,} times for one, or {limits.MOST_REPEATED_INCLUDES:,} for all"
@@ -177,9 +185,8 @@ class MetaCommands:
                     raise InputError(f"{path}: includes are nested more than {limits.DEEPEST_INCLUDE} deep")
                 yield from self._read_file(Source(path), client, self._conditions.in_doubt)
             except InputError as error:
-                advice = "check that file and its path: \\ir is relative to this script, \\i to the working directory"
                 yield from missing_sql_events(
-                    Unreadable(f"cannot include {error}", at, advice), f"the included file {name}"
+                    Unreadable(f"cannot include {error}", at, advice), f"the included file {name or path}"
                 )
 
 

@@ -8,13 +8,15 @@ from pgmulti.source.reading.window import LONGEST_BEFORE, Window
 from pgmulti.source.statement import Statement
 
 # Whatever is not matched here goes to the splitter, so each exclusion may be wider than it needs to be.
+# What follows the `--` of a migration tool's marker, or of a directive.
+_MARKER = r"[+*/>@]|name:|Running |Changeset |[- ]*+(?i:migra|pgmulti|(?:up|down)\s++migra|create above)"
 # A blank line, or a comment line that is no marker, directive or dump header.
-_COMMENT = r"[ \t]*+(?:--[ \t]*+(?![+*]|(?i:migra|liqui|dumped|postgres|pgmulti))(?:[!-~][^\n\0]*+)?)?\n"
+_COMMENT = rf"[ \t]*+(?:--[ \t]*+(?!{_MARKER}|(?i:liqui|dumped|postgres))(?:[!-~][^\n\0]*+)?)?\n"
 # SQL up to the next character that needs a closer look.
 _WORDS = r"""[^;'"$\\/:?%{\0-]*+"""
 # A dollar-quoted string without a placeholder.
 _BODY = r"(?<=[ \n])(?P<tag>\$[A-Za-z_]*+\$)[^${\0]*+(?:(?!(?P=tag))\$[^${\0]*+|(?!))*+(?P=tag)"
-_INNER_COMMENT = r"--(?![ \t*]*+(?i:\+|migra|pgmulti))[ \t!-~]*+\n"
+_INNER_COMMENT = rf"--(?![ \t]*+(?:{_MARKER}))[ \t!-~]*+\n"
 # What may stand between two runs of _WORDS: a quoted string or name, an operator, a comment or a body.
 _PART = rf"""'[^'\\{{\0]*+'|"[^"{{\0]*+"|::|-(?!-)|/(?!\*)|{_INNER_COMMENT}|{_BODY}"""
 _CHANGES_READING = r"(?i:copy|(?:re)?set(?!\s++(?:local\s++)?search_path))"

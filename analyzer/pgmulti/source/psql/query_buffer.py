@@ -1,7 +1,7 @@
 """psql's query buffer: the SQL that has been read, and what the server gets when it is sent."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from pgmulti.source.events import Event, Generated, GroupEnd, GroupStart, Unfollowable, Unreadable
 from pgmulti.source.lexer import tokens
@@ -13,6 +13,8 @@ from pgmulti.source.statement import Edit, Statement
 
 # What SQL's PREPARE takes. `\parse` takes any statement, and the two share one set of names.
 _PREPARABLE = r"(?i)(?:select|insert|update|delete|merge|values|with|table)\b|\("
+# The rows of these tables describe the schema: see `Traces.registry`.
+_COPY_OF_SCHEMA_ROWS = ("COPY _timescaledb_catalog.hypertable ",)
 _USES_PREPARED = r"(?i)(?:execute|deallocate|discard)\b"
 
 
@@ -22,7 +24,8 @@ class QueryBuffer:
     With `varies`, part of the text stands under an unknown `\\if` condition.
     """
 
-    def __init__(self, client: Client, splitter: Splitter) -> None:
+    def __init__(self, client: Client, splitter: Splitter, tools_edits: Callable[[Statement], list[Edit]]) -> None:
+        self._tools_edits = tools_edits
         self.unended: Statement | None = None
         self.last: Statement | None = None
         self.varies = False
@@ -56,7 +59,10 @@ class QueryBuffer:
     def fill_variables(self) -> None:
         """Fill in the variables read so far, as psql does at once, so that a later `\\set` does not change them."""
         if statement := self.unended:
-            edits = [edit for edit in fill(statement.text, self._client.variables) if edit.start >= self._filled_length]
+            edits, tools = list(fill(statement.text, self._client.variables)), self._tools_edits(statement)
+            if tools:
+                edits = [*tools, *(e for e in edits if all(e.end <= own.start or own.end <= e.start for own in tools))]
+            edits = [edit for edit in edits if edit.start >= self._filled_length]
             self.unended = statement.edited(edits) if edits else statement
             self._filled_length = len(statement.text)
 
@@ -126,6 +132,8 @@ class QueryBuffer:
     def with_data(self, copy: Statement) -> Statement:
         if self._client.live:
             self._client.live.data = self._splitter.peek_copy_data()
+        if copy.text.startswith(_COPY_OF_SCHEMA_ROWS):
+            copy = copy._replace(data=self._splitter.peek_copy_data())
         return copy._replace(data_rows=self._splitter.skip_copy_data())
 
     def follow_client(self) -> None:
@@ -139,7 +147,8 @@ class QueryBuffer:
                 return
             statement = meant
         self.last, sql, edits = statement, statement.sql, statement.edits
-        if sql[:1] in "cC" and reads_inline_data(sql):
+        # An INSERT that is sent as a COPY has no data in the file.
+        if sql[:1] in "cC" and statement.text[0] not in "iI" and reads_inline_data(sql):
             statement = self.with_data(statement)
         elif sql[:3].lower() in ("set", "res", "dis"):
             self._client.follow_setting(sql)

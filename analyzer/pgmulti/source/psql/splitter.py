@@ -11,6 +11,8 @@ from pgmulti.source.reading.window import LONGEST_BEFORE, Window
 
 Kind = Literal["sql", "meta", "comment"]
 
+# The start of the markers that count even after SQL on the same line: Drizzle's and tern's.
+ANYWHERE = ("--> ", "---- create above")
 _BLANKS = " \t\n\r\f\v"
 _SPACE = re.compile(r"[ \t\n\r\f\v\ufeff]*+")
 _EMPTY_STATEMENTS = r"[; \t\n]++"
@@ -55,6 +57,8 @@ class Splitter:
     """Iterates over the pieces of a script. The reader may change the attributes between pieces.
 
     `marker` matches a comment line at which a migration tool cuts the file, with or without a semicolon before it.
+    `command` matches a tool's own syntax between statements, which is taken as a comment. A `delimiter` also ends a
+    statement; one that matches no text, as after a blank line, does so only outside parentheses.
     """
 
     def __init__(self, stream: TextIO) -> None:
@@ -62,6 +66,7 @@ class Splitter:
         self.backslash_quotes = False
         self.delimiter: re.Pattern[str] | None = None
         self.marker = ""
+        self.command: re.Pattern[str] | None = None
         self.sends_empty_query = False
         self.in_dump = False
         self.data_cut_short = False
@@ -77,7 +82,9 @@ class Splitter:
                 yield self._take("comment", end)
             elif text[start] == "\\":
                 yield self._take("meta", _end_of(re.compile(_META), text, start))
-            elif self.delimiter and (found := self.delimiter.match(text, start)):
+            elif self.command and (found := self.command.match(text, start)):
+                yield self._take("comment", found.end())
+            elif self.delimiter and (found := self.delimiter.match(text, start)) and found[0]:
                 window.advance(found.end())
             elif text[start] == ";" and not (is_open or self.sends_empty_query):
                 window.advance(
@@ -148,7 +155,7 @@ class Splitter:
         while True:
             text, previous = window.text, position
             position = _end_of(_PLAIN, text, position)
-            if self.delimiter and (found := self._delimiter_between(previous, position)):
+            if self.delimiter and (found := self._delimiter_between(start, previous, position)):
                 return found, True
             character = text[position : position + 1]
             if character == ";":
@@ -176,13 +183,19 @@ class Splitter:
     def _is_marker(self, start: int) -> bool:
         text = self.window.text
         is_marker = bool(self.marker and _compiled(self.marker).match(text, start))
-        return is_marker and not text[text.rfind("\n", 0, start) + 1 : start].strip()
+        return is_marker and (
+            text.startswith(ANYWHERE, start) or not text[text.rfind("\n", 0, start) + 1 : start].strip()
+        )
 
-    def _delimiter_between(self, start: int, end: int) -> int | None:
+    def _delimiter_between(self, statement: int, start: int, end: int) -> int | None:
         assert self.delimiter
         text = self.window.text
         starts = (start + token.start for token in tokens(text[start : end + 1]) if token.kind != "string")
-        return next((at for at in starts if self.delimiter.match(text, at)), None)
+        for found in filter(None, (self.delimiter.match(text, at) for at in starts if at > statement)):
+            before = [] if found[0] else [token.text for token in tokens(text[statement : found.start()])]
+            if before.count("(") <= before.count(")"):
+                return found.start()
+        return None
 
     def _quoted_end(self, start: int) -> int:
         """The end of the quoted text at `start`. An unclosed quote is skipped alone, so that the rest is read."""
