@@ -126,7 +126,6 @@ def test_a_template_that_is_missing_or_includes_itself_is_an_error(write):
         ("-- +goose Up", "app"),
         ("-- +goose NO TRANSACTION\n-- +goose Up", "public"),
         ("-- migrate:up", "app"),
-        ("-- migrate:up transaction:false", "public"),
         ("-- +migrate Up notransaction", "public"),
         ("---- tern: disable-tx ----", "public"),
         ("-- atlas:txmode none\n", "public"),
@@ -139,11 +138,11 @@ def test_set_local_holds_where_the_file_is_a_transaction(write, header, schema):
     assert list(verdicts("1_a.sql")) == [f"{schema}.t"]
 
 
-def test_copy_freeze_needs_no_begin_under_a_tool(write):
-    write({"m/V1__a.sql": "CREATE TABLE t (a int);\nCOPY t FROM STDIN (FREEZE);\n"})
-    assert faults("m") == []
+def test_a_flyway_script_is_a_transaction_unless_its_conf_file_says_no(write):
+    write({"m/V1__a.sql": "CREATE TEMP TABLE t (a int) ON COMMIT DROP;\nCOPY t FROM STDIN (FREEZE);\n"})
+    assert [each.verdict for each in pgmulti.check("m").writes] == ["multi"]
     write({"m/V1__a.sql.conf": "executeInTransaction=false\n"})
-    assert faults("m") == [("rejected-statement", 2)]
+    assert [each.verdict for each in pgmulti.check("m").writes] == ["unknown"]
 
 
 @pytest.mark.parametrize(("variables", "verdict"), [({"env": "a"}, "single"), ({"env": "b"}, "multi"), ({}, "unknown")])

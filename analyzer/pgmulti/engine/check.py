@@ -13,7 +13,7 @@ from pgmulti.engine.results import Diagnostic, Report, Write
 from pgmulti.engine.run import Migration, Observer, Run, notes_on_unread
 from pgmulti.engine.script_check import ScriptCheck, Sink, WriteList
 from pgmulti.replay.draft import Problem
-from pgmulti.replay.steps import Step
+from pgmulti.replay.steps import Recurring, Step
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.syntax.stack import with_deep_stack
 from pgmulti_rules.facts import Location
@@ -37,6 +37,7 @@ class Check(Observer):
         self._found: list[tuple[Diagnostic, Location]] = []
         self._ended: dict[tuple[str, str | None], Migration] = {}
         self._is_past_schema = False
+        self._has_recurring = False
         # Notes on earlier scripts that could not be read. They matter only if a script that is shown follows.
         self._pending: list[Diagnostic] = []
 
@@ -52,6 +53,10 @@ class Check(Observer):
         self._writes = ScriptCheck(run.catalog, run.options.profile, run.costs, sink, migration.directives)
 
     def step(self, step: Step) -> None:
+        if type(step) is Recurring:
+            if self._has_recurring or not self._shows(step.at.path, step.at.path):
+                return
+            self._has_recurring = True
         self._writes.observe(step)
 
     @with_deep_stack
@@ -65,6 +70,7 @@ class Check(Observer):
         found.sort(key=lambda pair: pair[1][1:3] if pair[1].path == path else (0, 0))
         self._found += ((replace(each, script=migration.path_of(at.path)), at) for each, at in found)
         self._ended[path, migration.included_path] = migration
+        self._ended |= {(each, migration.included_path and each): migration for each in migration.files}
 
     def _take_unsuppressed(self, path: str) -> list[Diagnostic]:
         """Comments are applied when the script ends, since `ignore-file` covers all of a file's migrations."""
@@ -80,7 +86,7 @@ class Check(Observer):
         ]
 
     def script_ends(self, script: Script, problems: list[Problem]) -> None:
-        path = script.source.path
+        path, self._has_recurring = script.source.path, False
         shown = [each for each in self._take_unsuppressed(path) if self._shows(each.script or path, each.path)]
         if script.is_starting_state:
             (self._pending if self._is_past_schema else self.diagnostics).extend(notes_on_unread(script, problems))
@@ -108,4 +114,6 @@ def check_project(
     check = Check(run, sink or Sink(listed.add), is_shown, configuration.isolate)
     run.run_all(project.scripts, check, configuration.isolate, progress)
     diagnostics = tuple(dict.fromkeys((*project.notes, *check.diagnostics)))
-    return Report(profile=project.options.profile.name, writes=tuple(listed.writes), diagnostics=diagnostics)
+    return Report(
+        profile=project.options.profile.name, writes=tuple(listed.writes), diagnostics=diagnostics, tools=project.tools
+    )

@@ -22,6 +22,7 @@ from pgmulti.replay.steps import Step
 from pgmulti.replay.uncertain.unread_migrations import assume_changes
 from pgmulti.source.directives import Directives
 from pgmulti.source.events import Event, MigrationStart
+from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.lexer import split_names
 from pgmulti.source.psql.live import Live
@@ -80,6 +81,10 @@ class Run:
         self.options = options
         self._cluster = Cluster(options.profile, options.settings, keep_history=True)
         self.catalog = self._cluster.catalog
+        if options.platform:
+            from pgmulti.replay.platforms import start_platform
+
+            start_platform(self._cluster, options.platform)
         self.costs = Costs(self.catalog, options.rows, options.row_bytes)
         self._migration: Migration | None = None
 
@@ -113,11 +118,7 @@ class Run:
 
         def next_migration(start: MigrationStart) -> None:
             if start.files and script.reported_includes:
-                named = (path for path in start.files if os.path.realpath(path) in script.reported_includes)
-                path = next(named, None)
-                self._turn_to(
-                    Migration(script, start.path, whole.directives, path, start.files) if path else None, observer
-                )
+                self._turn_to(_if_named(whole, start), observer)
             elif self._migration:
                 self._turn_to(self._migration._replace(path=start.path, files=start.files), observer)
 
@@ -131,7 +132,7 @@ class Run:
                 on_step(problem)
         else:
             events = observer.read(script, functools.partial(self._read, script, whole.directives))
-            if script.reported_includes and script.tool.order != "changelog":
+            if script.reported_includes and not is_changelog(source):
                 events = self._split_at_includes(events, whole, observer)
             in_step = observer.reads_in_step or bool(script.reported_includes)
             self._cluster.run(events, on_step, script.is_transaction, in_step, next_migration, shared_session(script))
@@ -196,6 +197,14 @@ def shared_session(script: Script) -> SharedSession | None:
     if not tool.keeps_session:
         return None
     return SharedSession(tool.name, tool.order == "flyway" and re.fullmatch(tool.names, name) is not None)
+
+
+def _if_named(whole: Migration, changeset: MigrationStart) -> Migration | None:
+    """A changeset is reported on if one of its files is. Those are listed from the innermost out."""
+    for count, path in reversed(list(enumerate(changeset.files, 1))):
+        if os.path.realpath(path) in whole.script.reported_includes:
+            return whole._replace(path=changeset.path, included_path=path, files=changeset.files[:count])
+    return None
 
 
 def notes_on_unread(script: Script, problems: list[Problem]) -> list[Diagnostic]:

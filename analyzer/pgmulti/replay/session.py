@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.notes import AppliedMigration
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay import session_settings
 from pgmulti.replay.draft import Problem, Rejected
 from pgmulti.replay.executor import Executor, depends_on_state, not_analyzed
 from pgmulti.replay.steps import Observer
 from pgmulti.replay.transactions import Transactions
-from pgmulti.semantics.settings import current_database, put_setting, settings_in
+from pgmulti.semantics.settings import current_database
 from pgmulti.semantics.undefined import unfilled
 from pgmulti.source import events as e
+from pgmulti.source.changelog_events import decide
 from pgmulti.source.psql.transactions import SAVEPOINT, Action, ClientTransactions, Status
 from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
@@ -72,6 +74,8 @@ class _Session:
         self._cluster = cluster
         self._next_migration = next_migration
         self._is_tools_transaction = False
+        # For each open condition, whether it holds. None if that is not known.
+        self._conditions: list[bool | None] = []
         self._catalog = cluster.catalog
         self._executor = Executor(cluster.catalog, cluster.reloptions, observer)
         self._transactions = Transactions()
@@ -88,6 +92,8 @@ class _Session:
         self._tool_transaction(single_transaction)
         catalog, executor, transactions, settled = self._catalog, self._executor, self._transactions, -1
         for event in script:
+            if False in self._conditions and not isinstance(event, e.MaybeStart | e.MaybeEnd):
+                continue
             if type(event) is list:
                 run = self._send if self._psql.is_active else self._statement
                 for result in event:
@@ -131,6 +137,12 @@ class _Session:
                     self._send(result, executes_result=True)
             case e.Unreadable(message, at, advice, since) if self._catalog.server >= since:
                 executor.observer(Problem("unreadable-input", message, at, advice))
+            case e.Skipped(message, at):
+                executor.observer(Problem("not-analyzed", message, at))
+            case e.Unfollowable(tables=tables) if tables is not None:
+                from pgmulti.replay.changelogs import assume_change
+
+                assume_change(executor, event, tables)
             case e.Unfollowable(message, at, text, advice):
                 doubt = not_analyzed(f"{message}: the SQL", at)
                 doubt = doubt._replace(advice=advice or doubt.advice)
@@ -161,18 +173,25 @@ class _Session:
                 self._tool_transaction(begins)
             case e.Guarded():
                 self._run_once(event)
-            case e.MaybeStart(at):
-                executor.begin_maybe(depends_on_state("the condition", at))
+            case e.MaybeStart(at, condition):
+                self._conditions.append(False not in self._conditions and decide(condition, self._answer))
+                if self._conditions[-1] is None:
+                    executor.begin_maybe(depends_on_state("the condition", at))
             case e.MaybeEnd():
-                executor.end_maybe()
+                if self._conditions.pop() is None:
+                    executor.end_maybe()
+
+    def _answer(self, query: Statement) -> bool | None:
+        from pgmulti.replay.changelogs import answer
+
+        return answer(self._routines, query)
 
     def _run_once(self, guarded: e.Guarded) -> None:
         """The migration is pending, unless a whole history meets a database that is migrated to an unknown point."""
         catalog, statement = self._catalog, guarded.query
-        applied = [each.name for each in settings_in(catalog, "applied migrations")]
-        if guarded.migration in applied:
+        if catalog.note(AppliedMigration, guarded.migration):
             return
-        is_pending = bool(applied) or all(
+        is_pending = bool(catalog.notes(AppliedMigration)) or all(
             table.origin and table.origin.statement.path == statement.path
             for schema in (catalog.all(o.Schema, current_database(catalog)) if guarded.history else ())
             if (table := catalog.named(o.Relation, schema.id, guarded.history))
@@ -180,7 +199,7 @@ class _Session:
         for result in parse(statement.edited([guarded.holds]) if is_pending else statement, catalog.server):
             self._send(result)
         if is_pending and guarded.is_last:
-            put_setting(catalog, "applied migrations", guarded.migration, "on")
+            catalog.put_note(AppliedMigration(guarded.migration))
 
     def _tool_transaction(self, begins: bool) -> None:
         if self._is_tools_transaction:

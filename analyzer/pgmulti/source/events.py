@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pgmulti.source.changelog_events import Condition, NamedTables
 from pgmulti.source.reading.limits import LimitExceeded
 from pgmulti.source.statement import Edit, Statement
 from pgmulti_rules.facts import Location
@@ -18,12 +19,23 @@ class Unreadable(NamedTuple):
 
 
 class Unfollowable(NamedTuple):
-    """SQL that runs here but is not in the input. `text` hints at what it touches; None means anything."""
+    """SQL that runs here but is not in the input. `text` hints at what it touches; None means anything.
+
+    A changelog's declarative change has `tables` instead.
+    """
 
     message: str
     at: Location
     text: str | None = None
     advice: str = ""
+    tables: NamedTables | None = None
+
+
+class Skipped(NamedTuple):
+    """SQL that the migration tool passes over, though its author may think that it runs."""
+
+    message: str
+    at: Location
 
 
 class Generated(NamedTuple):
@@ -62,9 +74,13 @@ class GroupEnd(NamedTuple):
 
 
 class MaybeStart(NamedTuple):
-    """The start of statements, up to the matching MaybeEnd, that run only under an unknown condition."""
+    """The start of statements, up to the matching MaybeEnd, that run only under a condition.
+
+    The catalog may decide a `condition`. Without one, it is unknown.
+    """
 
     at: Location
+    condition: Condition = None
 
 
 class MaybeEnd(NamedTuple):
@@ -112,7 +128,7 @@ class Guarded(NamedTuple):
 MigrationEvent = MigrationStart | ToolTransaction
 TransactionEvent = OnErrorStop | OnErrorRollback | Autocommit | GroupStart | GroupEnd
 ControlEvent = Connect | TransactionEvent | MigrationEvent | MaybeStart | MaybeEnd
-Event = Statement | Unreadable | Unfollowable | Generated | Guarded | ControlEvent
+Event = Statement | Unreadable | Unfollowable | Skipped | Generated | Guarded | ControlEvent
 
 
 def limit_events(error: LimitExceeded, at: Location, consequence: str) -> Iterator[Event]:

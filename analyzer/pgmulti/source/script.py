@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from pgmulti.source.directives import Directives
 from pgmulti.source.errors import InputError
 from pgmulti.source.events import Event, ToolTransaction, Unfollowable, Unreadable, limit_events, missing_sql_events
+from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.markers import File, Markers, leaving_transaction, tool_marked_in
 from pgmulti.source.layouts.sections import Changelog, Sections
 from pgmulti.source.layouts.tools import PSQL, Tool
@@ -35,7 +36,6 @@ from pgmulti.source.statement import Statement, start_of
 
 # The first psql that sends the `--` comments inside a statement to the server.
 _SENDS_LINE_COMMENTS = 15
-_FORMATTED_SQL = r"(?i)--\s*liquibase\s+formatted"
 _EF_CORE = ("__EFMigrationsHistory", '"ProductVersion"', "$EF$")
 _SAVE_AS_UTF8 = "save the file as UTF-8, or name its encoding with SET client_encoding"
 _COPY_AGAIN = "make or copy the file again"
@@ -50,6 +50,14 @@ def read_script(
     default_schema: str = "public",
 ) -> Iterator[Event]:
     """Without a `tool`, the file's own markers may tell one."""
+    if is_changelog(source):
+        from pgmulti.source.layouts.liquibase.changesets import read_changelog
+
+        client = Client(variables, live, directives)
+        yield from read_changelog(
+            source, variables, client.directives, functools.partial(_read_sql, client), default_schema
+        )
+        return
     for name in SWITCHES:
         if name in variables:
             if (event := switch_event(name, variables[name], start_of(source.path))) is None:
@@ -248,11 +256,6 @@ class _Script:
         if starts_line:
             self._dump.comment(comment, follows_sql=self._buffer.last is not None)
             self._splitter.in_dump = self._dump.is_open
-            if "liquibase" in piece.text.lower() and re.match(_FORMATTED_SQL, piece.text):
-                from pgmulti.source.layouts.liquibase_sql import FormattedSql
-
-                read = functools.partial(_read_sql, self._client)
-                self._sections = FormattedSql(self._splitter, self._client.variables, read)
         is_command = not piece.text.startswith(("--", "/*"))
         if is_command or (
             (starts_line or piece.text.startswith(ANYWHERE)) and re.match(self._splitter.marker, piece.text)

@@ -152,6 +152,8 @@ class _ScriptRun:
             elif isinstance(event, e.Unreadable | e.Unfollowable):
                 self._skip(event.at, event.message)
                 yield event
+            elif isinstance(event, e.Skipped):
+                self._skip(event.at, event.message)
             elif isinstance(event, e.MigrationStart):
                 if event.is_transaction is not None:
                     yield from self._tool_transaction(event.is_transaction, last)
