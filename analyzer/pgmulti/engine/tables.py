@@ -60,4 +60,9 @@ def audit_project(project: Project, progress: Progress | None = None) -> Report:
         found.judge_tables()
     diagnostics = (*project.notes, *found.faults, *(each for own in found.tables.values() for each in own))
     tables = sorted(found.tables, key=lambda table: (_BLOCKED_FIRST.index(table.verdict), table.target))
-    return Report(profile=run.options.profile.name, tables=tuple(tables), diagnostics=tuple(dict.fromkeys(diagnostics)))
+    return Report(
+        profile=run.options.profile.name,
+        tables=tuple(tables),
+        diagnostics=tuple(dict.fromkeys(diagnostics)),
+        tools=project.tools,
+    )

@@ -112,7 +112,8 @@ def dumps(document: Json) -> str:
 def report_json(report: Report, of_tables: bool) -> Json:
     """For `dumps`, once: its lists are encoded as they are read."""
     judged = {"tables": map(json.dumps, map(_table, report.tables))} if of_tables else {"writes": _writes(report)}
-    return {"profile": report.profile, **judged, "diagnostics": map(json.dumps, map(_diagnostic, report.diagnostics))}
+    diagnostics = map(json.dumps, map(_diagnostic, report.diagnostics))
+    return {"profile": report.profile, "tools": report.tools, **judged, "diagnostics": diagnostics}
 
 
 def render_lines(report: Report, of_tables: bool) -> Iterator[str]:

@@ -48,6 +48,11 @@ def _diagnostics(
         yield ""
 
 
+def subject_of(report: Report) -> str:
+    """The profile, and the migration tools that the input was read under."""
+    return printable(", ".join((report.profile, *report.tools)))
+
+
 def _summary(report: Report, noun: str, counts: Counter[str], left_out: Mapping[Any, int]) -> str:
     severities = Counter(diagnostic.severity for diagnostic in report.diagnostics)
     for key, severity in {sameness(each): each.severity for each in report.diagnostics if left_out}.items():
@@ -55,7 +60,7 @@ def _summary(report: Report, noun: str, counts: Counter[str], left_out: Mapping[
     parts = ", ".join(f"{counts[outcome]:,} {words}" for outcome, words in _OUTCOMES.items() if counts[outcome])
     findings = ", ".join(plural(severities[name], name) for name in ("error", "warning", "note") if severities[name])
     total = plural(counts.total(), noun) + (f" ({parts})" if parts else "")
-    return f"{printable(report.profile)}: {total}; {findings or 'no findings'}"
+    return f"{subject_of(report)}: {total}; {findings or 'no findings'}"
 
 
 def _write_line(write: Write, paint: Paint) -> str:

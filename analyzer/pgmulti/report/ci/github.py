@@ -6,6 +6,7 @@ from pgmulti.engine.results import Diagnostic, Report
 from pgmulti.report.ci.findings import Paths, advice_lines, cause_lines, paths_from, place
 from pgmulti.report.ci.log_commands import without_commands, without_inline_commands
 from pgmulti.report.terminal import plural, printable
+from pgmulti.report.text import subject_of
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 # Of each severity, for one step.
@@ -40,7 +41,7 @@ def _lines(report: Report, paths: Paths) -> Iterator[str]:
             )
             yield f"::{_COMMANDS[severity]} title=pgmulti::{message}"
             yield from (_annotation(diagnostic, paths) for diagnostic in rest)
-    yield without_commands(f"{printable(report.profile)}: {plural(len(report.diagnostics), 'finding')}")
+    yield without_commands(f"{subject_of(report)}: {plural(len(report.diagnostics), 'finding')}")
 
 
 def render(report: Report, root: str) -> str:

@@ -75,7 +75,7 @@ def render(report: Report, root: str) -> str:
         # Without a URI, so that the log is the same on every machine.
         "originalUriBaseIds": {_ROOT: {"description": {"text": "The root of the repository."}}},
         "columnKind": "unicodeCodePoints",
-        "properties": {"profile": report.profile},
+        "properties": {"profile": report.profile, "tools": report.tools},
         "results": [_result(each, indexes[each.rule], fingerprint, paths) for each, fingerprint in found],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
