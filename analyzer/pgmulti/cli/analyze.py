@@ -41,6 +41,7 @@ def check_report(
     return Report(
         profile=", ".join(dict.fromkeys(report.profile for report in reports)),
         writes=tuple(write for report in reports for write in report.writes),
+        tools=tuple(dict.fromkeys(tool for report in reports for tool in report.tools)),
         diagnostics=tuple(dict.fromkeys(each for report in reports for each in report.diagnostics)),
     )
 

@@ -7,6 +7,7 @@ from pgmulti.cli.options import tell
 from pgmulti.engine.project.configuration import Configuration, find_configuration, load_configuration
 from pgmulti.engine.project.project import Project, open_project
 from pgmulti.source.errors import InputError
+from pgmulti.source.layouts.frameworks import why_not_sql
 from pgmulti.source.layouts.unread import Unread
 
 _OVERRULED_KEYS = ("profile", "fail_on", "isolate", "single_transaction", "tool")
@@ -47,7 +48,8 @@ def project_to_judge(
 
 def require_sql(project: Project) -> None:
     if project.scripts and all(isinstance(source, Unread) for source in project.sources):
-        raise InputError(f"{project.sources[0].path}: nothing to judge: this is not SQL")
+        path = project.sources[0].path
+        raise InputError(f"{path}: nothing to judge: {why_not_sql([path]) or 'this is not SQL'}")
 
 
 def tell_skipped(project: Project) -> None:

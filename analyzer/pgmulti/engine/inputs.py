@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Callable, Iterable
 
-from pgmulti.source.layouts.folders import list_scripts
+from pgmulti.engine.listing import Lister
+from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.other_languages import is_code, is_sql_like
 from pgmulti.source.layouts.unread import Unread, unread_at
 from pgmulti.source.reading.files import Source, open_text, refuse_archive, source_at
@@ -27,7 +28,7 @@ def path_of(given: Input) -> str:
     return given.path if isinstance(given, Source) else os.fspath(given)
 
 
-def list_files(inputs: Inputs) -> list[Source]:
+def list_files(inputs: Inputs, lister: Lister) -> list[Source]:
     """The scripts in the order in which they run, with the migrations that are not SQL in their places."""
     scripts: list[Source] = []
     for given in each_input(inputs):
@@ -37,7 +38,7 @@ def list_files(inputs: Inputs) -> list[Source]:
             scripts.append(unread_at(given.path) if is_code(given.path) else source_at(given.path))
         else:
             _refuse_archive_folder(os.fspath(given))
-            listing = list_scripts(os.fspath(given))
+            listing = lister.listing(os.fspath(given))
             scripts += (unread_at(path) if path in listing.unread else source_at(path) for path in listing.scripts)
     scripts = read_where_named(scripts)
     return [each for each in scripts if not (isinstance(each, Unread) and each.is_declared_harmless())]
@@ -69,7 +70,7 @@ def head(source: Source, length: int = HEAD_LENGTH) -> str:
 
 def is_snapshot(source: Source) -> bool:
     """Whether the file is JSON. A template may start with a brace too, but no quote follows it."""
-    if isinstance(source, Unread):
+    if isinstance(source, Unread) or is_changelog(source):
         return False
     named_so = source.path.lower().endswith((".json", ".json.gz"))
     start = head(source, _START_LENGTH).lstrip()

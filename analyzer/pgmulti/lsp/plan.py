@@ -7,11 +7,12 @@ import os
 import re
 from typing import NamedTuple
 
+from pgmulti.engine.listing import Lister
 from pgmulti.engine.project.baseline import Baseline, missing_baseline, read_baseline
 from pgmulti.engine.project.configuration import FILE_NAMES, Configuration, find_configuration
 from pgmulti.engine.project.disk import Disk
 from pgmulti.engine.project.history import Script
-from pgmulti.engine.project.migration_folders import entries, history_folder, migrations_in
+from pgmulti.engine.project.migration_folders import Migrations, entries, history_folder, migrations_in
 from pgmulti.engine.project.project import Options, Project, open_project
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, ancestors, is_sql, natural_key
@@ -23,7 +24,7 @@ from pgmulti_rules.profile import Profile
 # Without a configuration, the folder may be anything: a home, or the root of the disk.
 _MOST_ENTRIES = 20_000
 # Of the files that may say which scripts run, and in what order.
-_LAYOUT_SUFFIXES = (*CHANGELOG_SUFFIXES, ".plan", ".conf")
+_LAYOUT_SUFFIXES = (*CHANGELOG_SUFFIXES, ".plan", ".conf", ".toml", ".ini", ".sum")
 
 
 class Plan(NamedTuple):
@@ -84,16 +85,19 @@ def _baseline(path: str | None, disk: Disk) -> Baseline | None:
     return read_baseline(path) if path else None
 
 
-def _watched_migrations(path: str, root: str, disk: Disk) -> list[Source]:
+def _watched_migrations(path: str, root: str, disk: Disk) -> Migrations | None:
     """The scripts of the file's folder. If that is too large or cannot be listed, just the SQL files beside it."""
     try:
-        scripts = migrations_in(root) if _watch_tree(root, disk, _MOST_ENTRIES) else None
+        found = migrations_in(root, None) if _watch_tree(root, disk, _MOST_ENTRIES) else None
     except InputError:
-        scripts = None
-    if scripts is None:
+        found = None
+    if found is None:
         disk.watch(folder := os.path.dirname(path))
-        scripts = [Source(each) for each in sorted(entries(folder), key=natural_key) if is_sql(each)]
-    return [source for source in scripts if os.path.isfile(source.path)]
+        found = Migrations(
+            [Source(each) for each in sorted(entries(folder), key=natural_key) if is_sql(each)], Lister()
+        )
+    scripts = [source for source in found.scripts if os.path.isfile(source.path)]
+    return found._replace(scripts=scripts) if scripts else None
 
 
 def _may_matter(name: str) -> bool:

@@ -6,20 +6,23 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from pgmulti.engine.findings import of_problem
 from pgmulti.engine.inputs import Input, head, list_files, path_of, read_where_named
+from pgmulti.engine.listing import Lister
 from pgmulti.engine.project.configuration import Configuration
-from pgmulti.engine.project.migration_folders import history_folder, is_migration, migrations_in
+from pgmulti.engine.project.migration_folders import Migrations, history_folder, is_migration, migrations_in
 from pgmulti.engine.project.schema_inputs import list_schema
+from pgmulti.engine.results import Diagnostic
+from pgmulti.replay.draft import Problem
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import is_within, natural_key
-from pgmulti.source.layouts.numbered import never_runs
+from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.other_languages import is_sql_like
-from pgmulti.source.layouts.recognition import recognise
-from pgmulti.source.layouts.tools import PSQL, Tool, tool_named
+from pgmulti.source.layouts.tools import PSQL, Tool
 from pgmulti.source.layouts.unread import Unread, unread_at
 from pgmulti.source.reading.files import Piped, Source
 from pgmulti.source.script import read_script
-from pgmulti.source.statement import Statement
+from pgmulti.source.statement import Statement, start_of
 
 
 class Script(NamedTuple):
@@ -51,13 +54,14 @@ class History(NamedTuple):
     scripts: list[Script]
     skipped: tuple[str, ...] = ()
     is_partial: bool = False
+    notes: tuple[Diagnostic, ...] = ()
 
 
 def find_history(
     configuration: Configuration,
     named: Sequence[Input],
     schema: Sequence[Input] = (),
-    migrations: list[Source] | None = None,
+    migrations: Migrations | None = None,
     follows_includes: bool = True,
 ) -> History:
     """The history of the `named` files, or with none named, of the configured `paths`.
@@ -65,42 +69,54 @@ def find_history(
     A `schema` is all that runs before the named files. `migrations` take the place of the configured `paths`.
     With `follows_includes`, a named file that an earlier script includes runs only there.
     """
-    start = _without_harmless(list_schema(schema), configuration) if schema else _listed(configuration, "schema")
-    if not named:
-        history = History([Script(each) for each in _configured_migrations(configuration, start)])
-    elif schema or not (configuration.paths or configuration.schema or migrations):
-        history = History([Script(each) for each in _without_harmless(list_files(named), configuration)])
+    lister = migrations.lister if migrations else Lister(configuration.tool)
+    if schema:
+        start = _without_harmless(list_schema(schema, lister), configuration)
     else:
-        migrations = _with_unlisted(migrations, named, configuration, start)
-        history = _select(migrations, start, named, configuration, follows_includes)
+        start = _listed(configuration, "schema", lister)
+    if not named:
+        history = History([Script(each) for each in _configured_migrations(configuration, start, lister)])
+    elif schema or not (configuration.paths or configuration.schema or migrations):
+        history = History([Script(each) for each in _without_harmless(list_files(named, lister), configuration)])
+    else:
+        listed = _with_unlisted(migrations.scripts if migrations else None, named, configuration, start, lister)
+        history = _select(listed, start, named, configuration, follows_includes, lister)
     scripts = _after_schema(start, history.scripts)
     is_partial = history.is_partial or 0 < sum(each.is_schema and each.is_reported for each in scripts) < len(start)
     if follows_includes:
         scripts = _run_where_included(scripts, configuration.variables)
-    return History([_as_run(each, configuration) for each in scripts], history.skipped, is_partial)
+    # Who asks about one file needs no list of what its neighbours are.
+    asked = [*map(path_of, (*named, *schema))]
+    asked += () if named else map(configuration.shown, (*configuration.paths, *configuration.schema))
+    notes = _notes(lister, asked, [each.source for each in scripts])
+    return History([_as_run(each, configuration, lister) for each in scripts], history.skipped, is_partial, notes)
 
 
-def _as_run(script: Script, configuration: Configuration) -> Script:
+def _as_run(script: Script, configuration: Configuration, lister: Lister) -> Script:
     """The script with its tool. The options that say how migrations run do not apply to the starting state."""
-    path = os.path.abspath(script.source.path)
-    tool = recognise(os.path.dirname(path), [path])
-    if script.is_schema and not _is_named(script):
-        return script._replace(tool=tool, is_transaction=tool.is_transaction)
-    tool = tool_named(configuration.tool) if configuration.tool else tool
-    is_transaction = configuration.single_transaction
+    is_starting_state = script.is_schema and not _is_named(script)
+    tool = lister.tool_of(script.source, is_starting_state)
+    is_transaction = None if is_starting_state else configuration.single_transaction
     return script._replace(tool=tool, is_transaction=tool.is_transaction if is_transaction is None else is_transaction)
+
+
+def _notes(lister: Lister, folders: list[str], run: list[Source]) -> tuple[Diagnostic, ...]:
+    problems = [Problem("ambiguous-layout", each.message, start_of(each.path), each.advice) for each in lister.doubts()]
+    if left_out := lister.left_out(folders, run):
+        problems.append(Problem("left-out", left_out[1], start_of(left_out[0])))
+    return tuple(map(of_problem, problems))
 
 
 def by_database(
     named: Sequence[str], configuration: Configuration
-) -> Iterator[tuple[Configuration, list[str], list[Source] | None]]:
+) -> Iterator[tuple[Configuration, list[str], Migrations | None]]:
     """A commit's files in groups that share a history, each with its configuration and its `migrations`.
 
     A file's verdict must not depend on which others are committed with it.
     """
     roots = (*configuration.paths, *configuration.schema)
     outside = [path for path in named if not _lies_in(path, roots)]
-    scripts = _listed(configuration, "paths") if outside else []
+    scripts = _listed(configuration, "paths", Lister(configuration.tool)) if outside else []
     included = {real for script in scripts for real in _included_by(script, configuration.variables)}
     configured: list[str] = []
     alone: list[str] = []
@@ -108,38 +124,42 @@ def by_database(
     for path in named:
         if path not in outside or os.path.realpath(path) in included:
             configured.append(path)
-        elif not roots and os.path.isfile(path) and is_migration(path):
+        elif not roots and os.path.isfile(path) and is_migration(path, configuration.tool):
             by_folder.setdefault(history_folder(path), []).append(path)
         else:
             alone.append(path)
     yield configuration, configured, None
     for folder, paths in by_folder.items():
-        if not all(map(never_runs, paths)):  # A folder in which nothing runs cannot be listed.
-            migrations = migrations_in(os.path.relpath(folder))
-            listed = _real_paths(migrations)
+        if migrations := migrations_in(os.path.relpath(folder), configuration.tool, paths):
+            listed = _real_paths(migrations.scripts)
+            listed.update(*(_included_by(script, configuration.variables) for script in migrations.scripts))
             yield configuration, [path for path in paths if os.path.realpath(path) in listed], migrations
     yield configuration._replace(paths=(), isolate=True), alone, None
 
 
-def _listed(configuration: Configuration, key: str) -> list[Source]:
-    paths, lister = (configuration.schema, list_schema) if key == "schema" else (configuration.paths, list_files)
+def _listed(configuration: Configuration, key: str, lister: Lister) -> list[Source]:
+    paths, list_all = (configuration.schema, list_schema) if key == "schema" else (configuration.paths, list_files)
     try:
-        return _without_harmless(lister(map(configuration.shown, paths)), configuration)
+        return _without_harmless(list_all(map(configuration.shown, paths), lister), configuration)
     except InputError as error:
         raise InputError(f"{configuration.file}: {key}: {error}") from None
 
 
-def _configured_migrations(configuration: Configuration, schema: list[Source]) -> list[Source]:
+def _configured_migrations(configuration: Configuration, schema: list[Source], lister: Lister) -> list[Source]:
     """The scripts of `paths`, less those that the schema has run already."""
     done = _real_paths(schema) if configuration.paths else set()
-    return [each for each in _listed(configuration, "paths") if os.path.realpath(each.path) not in done]
+    return [each for each in _listed(configuration, "paths", lister) if os.path.realpath(each.path) not in done]
 
 
 def _with_unlisted(
-    given: list[Source] | None, named: Sequence[Input], configuration: Configuration, schema: list[Source]
+    given: list[Source] | None,
+    named: Sequence[Input],
+    configuration: Configuration,
+    schema: list[Source],
+    lister: Lister,
 ) -> list[Source]:
     """The migrations, with an editor's file that they lack, such as one not yet saved, where its name sorts."""
-    migrations = _without_harmless(given, configuration) if given else _configured_migrations(configuration, schema)
+    migrations = _without_harmless(given or _configured_migrations(configuration, schema, lister), configuration)
     for source in named:
         is_among_them = isinstance(source, Source) and (given or _lies_in(source.path, configuration.paths))
         if is_among_them and os.path.realpath(path := path_of(source)) not in _real_paths(migrations):
@@ -153,6 +173,7 @@ def _select(
     named: Sequence[Input],
     configuration: Configuration,
     follows_includes: bool,
+    lister: Lister,
 ) -> History:
     """A named migration runs after those before it. Any other file runs where it was named."""
     reals = [os.path.realpath(source.path) for source in migrations]
@@ -172,7 +193,7 @@ def _select(
     for given in named:
         # Naming a folder that merely contains the schema does not ask for the schema to be checked.
         names_schema = _lies_in(path_of(given), configuration.schema) or os.path.isfile(path_of(given))
-        for source in _without_harmless(list_files(given), configuration):
+        for source in _without_harmless(list_files(given, lister), configuration):
             real = os.path.realpath(source.path)
             if real in positions:
                 chosen[real], end = source, max(end, positions[real])
@@ -182,6 +203,9 @@ def _select(
             elif real not in in_schema and real in includers():
                 after.append(source)
                 names_a_part, end = True, max(end, includers()[real])
+            elif (why := lister.why_left_out(real)) and why.runs_if_named:
+                after.append(source)
+                names_a_part, end = True, len(migrations)
             elif real in in_schema or (
                 os.path.isfile(real) and _lies_in(real, (*configuration.paths, *configuration.schema))
             ):
@@ -235,17 +259,23 @@ def _is_named(script: Script) -> bool:
 
 
 def _included_by(script: Source, variables: Mapping[str, str]) -> frozenset[str]:
-    """The real paths of the files whose statements it runs through `\\i` or `\\ir`."""
-    if isinstance(script, Piped) or not re.search(r"\\(?:ir?|include|include_relative)\s", head(script)):
+    """The real paths of the files whose statements it runs through `\\i`, `\\ir`, a template or a changelog."""
+    if isinstance(script, Piped):
+        return frozenset()
+    if is_changelog(script):
+        from pgmulti.source.layouts.liquibase.masters import files_used  # It needs an XML and a YAML parser.
+
+        return files_used(script, variables)
+    if not re.search(r"\\(?:ir?|include|include_relative)\s|\{\{-? *template |--! *include ", head(script)):
         return frozenset()
     paths = {event.path for event in read_script(script, variables) if isinstance(event, Statement)}
     return frozenset(map(os.path.realpath, paths - {script.path}))
 
 
 def _as_listed(named: Source, listed: Source) -> Source:
-    """A named file as its folder lists it: only the folder's layout knows that a changelog is not SQL."""
-    is_changelog = isinstance(listed, Unread) and named.text is None and not is_sql_like(named.path)
-    return unread_at(named.path) if is_changelog else named
+    """A named file as its folder lists it: only the folder's layout knows that `2_b.yaml` is not SQL."""
+    is_unread = isinstance(listed, Unread) and named.text is None and not is_sql_like(named.path)
+    return unread_at(named.path) if is_unread else named
 
 
 def _without_harmless(sources: list[Source], configuration: Configuration) -> list[Source]:

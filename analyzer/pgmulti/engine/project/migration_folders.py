@@ -2,10 +2,15 @@
 
 import os
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from pgmulti.engine.inputs import list_files
-from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, ancestors
-from pgmulti.source.layouts.numbered import IN_OWN_FOLDER, is_in_own_folder
+from pgmulti.engine.listing import Lister
+from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, ancestors, is_sql, name_within
+from pgmulti.source.layouts.liquibase import is_changelog
+from pgmulti.source.layouts.recognition import home_of, recognise, runs
+from pgmulti.source.layouts.tools import PSQL, tool_named
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import Source
 
@@ -13,23 +18,45 @@ from pgmulti.source.reading.files import Source
 _MIGRATION_NAME = r"[VUB]?\d|R__"
 
 
-def is_migration(path: str) -> bool:
-    """Whether the file is named like a migration, or lies in a folder of its own that is."""
-    return re.match(_MIGRATION_NAME, _folder_and_name(path)[1]) is not None
+class Migrations(NamedTuple):
+    """The scripts of one history, in order, and the lister that knows their tool."""
+
+    scripts: list[Source]
+    lister: Lister
+
+
+def is_migration(path: str, chosen: str | None) -> bool:
+    """Whether the file is named like a migration, or a tool's plan, changelog or folder takes it for one."""
+    path = os.path.abspath(path)
+    home = home_of(path)
+    if re.match(_MIGRATION_NAME, name_within(home, path)) or history_folder(path) != home:
+        return True
+    tool = tool_named(chosen) if chosen else recognise(home, sorted({path, *filter(is_sql, entries(home))}))
+    return (tool is not PSQL and runs(tool, home, path)) or _has_changelog(home)
 
 
 def history_folder(path: str) -> str:
     """The nearest folder with a Sqitch plan or a Liquibase changelog, or else the one with the file's neighbours."""
-    return next(filter(_has_changelog, ancestors(os.path.abspath(path))[:4]), _folder_and_name(path)[0])
+    path = os.path.abspath(path)
+    return next(filter(_has_changelog, ancestors(path)[:4]), home_of(path))
 
 
-def migrations_in(folder: str) -> list[Source]:
-    """The folder's scripts, in order. A subfolder with SQL in it is another database, unless a changelog lists it."""
-    scripts, top = list_files(folder), os.path.abspath(folder)
+def migrations_in(folder: str, tool: str | None, named: Sequence[str] = ()) -> Migrations | None:
+    """The folder's scripts, in order, unless none of the `named` ever runs.
+
+    A subfolder with SQL in it is another database, unless a changelog lists it.
+    """
+    from pgmulti.source.layouts.bystanders import never_runs  # Only a hook and an editor need it.
+
+    if named and all(map(never_runs, named)):  # A folder in which nothing runs cannot be listed.
+        return None
+    lister = Lister(tool)
+    scripts, top = list_files(folder, lister), os.path.abspath(folder)
     if _has_changelog(folder):
-        return scripts
-    others = {_folder_and_name(each.path)[0] for each in scripts if not isinstance(each, Unread)} - {top}
-    return [each for each in scripts if _folder_and_name(each.path)[0] not in others]
+        return Migrations(scripts, lister)
+    homes = {each: home_of(os.path.abspath(each.path)) for each in scripts}
+    others = {home for each, home in homes.items() if not isinstance(each, Unread)} - {top}
+    return Migrations([each for each in scripts if homes[each] not in others], lister)
 
 
 def entries(folder: str) -> list[str]:
@@ -40,13 +67,13 @@ def entries(folder: str) -> list[str]:
         return []
 
 
-def _folder_and_name(path: str) -> tuple[str, str]:
-    """For a migration in a folder of its own, as diesel and Prisma have them, those of that folder."""
-    folder, name = os.path.split(os.path.abspath(path))
-    is_alone = (name in IN_OWN_FOLDER or is_in_own_folder(path)) and re.match(_MIGRATION_NAME, os.path.basename(folder))
-    return os.path.split(folder) if is_alone else (folder, name)
-
-
 def _has_changelog(folder: str) -> bool:
-    names = (os.path.basename(each).lower() for each in entries(folder))
-    return any(name == "sqitch.plan" or ("changelog" in name and name.endswith(CHANGELOG_SUFFIXES)) for name in names)
+    return any(
+        os.path.basename(path) == "sqitch.plan"
+        or (path.lower().endswith(CHANGELOG_SUFFIXES) and _is_readable_changelog(path))
+        for path in entries(folder)
+    )
+
+
+def _is_readable_changelog(path: str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK) and is_changelog(Source(path))

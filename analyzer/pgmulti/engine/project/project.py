@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pgmulti.engine.inputs import Input
 from pgmulti.engine.project.configuration import Configuration
 from pgmulti.engine.project.history import Script, find_history
+from pgmulti.engine.project.migration_folders import Migrations
 from pgmulti.engine.project.profile_choice import choose_profile
 from pgmulti.engine.results import Diagnostic
 from pgmulti.engine.wal.estimate import check_sizes
@@ -30,7 +31,7 @@ class Options(NamedTuple):
 class Project(NamedTuple):
     """One database's scripts, ready to run.
 
-    `notes` are about the choice of the profile. `skipped` and `is_partial` are those of its `History`.
+    `notes` are about the choice of the profile and of the files. `skipped` and `is_partial` are those of its `History`.
     """
 
     configuration: Configuration
@@ -50,7 +51,8 @@ class Project(NamedTuple):
         return tuple(dict.fromkeys(script.tool.name for script in self.scripts if script.tool is not PSQL))
 
     def under(self, profile: Profile) -> "Project":
-        return self._replace(options=self.options._replace(profile=profile), notes=())
+        notes = tuple(note for note in self.notes if note.rule != "unsupported-version")
+        return self._replace(options=self.options._replace(profile=profile), notes=notes)
 
 
 def open_project(
@@ -58,14 +60,14 @@ def open_project(
     named: Sequence[Input] = (),
     schema: Sequence[Input] = (),
     *,
-    migrations: list[Source] | None = None,
+    migrations: Migrations | None = None,
     follows_includes: bool = True,
     rows: int | None = None,
     row_bytes: int | None = None,
 ) -> Project:
     """Lists the scripts, as `find_history` does, and chooses the profile. Raises InputError."""
     check_sizes(rows, row_bytes)
-    scripts, skipped, is_partial = find_history(configuration, named, schema, migrations, follows_includes)
+    scripts, skipped, is_partial, on_folders = find_history(configuration, named, schema, migrations, follows_includes)
     # Besides the schema, the first script may be a dump or a snapshot that names a server version.
     first = [each.source for each in scripts if not (each.is_schema or isinstance(each.source, Unread))][:1]
     profile, notes = choose_profile(configuration.profile, [each.source for each in scripts if each.is_schema] + first)
@@ -75,4 +77,4 @@ def open_project(
     options = Options(
         profile, configuration.settings, configuration.variables, configuration.bulk_loaded, rows, row_bytes, platform
     )
-    return Project(configuration, scripts, options, notes, skipped, is_partial)
+    return Project(configuration, scripts, options, (*notes, *on_folders), skipped, is_partial)

@@ -3,8 +3,11 @@
 import re
 
 from pgmulti.engine.inputs import HEAD_LENGTH, Inputs, each_input, head, is_snapshot, list_files, read_where_named
+from pgmulti.engine.listing import Lister
 from pgmulti.source.errors import InputError
 from pgmulti.source.events import Generated, Unfollowable, Unreadable
+from pgmulti.source.layouts.frameworks import why_not_sql
+from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import Source
 from pgmulti.source.script import read_script
@@ -21,11 +24,11 @@ _NOT_SQL = (
 _SIGNATURE_LENGTH = 512
 
 
-def list_schema(inputs: Inputs) -> list[Source]:
+def list_schema(inputs: Inputs, lister: Lister) -> list[Source]:
     """As `list_files`. Raises InputError for an input in which nothing can be read, since all would be unknown."""
     schema: list[Source] = []
     for given in each_input(inputs):
-        scripts = list_files(given)
+        scripts = list_files(given, lister)
         for source in scripts:
             refuse_other_content(source)
         # An empty migration is harmless in a folder that has others.
@@ -39,7 +42,7 @@ def refuse_other_content(source: Source) -> None:
     """Raises InputError if the file is plainly not SQL."""
     start = head(source, _SIGNATURE_LENGTH)
     for signature, cause in _NOT_SQL:
-        if re.match(signature, start):
+        if re.match(signature, start) and not is_changelog(source):
             raise _refusal(source, cause)
 
 
@@ -51,8 +54,8 @@ def _refusal(source: Source, cause: str) -> InputError:
 def _why_nothing_is_read(source: Source) -> str:
     """Empty if one statement near the file's start is SQL. The snapshot's reader has its own errors."""
     if isinstance(source, Unread):
-        return "it is not SQL; pass a snapshot, or the SQL that its tool prints"
-    if is_snapshot(source):
+        return why_not_sql([source.path]) or "it is not SQL; pass a snapshot, or the SQL that its tool prints"
+    if is_snapshot(source) or is_changelog(source):
         return ""
     text, cause = head(source), ""
     is_whole = len(text) < HEAD_LENGTH

@@ -2,24 +2,44 @@
 
 import os
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from pgmulti.source.errors import InputError
+from pgmulti.source.layouts.tools import Tool
 
 SQL_SUFFIXES = (".sql", ".sql.gz", ".psql", ".pgsql")
 CHANGELOG_SUFFIXES = (".xml", ".yaml", ".yml", ".json")
 
 
+class LeftOut(NamedTuple):
+    """Why a file does not run. The reason is empty where it goes without saying, as for a down migration."""
+
+    reason: str
+    runs_if_named: bool = False
+
+
+class Doubt(NamedTuple):
+    """A choice between two readings of a folder, of which the user is told."""
+
+    path: str
+    message: str
+    advice: str
+
+
 class History(NamedTuple):
-    """One tool's migrations. `root` orders it among other histories, and `claimed` includes files that never run.
+    """One tool's migrations. `root` orders it among other histories, and nothing else in its `folders` runs.
 
     `unread` are those of the `scripts` that are not read as SQL.
     """
 
     root: str
     scripts: list[str]
-    claimed: set[str]
+    tool: Tool
     unread: frozenset[str] = frozenset()
+    left_out: Mapping[str, LeftOut] = {}
+    folders: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
 
 
 def is_sql(path: str) -> bool:
@@ -53,3 +73,16 @@ def read_text(path: str, limit: int = -1) -> str:
             return file.read(limit)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+
+
+def text_or_nothing(path: str, limit: int) -> str:
+    """The start of a file. One that cannot be read is reported if and when it runs."""
+    try:
+        return read_text(path, limit) if os.path.isfile(path) else ""
+    except InputError:
+        return ""
+
+
+def name_within(folder: str, path: str) -> str:
+    """The path below the folder, with forward slashes."""
+    return path[len(folder) :].replace(os.sep, "/").lstrip("/")

@@ -1,72 +1,68 @@
-"""Layouts whose names give the order: golang-migrate, goose, dbmate, diesel, Prisma and plain numbered files."""
+"""Layouts whose migrations lie in one folder: the tools that `tools` describes, and plain numbered files."""
 
 import os
 import re
 from collections.abc import Iterator
 
-from pgmulti.source.layouts.common import History, ancestors, is_sql, is_within, natural_key, read_text
+from pgmulti.source.layouts.bystanders import is_down_migration
+from pgmulti.source.layouts.common import History, LeftOut, ancestors, is_sql, is_within, natural_key, text_or_nothing
+from pgmulti.source.layouts.orders import ORDERS
 from pgmulti.source.layouts.other_languages import is_code, is_sql_like, may_be_migration
+from pgmulti.source.layouts.recognition import home_of, recognise, runs
+from pgmulti.source.layouts.tools import PSQL, Tool
 
-# diesel and Prisma give each migration a folder, which bears its name.
-IN_OWN_FOLDER = ("up.sql", "down.sql", "migration.sql")
-_UP_IN_OWN_FOLDER = r"(?:up|(?:data[-_])?migration)\.[\w.]+"
 _MIGRATION_FOLDERS = ("migrations", "migration", "migrate")
 # What stands before the version in `v2_name` or `m20240101_name`.
 _VERSION_PREFIX = r"\D*(?=\d)"
-# The second half is for tools that keep one file per database system.
-_NEVER_RUNS = r"(?i)\d.*\.(?:down|undo|rollback|mysql|mariadb|sqlite3?|cockroach)\."
 
 
-def histories(folder: str, files: list[str]) -> Iterator[History]:
-    present = set(files)
-    by_folder: dict[str, list[str]] = {}
+def histories(folder: str, files: list[str], chosen: Tool | None = None) -> Iterator[History]:
+    """The history of each folder that has a tool. One that lies within another's folder is not run."""
+    present, roots = set(files), list[str]()
+    homes = _by_home(files)
+    scripts = {home: sql for home, members in homes.items() if (sql := list(filter(is_sql, members)))}
+    tools = {home: recognise(home, each) for home, each in scripts.items()}
+    if chosen:
+        fitting = [home for home, each in scripts.items() if any(runs(chosen, home, script) for script in each)]
+        likely = [home for home in fitting if tools[home] is not PSQL or migrations_folder(scripts[home][0])]
+        tools = dict.fromkeys(likely or fitting, chosen)
+    for home in sorted(tools, key=len):
+        tool = tools[home]
+        if tool is PSQL or (tool.order == "own" and not chosen) or any(is_within(home, root) for root in roots):
+            continue
+        roots.append(home)
+        unread = _unread(home, homes[home], present, tool)
+        named = [script for script in scripts[home] if runs(tool, home, script)]
+        order, reason = ORDERS[tool.order]
+        run = order(home, [*named, *unread])
+        first = [path for name in tool.first if (path := os.path.normpath(os.path.join(home, name))) in present]
+        left_out = dict.fromkeys({*named, *unread}.difference(run), LeftOut(reason))
+        owned = tuple(os.path.normpath(os.path.join(home, name)) for name in tool.owns)
+        yield History(home, [*first, *run], tool, unread, left_out, (home, *owned))
+
+
+def unread_migrations(files: list[str], present: set[str]) -> set[str]:
+    """The migrations that are not SQL, among files that belong to no tool."""
+    return {file for home, members in _by_home(files).items() for file in _unread(home, members, present, PSQL)}
+
+
+def _by_home(files: list[str]) -> dict[str, list[str]]:
+    homes: dict[str, list[str]] = {}
     for file in files:
-        parent, name = os.path.split(file)
-        in_own_folder = is_in_own_folder(file) and name != "down.sql"
-        by_folder.setdefault(os.path.dirname(parent) if in_own_folder else parent, []).append(file)
-    for parent, members in by_folder.items():
-        scripts = [file for file in members if is_sql(file)]
-        skipped = {file for file in scripts if _migrates_down(file, present) or _is_dbmate_dump(file, by_folder)}
-        prefixes = {_version_prefix(file) for file in scripts}
-        unread = frozenset(file for file in members if _is_unread_migration(file, parent, prefixes, present))
-        nested = [file for file in (*scripts, *unread) if os.path.dirname(file) != parent]
-        yield History(parent, sorted(nested, key=_folder_version), {*nested, *skipped}, unread.intersection(nested))
-        for file in sorted(unread.difference(nested)):
-            place = file if scripts else _place_among_sql(file, folder, files)
-            yield History(place, [file], {file}, frozenset([file]))
+        homes.setdefault(home_of(file), []).append(file)
+    return homes
 
 
-def is_in_own_folder(path: str) -> bool:
-    """Whether the file's folder bears the name of its migration."""
-    folder, name = os.path.split(path)
-    is_half = name in IN_OWN_FOLDER or (not is_sql(name) and re.fullmatch(_UP_IN_OWN_FOLDER, name) is not None)
-    return is_half and os.path.basename(folder)[:1].isdigit()
-
-
-def never_runs(path: str) -> bool:
-    """Whether the name alone marks a down migration, or one for another database system."""
-    return re.match(_NEVER_RUNS, os.path.basename(path)) is not None
-
-
-def _folder_version(script: str) -> tuple[str, object]:
-    """diesel and Prisma compare text, not numbers. diesel first drops the dashes of a date."""
-    name = os.path.basename(os.path.dirname(script))
-    version = name.partition("_")[0].replace("-", "") if os.path.basename(script).startswith("up.") else name
-    return version, (natural_key(name), not is_sql(script), script)
-
-
-def _migrates_down(script: str, present: set[str]) -> bool:
-    """Whether it is a down migration. Unless a dot precedes "down", the matching up migration has to exist."""
-    folder, name = os.path.split(script)
-    halves = (re.sub(r"(?<![^._-])down(?=\.)", "up", name), "migration.sql" if name == "down.sql" else name)
-    return never_runs(script) or any(half != name and os.path.join(folder, half) in present for half in halves)
-
-
-def _is_dbmate_dump(script: str, by_folder: dict[str, list[str]]) -> bool:
-    """dbmate writes the outcome of `migrations` to a schema.sql beside it."""
-    folder, name = os.path.split(script)
-    migrations = filter(is_sql, by_folder.get(os.path.join(folder, "migrations"), ()))
-    return name == "schema.sql" and any("migrate:up" in read_text(file, 4096) for file in migrations)
+def _unread(home: str, members: list[str], present: set[str], tool: Tool) -> frozenset[str]:
+    others = [file for file in members if not is_sql(file)]
+    prefixes = {_version_prefix(file) for file in members if others and is_sql(file)}
+    return frozenset(
+        file
+        for file in others
+        if _is_unread_migration(file, home, prefixes, present)
+        # yoyo's migrations need no version.
+        or (tool.order == "depends" and file.endswith(".py") and "step(" in text_or_nothing(file, 1 << 16))
+    )
 
 
 def _version_prefix(path: str) -> str | None:
@@ -74,31 +70,28 @@ def _version_prefix(path: str) -> str | None:
     return found[0].lower() if found else None
 
 
-def _migrations_folder(path: str) -> str | None:
+def migrations_folder(path: str) -> str | None:
     """The nearest of the file's folder and the one above it that is named as one."""
     return next((each for each in ancestors(path)[:2] if os.path.basename(each).lower() in _MIGRATION_FOLDERS), None)
 
 
-def _is_unread_migration(path: str, parent: str, sql_prefixes: set[str | None], present: set[str]) -> bool:
+def _is_unread_migration(path: str, home: str, sql_prefixes: set[str | None], present: set[str]) -> bool:
     """Whether it is a migration that is not SQL. A tool's own runner, such as embed.go, has no version."""
-    if is_sql(path):
-        return False
     folder, name = os.path.split(path)
-    if os.path.basename(folder) == "versions" and os.path.join(os.path.dirname(folder), "env.py") in present:
+    if os.path.basename(folder) == "versions" and os.path.isfile(os.path.join(os.path.dirname(folder), "env.py")):
         return is_code(path) and name != "__init__.py"  # Alembic names its revisions by hash.
     prefix = _version_prefix(path)
     has_version = prefix == "" or (prefix is not None and (prefix in sql_prefixes or re.search(r"\d{8}", name)))
-    is_among_migrations = sql_prefixes or _migrations_folder(path)
-    if not (is_sql_like(path) or folder != parent or (has_version and is_among_migrations)):
+    is_among_migrations = sql_prefixes or migrations_folder(path)
+    if not (is_sql_like(path) or folder != home or (has_version and is_among_migrations)):
         return False
-    return not _migrates_down(path, present) and not name.startswith("down.") and may_be_migration(path, present)
+    return not is_down_migration(path, present) and not name.startswith("down.") and may_be_migration(path, present)
 
 
-def _place_among_sql(path: str, top: str, files: list[str]) -> str:
-    """The path by which to sort code that has a folder of its own: after the SQL file with the next lower number."""
-    home, key = _migrations_folder(path) or top, natural_key(os.path.basename(path))
-    numbered = (file for file in files if is_sql(file) and is_within(file, home) and _version_prefix(file) == "")
-    earlier = [file for file in numbered if natural_key(os.path.basename(file)) < key]
-    if _version_prefix(path) != "" or not earlier:
-        return path
-    return os.path.join(max(earlier, key=natural_key), os.path.basename(path))
+def script_before(code: str, top: str, scripts: list[str]) -> str | None:
+    """For code in a folder without SQL, the script with the next lower number."""
+    if _version_prefix(code) != "":
+        return None
+    home, key = migrations_folder(code) or top, natural_key(os.path.basename(code))
+    numbered = (file for file in scripts if is_within(file, home) and _version_prefix(file) == "")
+    return max((file for file in numbered if natural_key(os.path.basename(file)) < key), key=natural_key, default=None)

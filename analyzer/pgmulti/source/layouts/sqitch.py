@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pgmulti.source.errors import InputError
-from pgmulti.source.layouts.common import History, ancestors, is_within, read_text
+from pgmulti.source.layouts.common import History, LeftOut, ancestors, is_within, read_text
+from pgmulti.source.layouts.tools import TOOLS
 
 _CONFIGURATION, _PLAN = "sqitch.conf", "sqitch.plan"
 
@@ -18,6 +19,7 @@ class _Project(NamedTuple):
     reworked: str
     extension: str
     folders: tuple[str, ...]
+    checks: tuple[str, ...]  # The folders of the revert and verify scripts.
 
 
 def histories(folder: str, files: list[str]) -> Iterator[History]:
@@ -33,8 +35,9 @@ def histories(folder: str, files: list[str]) -> Iterator[History]:
             scripts = list(_deploy_scripts(project))
             if not is_within(project.deploy, folder):
                 scripts = [script for script in scripts if is_within(script, folder)]
-            claimed = {file for file in files if any(is_within(file, part) for part in project.folders)}
-            yield History(project.top, scripts, claimed | set(scripts))
+            checks = [file for file in files if any(is_within(file, part) for part in project.checks)]
+            left_out = dict.fromkeys(checks, LeftOut(""))
+            yield History(project.top, scripts, TOOLS["sqitch"], left_out=left_out, folders=project.folders)
 
 
 def _project(home: str) -> _Project | None:
@@ -60,6 +63,7 @@ def _project(home: str) -> _Project | None:
         reworked=reworked["deploy"],
         extension=settings.get("extension", "sql"),
         folders=(top, *current.values(), *reworked.values()),
+        checks=tuple(each[kind] for each in (current, reworked) for kind in ("revert", "verify")),
     )
 
 

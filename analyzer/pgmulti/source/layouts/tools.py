@@ -1,217 +1,165 @@
-"""The migration tools: one description for each. Patterns are kept as text, so that start-up compiles none."""
+"""The migration tools: one description for each. What they do inside a file is in `markers`, under the same names.
+
+Patterns are kept as text, so that only those of the tool at hand are compiled.
+"""
 
 from typing import Literal, NamedTuple
 
 from pgmulti.source.errors import InputError
 
-Order = Literal["number", "text", "diesel", "flyway", "plan", "changelog", "journal", "depends", "checkpoint"]
-Template = Literal["", "flyway", "liquibase", "goose", "go", "mybatis", "play", "graphile"]
+Order = Literal["number", "consecutive", "text", "diesel", "dialect", "journal", "depends", "checkpoint", "own"]
 
 
 class Tool(NamedTuple):
-    """How one migration tool finds its migrations, and how it runs them."""
+    """How one migration tool finds its migrations, and how it runs them.
+
+    Paths are relative to the folder of the migrations. The tool is known by that folder's path (`home`), by one of
+    its `files` (`NAME:WORD` has to contain the word), by its `signature` in a migration, or else by `own_names`.
+    """
 
     name: str
-    # Recognition. A tool is known by one of its own `files`, given relative to the folder of the migrations, or by
-    # a `signature` in a migration's text, or, failing both, by `names` that no other tool uses.
+    home: str = ""
     files: tuple[str, ...] = ()
-    signature: str = ""
-    has_own_names: bool = False
-    # The paths that it runs, relative to the folder of the migrations.
+    # Words in lower case, of which the text must have one, and the pattern to try if it does.
+    signature: tuple[str, str] | None = None
+    own_names: str = ""
+    # The paths that it runs as migrations, and those that it runs before them.
     names: str = r"\d[^/]*\.sql"
+    first: tuple[str, ...] = ()
+    # What else belongs to the tool, and so is no script of the user's.
+    owns: tuple[str, ...] = ()
+    # With "own", a module of the tool's name lists the migrations.
     order: Order = "number"
-    # The comments that start a file's halves, and the one that ends a statement. Each matches from the `--`.
-    up: str = ""
-    down: str = ""
-    separator: str = ""
-    # Whether a migration is one transaction, and the text in a file that switches that off.
-    is_transaction: bool = False
-    no_transaction: str = ""
-    # Whether a SET in one migration still holds in the next.
-    keeps_session: bool = False
-    template: Template = ""
+    # Whether a migration is one transaction, and whether a SET in it still holds in the next.
+    is_transaction: bool = True
+    keeps_session: bool = True
     # The platform whose objects exist before the first migration.
     platform: str = ""
 
 
+# Any name but those of golang-migrate and Flyway, whose files may have a comment that reads like a marker.
+_ANY = r"(?![VU]\d[\d._]*__|R__)[^/]*(?<!\.up)\.sql"
+
 # Plain SQL files, each run by a psql of its own.
-PSQL = Tool("psql")
+PSQL = Tool("psql", is_transaction=False, keeps_session=False)
 
 _DESCRIPTIONS = (
-    Tool("sqitch", order="plan"),
-    Tool("liquibase", order="changelog", is_transaction=True, keeps_session=True, template="liquibase"),
+    Tool("sqitch", order="own", is_transaction=False, keeps_session=False),
+    # A changelog is one script, whose changesets begin and commit their own transactions.
+    Tool(
+        "liquibase",
+        signature=("liquibase", r"(?i)\A\s*--\s*liquibase\s*formatted"),
+        names=r"[^/]*\.sql",
+        order="own",
+        is_transaction=False,
+    ),
     Tool(
         "supabase",
-        files=("../../supabase/migrations", "../config.toml:project_id"),
+        home="supabase/migrations",
+        files=("../config.toml:project_id",),
         names=r"\d+_[^/]*\.sql",
+        first=("../roles.sql",),
+        owns=("../schemas", "../tests", "../functions", "../snippets"),
         order="text",
-        is_transaction=True,
+        keeps_session=False,
         platform="supabase",
     ),
     Tool(
         "drizzle",
-        files=("meta/_journal.json",),
-        signature=r"--> statement-breakpoint",
-        names=r"[^/]*\.sql|\d[^/]*/migration\.sql",
+        files=("meta/_journal.json", "*/snapshot.json"),
+        signature=("statement-breakpoint", r"--> statement-breakpoint"),
+        names=rf"{_ANY}|\d[^/]*/migration\.sql",
         order="journal",
-        separator=r"--> statement-breakpoint",
-        is_transaction=True,
-        keeps_session=True,
     ),
     Tool(
         "prisma",
         files=("migration_lock.toml", "../schema.prisma"),
-        has_own_names=True,
+        own_names=r"\d{14}[^/]*/migration\.sql",
         names=r"[^/]+/migration\.sql",
         order="text",
-        is_transaction=True,
-        keeps_session=True,
     ),
     Tool(
         "hasura",
-        files=("../../config.yaml:metadata_directory", "../config.yaml:metadata_directory", "../../metadata/databases"),
-        names=r"\d+_[^/]*(?:/|\.)up\.sql",
-        is_transaction=True,
+        files=("../config.yaml:metadata_directory", "../../config.yaml:metadata_directory"),
+        own_names=r"\d{13}_[^/]*/up\.sql",
+        names=r"\d+_[^/]*[/.]up\.sql",
+        keeps_session=False,
     ),
     Tool(
         "graphile-migrate",
-        files=("../../.gmrc", "../../.gmrc.js", "../../.gmrc.cjs"),
-        signature=r"\A--! Previous:",
-        names=r"\d{6}[^/]*\.sql",
-        is_transaction=True,
-        no_transaction=r"(?m)^--! no-transaction",
-        template="graphile",
+        files=("../.gmrc", "../.gmrc.js", "../.gmrc.cjs"),
+        signature=("--! previous:", r"(?m)^--! Hash: sha1:"),
+        names=r"committed/\d{6}[^/]*\.sql|current\.sql|current/\d[^/]*\.sql",
+        first=("afterReset.sql",),
+        keeps_session=False,
     ),
-    Tool(
-        "goose",
-        signature=r"(?im)^--\s*\+goose\s+up\b",
-        names=r"\d+_[^/]*\.sql",
-        up=r"(?i)--\s*\+goose\s+up\b",
-        down=r"(?i)--\s*\+goose\s+down\b",
-        is_transaction=True,
-        no_transaction=r"(?im)^--\s*\+goose\s+NO TRANSACTION",
-        keeps_session=True,
-        template="goose",
-    ),
-    Tool(
-        "dbmate",
-        signature=r"(?m)^--\s*migrate:up\b",
-        order="text",
-        up=r"--\s*migrate:up\b",
-        down=r"--\s*migrate:down\b",
-        is_transaction=True,
-        no_transaction=r"(?m)^--\s*migrate:up\b.*\btransaction:false",
-        keeps_session=True,
-    ),
-    Tool(
-        "sql-migrate",
-        signature=r"(?m)^--\s*\+migrate\s+Up\b",
-        names=r"[^/]*\.sql",
-        up=r"(?i)--\s*\+migrate\s+up\b",
-        down=r"(?i)--\s*\+migrate\s+down\b",
-        is_transaction=True,
-        no_transaction=r"(?m)^--\s*\+migrate\s+Up\b.*\bnotransaction",
-        keeps_session=True,
-    ),
+    Tool("goose", signature=("+goose", r"(?im)^--\s*\+goose\s+up\b"), names=r"\d+_[^/]*\.sql"),
+    Tool("dbmate", signature=("migrate:up", r"(?m)^--\s*migrate:up\b"), owns=("../schema.sql",), order="text"),
+    Tool("sql-migrate", signature=("+migrate", r"(?m)^--\s*\+migrate\s+Up\b"), names=r"[^/]*\.sql"),
     Tool(
         "atlas",
         files=("atlas.sum",),
-        signature=r"(?m)^--\s*atlas:(?:txtar|checkpoint|txmode|delimiter)\b",
-        names=r"[^/]*\.sql",
+        signature=("atlas:", r"(?m)^--\s*atlas:(?:txtar|checkpoint|txmode|delimiter)\b"),
+        names=_ANY,
         order="checkpoint",
-        up=r"-- migration\.sql --",
-        down=r"-- (?!migration\.sql )\S+ --\s*$",
-        is_transaction=True,
-        no_transaction=r"(?m)^--\s*atlas:txmode\s+none",
-        keeps_session=True,
     ),
     Tool(
         "tern",
         files=("tern.conf", "../tern.conf"),
-        signature=r'---- create above / drop below ----|---- tern: disable-tx ----|\{\{-?\s*template\s+"[^"]+\.sql"',
+        signature=(
+            "drop below|tern:|template",
+            r'---- (?:create above / drop below|tern: disable-tx) ----|\{\{-? *template "[^"]+\.sql"',
+        ),
         names=r"\d+_[^/]+\.sql",
-        down=r"---- create above / drop below ----",
-        is_transaction=True,
-        no_transaction=r"(?m)^---- tern: disable-tx ----",
-        template="go",
+        keeps_session=False,
     ),
     Tool(
         "node-pg-migrate",
-        signature=r"(?im)^\s*--[\s-]*up\s+migration\s*$",
-        names=r"[^/]*\.sql",
-        up=r"(?i)--[\s-]*up\s+migration",
-        down=r"(?i)--[\s-]*down\s+migration",
-        is_transaction=True,
-        keeps_session=True,
+        signature=("up migration", r"(?im)^[ \t]*--[ \t-]*up migration[ \t-]*$"),
+        names=rf"(?=\d){_ANY}",
     ),
     Tool(
-        "play",
-        signature=r"(?m)^(?:#|--).*!Ups",
-        names=r"\d+\.sql",
-        up=r"(?:#|--).*!Ups",
-        down=r"(?:#|--).*!Downs",
-        keeps_session=True,
-        template="play",
+        "play", signature=("!ups", r"(?m)^(?:#|--).*!Ups"), names=r"\d+\.sql", order="consecutive", is_transaction=False
     ),
     Tool(
         "mybatis",
         files=("../environments/development.properties",),
-        signature=r"(?im)^--\s*//\s*@UNDO",
-        down=r"(?i)--\s*//\s*@UNDO",
-        is_transaction=True,
-        template="mybatis",
+        signature=("@undo", r"(?im)^--\s*//\s*@UNDO"),
+        first=("bootstrap.sql",),
+        keeps_session=False,
     ),
     Tool(
         "yoyo",
         files=("yoyo.ini", "../yoyo.ini"),
-        signature=r"(?m)\A(?:\s*--.*\n)*?\s*--\s*depends:",
-        names=r"[^/]*\.sql",
+        signature=("depends", r"\A(?:[ \t]*(?:--.*)?\n)*?[ \t]*--[ \t]*depends[ \t]*:"),
+        names=_ANY,
         order="depends",
-        is_transaction=True,
-        no_transaction=r"(?im)^--\s*transactional:\s*false",
-        keeps_session=True,
     ),
     Tool(
         "refinery",
         files=("../refinery.toml", "../Cargo.toml:refinery", "../../Cargo.toml:refinery"),
-        names=r"(?:.*/)?[UV]\d+(?:\.\d+)?__\w+\.sql",
-        is_transaction=True,
-        keeps_session=True,
+        names=r"[UV]\d+(?:\.\d+)?__\w+\.sql",
+        order="own",
     ),
-    Tool(
-        "flyway",
-        has_own_names=True,
-        names=r"(?:.*/)?(?:[VB]\d+(?:[._]\d+)*|R)__[^/]*\.sql",
-        order="flyway",
-        is_transaction=True,
-        keeps_session=True,
-        template="flyway",
-    ),
+    Tool("flyway", own_names=r"(?:[VB]\d[\d._]*|R)__.*", names=r"(?:[VB]\d[\d._]*|R)__.*", order="own"),
     Tool(
         "diesel",
-        has_own_names=True,
-        names=r"\d[^/]*/up\.sql",
+        files=("../diesel.toml",),
+        own_names=r"(?:\d{14}|\d{4}-\d\d-\d\d-\d{6})[^/]*/up\.sql",
+        names=r"[^/]+/up\.sql",
         order="diesel",
-        is_transaction=True,
-        keeps_session=True,
     ),
-    Tool(
-        "sqlx",
-        files=("../.sqlx", "../Cargo.toml:sqlx", "../../Cargo.toml:sqlx"),
-        names=r"\d+_[^/]*\.sql",
-        is_transaction=True,
-        no_transaction=r"\A-- no-transaction",
-        keeps_session=True,
-    ),
+    Tool("sqlx", files=("../.sqlx", "../Cargo.toml:sqlx", "../../Cargo.toml:sqlx"), names=r"\d+_[^/]*\.sql"),
     Tool(
         "pop",
         files=("../database.yml:dialect", "../config/database.yml:dialect"),
+        signature=(".options", r"\{\{-? *index \.Options "),
+        own_names=r"\d+_[^/.]+\.(?:postgres|autocommit)[\w.]*\.up\.sql",
         names=r"\d+_[^/]*\.up\.sql",
-        is_transaction=True,
-        keeps_session=True,
+        order="dialect",
     ),
-    Tool("db-migrate", has_own_names=True, names=r"\d{14}-[^/]*-up\.sql", is_transaction=True, keeps_session=True),
-    Tool("golang-migrate", has_own_names=True, names=r"\d+_[^/]*\.up\.sql", is_transaction=True, keeps_session=True),
+    Tool("db-migrate", own_names=r"\d{14}-[^/]*-up\.sql", names=r"\d{14}-[^/]*-up\.sql"),
+    Tool("golang-migrate", own_names=r"\d+_[^/]*\.up\.sql", names=r"\d+_[^/]*\.up\.[^/]*"),
     PSQL,
 )
 # Where two tools fit a folder equally well, the earlier one is taken.

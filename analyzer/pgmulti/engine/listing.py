@@ -1,0 +1,70 @@
+"""Lists the inputs of one project, and remembers each script's tool and what was left out."""
+
+import os
+from collections.abc import Iterable
+
+from pgmulti.source.layouts.common import Doubt, LeftOut
+from pgmulti.source.layouts.folders import Listing, list_scripts
+from pgmulti.source.layouts.liquibase import is_changelog
+from pgmulti.source.layouts.recognition import tool_of_file
+from pgmulti.source.layouts.tools import PSQL, TOOLS, Tool, tool_named
+from pgmulti.source.reading.files import Piped, Source
+
+_SHOWN_FILES = 3
+
+
+class Lister:
+    """Lists folders under the tool that the user chose, or else under the one that each is recognised as."""
+
+    def __init__(self, tool: str | None = None) -> None:
+        self._chosen = None if tool is None else tool_named(tool)
+        self._listings: dict[str, Listing] = {}
+        self._tools: dict[str, Tool | None] = {}  # None for a script of a plain folder.
+
+    def listing(self, path: str) -> Listing:
+        if path not in self._listings:
+            self._listings[path] = listing = list_scripts(path, self._chosen)
+            if os.path.isdir(path):
+                self._tools |= {os.path.abspath(script): listing.tools.get(script) for script in listing.scripts}
+        return self._listings[path]
+
+    def tool_of(self, source: Source, is_starting_state: bool) -> Tool:
+        """A dump in the starting state was not run by the chosen tool."""
+        path = os.path.abspath(source.path)
+        if tool := self._tools.get(path):
+            return tool
+        if self._chosen and not is_starting_state:
+            return self._chosen
+        if path in self._tools or isinstance(source, Piped):
+            return PSQL
+        return TOOLS["liquibase"] if is_changelog(source) else tool_of_file(path, source.text)
+
+    def why_left_out(self, real_path: str) -> LeftOut | None:
+        left_out = (pair for listing in self._listings.values() for pair in listing.left_out.items())
+        name = os.path.basename(real_path)
+        return next(
+            (why for path, why in left_out if path.endswith(name) and os.path.realpath(path) == real_path), None
+        )
+
+    def doubts(self) -> Iterable[Doubt]:
+        return dict.fromkeys(doubt for listing in self._listings.values() for doubt in listing.doubts)
+
+    def left_out(self, folders: Iterable[str], run: Iterable[Source]) -> tuple[str, str] | None:
+        """The first file that these folders left out, and one message about them all."""
+        listings = (self._listings[folder] for folder in folders if folder in self._listings)
+        reasons = {path: why.reason for listing in listings for path, why in listing.left_out.items() if why.reason}
+        named = {os.path.realpath(source.path) for source in run} if reasons else set()
+        by_reason: dict[str, dict[str, None]] = {}
+        for path, reason in reasons.items():
+            if os.path.realpath(path) not in named:
+                by_reason.setdefault(reason, {})[os.path.normpath(path)] = None
+        paths = [path for group in by_reason.values() for path in group]
+        if not paths:
+            return None
+        groups = "; ".join(f"{_some([*group])} ({reason})" for reason, group in by_reason.items())
+        return paths[0], f"{len(paths)} {'files were' if paths[1:] else 'file was'} left out: {groups}"
+
+
+def _some(paths: list[str]) -> str:
+    more = len(paths) - _SHOWN_FILES
+    return ", ".join(paths[:_SHOWN_FILES]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,155 @@
+"""Tells the SQL files that are no migrations: rollbacks, other systems' files, tests, seeds and schema dumps."""
+
+import collections
+import os
+import re
+from collections.abc import Container, Iterable
+
+from pgmulti.source.layouts.common import LeftOut, name_within, text_or_nothing
+
+_ROLLBACK_WORDS = frozenset({"down", "downgrade", "rollback", "undo", "revert"})
+_POSTGRESQL = frozenset({"postgres", "postgresql", "pg", "pgsql", "psql"})
+_OTHER_SYSTEMS = frozenset(
+    [
+        "mysql",
+        "mariadb",
+        "sqlite",
+        "sqlite3",
+        "h2",
+        "hsql",
+        "hsqldb",
+        "mssql",
+        "sqlserver",
+        "db2",
+        "cockroach",
+        "cockroachdb",
+        "clickhouse",
+        "cassandra",
+    ]
+)
+# These are ordinary words too, so they count only beside a folder for PostgreSQL.
+_PERHAPS_SYSTEMS = frozenset(
+    ["oracle", "derby", "hana", "spanner", "snowflake", "redshift", "firebird", "informix", "sybase", "duckdb"]
+)
+_FILLERS = frozenset(["migration", "migrations", "migrate", "sql", "db", "database", "schema", "script", "scripts"])
+_AUXILIARY = {
+    **dict.fromkeys(("test", "tests", "testdata", "spec", "pgtap", "fixture", "fixtures"), "tests"),
+    **dict.fromkeys(("seed", "seeds", "seeders"), "seeds"),
+}
+_CREATE_TABLE = r"(?i)\bcreate\s+(?:unlogged\s+)?table\s+(?:if\s+not\s+exists\s+)?(?:[^\s(]*\.)?\"?(\w+)"
+_SEARCHED_LENGTH = 1 << 22
+
+
+def _words(name: str) -> list[str]:
+    return "".join(letter if letter.isalnum() else " " for letter in name.lower()).split()
+
+
+def _subject(folder_name: str) -> str:
+    """The one word that names a folder, as `mysql` does `mysql_migrations`."""
+    words = [word for word in _words(folder_name) if word not in _FILLERS]
+    return words[0] if len(words) == 1 else ""
+
+
+def never_runs(path: str) -> bool:
+    """Whether its name, or its folder's, marks a down migration or one for another database system."""
+    folder, name = os.path.split(path)
+    subject = _subject(os.path.basename(folder))
+    return _is_marked_down(name) or _is_for_other_system(name) or subject in _ROLLBACK_WORDS | _OTHER_SYSTEMS
+
+
+def _is_marked_down(name: str) -> bool:
+    return name == "down.sql" or not {"down", "undo", "rollback"}.isdisjoint(name.lower().split(".")[1:-1])
+
+
+def _is_for_other_system(name: str) -> bool:
+    return not _OTHER_SYSTEMS.isdisjoint(name.lower().split(".")[1:-1])
+
+
+def is_down_migration(path: str, present: Container[str]) -> bool:
+    """Unless a dot precedes "down", the matching up migration has to exist."""
+    folder, name = os.path.split(path)
+    up = re.sub(r"(?<![^._-])down(?=\.)", "up", name) if "down." in name else name
+    return _is_marked_down(name) or (up != name and os.path.join(folder, up) in present)
+
+
+def set_aside(top: str, files: list[str]) -> dict[str, LeftOut]:
+    """The files that no layout runs, by their names and those of their folders below `top`."""
+    present = set(files)
+    subjects = {
+        folder: set(map(_subject, name_within(top, folder).split("/"))) if folder != top else set()
+        for folder in set(map(os.path.dirname, files))
+    }
+    has_own_folder = any(each & _POSTGRESQL for each in subjects.values())
+    systems = _OTHER_SYSTEMS | _PERHAPS_SYSTEMS if has_own_folder else _OTHER_SYSTEMS
+    found = {}
+    for file in files:
+        folder, name = os.path.split(file)
+        if is_down_migration(file, present):
+            found[file] = LeftOut("")
+        elif subjects[folder] & _ROLLBACK_WORDS:
+            found[file] = LeftOut("named as a rollback")
+        elif (
+            _is_for_other_system(name)
+            or _has_twin_for_postgresql(file, present)
+            or (subjects[folder] & systems and not subjects[folder] & _POSTGRESQL)
+        ):
+            found[file] = LeftOut("for another database system")
+    return found
+
+
+def _has_twin_for_postgresql(path: str, present: Container[str]) -> bool:
+    folder, name = os.path.split(path)
+    systems = (word for word in _words(name) if word in _OTHER_SYSTEMS or word in _PERHAPS_SYSTEMS)
+    return any(os.path.join(folder, name.replace(each, own)) in present for each in systems for own in _POSTGRESQL)
+
+
+def auxiliary_folder(top: str, path: str) -> str:
+    """Whether a folder below `top` holds "tests" or "seeds"; empty if neither."""
+    folders = name_within(top, path).split("/")[:-1]
+    return next(filter(None, (_AUXILIARY.get(_subject(name)) for name in folders)), "")
+
+
+def auxiliary_file(path: str) -> str:
+    """As `auxiliary_folder`, for `seed.sql` or `crate.test.sql`."""
+    words = _words(os.path.basename(path))[:-1]
+    return next(filter(None, map(_AUXILIARY.get, words[:1] + words[-1:])), "")
+
+
+def named_as_rollbacks(scripts: list[str]) -> tuple[list[str], list[str]]:
+    """Of plain scripts, the rollbacks, and those that only may be.
+
+    A script with a version of its own is a step forward, even if it undoes an earlier one.
+    """
+    named = {script: words for script in scripts if _ROLLBACK_WORDS & set(words := _words(os.path.basename(script)))}
+    if not named:
+        return [], []
+    versions = collections.Counter(_version(script) for script in scripts if script not in named)
+    stems = {(os.path.dirname(script), *_words(os.path.basename(script))) for script in scripts}
+    rollbacks, doubtful = [], []
+    for script, words in named.items():
+        text = [word for word in words[:-1] if not word.isdigit()]
+        has_twin = (os.path.dirname(script), *(word for word in words if word not in _ROLLBACK_WORDS)) in stems
+        # "down" is also a part of names such as scale_down.
+        is_first, is_last = (bool(set(end) & (_ROLLBACK_WORDS - {"down"})) for end in (text[:1], text[-1:]))
+        is_marked = is_first or is_last or text == ["down"]
+        if has_twin or (is_marked and (not words[0].isdigit() or versions[_version(script)])):
+            rollbacks.append(script)
+        elif is_last:
+            doubtful.append(script)
+    return rollbacks, doubtful
+
+
+def _version(script: str) -> tuple[str, ...]:
+    folder, name = os.path.split(script)
+    return folder, *_words(name[: len(name) - len(name.lstrip("0123456789._-"))])
+
+
+def created_tables(scripts: Iterable[str]) -> set[str]:
+    texts = (text_or_nothing(script, _SEARCHED_LENGTH) for script in scripts)
+    return {name.lower() for text in texts for name in re.findall(_CREATE_TABLE, text)}
+
+
+def creates_objects(script: str) -> bool:
+    """Whether it creates what a migration may build on."""
+    pattern = r"(?i)\bcreate\s+(?:or\s+replace\s+)?(?:table|schema|extension|role|user|database|type|domain|function)\b"
+    return re.search(pattern, text_or_nothing(script, _SEARCHED_LENGTH)) is not None

@@ -1,0 +1,42 @@
+"""Finds the files that other scripts include, since those run there and not by themselves."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from pgmulti.source.layouts.common import ancestors, text_or_nothing
+
+_SEARCHED_LENGTH = 1 << 18
+# Comments come first, so that a command inside one is passed over.
+_PSQL = r"(?s)--[^\n]*|/\*.*?(?:\*/|\Z)|\\(ir?|include|include_relative)[ \t]+(?:'([^'\n]+)'|([^\s;]+))"
+_TEMPLATE = r'\{\{-? *template "([^"]+)"|--! *include +(\S+)'
+
+
+def included_files(scripts: list[str]) -> set[str]:
+    """The real paths of all that the scripts include. Of those that include each other, the first is not counted."""
+    included: set[str] = set()
+    for script in scripts:
+        pending = list(_included_by(script, os.path.dirname(script)))
+        if not pending or (real := os.path.realpath(script)) in included:
+            continue
+        while pending:
+            if (path := pending.pop()) != real and path not in included:
+                included.add(path)
+                pending += _included_by(path, os.path.dirname(script))
+    return included
+
+
+def _included_by(script: str, home: str) -> Iterator[str]:
+    text, beside = text_or_nothing(script, _SEARCHED_LENGTH), os.path.dirname(script)
+    for command, quoted, bare in re.findall(_PSQL, text) if "\\i" in text else ():
+        if command:
+            folders = [beside] if command in ("ir", "include_relative") else ["", *ancestors(script)[:4]]
+            yield from _first_found(quoted or bare, folders)
+    for tern, graphile in re.findall(_TEMPLATE, text) if "{{" in text or "--!" in text else ():
+        fixtures = [os.path.join(folder, "fixtures") for folder in (home, os.path.dirname(home))]
+        yield from _first_found(tern or graphile, [home] if tern else fixtures)
+
+
+def _first_found(name: str, folders: list[str]) -> list[str]:
+    paths = (os.path.join(folder, name) for folder in folders)
+    return [os.path.realpath(path) for path in paths if os.path.isfile(path)][:1]
