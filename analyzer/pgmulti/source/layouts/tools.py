@@ -91,7 +91,6 @@ _DESCRIPTIONS = (
         signature=("--! previous:", r"(?m)^--! Hash: sha1:"),
         names=r"committed/\d{6}[^/]*\.sql|current\.sql|current/\d[^/]*\.sql",
         first=("afterReset.sql",),
-        keeps_session=False,
     ),
     Tool("goose", signature=("+goose", r"(?im)^--\s*\+goose\s+up\b"), names=r"\d+_[^/]*\.sql"),
     Tool("dbmate", signature=("migrate:up", r"(?m)^--\s*migrate:up\b"), owns=("../schema.sql",), order="text"),
@@ -126,7 +125,6 @@ _DESCRIPTIONS = (
         files=("../environments/development.properties",),
         signature=("@undo", r"(?im)^--\s*//\s*@UNDO"),
         first=("bootstrap.sql",),
-        keeps_session=False,
     ),
     Tool(
         "yoyo",
@@ -134,6 +132,7 @@ _DESCRIPTIONS = (
         signature=("depends", r"\A(?:[ \t]*(?:--.*)?\n)*?[ \t]*--[ \t]*depends[ \t]*:"),
         names=_ANY,
         order="depends",
+        keeps_session=False,
     ),
     Tool(
         "refinery",
