@@ -77,7 +77,7 @@ def order(folder: Path) -> list[str]:
         ),
         pytest.param("0_init/migration 20240101000000_a/migration", "0_init/down", id="prisma"),
         pytest.param("1 1.1 2_a 03-scale_down 10_up", "10_down", id="numbered"),
-        pytest.param("README Version2 afterHours down t2 t10 z/a", "", id="unrelated"),
+        pytest.param("README Version2 afterHours t2 t10 z/a", "down", id="unrelated"),
         pytest.param("a/V1__a a/V2__a b/V1__a c/1_a.up c/2_a.up load", "c/1_a.down .git/a", id="several"),
     ],
 )

@@ -28,12 +28,12 @@ def histories(folder: str, files: list[str], chosen: Tool | None = None) -> Iter
         tools = dict.fromkeys(likely or fitting, chosen)
     for home in sorted(tools, key=len):
         tool = tools[home]
-        if tool is PSQL or (tool.order == "own" and not chosen) or any(is_within(home, root) for root in roots):
+        if tool is PSQL or (tool.spans_folders and not chosen) or any(is_within(home, root) for root in roots):
             continue
         roots.append(home)
         unread = _unread(home, homes[home], present, tool)
         named = [script for script in scripts[home] if runs(tool, home, script)]
-        order, reason = ORDERS[tool.order]
+        order, reason = ORDERS.get(tool.order, ORDERS["number"])
         run = order(home, [*named, *unread])
         first = [path for name in tool.first if (path := os.path.normpath(os.path.join(home, name))) in present]
         left_out = dict.fromkeys({*named, *unread}.difference(run), LeftOut(reason))

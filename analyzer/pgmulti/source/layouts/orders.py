@@ -111,7 +111,6 @@ def _dependencies(file: str) -> list[str]:
 # With the reason that a migration may be left out.
 ORDERS: dict[Order, tuple[Callable[[str, list[str]], list[str]], str]] = {
     "number": (_by_number, ""),
-    "own": (_by_number, ""),
     "text": (_by_text, ""),
     "diesel": (_diesel, ""),
     "depends": (_depends, ""),

@@ -64,10 +64,7 @@ def _has_own_files(tool: Tool, home: str, scripts: list[str]) -> bool:
 
 
 def _is_signed(tool: Tool, texts: list[tuple[str, str]]) -> bool:
-    if tool.signature is None:
-        return False
-    words, pattern = tool.signature
-    return any(re.search(pattern, text) for text, lowered in texts if any(word in lowered for word in words.split("|")))
+    return any(re.search(tool.signature, text) for text, lowered in texts if any(map(lowered.__contains__, tool.signs)))
 
 
 def tool_of_file(path: str, text: str | None = None) -> Tool:

@@ -51,7 +51,7 @@ class Selection:
         if not found:
             return [] if any(numbered.migrations_folder(file) for file in main if is_sql(file)) else self._find(files)
         # A tool that searches subfolders does not mind what they are called.
-        folders = [folder for each in found if each.tool.order == "own" for folder in each.folders]
+        folders = [folder for each in found if each.tool.spans_folders for folder in each.folders]
         wanted = set(main).union(file for file in files if any(is_within(file, folder) for folder in folders))
         return found if len(wanted) == len(main) else self._find([file for file in files if file in wanted])
 
@@ -79,7 +79,7 @@ class Selection:
             if file in listed or file in self.left_out:
                 continue
             owner = next((each for each in histories if any(is_within(file, part) for part in each.folders)), None)
-            if owner is None or (owner.tool.order != "own" and is_code(file) and home_of(file) != owner.root):
+            if owner is None or (not owner.tool.spans_folders and is_code(file) and home_of(file) != owner.root):
                 others.append(file)
             else:
                 self.left_out[file] = LeftOut(f"not run by {owner.tool.name}", runs_if_named=True)

@@ -1,4 +1,4 @@
-"""The migration tools: one description for each. What they do inside a file is in `markers`, under the same names.
+"""The migration tools: one description for each.
 
 Patterns are kept as text, so that only those of the tool at hand are compiled.
 """
@@ -7,7 +7,21 @@ from typing import Literal, NamedTuple
 
 from pgmulti.source.errors import InputError
 
-Order = Literal["number", "consecutive", "text", "diesel", "dialect", "journal", "depends", "checkpoint", "own"]
+# `orders` has those of a single folder. The others have a module each.
+Order = Literal[
+    "number",
+    "consecutive",
+    "text",
+    "diesel",
+    "dialect",
+    "journal",
+    "depends",
+    "checkpoint",
+    "flyway",
+    "plan",
+    "changelog",
+]
+Template = Literal["", "flyway", "liquibase", "goose", "go", "mybatis", "play", "graphile"]
 
 
 class Tool(NamedTuple):
@@ -20,21 +34,32 @@ class Tool(NamedTuple):
     name: str
     home: str = ""
     files: tuple[str, ...] = ()
-    # Words in lower case, of which the text must have one, and the pattern to try if it does.
-    signature: tuple[str, str] | None = None
+    # A text with the signature has one of the signs, in lower case. They spare other files the cost of the pattern.
+    signs: tuple[str, ...] = ()
+    signature: str = ""
     own_names: str = ""
     # The paths that it runs as migrations, and those that it runs before them.
     names: str = r"\d[^/]*\.sql"
     first: tuple[str, ...] = ()
     # What else belongs to the tool, and so is no script of the user's.
     owns: tuple[str, ...] = ()
-    # With "own", a module of the tool's name lists the migrations.
     order: Order = "number"
-    # Whether a migration is one transaction, and whether a SET in it still holds in the next.
+    # The comments that start a file's halves, and the one that ends a statement. Each matches from the `--`.
+    up: str = ""
+    down: str = ""
+    separator: str = ""
+    # Whether a migration is one transaction, and the text in a file that switches that off.
     is_transaction: bool = True
+    no_transaction: str = ""
+    # Whether a SET in one migration still holds in the next.
     keeps_session: bool = True
+    template: Template = ""
     # The platform whose objects exist before the first migration.
     platform: str = ""
+
+    @property
+    def spans_folders(self) -> bool:
+        return self.order in ("flyway", "plan", "changelog")
 
 
 # Any name but those of golang-migrate and Flyway, whose files may have a comment that reads like a marker.
@@ -44,14 +69,16 @@ _ANY = r"(?![VU]\d[\d._]*__|R__)[^/]*(?<!\.up)\.sql"
 PSQL = Tool("psql", is_transaction=False, keeps_session=False)
 
 _DESCRIPTIONS = (
-    Tool("sqitch", order="own", is_transaction=False, keeps_session=False),
+    Tool("sqitch", order="plan", is_transaction=False, keeps_session=False),
     # A changelog is one script, whose changesets begin and commit their own transactions.
     Tool(
         "liquibase",
-        signature=("liquibase", r"(?i)\A\s*--\s*liquibase\s*formatted"),
+        signs=("liquibase",),
+        signature=r"(?i)\A\s*--\s*liquibase\s*formatted",
         names=r"[^/]*\.sql",
-        order="own",
+        order="changelog",
         is_transaction=False,
+        template="liquibase",
     ),
     Tool(
         "supabase",
@@ -67,9 +94,11 @@ _DESCRIPTIONS = (
     Tool(
         "drizzle",
         files=("meta/_journal.json", "*/snapshot.json"),
-        signature=("statement-breakpoint", r"--> statement-breakpoint"),
+        signs=("statement-breakpoint",),
+        signature=r"--> statement-breakpoint",
         names=rf"{_ANY}|\d[^/]*/migration\.sql",
         order="journal",
+        separator=r"--> statement-breakpoint",
     ),
     Tool(
         "prisma",
@@ -88,59 +117,115 @@ _DESCRIPTIONS = (
     Tool(
         "graphile-migrate",
         files=("../.gmrc", "../.gmrc.js", "../.gmrc.cjs"),
-        signature=("--! previous:", r"(?m)^--! Hash: sha1:"),
+        signs=("--! previous:",),
+        signature=r"(?m)^--! Hash: sha1:",
         names=r"committed/\d{6}[^/]*\.sql|current\.sql|current/\d[^/]*\.sql",
         first=("afterReset.sql",),
+        no_transaction=r"(?m)^--! no-transaction",
+        template="graphile",
     ),
-    Tool("goose", signature=("+goose", r"(?im)^--\s*\+goose\s+up\b"), names=r"\d+_[^/]*\.sql"),
-    Tool("dbmate", signature=("migrate:up", r"(?m)^--\s*migrate:up\b"), owns=("../schema.sql",), order="text"),
-    Tool("sql-migrate", signature=("+migrate", r"(?m)^--\s*\+migrate\s+Up\b"), names=r"[^/]*\.sql"),
+    Tool(
+        "goose",
+        signs=("+goose",),
+        signature=r"(?im)^--\s*\+goose\s+up\b",
+        names=r"\d+_[^/]*\.sql",
+        up=r"(?i)--\s*\+goose\s+up\b",
+        down=r"(?i)--\s*\+goose\s+down\b",
+        no_transaction=r"(?im)^--\s*\+goose\s+NO TRANSACTION",
+        template="goose",
+    ),
+    Tool(
+        "dbmate",
+        signs=("migrate:up",),
+        signature=r"(?m)^--\s*migrate:up\b",
+        owns=("../schema.sql",),
+        order="text",
+        up=r"--\s*migrate:up\b",
+        down=r"--\s*migrate:down\b",
+        no_transaction=r"(?m)^--\s*migrate:up\b.*\btransaction:false",
+    ),
+    Tool(
+        "sql-migrate",
+        signs=("+migrate",),
+        signature=r"(?m)^--\s*\+migrate\s+Up\b",
+        names=r"[^/]*\.sql",
+        up=r"(?i)--\s*\+migrate\s+up\b",
+        down=r"(?i)--\s*\+migrate\s+down\b",
+        no_transaction=r"(?m)^--\s*\+migrate\s+Up\b.*\bnotransaction",
+    ),
     Tool(
         "atlas",
         files=("atlas.sum",),
-        signature=("atlas:", r"(?m)^--\s*atlas:(?:txtar|checkpoint|txmode|delimiter)\b"),
+        signs=("atlas:",),
+        signature=r"(?m)^--\s*atlas:(?:txtar|checkpoint|txmode|delimiter)\b",
         names=_ANY,
         order="checkpoint",
+        up=r"-- migration\.sql --",
+        down=r"-- (?!migration\.sql )\S+ --\s*$",
+        no_transaction=r"(?m)^--\s*atlas:txmode\s+none",
     ),
     Tool(
         "tern",
         files=("tern.conf", "../tern.conf"),
-        signature=(
-            "drop below|tern:|template",
-            r'---- (?:create above / drop below|tern: disable-tx) ----|\{\{-? *template "[^"]+\.sql"',
-        ),
+        signs=("drop below", "tern:", "template"),
+        signature=r'---- (?:create above / drop below|tern: disable-tx) ----|\{\{-? *template "[^"]+\.sql"',
         names=r"\d+_[^/]+\.sql",
         keeps_session=False,
+        down=r"---- create above / drop below ----",
+        no_transaction=r"(?m)^---- tern: disable-tx ----",
+        template="go",
     ),
     Tool(
         "node-pg-migrate",
-        signature=("up migration", r"(?im)^[ \t]*--[ \t-]*up migration[ \t-]*$"),
+        signs=("up migration",),
+        signature=r"(?im)^[ \t]*--[ \t-]*up migration[ \t-]*$",
         names=rf"(?=\d){_ANY}",
+        up=r"(?i)--[\s-]*up\s+migration",
+        down=r"(?i)--[\s-]*down\s+migration",
     ),
     Tool(
-        "play", signature=("!ups", r"(?m)^(?:#|--).*!Ups"), names=r"\d+\.sql", order="consecutive", is_transaction=False
+        "play",
+        signs=("!ups",),
+        signature=r"(?m)^(?:#|--).*!Ups",
+        names=r"\d+\.sql",
+        order="consecutive",
+        is_transaction=False,
+        up=r"(?:#|--).*!Ups",
+        down=r"(?:#|--).*!Downs",
+        template="play",
     ),
     Tool(
         "mybatis",
         files=("../environments/development.properties",),
-        signature=("@undo", r"(?im)^--\s*//\s*@UNDO"),
+        signs=("@undo",),
+        signature=r"(?im)^--\s*//\s*@UNDO",
         first=("bootstrap.sql",),
+        down=r"(?i)--\s*//\s*@UNDO",
+        template="mybatis",
     ),
     Tool(
         "yoyo",
         files=("yoyo.ini", "../yoyo.ini"),
-        signature=("depends", r"\A(?:[ \t]*(?:--.*)?\n)*?[ \t]*--[ \t]*depends[ \t]*:"),
+        signs=("depends",),
+        signature=r"\A(?:[ \t]*(?:--.*)?\n)*?[ \t]*--[ \t]*depends[ \t]*:",
         names=_ANY,
         order="depends",
         keeps_session=False,
+        no_transaction=r"(?im)^--\s*transactional:\s*false",
     ),
     Tool(
         "refinery",
         files=("../refinery.toml", "../Cargo.toml:refinery", "../../Cargo.toml:refinery"),
         names=r"[UV]\d+(?:\.\d+)?__\w+\.sql",
-        order="own",
+        order="flyway",
     ),
-    Tool("flyway", own_names=r"(?:[VB]\d[\d._]*|R)__.*", names=r"(?:[VB]\d[\d._]*|R)__.*", order="own"),
+    Tool(
+        "flyway",
+        own_names=r"(?:[VB]\d[\d._]*|R)__.*",
+        names=r"(?:[VB]\d[\d._]*|R)__.*",
+        order="flyway",
+        template="flyway",
+    ),
     Tool(
         "diesel",
         files=("../diesel.toml",),
@@ -148,11 +233,17 @@ _DESCRIPTIONS = (
         names=r"[^/]+/up\.sql",
         order="diesel",
     ),
-    Tool("sqlx", files=("../.sqlx", "../Cargo.toml:sqlx", "../../Cargo.toml:sqlx"), names=r"\d+_[^/]*\.sql"),
+    Tool(
+        "sqlx",
+        files=("../.sqlx", "../Cargo.toml:sqlx", "../../Cargo.toml:sqlx"),
+        names=r"\d+_[^/]*\.sql",
+        no_transaction=r"\A-- no-transaction",
+    ),
     Tool(
         "pop",
         files=("../database.yml:dialect", "../config/database.yml:dialect"),
-        signature=(".options", r"\{\{-? *index \.Options "),
+        signs=(".options",),
+        signature=r"\{\{-? *index \.Options ",
         own_names=r"\d+_[^/.]+\.(?:postgres|autocommit)[\w.]*\.up\.sql",
         names=r"\d+_[^/]*\.up\.sql",
         order="dialect",
