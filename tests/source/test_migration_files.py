@@ -152,6 +152,19 @@ def test_flyway_placeholders_and_should_execute(write, variables, verdict):
     assert verdicts("m", variables=variables) == {"public.t": verdict}
 
 
+def test_flyway_conf_gives_placeholders_their_default_values(write):
+    write({"flyway.conf": "flyway.placeholders.name=t\n", "sql/V1__a.sql": "CREATE TABLE ${name} (a int);"})
+    assert list(verdicts("sql")) == ["public.t"]
+    assert list(verdicts("sql", variables={"name": "u"})) == ["public.u"]
+
+
+def test_settings_carry_over_from_the_schema_but_not_between_isolated_files(write):
+    up, copy = "-- +goose Up\n", "COPY t FROM STDIN;\n"
+    first = f"{up}CREATE SCHEMA app; SET search_path = app; CREATE TABLE t (a int);"
+    write({"s/1_a.sql": first, "m/2_b.sql": f"{up}{copy}RESET search_path;", "m/3_c.sql": up + copy})
+    assert [each.target for each in pgmulti.check("m", schema="s", isolate=True).writes] == ["app.t", "app.t"]
+
+
 @pytest.mark.parametrize(
     ("names", "header", "path", "schema"),
     [

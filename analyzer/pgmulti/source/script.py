@@ -13,7 +13,7 @@ from pgmulti.source.errors import InputError
 from pgmulti.source.events import Event, ToolTransaction, Unfollowable, Unreadable, limit_events, missing_sql_events
 from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.markers import File, Markers, leaving_transaction, tool_marked_in
-from pgmulti.source.layouts.sections import Changelog, Sections
+from pgmulti.source.layouts.sections import Sections
 from pgmulti.source.layouts.tools import PSQL, Tool
 from pgmulti.source.psql.client import Client
 from pgmulti.source.psql.conditions import Conditions
@@ -55,7 +55,11 @@ def read_script(
 
         client = Client(variables, live, directives)
         yield from read_changelog(
-            source, variables, client.directives, functools.partial(_read_sql, client), default_schema
+            source,
+            variables,
+            client.directives,
+            functools.partial(_read, client=client, in_doubt=False),
+            default_schema,
         )
         return
     for name in SWITCHES:
@@ -68,36 +72,13 @@ def read_script(
     yield from _read(source, client, in_doubt=False)
 
 
-def _read(
-    source: Source, client: Client, in_doubt: bool, line: int = 1, delimiter: re.Pattern[str] | None = None
-) -> Iterator[Event]:
-    if isinstance(source, Changelog):
-        yield from source.events(functools.partial(_read_sql, client), client.given)
-        return
+def _read(source: Source, client: Client, in_doubt: bool, line: int = 1) -> Iterator[Event]:
     with open_text(source) as stream:
         splitter = Splitter(stream)
-        splitter.window.line, splitter.delimiter = line, delimiter
+        splitter.window.line = line
         client.open_files.append(os.path.realpath(source.path))
         yield from _Script(source.path, splitter, client, in_doubt).events()
         client.open_files.pop()
-
-
-def _read_sql(
-    client: Client,
-    source: Source,
-    *,
-    line: int = 1,
-    variables: Mapping[str, str] | None = None,
-    delimiter: re.Pattern[str] | None = None,
-) -> Iterator[Event]:
-    """A ReadSql, once it has its client."""
-    outer = client.variables
-    if variables is not None:
-        client.variables = {**variables, **client.given}
-    try:
-        yield from _read(source, client, False, line, delimiter)
-    finally:
-        client.variables = outer
 
 
 class _Script:

@@ -1,7 +1,6 @@
-"""What a migration tool's reader is given, and what it must provide, to divide a file or to follow a changelog."""
+"""What the reader of a migration tool's files is given, and what it provides."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Protocol
 
 from pgmulti.source.events import Event
@@ -10,27 +9,9 @@ from pgmulti.source.statement import Edit, Statement
 
 
 class ReadSql(Protocol):
-    """Reads a file, or with `source.text` a piece of one that begins on `line`, in the current session.
+    """Reads, as psql would, a file or a piece of one that begins on `line`."""
 
-    `variables` fill its placeholders, except those that the user has given. A statement ends at a semicolon, as on the
-    server, and also where `delimiter` matches. Raises InputError if the file cannot be opened.
-    """
-
-    def __call__(
-        self,
-        source: Source,
-        *,
-        line: int = 1,
-        variables: Mapping[str, str] | None = None,
-        delimiter: re.Pattern[str] | None = None,
-    ) -> Iterator[Event]: ...
-
-
-class Changelog(Source):
-    """A script that is not SQL itself, but says which SQL runs."""
-
-    def events(self, read: ReadSql, variables: Mapping[str, str]) -> Iterator[Event]:
-        raise NotImplementedError
+    def __call__(self, source: Source, *, line: int = 1) -> Iterator[Event]: ...
 
 
 class Sections:

@@ -14,19 +14,24 @@ from pgmulti.source.statement import Edit, Statement, start_of
 # goose's `$NAME`, `${NAME}`, `${NAME:-default}` and `${NAME?error}`. `$tag$` is a dollar quote.
 _ENVIRONMENT = r"(?<!\$)\$(?:(?P<name>[A-Za-z_]\w*+)(?!\$)|\{(?P<braced>\w+)(?:(?P<sign>:?[-?])(?P<rest>[^{}]*))?\})"
 _GRAPHILE_PLACEHOLDER = r"(?<!:):([A-Z][A-Z0-9_]+)\b"
+_FLYWAY_PLACEHOLDER = "flyway.placeholders."
+# From src/main/resources/db/migration to the project's folder.
+_FLYWAY_LEVELS = 6
 _MYBATIS_DELIMITER = r"(?i)--\s*(?://)?\s*@DELIMITER\s+(\S+)"
 # The settings of a MyBatis environment that are not variables.
 _MYBATIS_CONNECTION = ("driver", "url", "username", "password")
 
 
 class Flyway(Markers):
-    """Flyway's own placeholders, and the settings in the `.conf` file beside a script."""
+    """Flyway's own placeholders, those of flyway.conf, and the settings in the `.conf` file beside a script."""
 
     def start(self, head: str) -> Iterator[Event]:
         path, variables = self._file.path, self._file.client.variables
         variables.setdefault("flyway:defaultSchema", self._file.client.default_schema)
         variables.setdefault("flyway:table", "flyway_schema_history")
         variables.setdefault("flyway:filename", os.path.basename(path))
+        for name, value in _flyway_placeholders(os.path.dirname(path)).items():
+            variables.setdefault(name, value)
         settings = settings_in(f"{path}.conf")
         if begins := settings.get("executeInTransaction"):
             yield ToolTransaction(begins.lower() != "false")
@@ -38,6 +43,18 @@ class Flyway(Markers):
     def close(self) -> Iterator[Event]:
         if self._may_run:
             yield MaybeEnd()
+
+
+def _flyway_placeholders(folder: str) -> dict[str, str]:
+    """Those of the nearest flyway.conf, within the repository. A value from the environment is not known."""
+    for _ in range(_FLYWAY_LEVELS):
+        if settings := settings_in(os.path.join(folder, "flyway.conf")):
+            names = (name for name in settings if name.startswith(_FLYWAY_PLACEHOLDER) and "${" not in settings[name])
+            return {name.removeprefix(_FLYWAY_PLACEHOLDER): settings[name] for name in names}
+        if os.path.exists(os.path.join(folder, ".git")):
+            break
+        folder = os.path.normpath(os.path.join(folder, os.pardir))
+    return {}
 
 
 def _should_execute(expression: str, variables: dict[str, str]) -> bool | None:

@@ -54,7 +54,6 @@ class Client:
     ) -> None:
         self.directives = directives or Directives()
         self.live = live
-        self.given = variables
         self.tool = PSQL
         self.default_schema = "public"
         # The script's own path, as it was given.
