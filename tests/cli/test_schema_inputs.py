@@ -85,8 +85,8 @@ def test_a_schema_in_which_nothing_is_read_is_refused(tmp_path: Path, text: str,
 
 @pytest.mark.parametrize("command", ["check", "tables", "compare", "coverage", "replication"])
 def test_every_command_refuses_a_pointer_among_migrations(project: Path, command: str) -> None:
-    write(project, {"db/4.sql": POINTER})
-    assert "db/4.sql" in refusal(command, "--schema", "db", "load.sql", cwd=project)
+    write(project, {"db/4_more.up.sql": POINTER})
+    assert "db/4_more.up.sql" in refusal(command, "--schema", "db", "load.sql", cwd=project)
 
 
 def test_the_hook_refuses_a_pointer_before_its_file(project: Path) -> None:
@@ -94,7 +94,7 @@ def test_the_hook_refuses_a_pointer_before_its_file(project: Path) -> None:
 
 
 def test_an_empty_or_faulty_migration_does_not_stop_the_run(project: Path) -> None:
-    write(project, {"db/0.sql": "", "db/4.sql": "GRNT ALL;"})
+    write(project, {"db/0_empty.up.sql": "", "db/4_more.up.sql": "GRNT ALL;"})
     assert found(project, "--schema", "db", "load.sql") == [("load.sql", "volatile-default")]
 
 

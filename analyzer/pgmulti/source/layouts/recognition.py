@@ -41,8 +41,11 @@ def recognise(home: str, scripts: list[str], texts: Iterable[str] = ()) -> Tool:
             return tool
     names = [name_within(home, script) for script in sample]
     if names := [name for name in names if "__" in name or name.endswith(("up.sql", "/migration.sql"))]:
+        numbered = [script for script in scripts if name_within(home, script)[:1].isdigit()]
         for tool in TOOLS.values():
-            if tool.own_names and any(re.fullmatch(tool.own_names, name) for name in names):
+            is_named_so = tool.own_names and any(re.fullmatch(tool.own_names, name) for name in names)
+            # A few such names among plain numbered files show no tool.
+            if is_named_so and 2 * sum(not runs(tool, home, each) for each in numbered) < max(len(numbered), 1):
                 return tool
     return PSQL
 

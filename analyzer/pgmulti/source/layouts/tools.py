@@ -121,7 +121,6 @@ _DESCRIPTIONS = (
         signature=r"(?m)^--! Hash: sha1:",
         names=r"committed/\d{6}[^/]*\.sql|current\.sql|current/\d[^/]*\.sql",
         first=("afterReset.sql",),
-        no_transaction=r"(?m)^--! no-transaction",
         template="graphile",
     ),
     Tool(
@@ -142,7 +141,6 @@ _DESCRIPTIONS = (
         order="text",
         up=r"--\s*migrate:up\b",
         down=r"--\s*migrate:down\b",
-        no_transaction=r"(?m)^--\s*migrate:up\b.*\btransaction:false",
     ),
     Tool(
         "sql-migrate",
@@ -237,7 +235,6 @@ _DESCRIPTIONS = (
         "sqlx",
         files=("../.sqlx", "../Cargo.toml:sqlx", "../../Cargo.toml:sqlx"),
         names=r"\d+_[^/]*\.sql",
-        no_transaction=r"\A-- no-transaction",
     ),
     Tool(
         "pop",
