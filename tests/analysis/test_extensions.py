@@ -82,6 +82,16 @@ OBSERVED = [
         "ALTER TABLE t RENAME c TO d; ALTER TABLE t ALTER n TYPE bigint",
         True,
     ),
+    Case(
+        "postgis_topology",
+        "CREATE TABLE t (n int); SELECT topology.CreateTopology('net');"
+        "SELECT topology.AddTopoGeometryColumn('net', 'public', 't', 'c', 'POINT');"
+        "SELECT topology.RenameTopoGeometryColumn('t', 'c', 'd')",
+        "SELECT topology.DropTopoGeometryColumn('public', 't', 'd'); ALTER TABLE t ADD c int, ADD d int",
+        False,
+    ),
+    added("'t', 'c', 4326, 'POINT', 2, false", "ALTER TABLE t DROP CONSTRAINT enforce_geotype_c", False),
+    Case("pg_partman", NATIVE, "SELECT drop_partition_column('public.t', 'n'); ALTER TABLE t ADD n int", False),
     Case("pg_partman", RANGED, "ALTER TABLE t ALTER n TYPE bigint", False),
     Case("pg_partman", NATIVE, "ALTER TABLE t ALTER n TYPE bigint", True),
     Case("pg_partman", NATIVE, "SELECT run_maintenance(); ALTER TABLE t ADD m int DEFAULT 1", False),
@@ -166,6 +176,8 @@ def not_batching(script):
         "DO $$ BEGIN PERFORM net.http_post('url'); PERFORM pgmq.create('crate'); END $$;",
         "SELECT pgsodium.create_key(); SELECT hypopg_reset(); SELECT citus_add_node('worker', 5432);",
         "CREATE EXTENSION pgtap; SELECT plan(1); SELECT has_table('crate'); SELECT * FROM finish();",
+        "ALTER TABLE crate ADD at_first geometry(Point, 4326) DEFAULT ST_SetSRID(ST_MakePoint(1, 2), 4326);",
+        "SET search_path = ''; CREATE EXTENSION with_a_schema_of_its_own;",
         "SELECT gen_salt('bf');",
         "CREATE EXTENSION postgis; CREATE FUNCTION st_letters(text, json) RETURNS int LANGUAGE sql AS 'SELECT 1';",
         "CREATE EXTENSION pgjwt; SELECT sign('{}', 'secret');",
@@ -231,6 +243,16 @@ def test_create_parent_of_any_release_makes_partitions(created, arguments):
     setup, change = sources(script, "ALTER TABLE t ALTER n TYPE bigint")
     assert [each.rule for each in pgmulti.check(change, schema=setup).diagnostics] == ["table-rewrite"]
     assert not_batching(script) == {}
+
+
+def test_create_partition_can_do_without_a_default_partition():
+    call = "SELECT partman.create_partition('public.t', 'at', '1 day', 'range', 'none', 4, NULL, false)"
+    setup, change = sources(f"{RANGED}; {call}", "ALTER TABLE t ALTER n TYPE bigint; CREATE TABLE t_default (n int)")
+    assert [each.rule for each in pgmulti.check(change, schema=setup).diagnostics] == ["table-rewrite"]
+
+
+def test_the_argument_of_an_extensions_function_may_be_volatile():
+    assert not_batching("ALTER TABLE crate ADD g geometry DEFAULT ST_MakePoint(random(), 2);") == {"crate": "single"}
 
 
 def test_partitioning_by_trigger_stops_batching_until_it_is_undone():

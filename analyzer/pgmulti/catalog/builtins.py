@@ -17,6 +17,8 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Const, Id, Stored, Value
 
 FOLDER = os.path.join(os.path.dirname(__file__), "generated")
+# The extensions whose functions' names a project is unlikely to give its own.
+WITH_DISTINCT_NAMES = ("postgis", "postgis_raster", "timescaledb", "vector")
 _VOLATILITY: dict[str, Any] = {"i": "immutable", "s": "stable", "v": "volatile"}
 _FUNCTION_KINDS = {"f": "function", "a": "aggregate", "w": "window", "p": "procedure"}
 _CONTEXTS: dict[str, Any] = {"i": "implicit", "a": "assignment", "e": "explicit"}

@@ -20,7 +20,7 @@ TEMPORARY = "pg_temp"
 TEMPORARY_AS_LISTED = "pg_temp_0"
 DEFAULT_SEARCH_PATH = '"$user", public'
 TIME_TYPES = ("time", "timetz", "timestamp", "timestamptz")
-_DEFAULT_SRIDS = {"postgis:geometry": 0, "postgis:geography": 4326}
+_DEFAULT_SRIDS = {"geometry": 0, "geography": 4326}
 FULL_PRECISION = 6
 Overloaded = TypeVar("Overloaded", o.Function, o.Operator)
 Derived = TypeVar("Derived")
@@ -210,17 +210,22 @@ def resolve_type(catalog: Catalog, written: TypeName) -> tuple[Id, Modifiers]:
     found = find_type(catalog, written.name)
     type_id = found.id if found else "?" + ".".join(written.name).removeprefix("public.")
     modifiers = written.modifiers and stored_modifiers(type_id.removesuffix("[]"), written.modifiers)
+    if modifiers and found and found.extension and found.name in _DEFAULT_SRIDS:
+        modifiers = _shape_and_srid(modifiers, _DEFAULT_SRIDS[found.name])
     return (array_of(type_id) if written.array else type_id), modifiers
 
 
+def _shape_and_srid(written: Modifiers, default_srid: int) -> Modifiers:
+    """PostGIS's type modifier: the shape's case does not matter, and an SRID below 1 is the default."""
+    shape, srid = (*written, 0)[:2]
+    shape = shape if placeholders_in(str(shape)) else str(shape).lower()
+    return shape, default_srid if isinstance(srid, int) and srid <= 0 else srid
+
+
 def stored_modifiers(type_id: Id, written: Modifiers) -> Modifiers:
-    """The server fills in a scale or an SRID, and lowers a precision to the most that it keeps."""
+    """The server fills in a scale, and lowers a precision to the most that it keeps."""
     if type_id == "numeric" and len(written) == 1:
         return (*written, 0)
-    if written and (default_srid := _DEFAULT_SRIDS.get(type_id.rpartition("/")[2])) is not None:
-        shape, srid = (*written, 0)[:2]
-        srid = default_srid if isinstance(srid, int) and srid <= 0 else srid
-        return shape if placeholders_in(str(shape)) else str(shape).lower(), srid
     is_precision = len(written) == 2 if type_id == "interval" else type_id in TIME_TYPES
     if is_precision and written and isinstance(written[-1], int):
         return (*written[:-1], min(written[-1], FULL_PRECISION))

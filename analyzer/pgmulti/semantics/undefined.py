@@ -2,7 +2,7 @@
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply
-from pgmulti.catalog.builtins import builtins_of, extensions_with
+from pgmulti.catalog.builtins import WITH_DISTINCT_NAMES, Package, builtins_of, extensions_with
 from pgmulti.catalog.notes import UnparsedFunction
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import type_label
@@ -37,6 +37,19 @@ def unfilled_option(options: o.Options, name: str, at: Location | None) -> Unkno
         placeholder for key, value in options if may_be_same(key, name) for placeholder in placeholders_in(key + value)
     )
     return next((unfilled(placeholder, at, f"the option {name}") for placeholder in placeholders), None)
+
+
+def is_never_volatile(catalog: Catalog, name: str) -> bool:
+    """Whether a call that matched no function is of an extension's, none of whose overloads is volatile.
+
+    Such extensions are often created outside the migrations, and other releases of them have other overloads.
+    """
+    bare = name.rpartition(".")[2]
+    if catalog.builtins.functions(bare) or any(not each.extension for each in catalog.anywhere(o.Function, bare)):
+        return False
+    packages = (Package(extension, catalog.server) for extension in WITH_DISTINCT_NAMES)
+    functions = [each for package in packages for each in package.functions(bare) if each.owner == o.PG_CATALOG]
+    return bool(functions) and all(each.volatility != "volatile" for each in functions)
 
 
 def unseen_function(catalog: Catalog, node: Apply) -> Unknown:

@@ -6,7 +6,7 @@ from pgmulti.catalog.builtins import Package, extension_package
 from pgmulti.replay.ddl.options import handler, merged
 from pgmulti.replay.draft import Draft
 from pgmulti.replay.lookup import find_objects
-from pgmulti.semantics.names import visible_functions
+from pgmulti.semantics.names import creation_schema, visible_functions
 from pgmulti.semantics.settings import current_database
 from pgmulti.source.placeholders import may_be_same
 from pgmulti.syntax import statements as s
@@ -21,6 +21,8 @@ def create_extension(draft: Draft, node: s.CreateExtension) -> None:
     draft.claim(existing, "extension")
     package = extension_package(node.name, catalog.server, database)
     fixed_schema, required = next(package.rows("control", node.name)) if package else ("", "")
+    if not package and not node.schema and creation_schema(catalog) is None:
+        fixed_schema = o.PG_CATALOG  # Its control file must name a schema, and it is not known which.
     schema = draft.schema(fixed_schema or node.schema) if fixed_schema or node.schema else draft.schema_for(("",))
     requires = []
     for name in filter(None, required.split(",")):

@@ -4,6 +4,7 @@ import functools
 import re
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog.notes import DroppedFunction
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.routines.extensions.known import RUN_DDL, extension_of, is_described
 from pgmulti.semantics.names import find_type, visible_functions
@@ -74,9 +75,12 @@ def _is_syntax(name: e.Name) -> bool:
 
 
 def is_unseen(catalog: Catalog, name: e.Name) -> bool:
-    """Whether neither the input, the server nor a known extension defines a function of this name."""
+    """Whether neither the input, the server nor a known extension has a function of this name.
+
+    A call of one that the input has dropped can only fail.
+    """
     is_system = name[-1].startswith("pg_") or name[0] in (o.PG_CATALOG, "information_schema")
-    return not is_system and _is_undefined(catalog, name)
+    return not is_system and _is_undefined(catalog, name) and not catalog.has_note(DroppedFunction, name[-1])
 
 
 def _is_undefined(catalog: Catalog, name: e.Name) -> bool:

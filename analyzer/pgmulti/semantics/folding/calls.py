@@ -23,7 +23,7 @@ from pgmulti.semantics.folding.summary import (
     one_of,
     perhaps_folded,
 )
-from pgmulti.semantics.undefined import unread_function, unseen_function
+from pgmulti.semantics.undefined import is_never_volatile, unread_function, unseen_function
 from pgmulti.source.statement import locate
 from pgmulti_rules.facts import Unknown
 
@@ -46,7 +46,7 @@ def declared_calls(catalog: Catalog, node: Apply) -> tuple[Call, ...]:
     volatile = [function for function in functions if function.volatility == "volatile"]
     doubt = next((function.doubt for function in functions if function.doubt), None)
     doubt = doubt or unread_function(catalog, node.name) or next(_overload_doubts(catalog, functions), None)
-    if not functions:
+    if not functions and not is_never_volatile(catalog, node.name):
         doubt = doubt or unseen_function(catalog, node)
     elif len(functions) > 1 and volatile and (len(volatile) < len(functions) or any(f.definition for f in volatile)):
         message = f"{node.name}() has several overloads, and the type of an argument is not known"

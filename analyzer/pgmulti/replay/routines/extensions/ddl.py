@@ -16,9 +16,13 @@ from pgmulti.source.placeholders import quote_name
 from pgmulti.syntax.expressions import Call, Name
 
 # What the functions, and their releases, call the parameter that takes a table's name as SQL would write it.
-_TABLE_PARAMETERS = ("relation", "main_table", "p_parent_table", "tab")
+_TABLE_PARAMETERS = ("relation", "main_table", "p_parent_table", "tab", "layer_table")
 # Other names of the parameters that are read here.
-_SYNONYMS = {"new_srid_in": "new_srid", "schema": "schema_name", "tbl": "table_name", "col": "column_name"}
+_SYNONYMS = {
+    "new_srid_in": "new_srid",
+    "schema": "schema_name",
+    "tbl": "table_name",
+} | dict.fromkeys(("col", "feature_column", "p_column"), "column_name")
 # The values of p_type for which pg_partman before 5 routes rows with a trigger.
 _TRIGGER_BASED = ("partman", "time", "time-custom", "id")
 _DOT_OUTSIDE_PLACEHOLDERS = r"\.(?![^{}]*\})"
@@ -61,8 +65,9 @@ class ExtensionCall:
         self._ddl = RUN_DDL[call.name[-1]]
         self._is_namesake = extension != self._ddl.extension
         self._extension = self._catalog.named(o.Extension, current_database(self._catalog), extension)
-        overloads = Package(self._ddl.extension, self._catalog.server).functions(call.name[-1])
+        overloads = Package(self._ddl.extension, self._catalog.server).functions(self._ddl.former_name or call.name[-1])
         self._is_skipped = None in arguments and all(each.strict for each in overloads)
+        self._positional = arguments[: len(arguments) - len(call.argument_names)]
         self._arguments = _by_parameter(overloads, call, arguments)
 
     def follow(self) -> bool:
@@ -115,8 +120,12 @@ class ExtensionCall:
         name, shape, srid = self._text("column_name"), self._text("new_type").lower(), self._text("new_srid")
         added = f"ADD {quote_name(name)} {self._member('geometry')}"
         if truth(self._arguments.get("use_typmod", True)) is False:
-            check = f"CHECK ({self._member('st_srid')}({quote_name(name)}) = {srid})"
-            self._alter(table, f"{added} CONSTRAINT {quote_name(f'enforce_srid_{name}')} {check}")
+            # Only the constraints' names and their column matter.
+            aspects = ("srid", "dims") if shape == "geometry" else ("srid", "dims", "geotype")
+            titles = (quote_name(f"enforce_{aspect}_{name}") for aspect in aspects)
+            self._alter(
+                table, added + "".join(f" CONSTRAINT {each} CHECK ({quote_name(name)} IS NULL)" for each in titles)
+            )
             return
         dimensions = {"3": "" if shape.endswith("m") else "z", "4": "zm"}.get(self._text("new_dim"), "")
         self._alter(table, f"{added}({quote_name(shape + dimensions)}, {srid})")
@@ -126,6 +135,9 @@ class ExtensionCall:
 
     def drop_column(self, table: o.Relation) -> None:
         self._alter(table, f"DROP {quote_name(self._text('column_name'))}")
+
+    def rename_column(self, table: o.Relation) -> None:
+        self._alter(table, f"RENAME {quote_name(self._text('column_name'))} TO {quote_name(self._text('new_name'))}")
 
     def drop_table(self, table: o.Relation) -> None:
         self._run(f"DROP TABLE {sql_name(self._catalog, table)}")
@@ -160,10 +172,16 @@ class ExtensionCall:
             self._run(f"CREATE TRIGGER {trigger} BEFORE INSERT ON {name} FOR EACH ROW EXECUTE PROCEDURE {function}()")
         elif table.kind == "partitioned":
             bounds = {"_p*": "FOR VALUES FROM (MINVALUE) TO (MAXVALUE)"}
-            if self._catalog.server >= _DEFAULT_PARTITIONS and truth(self._arguments.get("p_default_table", True)):
+            if self._catalog.server >= _DEFAULT_PARTITIONS and self._has_default_partition():
                 bounds["_default"] = "DEFAULT"
             for suffix, bound in bounds.items():
                 self._run(f"CREATE TABLE IF NOT EXISTS {self._beside(table, suffix)} PARTITION OF {name} {bound}")
+
+    def _has_default_partition(self) -> bool:
+        """From release 5 it can be turned off, by the eighth argument. Before, that is never a boolean."""
+        eighth = self._positional[7:8]
+        given = self._arguments.get("p_default_table", eighth[0] if eighth and isinstance(eighth[0], bool) else True)
+        return truth(given) is not False
 
     def undo_partitions(self, table: o.Relation) -> None:
         if table.kind == "table":

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.builtins import Package
+from pgmulti.catalog.builtins import WITH_DISTINCT_NAMES, Package
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.names import visible_functions
 from pgmulti.semantics.settings import current_database
@@ -19,27 +19,27 @@ class Known(NamedTuple):
 
     Every function in one of `schemas` is the extension's, and so is one of `names`. Names that a project could well
     give its own helpers are in `once_created`: they count only after CREATE EXTENSION. The names that were read off
-    a server count at once if `has_distinct_names`.
+    a server count at once for the extensions of `WITH_DISTINCT_NAMES`.
     """
 
     schemas: str = ""
     names: str = ""
     once_created: str = ""
-    has_distinct_names: bool = False
 
 
 KNOWN = {
-    "postgis": Known(names="st_* postgis_*", has_distinct_names=True),
-    "postgis_raster": Known(has_distinct_names=True),
+    "postgis": Known(names="st_* postgis_*"),
+    "postgis_raster": Known(),
     "postgis_topology": Known("topology", "addtopogeometrycolumn droptopogeometrycolumn createtopology"),
     "postgis_tiger_geocoder": Known("tiger"),
-    "vector": Known(has_distinct_names=True),
+    "vector": Known(),
     "timescaledb": Known(
         "_timescaledb_* timescaledb_experimental",
         "timescaledb_* hypertable_* *_chunks_policy",
-        has_distinct_names=True,
     ),
-    "pg_partman": Known("partman pg_partman", "create_parent create_sub_parent", "config_cleanup partition_data_*"),
+    "pg_partman": Known(
+        "partman pg_partman", "create_parent create_sub_parent", "create_partition create_sub_partition config_cleanup"
+    ),
     "pg_cron": Known("cron"),
     # These were not read off a server. A table that is given to Citus's other functions becomes unknown.
     "citus": Known(
@@ -61,10 +61,14 @@ KNOWN = {
 
 
 class Ddl(NamedTuple):
-    """What a function does to the table that it is given: `action` is a method of `ExtensionCall`."""
+    """What a function does to the table that it is given: `action` is a method of `ExtensionCall`.
+
+    `former_name` is the function's name in the release whose signatures were read.
+    """
 
     extension: str
     action: str
+    former_name: str = ""
 
 
 RUN_DDL = {
@@ -74,8 +78,11 @@ RUN_DDL = {
     "updategeometrysrid": Ddl("postgis", "update_srid"),
     "addtopogeometrycolumn": Ddl("postgis_topology", "add_topology_column"),
     "droptopogeometrycolumn": Ddl("postgis_topology", "drop_column"),
+    "renametopogeometrycolumn": Ddl("postgis_topology", "rename_column"),
     "create_hypertable": Ddl("timescaledb", "create_hypertable"),
     "create_parent": Ddl("pg_partman", "create_partitions"),
+    "create_partition": Ddl("pg_partman", "create_partitions", "create_parent"),
+    "drop_partition_column": Ddl("pg_partman", "drop_column"),
     "undo_partition": Ddl("pg_partman", "undo_partitions"),
     "undo_partition_proc": Ddl("pg_partman", "undo_partitions"),
 }
@@ -112,9 +119,8 @@ def _by_name_alone(schema: str, name: str, server: int) -> str | None:
     for extension, known in KNOWN.items():
         if _is_listed(schema, known.schemas) or _is_listed(name, known.names):
             return extension
-    for extension, known in KNOWN.items():
-        functions = Package(extension, server).functions(name) if known.has_distinct_names else ()
-        if any(each.owner == o.PG_CATALOG for each in functions):
+    for extension in WITH_DISTINCT_NAMES:
+        if any(each.owner == o.PG_CATALOG for each in Package(extension, server).functions(name)):
             return extension
     return None
 
