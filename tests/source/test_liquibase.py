@@ -227,7 +227,7 @@ def test_a_changelog_that_the_master_does_not_list(run):
     assert files_run(run({"include": {"file": "a.sql"}}, files=files)) == ["a.sql"]
 
 
-def test_declarative_changes_put_their_own_tables_in_doubt(run):
+def test_declarative_changes_put_their_own_tables_in_doubt(run, tmp_path):
     report = run(
         changeset({"createTable": {"tableName": "NEW"}}, {"addColumn": {"tableName": "slow"}}),
         changeset({"createIndex": {"tableName": "crate"}}, {"insert": {"tableName": "crate"}}),
@@ -235,10 +235,11 @@ def test_declarative_changes_put_their_own_tables_in_doubt(run):
         changeset("COPY new FROM 'f'; COPY slow FROM 'f'; COPY box FROM 'f'"),
     )
     assert targets(report) == [("new", "unknown"), ("slow", "unknown"), ("box", "multi")]
+    assert "public.new" in [table.target for table in pgmulti.tables(tmp_path).tables]
     assert sum("declarative" in each.message and "update-sql" in each.advice for each in report.diagnostics) == 1
 
 
-@pytest.mark.parametrize(("comment", "verdict"), [("", "unknown"), ("<!-- pgmulti: harmless -->", "multi")])
+@pytest.mark.parametrize(("comment", "verdict"), [("", "unknown"), ("\n<!-- pgmulti: harmless -->", "multi")])
 def test_a_custom_change_may_change_anything(tmp_path, comment, verdict):
     text = document("xml", [changeset({"customChange": {"class": "Fill"}}, LOAD)]) + comment
     assert targets(check(write_files(tmp_path, {"master.xml": text}))) == [("crate", verdict)]
@@ -325,7 +326,7 @@ def includes(*names):
         ({"m.xml": f'<!DOCTYPE d [<!ENTITY e "{"x" * 9000}">]><databaseChangeLog>{"&e;" * 9000}'}, "add more than"),
         ({"m.yaml": f"databaseChangeLog:\n- &a0 x\n{ALIASES}"}, "add more than"),
         ({"m.yaml": "databaseChangeLog: &a [*a]"}, "nested deeper"),
-        ({"m.yaml": "databaseChangeLog: " + "[" * 100_000}, "nested deeper"),
+        ({"m.yaml": "databaseChangeLog: " + "[" * 500 + "]" * 500}, "nested deeper"),
         ({"m.json": '{"databaseChangeLog": ' + "[" * 5000 + "]" * 5000 + "}"}, "nested deeper"),
         ({"m.xml": "<databaseChangeLog>" + "<a>" * 5000}, "nested deeper"),
         ({"m.xml": includes("n.xml"), "n.xml": includes("m.xml")}, "being included already"),

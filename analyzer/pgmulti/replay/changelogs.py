@@ -1,7 +1,7 @@
 """Replays what a changelog has besides SQL: preconditions, and declarative changes."""
 
 from pgmulti.catalog import objects as o
-from pgmulti.replay.draft import Rejected
+from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.executor import Executor
 from pgmulti.replay.routines import Routines
 from pgmulti.replay.routines.interpreter import StepLimitReached
@@ -9,8 +9,7 @@ from pgmulti.replay.routines.values import truth
 from pgmulti.replay.routines.variables import Context
 from pgmulti.replay.steps import Recurring
 from pgmulti.replay.uncertain.taint import named_objects, taint, taint_everything
-from pgmulti.replay.uncertain.unparsed_sql import assume_created
-from pgmulti.semantics.names import find_relation, note_ambiguous_name
+from pgmulti.semantics.names import creation_schema, find_relation, note_ambiguous_name
 from pgmulti.source.changelog_events import NamedTables
 from pgmulti.source.events import Unfollowable
 from pgmulti.source.lexer import split_names
@@ -51,7 +50,21 @@ def assume_change(executor: Executor, change: Unfollowable, tables: NamedTables)
             taint(catalog, relations, doubt)
             note_ambiguous_name(catalog)
     if tables.created:
-        assume_created(executor.draft(Statement(at.path, at.line, "", f"CREATE TABLE {tables.created} ()")), doubt)
+        line = at.source_line
+        place = Statement(at.path, at.line, line[: at.column - 1], line[at.column - 1 :])
+        _assume_table(executor.draft(place), split_names(tables.created), doubt)
     message = "Liquibase's declarative changes, such as this one, are not SQL, so the tables that they name are unknown"
     # Without its line's text, the note is the same finding for a baseline whichever change of the file it is on.
     executor.observer(Recurring(doubt.rule, message, at._replace(source_line=""), doubt.advice))
+
+
+def _assume_table(draft: Draft, name: tuple[str, ...], doubt: Unknown) -> None:
+    catalog = draft.catalog
+    if not (name[1:] or creation_schema(catalog)):
+        return
+    schema_id = draft.schema_for(name, temporary=False)
+    if existing := catalog.named(o.Relation, schema_id, name[-1]):
+        taint(catalog, [existing], doubt)
+    else:
+        catalog.put(o.Relation(catalog.new_id(), schema_id, name[-1], "table", draft.at(), doubt=doubt))
+    note_ambiguous_name(catalog)

@@ -1,5 +1,6 @@
 """Follows a changelog's includes, to the changesets that `liquibase update` runs on an empty PostgreSQL database."""
 
+import functools
 import os
 import re
 import sys
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from pgmulti.source.changelog_events import Condition
 from pgmulti.source.errors import InputError
 from pgmulti.source.events import Unfollowable, Unreadable
-from pgmulti.source.layouts.liquibase import DOCUMENT_SUFFIXES, is_changelog, is_formatted_sql
+from pgmulti.source.layouts.liquibase import DOCUMENT_SUFFIXES, is_formatted_sql
 from pgmulti.source.layouts.liquibase.documents import read_document
 from pgmulti.source.layouts.liquibase.formatted_sql import read_formatted_sql
 from pgmulti.source.layouts.liquibase.names import Names
@@ -24,7 +25,9 @@ from pgmulti.source.statement import Statement, start_of
 
 _NOT_CHANGES = ("preConditions", "rollback", "comment", "validCheckSum", "validCheckSums", "modifySql", "changes")
 _READ_FILES = ("sqlFile", "createProcedure", "createView", "createFunction", "createTrigger")
+# Entries of changelogs that are included again. A long entry counts as several.
 _MOST_REPEATED = 20_000
+_ENTRY_LENGTH = 500
 
 Fault = Unreadable | Unfollowable
 
@@ -75,18 +78,24 @@ class Changelog:
         self._seen: set[tuple[str, int, str, str]] = set()
         self._earlier: set[tuple[str, str]] = set()
         self._repeated = 0
+        self._entries: dict[str, int] = {}
+        self._real_path = functools.cache(os.path.realpath)
+        self._resolve = functools.cache(resolve)
+        self._included_files = functools.cache(included_files)
         self._include(source, _Scope(Properties.given(variables)))
         self.steps.sort(key=_run_order)
 
     def _include(self, source: Source, scope: _Scope) -> None:
-        real = os.path.realpath(source.path)
+        real = self._real_path(source.path)
         if scope.open_files:
             self._note_file(real, scope.runs)
         try:
             if real in self._roots:
-                self._repeated += len(self._roots[real].children) + 1
+                self._repeated += self._entries[real]
             else:
-                self._roots[real] = _read(source)
+                text = read_whole(source)
+                self._roots[real] = _read(source, text)
+                self._entries[real] = len(self._roots[real].children) + len(text) // _ENTRY_LENGTH + 1
             root = self._roots[real]
             quoting = scope.properties.get(root, "objectQuotingStrategy", scope.quoting)
             scope = scope._replace(open_files=(*scope.open_files, real), quoting=quoting)
@@ -103,7 +112,7 @@ class Changelog:
             self.steps.append(Unreadable(str(error), error.at, error.advice))
 
     def _note_file(self, path: str, runs: bool) -> None:
-        self.named.add(real := os.path.realpath(path))
+        self.named.add(real := self._real_path(path))
         if runs:
             self.used.add(real)
 
@@ -141,7 +150,7 @@ class Changelog:
             scope.properties.get(node, attribute),
             scope.properties.flag(node, "relativeToChangelogFile"),
         )
-        return resolve(name, node.place.path, self._master, is_relative) if name else None
+        return self._resolve(name, node.place.path, self._master, is_relative) if name else None
 
     def _includes(self, node: Node, scope: _Scope) -> None:
         properties, is_one = scope.properties, node.name == "include"
@@ -151,13 +160,14 @@ class Changelog:
             if scope.runs and properties.flag(node, option, True):
                 self.steps.append(_missing(node, attribute, properties))
             return
-        if is_one and os.path.realpath(path) in scope.open_files:
+        if is_one and self._real_path(path) in scope.open_files:
             self._fail(Damaged(f"this includes {path}, which is being included already", node.at), scope)
             return
         if properties.get(node, "filter") or properties.get(node, "resourceFilter"):
             scope = scope._replace(may_be_filtered=True)
-        for each in [path] if is_one else _folder_files(path, node, scope):
+        for each in [path] if is_one else self._folder_files(path, node, scope):
             if len(scope.open_files) > limits.DEEPEST_INCLUDE or self._repeated > _MOST_REPEATED:
+                self._repeated = _MOST_REPEATED + 1  # So that all the changelogs above give up too.
                 limit = f"{limits.DEEPEST_INCLUDE} deep, or repeat more than {_MOST_REPEATED:,} entries"
                 raise Damaged(f"includes go past the limit of {limit}", node.at, "include each changelog once")
             if not each.lower().endswith(CODE_SUFFIXES):
@@ -168,6 +178,16 @@ class Changelog:
                 self.steps.append(Unfollowable(f"the changelog {each} is not in a format that is read", node.at))
         if scope.runs and properties.get(node, "resourceComparator"):
             self.steps.append(Unfollowable("a Java class sets the order of these files", node.at))
+
+    def _folder_files(self, folder: str, node: Node, scope: _Scope) -> list[str]:
+        def depth(name: str, default: int) -> int:
+            if not re.fullmatch(r"\d{1,10}|", written := scope.properties.get(node, name)):
+                raise Damaged(f"{name} must be a whole number", node.at)
+            return int(written or default)
+
+        ending = scope.properties.get(node, "endsWithFilter")
+        paths = self._included_files(folder, depth("minDepth", 0), depth("maxDepth", sys.maxsize), ending)
+        return [path for path in paths if self._real_path(path) not in scope.open_files]
 
     def _changeset(self, node: Node, position: int, scope: _Scope) -> None:
         properties = scope.properties
@@ -199,8 +219,7 @@ class Changelog:
         return Change(node, path)
 
 
-def _read(source: Source) -> Node:
-    text = read_whole(source)
+def _read(source: Source, text: str) -> Node:
     if source.path.lower().endswith(DOCUMENT_SUFFIXES):
         return read_document(source.path, text)
     if is_formatted_sql(text):
@@ -235,19 +254,6 @@ def _descendants(node: Node) -> Iterator[Node]:
         if child.children:
             yield child
             yield from _descendants(child)
-
-
-def _folder_files(folder: str, node: Node, scope: _Scope) -> Iterator[str]:
-    def depth(name: str, default: int) -> int:
-        if not re.fullmatch(r"\d{1,10}|", written := scope.properties.get(node, name)):
-            raise Damaged(f"{name} must be a whole number", node.at)
-        return int(written or default)
-
-    ending = scope.properties.get(node, "endsWithFilter")
-    for path in included_files(folder, depth("minDepth", 0), depth("maxDepth", sys.maxsize), ending):
-        is_other_document = path.lower().endswith(DOCUMENT_SUFFIXES) and not is_changelog(Source(path))
-        if not is_other_document and os.path.realpath(path) not in scope.open_files:
-            yield path
 
 
 def _missing(node: Node, attribute: str, properties: Properties) -> Fault:

@@ -153,13 +153,9 @@ class _Yaml(_Document):
     def read(self) -> Node:
         import yaml
 
-        loader, depth = getattr(yaml, "CSafeLoader", yaml.SafeLoader), 0
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
         try:
-            # The composer recurses without a limit of its own.
-            for event in yaml.parse(self._text, loader):
-                depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-                if depth > _DEEPEST and event.start_mark:
-                    self._count(0, depth, self._placed(event.start_mark.line, event.start_mark.column))
+            self._check_limits(yaml.parse(self._text, loader))
             document = yaml.compose(self._text, loader)
         except yaml.MarkedYAMLError as error:
             line, column = (error.problem_mark.line, error.problem_mark.column) if error.problem_mark else (0, 0)
@@ -169,11 +165,33 @@ class _Yaml(_Document):
             raise self._malformed("YAML", error.reason, line, 0) from None
         return self._filled(self._top(), document, 0) if document else self._top()
 
+    def _check_limits(self, events: Iterator["yaml.Event"]) -> None:
+        """Measures the document before it is built: the composer recurses without a limit, and aliases multiply."""
+        import yaml
+
+        sizes: dict[str | None, int] = {}
+        starts: list[tuple[str | None, int]] = []
+        size = 0
+        for event in events:
+            anchor = getattr(event, "anchor", None)
+            if isinstance(event, yaml.CollectionStartEvent):
+                starts.append((anchor, size))
+                size += _NODE_SIZE
+            elif isinstance(event, yaml.CollectionEndEvent):
+                anchor, start = starts.pop()
+                sizes[anchor] = size - start
+            elif isinstance(event, yaml.ScalarEvent):
+                sizes[anchor] = _NODE_SIZE + len(event.value)
+                size += sizes[anchor]
+            added = sizes.get(anchor, 0) if isinstance(event, yaml.AliasEvent) else 0
+            size += added
+            if (added or len(starts) > _DEEPEST) and (mark := event.start_mark):
+                self._count(added, len(starts), self._placed(mark.line, mark.column))
+
     def _filled(self, node: Node, value: "yaml.Node", depth: int) -> Node:
         """As in Liquibase, the keys of a list's items are the children of the list."""
-        is_scalar = isinstance(value.value, str)
-        self._count(_NODE_SIZE + (len(value.value) if is_scalar else 0), depth, node.place)
-        if is_scalar:
+        self._count(_NODE_SIZE, depth, node.place)
+        if isinstance(value.value, str):
             return node if value.tag.endswith(":null") else self._with_text(node, value)
         for item in value.value:
             if isinstance(item, tuple):

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from pgmulti.source.layouts.common import ancestors
-from pgmulti.source.layouts.liquibase import DOCUMENT_SUFFIXES
+from pgmulti.source.layouts.liquibase import DOCUMENT_SUFFIXES, is_changelog
+from pgmulti.source.reading.files import Source
 
 # Groovy and Kotlin changelogs need an extension of Liquibase, and are not read.
 CODE_SUFFIXES = (".groovy", ".kts")
@@ -18,20 +19,25 @@ def resolve(name: str, changelog: str, master: str, is_relative: bool) -> str | 
     if not is_relative:
         above = [*ancestors(os.path.abspath(master)), *ancestors(os.path.abspath(changelog))]
         folders = [*above, *(os.path.join(each, "src", "main", "resources") for each in above)]
-    for folder in folders:
-        if os.path.exists(path := os.path.normpath(os.path.join(folder, name.lstrip("/")))):
+    candidates = [os.path.join(folder, name.lstrip("/")) for folder in folders]
+    for path in map(os.path.normpath, candidates):
+        if os.path.exists(path):
             return path if os.path.isabs(master) else os.path.relpath(path)
     return None
 
 
 def included_files(folder: str, least_depth: int, most_depth: int, ending: str) -> list[str]:
     """What includeAll may take, sorted by whole path as text. A file in the folder itself has depth 1."""
-    suffixes = (".sql", *DOCUMENT_SUFFIXES, *CODE_SUFFIXES)
     return sorted(
         path
         for path, depth in _files(folder, most_depth)
-        if depth >= least_depth and path.lower().endswith(suffixes) and path.lower().endswith(ending.lower())
+        if depth >= least_depth and path.lower().endswith(ending.lower()) and _can_be_included(path)
     )
+
+
+def _can_be_included(path: str) -> bool:
+    name = path.lower()
+    return name.endswith((".sql", *CODE_SUFFIXES)) or (name.endswith(DOCUMENT_SUFFIXES) and is_changelog(Source(path)))
 
 
 def _files(top: str, most_depth: int) -> Iterator[tuple[str, int]]:
