@@ -193,7 +193,7 @@ def test_transactions_and_the_search_path(run, is_transaction, schema):
         "CREATE SCHEMA s; SET LOCAL search_path = s; CREATE TABLE a AS SELECT 1", runInTransaction=is_transaction
     )
     session = changeset("SET search_path = s; CREATE TABLE b AS SELECT 1")
-    report = run(local, session, changeset("CREATE TABLE c AS TABLE b"))
+    report = run(local, session, {"include": {"file": "c.sql"}}, files={"c.sql": "CREATE TABLE c AS TABLE b"})
     assert [write.target for write in report.writes] == [f"{schema}.a", "s.b", "public.c"]
 
 

@@ -77,7 +77,7 @@ class _Reader:
         is_transaction = properties.flag(node, "runInTransaction", True)
         yield e.MigrationStart(files[0], is_transaction, files)
         if self._has_set_path:
-            yield self._default_schema_first(node.place, is_transaction)
+            yield self._default_schema_first(node, is_transaction)
         condition = changeset.condition
         if not properties.flag(node, "failOnError", True):
             condition = Connective("all", (condition, None))
@@ -93,10 +93,10 @@ class _Reader:
         if condition is not True:
             yield e.MaybeEnd()
 
-    def _default_schema_first(self, place: Statement, is_local: bool) -> Statement:
+    def _default_schema_first(self, changeset: Node, is_local: bool) -> Statement:
         """Before each changeset, Liquibase puts its default schema at the head of the search path."""
         path = f"{quote_literal(quote_name(self._default_schema) + ', ')} || current_setting('search_path')"
-        return place.edited([Edit(0, len(place.text), f"SELECT set_config('search_path', {path}, {is_local})")])
+        return changeset.as_statement(f"SELECT set_config('search_path', {path}, {is_local})")
 
     def _change(self, change: Change, changeset: Names) -> Iterator[e.Event]:
         node, properties, names = change.node, changeset.properties, changeset._replace(node=change.node)

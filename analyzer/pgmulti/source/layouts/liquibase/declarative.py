@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pgmulti.source.changelog_events import NamedTables
 from pgmulti.source.events import Event, Unfollowable
 from pgmulti.source.layouts.liquibase.names import Names
-from pgmulti.source.statement import Edit
 
 _ADVICE = (
     "check the SQL that Liquibase prints: "
@@ -57,7 +56,7 @@ def declarative_events(names: Names) -> Iterator[Event]:
     if node.name in _EXACT:
         cascades = node.name == "dropTable" and names.properties.flag(node, "cascadeConstraints")
         sql = _filled(_EXACT[node.name], names) + (" CASCADE" if cascades else "")
-        yield node.place.edited([Edit(0, len(node.place.text), sql)])
+        yield node.as_statement(sql)
         return
     created = _filled(_CREATED.get(node.name, ""), names)
     changed = tuple(name for each in _CHANGED if (name := _filled(each, names)) and name != created)

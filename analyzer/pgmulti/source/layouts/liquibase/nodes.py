@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pgmulti.source.reading import limits
 from pgmulti.source.reading.files import Source, open_text
-from pgmulti.source.statement import Statement, start_of
+from pgmulti.source.statement import Edit, Statement, start_of
 from pgmulti_rules.facts import Location
 
 
@@ -24,6 +24,11 @@ class Node(NamedTuple):
     @property
     def at(self) -> Location:
         return self.place.location()
+
+    def as_statement(self, sql: str) -> Statement:
+        """SQL that Liquibase runs for this node, in the node's place."""
+        text = self.place.text or " "
+        return self.place._replace(text=text, edits=(Edit(0, len(text), sql),))
 
     def child(self, name: str) -> "Node | None":
         return next((each for each in self.children if each.name == name), None)

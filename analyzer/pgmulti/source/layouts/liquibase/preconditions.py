@@ -6,7 +6,6 @@ from pgmulti.source.changelog_events import Condition, Connective, decide
 from pgmulti.source.layouts.liquibase.names import Names
 from pgmulti.source.layouts.liquibase.nodes import Node
 from pgmulti.source.placeholders import quote_literal
-from pgmulti.source.statement import Edit
 
 _OPTIONS = ("onFail", "onError", "onFailMessage", "onErrorMessage", "onSqlOutput", "onUpdateSQL", "onUpdateSql")
 _SKIPS = ("MARK_RAN", "CONTINUE")
@@ -69,7 +68,7 @@ def _condition(names: Names, earlier: Container[tuple[str, str]]) -> Condition:
         # It may be set on Liquibase's command line.
         return None if value == reference else properties.get(node, "value", value) == value
     query = _query(names)
-    return node.place.edited([Edit(0, len(node.place.text), query)]) if query and "${" not in query else None
+    return node.as_statement(query) if query and "${" not in query else None
 
 
 def _operands(node: Node) -> list[Node]:
