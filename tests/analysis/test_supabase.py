@@ -61,6 +61,8 @@ def test_the_usual_use_of_the_platforms_tables_is_not_reported(migrations):
     usual = """INSERT INTO storage.buckets (id, name, public) VALUES ('a', 'a', true);
     CREATE POLICY p ON storage.objects USING (owner = auth.uid());
     CREATE TRIGGER own BEFORE INSERT ON storage.objects FOR EACH ROW EXECUTE FUNCTION storage.of_the_platform();
+    INSERT INTO auth.instances (id) VALUES (NULL);
+    ALTER TABLE auth.sso_domains ADD note text;
     ALTER TABLE storage.objects ADD note text DEFAULT '';"""
     folder = migrations(usual + TRIGGER("AFTER"))
     report = pgmulti.check(folder)

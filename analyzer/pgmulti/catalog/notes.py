@@ -26,9 +26,13 @@ class Connection(NamedTuple):
 
 
 class Platform(NamedTuple):
-    """Present if the database began with a hosting platform's objects: those whose ids sort before `next_id`."""
+    """Present if the database began with a hosting platform's objects: those whose ids sort before `next_id`.
+
+    `path` names the script that declared them.
+    """
 
     next_id: Id
+    path: str
 
 
 class MayNotExist(NamedTuple):

@@ -4,13 +4,13 @@ A dump or a snapshot does not say all of this, so each extension has a descripti
 """
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.notes import Platform
 from pgmulti.catalog.store import Catalog
+from pgmulti.semantics.names import find_schema
 from pgmulti.semantics.volatility import planned_calls
 
 
@@ -97,9 +97,15 @@ def is_provided(catalog: Catalog, object_id: Id) -> bool:
     return platform is not None and o.is_user_object(object_id) and object_id < platform.next_id
 
 
-def is_extension_name(name: Sequence[str]) -> bool:
-    """Whether a table that the input does not define is an extension's, going by its name."""
-    return name[-1] in _TABLES or ".".join(name[-2:]) in _TABLES or (len(name) > 1 and name[-2] in _SCHEMAS)
+def is_projects_name(catalog: Catalog, qualified: str) -> bool:
+    """Whether a table that the input does not define is the project's, going by its name."""
+    schema, _, name = qualified.rpartition(".")
+    is_extensions = name in _TABLES or qualified in _TABLES or schema in _SCHEMAS
+    return not (is_extensions or _is_platform_schema(catalog, schema))
+
+
+def _is_platform_schema(catalog: Catalog, name: str) -> bool:
+    return name != "public" and is_provided(catalog, find_schema(catalog, name) or "")
 
 
 def is_internal(catalog: Catalog, subject: o.Object) -> bool:
@@ -113,9 +119,9 @@ def is_projects(catalog: Catalog, table: o.Relation) -> bool:
     """Whether the project answers for how the table is written. Other tables are not listed, judged or linted."""
     if table.extension or is_internal(catalog, table) or _is_template(catalog, table):
         return False
-    if is_provided(catalog, table.id):
-        return _loads_differently(catalog, table)
-    return not (table.kind == "unseen" and is_extension_name(catalog.qualified(table).split(".")))
+    if table.kind == "unseen" and not is_projects_name(catalog, name := catalog.qualified(table)):
+        return _is_platform_schema(catalog, name.rpartition(".")[0]) and _loads_differently(catalog, table)
+    return not is_provided(catalog, table.id) or _loads_differently(catalog, table)
 
 
 def _is_template(catalog: Catalog, table: o.Relation) -> bool:
@@ -137,9 +143,10 @@ def _loads_differently(catalog: Catalog, table: o.Relation) -> bool:
 
     A trigger whose function is undefined is the platform's own: schema diffs repeat those in migrations.
     """
-    triggers = catalog.all(o.Trigger, table.id)
+    platform, triggers = catalog.note(Platform), catalog.all(o.Trigger, table.id)
+    assert platform
     if any(t.function and t.timing == "BEFORE" and t.per_row and "insert" in t.events for t in triggers):
         return True
     defaults = (column.default.expression for column in table.columns if column.default)
     places = (call.at for default in defaults for call in planned_calls(catalog, default) if not call.is_nextval)
-    return any(at and table.origin and at.path != table.origin.statement.path for at in places)
+    return any(at and at.path != platform.path for at in places)

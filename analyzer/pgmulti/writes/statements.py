@@ -12,7 +12,7 @@ from pgmulti.replay.steps import Executed
 from pgmulti.semantics import volatility
 from pgmulti.semantics.binding.queries import Binder
 from pgmulti.semantics.names import creation_schema, find_relation
-from pgmulti.semantics.ownership import chunks, is_extension_name, is_projects
+from pgmulti.semantics.ownership import chunks, is_projects, is_projects_name
 from pgmulti.semantics.rewrites import RewriteCause
 from pgmulti.semantics.settings import setting
 from pgmulti.semantics.undefined import unfilled, unseen_relation
@@ -99,7 +99,7 @@ def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:
     """The statement's writes, but for those into an extension's or a platform's tables."""
     for write in _all_writes(catalog, step):
         table = catalog.get(o.Relation, write.target_id)
-        if is_projects(catalog, table) if table else not is_extension_name(write.target.name.split(".")):
+        if is_projects(catalog, table) if table else is_projects_name(catalog, write.target.name):
             yield write
 
 

@@ -22,6 +22,6 @@ def start_platform(cluster: Cluster, name: str) -> list[Step]:
     cluster.run(read_script(script, {}), steps.append)
     for setting, value in tomllib.loads(files.with_suffix(".toml").read_text(encoding="utf-8")).items():
         put_setting(catalog, "server", setting, value)
-    catalog.put_note(Platform(catalog.new_id()))
+    catalog.put_note(Platform(catalog.new_id(), script.path))
     catalog.forget(0)
     return steps

@@ -46,7 +46,7 @@ def _enter_database(draft: Draft, snapshot: Snapshot) -> None:
     """The snapshot replaces whatever earlier input put into the schemas that it has, and all of a platform."""
     catalog = draft.catalog
     if platform := catalog.note(Platform):
-        provided = [*catalog.all(o.Schema), *catalog.all(o.Extension), *catalog.all(o.Publication)]
+        provided: list[o.Object] = [*catalog.all(o.Schema), *catalog.all(o.Extension), *catalog.all(o.Publication)]
         ids = [each.id for each in provided if is_provided(catalog, each.id) and each.name != "public"]
         drop_objects(draft, ids, cascade=True)
         catalog.remove_note(platform)
