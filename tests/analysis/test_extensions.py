@@ -245,6 +245,14 @@ def test_create_parent_of_any_release_makes_partitions(created, arguments):
     assert not_batching(script) == {}
 
 
+def test_a_call_for_each_release_leaves_the_table_decided():
+    script = f"""CREATE EXTENSION pg_partman; {RANGED}; DO $$ BEGIN
+        IF (SELECT extversion FROM pg_extension WHERE extname = 'pg_partman') LIKE '4.%'
+        THEN PERFORM create_parent('public.t', 'at', 'native', 'daily');
+        ELSE PERFORM create_parent('public.t', 'at', '1 day'); END IF; END $$;"""
+    assert not_batching(script) == {}
+
+
 def test_create_partition_can_do_without_a_default_partition():
     call = "SELECT partman.create_partition('public.t', 'at', '1 day', 'range', 'none', 4, NULL, false)"
     setup, change = sources(f"{RANGED}; {call}", "ALTER TABLE t ALTER n TYPE bigint; CREATE TABLE t_default (n int)")

@@ -4,6 +4,7 @@ import re
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.builtins import Package
+from pgmulti.catalog.notes import MayNotExist
 from pgmulti.replay.draft import Rejected
 from pgmulti.replay.routines.extensions.known import RUN_DDL
 from pgmulti.replay.routines.interpreter import Interpreter
@@ -175,7 +176,15 @@ class ExtensionCall:
             if self._catalog.server >= _DEFAULT_PARTITIONS and self._has_default_partition():
                 bounds["_default"] = "DEFAULT"
             for suffix, bound in bounds.items():
-                self._run(f"CREATE TABLE IF NOT EXISTS {self._beside(table, suffix)} PARTITION OF {name} {bound}")
+                self._add_partition(table, self._beside(table, suffix), bound)
+
+    def _add_partition(self, table: o.Relation, name: str, bound: str) -> None:
+        """One that an earlier call may have made, as in another branch of a test for the release, is the same."""
+        existing = find_relation(self._catalog, split_names(name))
+        if existing and table.id in existing.parents:
+            self._catalog.remove_note(self._catalog.note(MayNotExist, existing.id))
+        else:
+            self._run(f"CREATE TABLE IF NOT EXISTS {name} PARTITION OF {sql_name(self._catalog, table)} {bound}")
 
     def _has_default_partition(self) -> bool:
         """From release 5 it can be turned off, by the eighth argument. Before, that is never a boolean."""
