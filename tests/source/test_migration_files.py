@@ -88,7 +88,9 @@ def test_goose_fills_variables_only_under_envsub():
 
 def test_graphile_fills_placeholders_in_quotes_and_includes_fixtures(write):
     write({"m/fixtures/f.sql": "SELECT :ROLE;"})
-    text = "--! Previous: -\n\nSELECT ':ROLE', 'HH24:MI', 1::TEXT;\n--!include f.sql\nDO $$ :OTHER $$;"
+    text = (
+        "--! Previous: -\n--! Hash: sha1:0\n\nSELECT ':ROLE', 'HH24:MI', 1::TEXT;\n--!include f.sql\nDO $$ :OTHER $$;"
+    )
     assert sent(text, "m/committed/000001.sql", ROLE="r") == [
         "SELECT 'r', 'HH24:MI', 1::TEXT",
         "SELECT r",

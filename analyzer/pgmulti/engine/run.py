@@ -196,7 +196,7 @@ def shared_session(script: Script) -> SharedSession | None:
     tool, name = script.tool, os.path.basename(script.source.path)
     if not tool.keeps_session:
         return None
-    return SharedSession(tool.name, tool.order == "flyway" and re.fullmatch(tool.names, name) is not None)
+    return SharedSession(tool.name, tool.restores_session and re.fullmatch(tool.names, name) is not None)
 
 
 def _if_named(whole: Migration, changeset: MigrationStart) -> Migration | None:

@@ -119,10 +119,10 @@ class _Script:
             if client.tool.is_transaction:
                 yield ToolTransaction(True)
         reader = Markers
-        if client.tool is not PSQL:
+        if client.tool.template:
             from pgmulti.source.layouts.templates import READERS
 
-            reader = READERS.get(client.tool.template or client.tool.name, Markers)
+            reader = READERS.get(client.tool.template, Markers)
         file = File(self._path, self._splitter, client, self._conditions, self._meta_commands.include_file)
         self._sections = reader(file)
         yield from self._sections.start(head)

@@ -25,22 +25,6 @@ _ANY_FILE = (
     r"--\s*(?i:\+goose\s|\+migrate\s|migrate:(?:up|down)\b|//.*@UNDO)|---- create above / drop below ----"
     rf"|--> statement-breakpoint|{_NEXT_MIGRATION}|{_COPY_FROM}"
 )
-# Each tool's signature has one of these, in lower case. They spare other files the cost of compiling the signatures.
-_SIGNS = (
-    "+goose",
-    "migrate:up",
-    "+migrate",
-    "atlas:",
-    "- create above",
-    "- tern:",
-    "{{",
-    "up migration",
-    "!ups",
-    "@undo",
-    "--!",
-    "--> statement-",
-    "depends:",
-)
 _SEARCHED_FOR_SIGNS = 1 << 16
 # The statements that PreventInTransactionBlock() refuses, and the one that it refused until PostgreSQL 12.
 _NEEDS_NO_TRANSACTION = (
@@ -64,9 +48,8 @@ class File(NamedTuple):
 def tool_marked_in(text: str) -> Tool:
     """The tool whose markers the start of a file has, for a file without a folder that tells."""
     start = text[:_SEARCHED_FOR_SIGNS].lower()
-    if any(sign in start for sign in _SIGNS):
-        return next((tool for tool in TOOLS.values() if tool.signature and re.search(tool.signature, text)), PSQL)
-    return PSQL
+    likely = (tool for tool in TOOLS.values() if any(sign in start for sign in tool.signs))
+    return next((tool for tool in likely if re.search(tool.signature, text)), PSQL)
 
 
 def settings_in(path: str, section: str = "") -> dict[str, str]:

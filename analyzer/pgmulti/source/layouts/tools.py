@@ -21,7 +21,7 @@ Order = Literal[
     "plan",
     "changelog",
 ]
-Template = Literal["", "flyway", "liquibase", "goose", "go", "mybatis", "play", "graphile"]
+Template = Literal["", "atlas", "flyway", "liquibase", "goose", "go", "mybatis", "play", "graphile"]
 
 
 class Tool(NamedTuple):
@@ -53,6 +53,8 @@ class Tool(NamedTuple):
     no_transaction: str = ""
     # Whether a SET in one migration still holds in the next.
     keeps_session: bool = True
+    # Whether it restores the search path and the role after each of `names`, so that only a callback's SET holds.
+    restores_session: bool = False
     template: Template = ""
     # The platform whose objects exist before the first migration.
     platform: str = ""
@@ -161,6 +163,7 @@ _DESCRIPTIONS = (
         up=r"-- migration\.sql --",
         down=r"-- (?!migration\.sql )\S+ --\s*$",
         no_transaction=r"(?m)^--\s*atlas:txmode\s+none",
+        template="atlas",
     ),
     Tool(
         "tern",
@@ -196,9 +199,9 @@ _DESCRIPTIONS = (
         "mybatis",
         files=("../environments/development.properties",),
         signs=("@undo",),
-        signature=r"(?im)^--\s*//\s*@UNDO",
+        signature=r"(?im)^--\s*//.*@UNDO",
         first=("bootstrap.sql",),
-        down=r"(?i)--\s*//\s*@UNDO",
+        down=r"(?i)--\s*//.*@UNDO",
         template="mybatis",
     ),
     Tool(
@@ -222,6 +225,7 @@ _DESCRIPTIONS = (
         own_names=r"(?:[VB]\d[\d._]*|R)__.*",
         names=r"(?:[VB]\d[\d._]*|R)__.*",
         order="flyway",
+        restores_session=True,
         template="flyway",
     ),
     Tool(
