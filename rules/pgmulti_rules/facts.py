@@ -147,6 +147,7 @@ class Table(NamedTuple):
     column_count: int = 0
     absence: Unknown | None = None  # Why a partition may not be there.
     managed_by: str = ""  # The extension that creates its partitions or chunks.
+    manager_doubt: Unknown | None = None  # Why it may not have been handed to that extension.
 
 
 class Break(NamedTuple):

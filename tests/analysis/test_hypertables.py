@@ -79,6 +79,27 @@ def test_a_plain_table_is_not_taken_for_one():
     assert listed(script(sql)) == {"public.t": "single", "public.child": "single"}
 
 
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        ("", "unknown"),
+        (TRIGGER("AFTER INSERT ON t REFERENCING NEW TABLE AS n FOR EACH STATEMENT"), "single"),
+        ("ALTER TABLE t DROP tag;", "multi"),
+        (BEFORE_ROW, "single"),
+    ],
+)
+def test_a_possible_hypertable_is_decided_only_where_that_makes_no_difference(change, verdict):
+    perhaps = """DO $$ BEGIN IF EXISTS (SELECT FROM pg_available_extensions WHERE name = 'timescaledb') THEN
+        PERFORM create_hypertable('t', 'at'); END IF; END $$;"""
+    assert listed(script(f"{START}{TABLE}; {perhaps}{change}")) == {"public.t": verdict}
+
+
+def test_a_tools_history_table_is_the_projects_only_if_it_creates_it():
+    record = "INSERT INTO schema_migrations VALUES (1);"
+    assert pgmulti.check(script(record)).writes == ()
+    assert len(pgmulti.check(script(f"CREATE TABLE schema_migrations (version int); {record}")).writes) == 1
+
+
 def test_only_the_users_trigger_is_blamed():
     [table] = pgmulti.tables(script(START + WAYS_IN["blocker"] + BEFORE_ROW)).tables
     assert [reason.sql for reason in table.reasons] == ["DROP TRIGGER g ON public.t;"]

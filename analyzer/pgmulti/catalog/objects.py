@@ -21,7 +21,9 @@ FOREIGN_OPTIONS = ("batch_size", "updatable")
 Volatility = Literal["immutable", "stable", "volatile"]
 Context = Literal["implicit", "assignment", "explicit"]
 # What a relation may have more of, or otherwise, than the catalog says.
-Aspect = Literal["insert triggers", "other triggers", "columns", "constraints", "children", "rules", "storage"]
+Aspect = Literal[
+    "insert triggers", "other triggers", "columns", "constraints", "children", "rules", "storage", "manager"
+]
 RelationKind = Literal["table", "partitioned", "foreign", "view", "matview", "sequence", "composite", "unseen"]
 Options = tuple[tuple[str, str], ...]
 

@@ -113,8 +113,18 @@ def leaf_verdicts(write: Write, profile: Profile) -> Iterator[tuple[Table, Verdi
     """Each leaf table's verdict, with the answers that decide it. A known blocker outweighs an unknown.
 
     A partitioned table is judged as the partition that it would get if it has none, or may have more.
+    One that may not have been handed to an extension has a verdict only if that makes no difference.
     """
-    gates = profile.gates_of(write)
+    judged = _by_gates(write, profile.gates_of(write))
+    if doubt := write.target.manager_doubt:
+        plain = write._replace(target=write.target._replace(managed_by=""))
+        for (leaf, verdict, answers), other in zip(judged, _by_gates(plain, profile.gates_of(plain)), strict=True):
+            yield (leaf, verdict, answers) if verdict in (other[1], "unknown") else (leaf, "unknown", [(None, doubt)])
+    else:
+        yield from judged
+
+
+def _by_gates(write: Write, gates: tuple[Gate, ...]) -> Iterator[tuple[Table, Verdict, list[Answer]]]:
     of_target = [_ask(gate, write, write.target) if gate.rule.scope == "target" else None for gate in gates]
     for leaf in write.leaves if write.leaves and not write.more_leaves else (*write.leaves, write.target):
         found: list[Answer] = []

@@ -54,6 +54,30 @@ TRACES = (
     Traces("address_standardizer_data_us", tables=("us_gaz", "us_lex", "us_rules")),
     Traces("pgsodium", tables=("pgsodium.key",)),
 )
+# Migration tools create these themselves, to record what has run.
+_HISTORY_TABLES = {
+    "schema_migrations",
+    "schema_migration",
+    "schema_version",
+    "flyway_schema_history",
+    "databasechangelog",
+    "databasechangeloglock",
+    "goose_db_version",
+    "gorp_migrations",
+    "alembic_version",
+    "django_migrations",
+    "ar_internal_metadata",
+    "__EFMigrationsHistory",
+    "_prisma_migrations",
+    "_sqlx_migrations",
+    "__diesel_schema_migrations",
+    "__drizzle_migrations",
+    "refinery_schema_history",
+    "atlas_schema_revisions",
+    "pgmigrations",
+    "play_evolutions",
+    "_yoyo_migration",
+}
 _SCHEMAS = {schema for each in TRACES for schema in each.schemas}
 _TABLES = {table for each in TRACES for table in each.tables}
 _BY_TRIGGER = {trigger: each.extension for each in TRACES for trigger in each.triggers}
@@ -101,7 +125,7 @@ def is_projects_name(catalog: Catalog, qualified: str) -> bool:
     """Whether a table that the input does not define is the project's, going by its name."""
     schema, _, name = qualified.rpartition(".")
     is_extensions = name in _TABLES or qualified in _TABLES or schema in _SCHEMAS
-    return not (is_extensions or _is_platform_schema(catalog, schema))
+    return not (is_extensions or name in _HISTORY_TABLES or _is_platform_schema(catalog, schema))
 
 
 def _is_platform_schema(catalog: Catalog, name: str) -> bool:

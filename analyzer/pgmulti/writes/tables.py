@@ -40,6 +40,7 @@ def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:
         table.gap("storage") or _access_method(catalog, table),
         len(table.columns),
         managed_by=manager(catalog, table),
+        manager_doubt=table.gap("manager") if table.managed_by else None,
     )
 
 
@@ -265,7 +266,8 @@ def is_loadable(catalog: Catalog, relation: o.Relation) -> bool:
     is_named = relation.owner and not any(
         placeholder.startswith(DYNAMIC) for placeholder in placeholders_in(relation.name)
     )
-    return bool(is_table and is_named) and not relation.is_partition and is_projects(catalog, relation)
+    is_lasting = relation.persistence != "temporary"
+    return bool(is_table and is_named) and is_lasting and not relation.is_partition and is_projects(catalog, relation)
 
 
 def _default_calls(catalog: Catalog, table: o.Relation, column: o.Column) -> tuple[facts.VolatileCall, ...]:

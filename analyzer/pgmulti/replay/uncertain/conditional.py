@@ -294,6 +294,8 @@ def _either_relation(catalog: Catalog, old: o.Relation, new: o.Relation, doubt: 
         either = either.with_gap("columns", doubt)
     if _storage(old) != _storage(new):
         either = either.with_gap("storage", doubt)
+    if old.managed_by != new.managed_by:
+        either = either.with_gap("manager", doubt)
     if old.query is not new.query:
         either = either._replace(doubt=doubt)
     if old.parents != new.parents:
