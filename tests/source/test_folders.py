@@ -111,15 +111,6 @@ def test_liquibase_changelog(tmp_path: Path, master: str) -> None:
     assert (order(folder), list_scripts(str(folder)).unread) == (run, set())
 
 
-def test_liquibase_drops_no_file_silently(tmp_path: Path) -> None:
-    master = """<databaseChangeLog><changeSet id="1"><sqlFile path="b.ddl"/></changeSet>
-        <include file="a.sql"/><include file="c.groovy"/><include file="deep.json"/></databaseChangeLog>"""
-    deep = '{"databaseChangeLog": ' + "[" * 5000 + "]" * 5000 + "}"
-    write_files(tmp_path, {"master.xml": master, "a.sql": LOAD, "b.ddl": LOAD, "c.groovy": "", "deep.json": deep})
-    assert order(tmp_path) == ["b.ddl", "a.sql"]
-    assert set(map(os.path.basename, list_scripts(str(tmp_path)).unread)) == {"c.groovy", "deep.json"}
-
-
 @pytest.mark.parametrize(
     ("up", "down"), [("-- +goose Up", "-- +goose Down"), ("-- migrate:up", "-- migrate:down transaction:false")]
 )
@@ -176,7 +167,6 @@ def test_migrations_in_another_language(tmp_path: Path) -> None:
         "a/2_b.go": "",
         "b/V2__b.java": "",
         "c/versions/ae10_b.py": "",
-        "d/log.xml": '<databaseChangeLog><changeSet id="1"><createTable/></changeSet></databaseChangeLog>',
     }
     bystanders = dict.fromkeys(["a/embed.go", "a/2_b_test.go", "a/1.json", "b/U2__b.java", "c/env.py", "pom.xml"], "")
     write_files(tmp_path, {"a/1_a.sql": LOAD, "b/V1__a.sql": LOAD} | others | bystanders)

@@ -213,6 +213,13 @@ def test_include_all(run, options, run_in_order):
     assert files_run(report) == [f"{name}.sql" for name in run_in_order.split()]
 
 
+@pytest.mark.parametrize("setting", ["SELECT set_config('search_path', '', false)", "SET search_path = s; RESET ALL"])
+def test_the_default_schema_returns_after_a_dump(run, setting):
+    report = run(changeset(setting), changeset(f"CREATE TABLE a AS SELECT 1; {LOAD}"))
+    assert [target for target, _ in targets(report)] == ["a", "crate"]
+    assert targets(report)[1] == ("crate", "multi")
+
+
 def test_relative_paths(run):
     sub = [
         changeset({"sqlFile": {"path": "a.sql", "relativeToChangelogFile": each}}, id=str(each))
@@ -341,3 +348,9 @@ def test_a_damaged_changelog_is_one_error(tmp_path, files, cause):
     assert cause in error.message
     assert os.path.basename(error.path) in files
     assert targets(report) == [("crate", "unknown")]
+
+
+def test_sql_with_any_suffix_runs_and_a_groovy_changelog_is_not_passed_over(run):
+    entries = changeset({"sqlFile": {"path": "a.ddl"}}), {"include": {"file": "b.groovy"}}, changeset(LOAD)
+    report = run(*entries, files={"a.ddl": LOAD, "b.groovy": ""})
+    assert targets(report) == [("crate", "multi"), ("crate", "unknown")]

@@ -31,15 +31,20 @@ _BODIES = {
     "createView": ("selectQuery",),
 }
 _SETS_PATH = (
-    r"(?i)set\s+(?:session\s+)?(?:search_path|schema)\b|select\s+(?:pg_catalog\.)?set_config\s*\(\s*'search_path"
+    r"(?is)set\s+(?:session\s+)?(?:search_path|schema)\b"
+    r"|select\s+(?:pg_catalog\.)?set_config\s*\(\s*'search_path'.*false"
 )
+_RESETS_PATH = r"(?i)reset\s+(?:search_path|all)\b|set\s+(?:session\s+)?search_path\s*(?:=|to)\s*default\b"
 
 
 def read_changelog(
     source: Source, variables: Mapping[str, str], directives: Directives, psql: ReadSql, default_schema: str
 ) -> Iterator[e.Event]:
     """`psql` reads the changesets that have runWith:psql."""
-    changelog, reader = Changelog(source, variables), _Reader(directives, psql, default_schema)
+    changelog, reader = (
+        Changelog(source, {"database.defaultSchemaName": default_schema, **variables}),
+        _Reader(directives, psql, default_schema),
+    )
     for preamble in changelog.preambles:
         yield from _preamble(preamble, directives)
     for step in changelog.steps:
@@ -95,7 +100,8 @@ class _Reader:
 
     def _default_schema_first(self, changeset: Node, is_local: bool) -> Statement:
         """Before each changeset, Liquibase puts its default schema at the head of the search path."""
-        path = f"{quote_literal(quote_name(self._default_schema) + ', ')} || current_setting('search_path')"
+        rest = "CASE current_setting('search_path') WHEN '' THEN '' ELSE ', ' || current_setting('search_path') END"
+        path = f"{quote_literal(quote_name(self._default_schema))} || {rest}"
         return changeset.as_statement(f"SELECT set_config('search_path', {path}, {is_local})")
 
     def _change(self, change: Change, changeset: Names) -> Iterator[e.Event]:
@@ -117,7 +123,10 @@ class _Reader:
             properties.filled, split(sql, delimiter, body.is_one_line and not change.file, self._directives)
         )
         for count, statement in enumerate(statements):
-            self._has_set_path |= re.match(_SETS_PATH, statement.text) is not None
+            if re.match(_RESETS_PATH, statement.text):
+                self._has_set_path = False
+            elif re.match(_SETS_PATH, statement.text):
+                self._has_set_path = True
             is_view = node.name == "createView" and not count
             yield from _modified(_as_view(statement, names) if is_view else statement, changeset)
 

@@ -86,7 +86,7 @@ def _query(names: Names) -> str | None:
     if node.name not in _LOOKUPS:
         return None
     rows, columns = _LOOKUPS[node.name]
-    schema = quote_literal(name) if (name := names.stored("schemaName")) else "current_schema()"
+    schema = quote_literal(names.stored("schemaName") or properties.expand("${database.defaultSchemaName}", node.place))
     given = {column: names.stored(attribute) for column, attribute in columns.items()}
     tests = "".join(f" AND {column} = {quote_literal(name)}" for column, name in given.items() if name)
     return f"SELECT EXISTS (SELECT FROM {rows.format(schema=schema)}{tests})"
