@@ -156,7 +156,7 @@ def test_results_are_dataclasses_to_their_users() -> None:
     renamed = dataclasses.replace(write, target="other")
     assert (type(renamed), renamed.target, renamed == write) == (pgmulti.Write, "other", False)
     assert {pickle.loads(pickle.dumps(write)), dataclasses.replace(write)} == {write}
-    assert repr(pgmulti.Report(profile="x")) == "Report(profile='x', writes=(), tables=(), diagnostics=())"
+    assert repr(pgmulti.Report(profile="x")) == "Report(profile='x', writes=(), tables=(), diagnostics=(), tools=())"
     with pytest.raises(dataclasses.FrozenInstanceError):
         write.target = "other"
     with pytest.raises(TypeError, match="colour"):

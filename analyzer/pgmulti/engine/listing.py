@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from pgmulti.source.layouts.common import Doubt, LeftOut
+from pgmulti.source.layouts.common import Doubt
 from pgmulti.source.layouts.folders import Listing, list_scripts
 from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.recognition import tool_of_file
@@ -20,10 +20,14 @@ class Lister:
         self._chosen = None if tool is None else tool_named(tool)
         self._listings: dict[str, Listing] = {}
         self._tools: dict[str, Tool | None] = {}  # None for a script of a plain folder.
+        self._optional: dict[str, str] = {}
 
     def listing(self, path: str) -> Listing:
         if path not in self._listings:
             self._listings[path] = listing = list_scripts(path, self._chosen)
+            self._optional |= {
+                os.path.realpath(file): why.reason for file, why in listing.left_out.items() if why.runs_if_named
+            }
             if os.path.isdir(path):
                 self._tools |= {os.path.abspath(script): listing.tools.get(script) for script in listing.scripts}
         return self._listings[path]
@@ -39,12 +43,9 @@ class Lister:
             return PSQL
         return TOOLS["liquibase"] if is_changelog(source) else tool_of_file(path, source.text)
 
-    def why_left_out(self, real_path: str) -> LeftOut | None:
-        left_out = (pair for listing in self._listings.values() for pair in listing.left_out.items())
-        name = os.path.basename(real_path)
-        return next(
-            (why for path, why in left_out if path.endswith(name) and os.path.realpath(path) == real_path), None
-        )
+    def runs_if_named(self, real_path: str) -> str:
+        """Why a folder left the file out, if it is one that a user may still want checked, such as a seed."""
+        return self._optional.get(real_path, "")
 
     def doubts(self) -> Iterable[Doubt]:
         return dict.fromkeys(doubt for listing in self._listings.values() for doubt in listing.doubts)

@@ -10,7 +10,13 @@ from pgmulti.engine.findings import of_problem
 from pgmulti.engine.inputs import Input, head, list_files, path_of, read_where_named
 from pgmulti.engine.listing import Lister
 from pgmulti.engine.project.configuration import Configuration
-from pgmulti.engine.project.migration_folders import Migrations, history_folder, is_migration, migrations_in
+from pgmulti.engine.project.migration_folders import (
+    Migrations,
+    history_folder,
+    is_migration,
+    is_named_like_migration,
+    migrations_in,
+)
 from pgmulti.engine.project.schema_inputs import list_schema
 from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.draft import Problem
@@ -88,7 +94,7 @@ def find_history(
     # Who asks about one file needs no list of what its neighbours are.
     asked = [*map(path_of, (*named, *schema))]
     asked += () if named else map(configuration.shown, (*configuration.paths, *configuration.schema))
-    notes = _notes(lister, asked, [each.source for each in scripts])
+    notes = _notes(lister, asked, scripts)
     return History([_as_run(each, configuration, lister) for each in scripts], history.skipped, is_partial, notes)
 
 
@@ -100,9 +106,13 @@ def _as_run(script: Script, configuration: Configuration, lister: Lister) -> Scr
     return script._replace(tool=tool, is_transaction=tool.is_transaction if is_transaction is None else is_transaction)
 
 
-def _notes(lister: Lister, folders: list[str], run: list[Source]) -> tuple[Diagnostic, ...]:
+def _notes(lister: Lister, folders: list[str], scripts: list[Script]) -> tuple[Diagnostic, ...]:
     problems = [Problem("ambiguous-layout", each.message, start_of(each.path), each.advice) for each in lister.doubts()]
-    if left_out := lister.left_out(folders, run):
+    for path in (each.source.path for each in scripts if each.is_reported):
+        if is_named_like_migration(path) and (reason := lister.runs_if_named(os.path.realpath(path))):
+            message = f"this is checked because it was named, but it is not one of the migrations ({reason})"
+            problems.append(Problem("left-out", message, start_of(path), "if it is meant to be one, check its name"))
+    if left_out := lister.left_out(folders, [each.source for each in scripts]):
         problems.append(Problem("left-out", left_out[1], start_of(left_out[0])))
     return tuple(map(of_problem, problems))
 
@@ -133,7 +143,9 @@ def by_database(
         if migrations := migrations_in(os.path.relpath(folder), configuration.tool, paths):
             listed = _real_paths(migrations.scripts)
             listed.update(*(_included_by(script, configuration.variables) for script in migrations.scripts))
-            yield configuration, [path for path in paths if os.path.realpath(path) in listed], migrations
+            reals = {path: os.path.realpath(path) for path in paths}
+            judged = [path for path, real in reals.items() if real in listed or migrations.lister.runs_if_named(real)]
+            yield configuration, judged, migrations
     yield configuration._replace(paths=(), isolate=True), alone, None
 
 
@@ -203,7 +215,7 @@ def _select(
             elif real not in in_schema and real in includers():
                 after.append(source)
                 names_a_part, end = True, max(end, includers()[real])
-            elif (why := lister.why_left_out(real)) and why.runs_if_named:
+            elif lister.runs_if_named(real):
                 after.append(source)
                 names_a_part, end = True, len(migrations)
             elif real in in_schema or (

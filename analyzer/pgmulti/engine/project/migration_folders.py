@@ -25,11 +25,17 @@ class Migrations(NamedTuple):
     lister: Lister
 
 
+def is_named_like_migration(path: str) -> bool:
+    """Whether the file, or the folder of its own that it lies in, has a version in its name."""
+    path = os.path.abspath(path)
+    return re.match(_MIGRATION_NAME, name_within(home_of(path), path)) is not None
+
+
 def is_migration(path: str, chosen: str | None) -> bool:
     """Whether the file is named like a migration, or a tool's plan, changelog or folder takes it for one."""
     path = os.path.abspath(path)
     home = home_of(path)
-    if re.match(_MIGRATION_NAME, name_within(home, path)) or history_folder(path) != home:
+    if is_named_like_migration(path) or history_folder(path) != home:
         return True
     tool = tool_named(chosen) if chosen else recognise(home, sorted({path, *filter(is_sql, entries(home))}))
     return (tool is not PSQL and runs(tool, home, path)) or _has_changelog(home)

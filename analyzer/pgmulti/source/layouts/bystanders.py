@@ -27,7 +27,7 @@ _OTHER_SYSTEMS = frozenset(
         "cassandra",
     ]
 )
-# These are ordinary words too, so they count only beside a folder for PostgreSQL.
+# These are ordinary words too, so they count only beside a twin for PostgreSQL.
 _PERHAPS_SYSTEMS = frozenset(
     ["oracle", "derby", "hana", "spanner", "snowflake", "redshift", "firebird", "informix", "sybase", "duckdb"]
 )
@@ -36,6 +36,8 @@ _AUXILIARY = {
     **dict.fromkeys(("test", "tests", "testdata", "spec", "pgtap", "fixture", "fixtures"), "tests"),
     **dict.fromkeys(("seed", "seeds", "seeders"), "seeds"),
 }
+_NOT_OURS = {**dict.fromkeys(("target", "build", "dist"), "build output"), "vendor": "another project's"}
+_FOR_OTHER_SYSTEM = "for another database system"
 _CREATE_TABLE = r"(?i)\bcreate\s+(?:unlogged\s+)?table\s+(?:if\s+not\s+exists\s+)?(?:[^\s(]*\.)?\"?(\w+)"
 _SEARCHED_LENGTH = 1 << 22
 
@@ -74,39 +76,41 @@ def is_down_migration(path: str, present: Container[str]) -> bool:
 
 def set_aside(top: str, files: list[str]) -> dict[str, LeftOut]:
     """The files that no layout runs, by their names and those of their folders below `top`."""
-    present = set(files)
-    subjects = {
-        folder: set(map(_subject, name_within(top, folder).split("/"))) if folder != top else set()
-        for folder in set(map(os.path.dirname, files))
-    }
-    has_own_folder = any(each & _POSTGRESQL for each in subjects.values())
-    systems = _OTHER_SYSTEMS | _PERHAPS_SYSTEMS if has_own_folder else _OTHER_SYSTEMS
-    found = {}
+    present, found = set(files), {}
+    by_folder = {folder: _why_not_this_folder(top, folder) for folder in set(map(os.path.dirname, files))}
     for file in files:
         folder, name = os.path.split(file)
         if is_down_migration(file, present):
             found[file] = LeftOut("")
-        elif subjects[folder] & _ROLLBACK_WORDS:
-            found[file] = LeftOut("named as a rollback")
-        elif (
-            _is_for_other_system(name)
-            or _has_twin_for_postgresql(file, present)
-            or (subjects[folder] & systems and not subjects[folder] & _POSTGRESQL)
-        ):
-            found[file] = LeftOut("for another database system")
+        elif by_folder[folder]:
+            found[file] = LeftOut(by_folder[folder])
+        elif _is_for_other_system(name) or any(twin in present for twin in _for_postgresql(file)):
+            found[file] = LeftOut(_FOR_OTHER_SYSTEM)
     return found
 
 
-def _has_twin_for_postgresql(path: str, present: Container[str]) -> bool:
+def _why_not_this_folder(top: str, folder: str) -> str:
+    if folder == top:
+        return ""
+    subject = _subject(os.path.basename(folder))
+    if subject in _ROLLBACK_WORDS:
+        return "named as a rollback"
+    if subject in _OTHER_SYSTEMS or any(map(os.path.isdir, _for_postgresql(folder))):
+        return _FOR_OTHER_SYSTEM
+    return _why_not_this_folder(top, os.path.dirname(folder))
+
+
+def _for_postgresql(path: str) -> list[str]:
+    """What a file or folder with another system in its name would be called for PostgreSQL."""
     folder, name = os.path.split(path)
-    systems = (word for word in _words(name) if word in _OTHER_SYSTEMS or word in _PERHAPS_SYSTEMS)
-    return any(os.path.join(folder, name.replace(each, own)) in present for each in systems for own in _POSTGRESQL)
+    systems = [word for word in _words(name) if word in _OTHER_SYSTEMS or word in _PERHAPS_SYSTEMS]
+    return [os.path.join(folder, name.replace(each, own)) for each in systems for own in _POSTGRESQL]
 
 
 def auxiliary_folder(top: str, path: str) -> str:
-    """Whether a folder below `top` holds "tests" or "seeds"; empty if neither."""
+    """What a folder below `top` says that the file is, such as "tests" or "seeds"; empty if it is an ordinary one."""
     folders = name_within(top, path).split("/")[:-1]
-    return next(filter(None, (_AUXILIARY.get(_subject(name)) for name in folders)), "")
+    return next(filter(None, (_AUXILIARY.get(_subject(name)) or _NOT_OURS.get(name) for name in folders)), "")
 
 
 def auxiliary_file(path: str) -> str:

@@ -55,7 +55,7 @@ def _locations(folder: str, files: list[_File]) -> Iterator[list[_File]]:
     """Flyway refuses a version that occurs twice, so subfolders that share one are separate projects."""
     if not any(file.kind in ("V", "B", "R") and "__" in os.path.basename(file.path) for file in files):
         return
-    versions = [file.version for file in files if file.kind == "V"]
+    versions = [file.version for file in files if file.kind == "V" and is_sql(file.path)]
     parts: dict[str, list[_File]] = {}
     for file in files:
         first, _, rest = os.path.relpath(file.path, folder).partition(os.sep)

@@ -59,7 +59,7 @@ class Selection:
         """Each layout sees the files that those before it have not claimed."""
         found: list[History] = []
         for names, layout in (
-            (("sqitch",), sqitch.histories),
+            (("sqitch",), lambda top, files: sqitch.histories(top, [*files, *filter(is_sql, self.left_out)])),
             (("liquibase",), _changelogs),
             (("flyway", "refinery"), lambda top, files: flyway.histories(top, files, self._chosen)),
         ):

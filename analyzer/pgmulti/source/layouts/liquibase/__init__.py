@@ -33,11 +33,3 @@ def _start(source: Source, length: int) -> str:
             return stream.read(length)
         except (OSError, EOFError, UnicodeError, zlib.error):  # Whatever reads the file reports that, with its place.
             return ""
-
-
-def histories(folder: str, files: list[str]) -> Iterator[History]:
-    if any(path.lower().endswith(DOCUMENT_SUFFIXES) and is_changelog(Source(path)) for path in files):
-        from pgmulti.source.layouts.liquibase.masters import find_masters
-
-        for master in find_masters(files):
-            yield History(os.path.dirname(master.path), [master.path], {master.path, *master.used, *master.never_run})
