@@ -11,6 +11,7 @@ from pgmulti.engine.project.configuration import Configuration
 from pgmulti.engine.project.project import open_project
 from pgmulti.source.layouts.tools import TOOLS
 from support.command_line import refusal, report
+from support.editor import editing
 from support.project import write
 
 TABLE = "CREATE TABLE crate (n int);\n"
@@ -200,3 +201,29 @@ def test_an_unknown_tool_is_refused(tmp_path):
 def test_a_folder_that_cannot_run_is_refused_with_its_cause(tmp_path, files, message):
     with pytest.raises(pgmulti.InputError, match=message):
         pgmulti.tables(write(tmp_path, files))
+
+
+CHANGELOG = {
+    "m/master.xml": """<databaseChangeLog><include file="z.sql" relativeToChangelogFile="true"/>
+        <include file="a.sql" relativeToChangelogFile="true"/></databaseChangeLog>""",
+    "m/z.sql": TABLE,
+    "m/a.sql": "ALTER TABLE crate ALTER n TYPE bigint;",
+}
+
+
+@pytest.mark.parametrize("configuration", ["", 'paths = ["m"]'])
+def test_the_hook_checks_a_changelogs_file_at_its_place(tmp_path, configuration):
+    document = report("check", "--hook", "m/a.sql", cwd=write(tmp_path, CHANGELOG | {"pgmulti.toml": configuration}))
+    assert [(each["path"], each["rule"]) for each in document["diagnostics"]] == [("m/a.sql", "table-rewrite")]
+    assert document["tools"] == ["liquibase"]
+
+
+@pytest.mark.asyncio
+@pytest.mark.parametrize("configuration", [{}, {"pgmulti.toml": 'paths = ["m"]'}])
+async def test_the_editor_checks_a_changelogs_file_at_its_place(tmp_path, configuration):
+    write(tmp_path, CHANGELOG | configuration)
+    async with editing() as editor:
+        found = await editor.type(tmp_path / "m/a.sql", "\nALTER TABLE crate ALTER n TYPE text;")
+        assert [(each.range.start.line, each.code) for each in found] == [(1, "table-rewrite")]
+        await editor.type(tmp_path / "m/z.sql", "CREATE TABLE crate (n varchar(5));")
+        await editor.until(tmp_path / "m/a.sql", lambda found: not found)

@@ -14,11 +14,12 @@ from pgmulti.engine.project.disk import Disk
 from pgmulti.engine.project.history import Script
 from pgmulti.engine.project.migration_folders import Migrations, entries, history_folder, migrations_in
 from pgmulti.engine.project.project import Options, Project, open_project
+from pgmulti.engine.run import Observer, Run
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, ancestors, is_sql, natural_key
 from pgmulti.source.layouts.other_languages import is_code, is_sql_like
 from pgmulti.source.layouts.unread import Unread
-from pgmulti.source.reading.files import Source
+from pgmulti.source.reading.files import UNSAVED, Source
 from pgmulti_rules.profile import Profile
 
 # Without a configuration, the folder may be anything: a home, or the root of the disk.
@@ -47,6 +48,20 @@ class Plan(NamedTuple):
     def under(self, profile: Profile) -> Plan:
         return self._replace(project=self.project.under(profile))
 
+    def run_file(self, run: Run, source: Source, observer: Observer) -> None:
+        """Runs the open file with the text of `source`, by itself or within the changelog that lists it."""
+        if self.script is None:
+            return
+        if not self.script.reported_includes:
+            run.run_script(self.script._replace(source=source), observer)
+            return
+        files, unsaved = self.script.reported_includes, UNSAVED.get() or (lambda _: None)
+        token = UNSAVED.set(lambda path: source.text if os.path.realpath(path) in files else unsaved(path))
+        try:
+            run.run_script(self.script, observer)
+        finally:
+            UNSAVED.reset(token)
+
 
 def make_plan(path: str, disk: Disk) -> Plan:
     """Every file that the plan depends on is watched. Raises InputError."""
@@ -61,6 +76,12 @@ def make_plan(path: str, disk: Disk) -> Plan:
     _watch_configured(configuration, disk)
     named = path if configuration.file and os.path.isfile(path) else Source(path, disk.unsaved(path) or "")
     project = open_project(configuration, [named], migrations=migrations, follows_includes=False)
+    listed = [*project.sources, *(migrations.scripts if migrations else ())]
+    if os.path.isfile(path) and (project.skipped or any(each.path.endswith(CHANGELOG_SUFFIXES) for each in listed)):
+        # A changelog's SQL file has its place in the history only there.
+        within = open_project(configuration, [path], migrations=migrations)
+        if any(each.reported_includes and each.tool.order == "changelog" for each in within.scripts):
+            project = within
     earlier = list(itertools.takewhile(lambda each: not each.is_reported, project.scripts))
     script = next((each for each in project.scripts if each.is_reported), None)
     if script and (isinstance(script.source, Unread) or configuration.is_excluded(path)):

@@ -107,7 +107,7 @@ class Workspace:
             source, completions = completed(plan.path, text, plan.options)
             listed = WriteList()
             check = Check(run, Sink(listed.add))
-            run.run_script(plan.script._replace(source=source), check)
+            plan.run_file(run, source, check)
         found = plan.project.configuration.apply(
             [*_notes_on_history(plan), *_with_completions(check.diagnostics, completions)]
         )

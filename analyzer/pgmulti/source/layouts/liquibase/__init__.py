@@ -3,12 +3,9 @@
 This module only recognises a changelog. The others are imported once one is met.
 """
 
-import os
 import re
 import zlib
-from collections.abc import Iterator
 
-from pgmulti.source.layouts.common import History
 from pgmulti.source.reading.files import Source, open_text
 
 DOCUMENT_SUFFIXES = (".xml", ".yaml", ".yml", ".json")
