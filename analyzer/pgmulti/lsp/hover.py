@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from lsprotocol import types as t
 
 from pgmulti.engine.results import Table, Write
-from pgmulti.engine.run import Observer
 from pgmulti.engine.tables import audit_table
 from pgmulti.lsp.half_typed import statements
 from pgmulti.lsp.hints import outcome
@@ -98,7 +97,7 @@ def _audit(workspace: Workspace, analysis: Analysis, name: tuple[str, ...], prof
     """The table as the file leaves it, or if it does not, as the file finds it."""
     with workspace.before(analysis.plan.under(profile)) as run:
         mark = run.catalog.mark()
-        analysis.plan.run_file(run, analysis.source, Observer())
+        analysis.plan.run_file(run, analysis.source)
         if not find_relation(run.catalog, name):
             run.catalog.undo(mark)
         relation = find_relation(run.catalog, name)

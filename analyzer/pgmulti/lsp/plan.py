@@ -48,7 +48,7 @@ class Plan(NamedTuple):
     def under(self, profile: Profile) -> Plan:
         return self._replace(project=self.project.under(profile))
 
-    def run_file(self, run: Run, source: Source, observer: Observer) -> None:
+    def run_file(self, run: Run, source: Source, observer: Observer | None = None) -> None:
         """Runs the open file with the text of `source`, by itself or within the changelog that lists it."""
         if self.script is None:
             return

@@ -127,7 +127,7 @@ class Selection:
         return scripts
 
     def _around(self, migrations: list[str], loose: list[str]) -> list[str]:
-        before, after, known = [], [], set(migrations)
+        before, after, known = list[str](), list[str](), set(migrations)
         tables: set[str] | None = None
         for script in (each for each in loose if each not in known):
             if kind := bystanders.auxiliary_folder(self._top, script) or bystanders.auxiliary_file(script):
@@ -152,7 +152,7 @@ class Selection:
             self.doubts.append(Doubt(several[1].scripts[0], message, advice))
 
 
-def _place(file: str) -> object:
+def _place(file: str) -> tuple[list[list[tuple[str, list[int]]]], str]:
     """In a migration's own folder, the SQL comes before the code."""
     is_code_in_own_folder = not is_sql(file) and home_of(file) != os.path.dirname(file)
     return natural_key(os.path.join(os.path.dirname(file), "~") if is_code_in_own_folder else file), file
