@@ -229,7 +229,13 @@ class Tool(NamedTuple):
     command: str
     own_tables: str  # A pattern for the tables in which the tool keeps its records.
     runner: str = ""  # The program in $RUNNER, for a tool that is run as a library.
+    differs: tuple[str, ...] = ()  # The tables on which the replay is known to differ.
 
+
+# pgmulti ends a migration's transaction and drops its temporary tables, as if it were deployed on its own.
+# Applying many migrations in one run, a tool may keep either for the next.
+KEEPS_TEMPORARY = ("public.hidden",)
+ONE_TRANSACTION = ("public.after_opt_out", "public.after_set_local", "side.after_opt_out", "side.after_set_local")
 
 JDBC = "org.postgresql:postgresql:42.7.7"
 JAVA = 'java -XX:TieredStopAtLevel=1 -cp "$TOOL/lib/*"'
@@ -251,6 +257,7 @@ TOOLS = (
         each_migration(node_pg_migrate),
         '"$TOOL/node_modules/.bin/node-pg-migrate" up',
         r"public\.pgmigrations",
+        differs=KEEPS_TEMPORARY + ONE_TRANSACTION,
     ),
     Tool(
         "dbmate",
@@ -259,6 +266,7 @@ TOOLS = (
         each_migration(dbmate) | {"db/schema.sql": NEVER_RUN},
         '"$TOOL/node_modules/.bin/dbmate" --no-dump-schema --migrations-table public.schema_migrations migrate',
         r"\w+\.schema_migrations",
+        differs=KEEPS_TEMPORARY,
     ),
     Tool(
         "graphile-migrate",
@@ -267,6 +275,7 @@ TOOLS = (
         graphile_migrate(),
         '"$TOOL/node_modules/.bin/graphile-migrate" migrate',
         r"graphile_migrate\.\w+",
+        differs=KEEPS_TEMPORARY,
     ),
     Tool(
         "drizzle",
@@ -276,6 +285,7 @@ TOOLS = (
         'NODE_PATH="$TOOL/node_modules" node "$RUNNER"',
         r"drizzle\.\w+",
         DRIZZLE_RUNNER,
+        differs=KEEPS_TEMPORARY + ONE_TRANSACTION,
     ),
     Tool(
         "flyway",
@@ -285,6 +295,7 @@ TOOLS = (
         f'{JAVA} --source 17 "$RUNNER"',
         r"public\.flyway_schema_history",
         FLYWAY_RUNNER,
+        differs=KEEPS_TEMPORARY,
     ),
     Tool(
         "liquibase",
@@ -302,6 +313,7 @@ TOOLS = (
         each_migration(mybatis) | MYBATIS_EXTRAS,
         f'MIGRATIONS_URL="$JDBC_URL" {JAVA} org.apache.ibatis.migration.Migrator up',
         r"public\.changelog",
+        differs=KEEPS_TEMPORARY,
     ),
     Tool(
         "sqitch",
@@ -318,6 +330,7 @@ TOOLS = (
         each_migration(goose) | GOOSE_EXTRAS,
         '"$TOOL/goose" -dir migrations postgres "$DATABASE_URL" up',
         r"public\.goose_db_version",
+        differs=KEEPS_TEMPORARY,
     ),
     Tool(
         "tern",
@@ -326,6 +339,7 @@ TOOLS = (
         each_migration(tern) | {"migrations/shared/stamp.sql": STAMP},
         '"$TOOL/tern" migrate --migrations migrations --conn-string "$DATABASE_URL"',
         r"public\.schema_version",
+        differs=KEEPS_TEMPORARY,
     ),
     Tool(
         "golang-migrate",
@@ -334,5 +348,6 @@ TOOLS = (
         each_migration(golang_migrate),
         '"$TOOL/migrate" -path migrations -database "$DATABASE_URL" up',
         r"public\.schema_migrations",
+        differs=KEEPS_TEMPORARY,
     ),
 )
