@@ -230,3 +230,14 @@ def test_a_copyfrom_query_of_sqlc_is_a_copy(write, values):
     write({"q.sql": f"CREATE TABLE t (a int);\n{FILLER}{queries}"})
     writes = pgmulti.check("q.sql").writes
     assert [(each.operation, each.verdict) for each in writes] == [("copy", "multi"), ("insert", "single")]
+
+
+def test_a_history_table_that_no_file_creates_is_not_reported_on(write):
+    write({"1_a.up.sql": "ALTER TABLE schema_migrations ADD b int; INSERT INTO alembic_version VALUES ('a'), ('b');"})
+    assert verdicts("1_a.up.sql") == {}
+    assert pgmulti.check("1_a.up.sql").diagnostics == ()
+
+
+def test_a_temporary_table_is_not_linted_where_a_migration_ends(write):
+    write({"all.sql": f"CREATE TEMP TABLE t (a int);\n-- pgmulti: migration b\n{VOLATILE}-- pgmulti: migration c\n"})
+    assert pgmulti.check("all.sql").diagnostics == ()

@@ -18,7 +18,7 @@ from pgmulti.engine.results import Diagnostic
 from pgmulti.engine.wal.estimate import Costs
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.session import Cluster, SharedSession
-from pgmulti.replay.steps import Step
+from pgmulti.replay.steps import Recurring, Step
 from pgmulti.replay.uncertain.unread_migrations import assume_changes
 from pgmulti.source.directives import Directives
 from pgmulti.source.events import Event, MigrationStart
@@ -111,7 +111,7 @@ class Run:
         problems: dict[Problem, None] = {}
 
         def on_step(step: Step) -> None:
-            if isinstance(step, Problem):
+            if isinstance(step, Problem) and not (type(step) is Recurring and Recurring in map(type, problems)):
                 problems[step] = None
             if self._migration:
                 observer.step(step)
