@@ -9,6 +9,7 @@ from pgmulti.server.verify.run import verify
 UP = "-- +goose Up\n"
 LOAD = "COPY t FROM STDIN;\n1\n2\n\\.\n"
 SCHEMA = "CREATE SCHEMA app; CREATE TABLE app.t (a int); CREATE TABLE public.t (a int);\n"
+HISTORY = 'CREATE TABLE "__EFMigrationsHistory" ("MigrationId" text);\n'
 GUARD = """DO $EF$ BEGIN IF NOT EXISTS(SELECT 1 FROM "__EFMigrationsHistory" WHERE "MigrationId" = '1') THEN"""
 PROJECTS = {
     "set-local": ({"V1__a": SCHEMA, "V2__b": f"SET LOCAL search_path = app;\n{LOAD}"}, "app.t"),
@@ -22,9 +23,7 @@ PROJECTS = {
         "public.t",
     ),
     "idempotent": (
-        {
-            "a": f'CREATE TABLE "__EFMigrationsHistory" ("MigrationId" text);\n{GUARD} {SCHEMA} END IF; END $EF$;\n{LOAD}'
-        },
+        {"a": f"{HISTORY}{GUARD} {SCHEMA} END IF; END $EF$;\n{LOAD}"},
         "public.t",
     ),
 }
