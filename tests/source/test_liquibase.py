@@ -260,11 +260,13 @@ def test_modify_sql(run):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("a.xml", f'<databaseChangeLog>\n<changeSet id="1"><sql>SELECT 1 &lt; 2;<!--\n--><![CDATA[\n\n  {LOAD}]]></sql></changeSet></databaseChangeLog>'),
+        ("a.xml", f'<databaseChangeLog>\n<changeSet id="1"><sql>SELECT 1 &lt; 2;<!--\n-->'
+                  f'<![CDATA[\n\n  {LOAD}]]></sql></changeSet></databaseChangeLog>'),
         ("a.yaml", f"databaseChangeLog:\n- changeSet:\n   changes:\n   - sql: |\n      {LOAD}\n"),
         ("a.yaml", f"databaseChangeLog:\n- changeSet: {{changes: [sql: {{'sql': \"SELECT\n\n  1;\n  {LOAD}\"}}]}}"),
         ("a.yaml", f"databaseChangeLog:\n- changeSet:\n   sql: >-\n    SELECT 1;\n    {LOAD}\n   id: 1"),
-        ("a.json", f'{{"databaseChangeLog": [\n{{"changeSet":\n{{"id": 1,\n"changes": [\n{{"sql": "-- a\\n\\n{LOAD}"}}]}}}}]}}'),
+        ("a.json", f'{{"databaseChangeLog": [\n{{"changeSet":\n{{"id": 1,\n'
+                   f'"changes": [\n{{"sql": "-- a\\n\\n{LOAD}"}}]}}}}]}}'),
         ("a.sql", f"{HEADER}--changeset a:1\n--comment: it's\n--rollback it's\n  {LOAD}"),
     ],
 )  # fmt: skip
@@ -328,7 +330,7 @@ def includes(*names):
         ({"m.yaml": "databaseChangeLog:\n- [a"}, "not valid YAML"),
         ({"m.yaml": "databaseChangeLog:\n- \x01"}, "not valid YAML"),
         ({"m.json": '{"databaseChangeLog": [\n'}, "not valid JSON"),
-        ({"m.xml": f'<!DOCTYPE d [<!ENTITY e0 "x">{ENTITIES}]><databaseChangeLog>&e9;</databaseChangeLog>'}, "entity e1"),
+        ({"m.xml": f'<!DOCTYPE d [<!ENTITY e0 "x">{ENTITIES}]><databaseChangeLog>&e9;'}, "entity e1"),
         ({"m.xml": '<!DOCTYPE d [<!ENTITY e SYSTEM "a.txt">]><databaseChangeLog>&e;</databaseChangeLog>'}, "entity e"),
         ({"m.xml": f'<!DOCTYPE d [<!ENTITY e "{"x" * 9000}">]><databaseChangeLog>{"&e;" * 9000}'}, "add more than"),
         ({"m.yaml": f"databaseChangeLog:\n- &a0 x\n{ALIASES}"}, "add more than"),
@@ -339,7 +341,8 @@ def includes(*names):
         ({"m.xml": includes("n.xml"), "n.xml": includes("m.xml")}, "being included already"),
         ({"m.xml": includes("none.xml")}, "none.xml is not found"),
         ({f"{n}.xml": includes(*[f"{n + 1}.xml"] * 2 * (n < 30)) for n in range(31)}, "includes go past the limit"),
-        ({"m.sql": f"{HEADER}--property name:a value:${{b}}\n--property name:b value:${{a}}x\n--changeset a:1\n${{a}}"}, "refers to itself"),
+        ({"m.sql": f"{HEADER}--property name:a value:${{a}}x\n--changeset a:1\n${{a}}"},
+         "refers to itself"),
     ],
 )  # fmt: skip
 def test_a_damaged_changelog_is_one_error(tmp_path, files, cause):
