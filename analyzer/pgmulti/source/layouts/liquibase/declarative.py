@@ -9,7 +9,7 @@ from pgmulti.source.layouts.liquibase.names import Names
 
 _ADVICE = (
     "check the SQL that Liquibase prints: "
-    "liquibase update-sql --url=offline:postgresql --changelog-file=MASTER > all.sql"
+    "liquibase update-sql --url=offline:postgresql --default-schema-name=public --changelog-file=MASTER > all.sql"
 )
 _CODE_ADVICE = (
     "if this file's changes alter no table, trigger, default or function, put the comment `pgmulti: harmless` in it; "
