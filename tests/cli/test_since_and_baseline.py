@@ -37,7 +37,7 @@ def project(tmp_path: Path) -> Path:
 @pytest.fixture
 def repository(project: Path) -> Path:
     git(project, "init", "-b", "main")
-    commit(project, {"db/3_load.sql": COPY})
+    commit(project, {"db/3_load.up.sql": COPY})
     git(project, "checkout", "-b", "topic")
     return project
 
@@ -49,10 +49,10 @@ def reported(folder: Path) -> list[str]:
 def test_every_kind_of_change_counts(repository: Path) -> None:
     assert reported(repository) == verdicts("--since", "main", cwd=repository) == []
     assert "0 writes; no findings" in run("check", "--since", "main", cwd=repository).stdout
-    commit(repository, {"db/4.sql": COPY, ".gitignore": "7.sql"})
-    git(write(repository, {"db/5.sql": COPY}), "add", ".")
-    write(repository, {"db/6.sql": COPY, "db/7.sql": COPY, SECOND: f"-- edited\n{REWRITE}"})
-    assert reported(repository) == [SECOND, "db/4.sql", "db/5.sql", "db/6.sql", "db/7.sql"]
+    commit(repository, {"db/4_a.up.sql": COPY, ".gitignore": "7_a.up.sql"})
+    git(write(repository, {"db/5_a.up.sql": COPY}), "add", ".")
+    write(repository, {"db/6_a.up.sql": COPY, "db/7_a.up.sql": COPY, SECOND: f"-- edited\n{REWRITE}"})
+    assert reported(repository) == [SECOND, "db/4_a.up.sql", "db/5_a.up.sql", "db/6_a.up.sql", "db/7_a.up.sql"]
     assert verdicts("--since", "main", cwd=repository) == ["single"] * 5
 
 
@@ -64,25 +64,27 @@ def test_what_the_ref_did_since_the_branch_parted_does_not_count(repository: Pat
 
 
 def test_renames_and_odd_names_from_a_subfolder(repository: Path) -> None:
-    odd = '4 "é"\t*\n.sql'
+    odd = '4 "é"\t*\n.up.sql'
     git(repository, "config", "diff.relative", "true")
-    git(repository, "mv", "db/3_load.sql", f"db/{odd}")
+    git(repository, "mv", "db/3_load.up.sql", f"db/{odd}")
     assert reported(repository / "db") == [f"./{odd}"]
     commit(repository, {})
     assert found(repository, "--since", "HEAD") == []
 
 
 def test_an_included_file_counts_when_it_or_its_script_changes(repository: Path) -> None:
-    commit(repository, {"part.sql": COPY, "db/4.sql": "\\ir ../part.sql\n"})
-    for name in ("part.sql", "db/4.sql"):
+    commit(repository, {"part.sql": COPY, "db/4_a.up.sql": "\\ir ../part.sql\n"})
+    for name in ("part.sql", "db/4_a.up.sql"):
         write(repository, {name: (repository / name).read_text() + "\n"})
         assert [Path(path).name for path, _ in found(repository, "--since", "HEAD")] == ["part.sql"]
         commit(repository, {})
 
 
 def test_since_from_outside_the_repository(repository: Path) -> None:
-    write(repository, {"db/4.sql": COPY})
-    assert [path for path, _ in found(ROOT, repository / "db", "--since", "main")] == [str(repository / "db/4.sql")]
+    write(repository, {"db/4_a.up.sql": COPY})
+    assert [path for path, _ in found(ROOT, repository / "db", "--since", "main")] == [
+        str(repository / "db/4_a.up.sql")
+    ]
 
 
 def test_since_needs_a_repository(project: Path) -> None:
@@ -98,7 +100,7 @@ def test_since_needs_a_ref_and_git(repository: Path) -> None:
 
 
 def test_a_shallow_clone(repository: Path, tmp_path: Path) -> None:
-    commit(repository, {"db/4.sql": COPY})
+    commit(repository, {"db/4_a.up.sql": COPY})
     git(tmp_path, "clone", "--depth=1", "--no-single-branch", repository.as_uri(), "clone")
     for ref in ("origin/main", "HEAD~1"):
         assert "git fetch --unshallow" in refusal("check", "--since", ref, cwd=tmp_path / "clone")
@@ -111,19 +113,19 @@ def test_a_baseline_is_written_once_and_accepts_only_what_was_there(project: Pat
     first = run("check", *BASELINE, "--update-baseline", cwd=project)
     assert (first.returncode, first.stderr) == (0, "pgmulti: wrote accepted.json, which accepts 2 findings\n")
     written = (project / "accepted.json").read_bytes()
-    write(project, {SECOND: f"-- moved\n\n  {REWRITE.strip()} -- and explained\n", "db/4.sql": COPY})
-    assert [path for path, _ in found(project, *BASELINE)] == ["db/4.sql"]
-    assert [path for path, _ in found(project / "db", "--baseline", "../accepted.json")] == ["./4.sql"]
+    write(project, {SECOND: f"-- moved\n\n  {REWRITE.strip()} -- and explained\n", "db/4_a.up.sql": COPY})
+    assert [path for path, _ in found(project, *BASELINE)] == ["db/4_a.up.sql"]
+    assert [path for path, _ in found(project / "db", "--baseline", "../accepted.json")] == ["./4_a.up.sql"]
     assert found(project, THIRD, *BASELINE) == []
     assert (project / "accepted.json").read_bytes() == written
 
 
 def test_a_second_identical_finding_is_new(project: Path) -> None:
-    run("check", *BASELINE, "--update-baseline", cwd=write(project, {"db/4.sql": COPY}))
-    assert len(found(write(project, {"db/4.sql": COPY * 2}), *BASELINE)) == 1
+    run("check", *BASELINE, "--update-baseline", cwd=write(project, {"db/4_a.up.sql": COPY}))
+    assert len(found(write(project, {"db/4_a.up.sql": COPY * 2}), *BASELINE)) == 1
     assert run("check", *BASELINE, "--update-baseline", cwd=project).returncode == 0
     assert found(project, *BASELINE) == []
-    assert "2 more no longer found" in run("check", *BASELINE, cwd=write(project, {"db/4.sql": ""})).stderr
+    assert "2 more no longer found" in run("check", *BASELINE, cwd=write(project, {"db/4_a.up.sql": ""})).stderr
 
 
 def test_fingerprints_ignore_wording_and_severity(project: Path) -> None:

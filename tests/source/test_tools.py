@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -227,3 +228,30 @@ async def test_the_editor_checks_a_changelogs_file_at_its_place(tmp_path, config
         assert [(each.range.start.line, each.code) for each in found] == [(1, "table-rewrite")]
         await editor.type(tmp_path / "m/z.sql", "CREATE TABLE crate (n varchar(5));")
         await editor.until(tmp_path / "m/a.sql", lambda found: not found)
+
+
+def test_the_hook_finds_the_master_above_a_changelog(tmp_path):
+    include = '<include file="{}" relativeToChangelogFile="true"/>'.format
+    files = {
+        "m/master.xml": f"<databaseChangeLog>{include('z.sql')}{include('v2/log.xml')}</databaseChangeLog>",
+        "m/v2/log.xml": f"<databaseChangeLog>{include('a.sql')}</databaseChangeLog>",
+    }
+    write(tmp_path, files | {"m/z.sql": TABLE, "m/v2/a.sql": LOAD})
+    assert [each["verdict"] for each in report("check", "--hook", "m/v2/a.sql", cwd=tmp_path)["writes"]] == ["multi"]
+
+
+def test_since_lists_what_was_left_out_only_if_some_of_it_changed(tmp_path):
+    write(tmp_path, {"m/V1__a.sql": TABLE, "m/A.sql": ""})
+    for command in ("init -q", "add .", "-c user.name=a -c user.email=a@example.org commit -qm first"):
+        subprocess.run(["git", *command.split()], cwd=tmp_path, check=True)
+    assert report("check", "m", "--since", "HEAD", cwd=tmp_path)["diagnostics"] == []
+    [note] = report("check", "m", "--since", "HEAD", cwd=write(tmp_path, {"m/V2_b.sql": LOAD}))["diagnostics"]
+    assert "m/V2_b.sql (not run by flyway)" in note["message"]
+
+
+@pytest.mark.parametrize(("configuration", "verdict"), [("", "unknown"), ('harmless = ["log.xml"]', "multi")])
+def test_a_harmless_changelog_still_runs_its_sql(tmp_path, configuration, verdict):
+    changes = f'<sql>{TABLE}</sql><customChange class="Tidy"/>'
+    log = f'<databaseChangeLog><changeSet id="1" author="a">{changes}</changeSet></databaseChangeLog>'
+    document = report("tables", "m", cwd=write(tmp_path, {"m/log.xml": log, "pgmulti.toml": configuration}))
+    assert [each["verdict"] for each in document["tables"]] == [verdict]

@@ -62,6 +62,8 @@ def _check(project: Project, options: argparse.Namespace, progress: Progress | N
     configuration, baseline = project.configuration, options.baseline
     project = project._replace(options=project.options._replace(rows=options.rows, row_bytes=options.row_bytes))
     is_changed = None if options.since is None else _changed_since(options.since, project)
+    if is_changed and project.left_out and not any(is_changed(path, path) for path in project.left_out):
+        project = project._replace(notes=tuple(note for note in project.notes if note.path not in project.left_out))
 
     def check(sink: Sink | None) -> Report:
         return configuration.apply_to(check_project(project, progress, is_changed, sink))

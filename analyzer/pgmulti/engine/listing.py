@@ -1,7 +1,7 @@
 """Lists the inputs of one project, and remembers each script's tool and what was left out."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from pgmulti.source.layouts.common import Doubt
 from pgmulti.source.layouts.folders import Listing, list_scripts
@@ -50,20 +50,20 @@ class Lister:
     def doubts(self) -> Iterable[Doubt]:
         return dict.fromkeys(doubt for listing in self._listings.values() for doubt in listing.doubts)
 
-    def left_out(self, folders: Iterable[str], run: Iterable[Source]) -> tuple[str, str] | None:
-        """The first file that these folders left out, and one message about them all."""
+    def left_out(self, folders: Iterable[str], run: Iterable[Source]) -> dict[str, str]:
+        """The files of these folders that do not run and are worth a note, each with its reason."""
         listings = (self._listings[folder] for folder in folders if folder in self._listings)
         reasons = {path: why.reason for listing in listings for path, why in listing.left_out.items() if why.reason}
         named = {os.path.realpath(source.path) for source in run} if reasons else set()
-        by_reason: dict[str, dict[str, None]] = {}
-        for path, reason in reasons.items():
-            if os.path.realpath(path) not in named:
-                by_reason.setdefault(reason, {})[os.path.normpath(path)] = None
-        paths = [path for group in by_reason.values() for path in group]
-        if not paths:
-            return None
-        groups = "; ".join(f"{_some([*group])} ({reason})" for reason, group in by_reason.items())
-        return paths[0], f"{len(paths)} {'files were' if paths[1:] else 'file was'} left out: {groups}"
+        return {path: reason for path, reason in reasons.items() if os.path.realpath(path) not in named}
+
+
+def describe_left_out(reasons: Mapping[str, str]) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for path, reason in reasons.items():
+        by_reason.setdefault(reason, []).append(os.path.normpath(path))
+    groups = "; ".join(f"{_some(paths)} ({reason})" for reason, paths in by_reason.items())
+    return f"{len(reasons)} {'file was' if len(reasons) == 1 else 'files were'} left out: {groups}"
 
 
 def _some(paths: list[str]) -> str:

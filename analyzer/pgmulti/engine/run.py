@@ -21,7 +21,7 @@ from pgmulti.replay.session import Cluster, SharedSession
 from pgmulti.replay.steps import Recurring, Step
 from pgmulti.replay.uncertain.unread_migrations import assume_changes
 from pgmulti.source.directives import Directives
-from pgmulti.source.events import Event, MigrationStart
+from pgmulti.source.events import Event, MigrationStart, Unfollowable
 from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.lexer import split_names
@@ -132,6 +132,8 @@ class Run:
                 on_step(problem)
         else:
             events = observer.read(script, functools.partial(self._read, script, whole.directives))
+            if script.harmless_files:
+                events = (each for each in events if not _is_harmless(each, script))
             if script.reported_includes and not is_changelog(source):
                 events = self._split_at_includes(events, whole, observer)
             in_step = observer.reads_in_step or bool(script.reported_includes)
@@ -197,6 +199,13 @@ def shared_session(script: Script) -> SharedSession | None:
     if not tool.keeps_session:
         return None
     return SharedSession(tool.name, tool.restores_session and re.fullmatch(tool.names, name) is not None)
+
+
+def _is_harmless(event: Event, script: Script) -> bool:
+    """Whether it is a declarative change in a changelog that the configuration calls harmless."""
+    if not isinstance(event, Unfollowable) or event.tables is None:
+        return False
+    return os.path.realpath(event.at.path) in script.harmless_files
 
 
 def _if_named(whole: Migration, changeset: MigrationStart) -> Migration | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pgmulti.engine.findings import of_problem
 from pgmulti.engine.inputs import Input, head, list_files, path_of, read_where_named
-from pgmulti.engine.listing import Lister
+from pgmulti.engine.listing import Lister, describe_left_out
 from pgmulti.engine.project.configuration import Configuration
 from pgmulti.engine.project.migration_folders import (
     Migrations,
@@ -45,6 +45,8 @@ class Script(NamedTuple):
     is_transaction: bool = False
     reported_includes: frozenset[str] = frozenset()
     tool: Tool = PSQL
+    # The real paths of the changelogs whose declarative changes the configuration calls harmless.
+    harmless_files: frozenset[str] = frozenset()
 
     @property
     def is_starting_state(self) -> bool:
@@ -61,6 +63,7 @@ class History(NamedTuple):
     skipped: tuple[str, ...] = ()
     is_partial: bool = False
     notes: tuple[Diagnostic, ...] = ()
+    left_out: tuple[str, ...] = ()  # The files that a note lists.
 
 
 def find_history(
@@ -94,26 +97,30 @@ def find_history(
     # Who asks about one file needs no list of what its neighbours are.
     asked = [*map(path_of, (*named, *schema))]
     asked += () if named else map(configuration.shown, (*configuration.paths, *configuration.schema))
-    notes = _notes(lister, asked, scripts)
-    return History([_as_run(each, configuration, lister) for each in scripts], history.skipped, is_partial, notes)
+    left_out = lister.left_out(asked, [each.source for each in scripts])
+    scripts = [_as_run(each, configuration, lister) for each in scripts]
+    return History(scripts, history.skipped, is_partial, _notes(lister, left_out, scripts), tuple(left_out))
 
 
 def _as_run(script: Script, configuration: Configuration, lister: Lister) -> Script:
     """The script with its tool. The options that say how migrations run do not apply to the starting state."""
     is_starting_state = script.is_schema and not _is_named(script)
     tool = lister.tool_of(script.source, is_starting_state)
+    if configuration.harmless and is_changelog(script.source):
+        files = {os.path.realpath(script.source.path), *_included_by(script.source, configuration.variables)}
+        script = script._replace(harmless_files=frozenset(filter(configuration.is_harmless, files)))
     is_transaction = None if is_starting_state else configuration.single_transaction
     return script._replace(tool=tool, is_transaction=tool.is_transaction if is_transaction is None else is_transaction)
 
 
-def _notes(lister: Lister, folders: list[str], scripts: list[Script]) -> tuple[Diagnostic, ...]:
+def _notes(lister: Lister, left_out: Mapping[str, str], scripts: list[Script]) -> tuple[Diagnostic, ...]:
     problems = [Problem("ambiguous-layout", each.message, start_of(each.path), each.advice) for each in lister.doubts()]
     for path in (each.source.path for each in scripts if each.is_reported):
         if is_named_like_migration(path) and (reason := lister.runs_if_named(os.path.realpath(path))):
             message = f"this is checked because it was named, but it is not one of the migrations ({reason})"
             problems.append(Problem("left-out", message, start_of(path), "if it is meant to be one, check its name"))
-    if left_out := lister.left_out(folders, [each.source for each in scripts]):
-        problems.append(Problem("left-out", left_out[1], start_of(left_out[0])))
+    if left_out:
+        problems.append(Problem("left-out", describe_left_out(left_out), start_of(next(iter(left_out)))))
     return tuple(map(of_problem, problems))
 
 

@@ -42,9 +42,13 @@ def is_migration(path: str, chosen: str | None) -> bool:
 
 
 def history_folder(path: str) -> str:
-    """The nearest folder with a Sqitch plan or a Liquibase changelog, or else the one with the file's neighbours."""
+    """The folder with the file's sqitch plan or master changelog, or else the one with its neighbours."""
     path = os.path.abspath(path)
-    return next(filter(_has_changelog, ancestors(path)[:4]), home_of(path))
+    nearest = next(filter(_has_changelog, ancestors(path)[:4]), None)
+    if nearest is None or os.path.isfile(os.path.join(nearest, "sqitch.plan")):
+        return nearest or home_of(path)
+    # The nearest changelog may be one that a master further up includes.
+    return [nearest, *filter(_has_changelog, ancestors(nearest)[:3])][-1]
 
 
 def migrations_in(folder: str, tool: str | None, named: Sequence[str] = ()) -> Migrations | None:

@@ -31,7 +31,7 @@ class Options(NamedTuple):
 class Project(NamedTuple):
     """One database's scripts, ready to run.
 
-    `notes` are about the choice of the profile and of the files. `skipped` and `is_partial` are those of its `History`.
+    `notes` are about the choice of the profile and of the files. The later fields are those of its `History`.
     """
 
     configuration: Configuration
@@ -40,6 +40,7 @@ class Project(NamedTuple):
     notes: tuple[Diagnostic, ...] = ()
     skipped: tuple[str, ...] = ()
     is_partial: bool = False
+    left_out: tuple[str, ...] = ()
 
     @property
     def sources(self) -> list[Source]:
@@ -67,7 +68,9 @@ def open_project(
 ) -> Project:
     """Lists the scripts, as `find_history` does, and chooses the profile. Raises InputError."""
     check_sizes(rows, row_bytes)
-    scripts, skipped, is_partial, on_folders = find_history(configuration, named, schema, migrations, follows_includes)
+    scripts, skipped, is_partial, on_folders, left_out = find_history(
+        configuration, named, schema, migrations, follows_includes
+    )
     # Besides the schema, the first script may be a dump or a snapshot that names a server version.
     first = [each.source for each in scripts if not (each.is_schema or isinstance(each.source, Unread))][:1]
     profile, notes = choose_profile(configuration.profile, [each.source for each in scripts if each.is_schema] + first)
@@ -77,4 +80,4 @@ def open_project(
     options = Options(
         profile, configuration.settings, configuration.variables, configuration.bulk_loaded, rows, row_bytes, platform
     )
-    return Project(configuration, scripts, options, (*notes, *on_folders), skipped, is_partial)
+    return Project(configuration, scripts, options, (*notes, *on_folders), skipped, is_partial, left_out)
