@@ -166,7 +166,7 @@ def test_migrations_in_another_language(tmp_path: Path) -> None:
     others = {
         "a/2_b.go": "",
         "b/V2__b.java": "",
-        "c/versions/ae10_b.py": "",
+        "c/versions/ae10_b.py": "down_revision = None",
     }
     bystanders = dict.fromkeys(["a/embed.go", "a/2_b_test.go", "a/1.json", "b/U2__b.java", "c/env.py", "pom.xml"], "")
     write_files(tmp_path, {"a/1_a.sql": LOAD, "b/V1__a.sql": LOAD} | others | bystanders)
