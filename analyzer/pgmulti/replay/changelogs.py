@@ -36,7 +36,7 @@ def answer(routines: Routines, query: Statement) -> bool | None:
 def assume_change(executor: Executor, change: Unfollowable, tables: NamedTables) -> None:
     """Put in doubt the tables that a declarative change names."""
     catalog, at = executor.catalog, change.at
-    doubt = Unknown("not-analyzed", f"{change.message} at {at.path}:{at.line} is not SQL", change.advice, at)
+    doubt = Unknown("not-analyzed", f"{change.message} ({at.path}:{at.line})", change.advice, at)
     if not (tables.changed or tables.created):
         taint_everything(catalog, doubt)
     for name in map(split_names, tables.changed):

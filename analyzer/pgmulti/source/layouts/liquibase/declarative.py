@@ -62,7 +62,10 @@ def declarative_events(names: Names) -> Iterator[Event]:
     changed = tuple(name for each in _CHANGED if (name := _filled(each, names)) and name != created)
     tables = NamedTables(changed, created, only_adds_constraint=node.name in _ADD_CONSTRAINTS)
     yield Unfollowable(
-        f"the {node.name}", node.at, advice=_ADVICE if changed or created else _CODE_ADVICE, tables=tables
+        f"Liquibase's {node.name} is not SQL",
+        node.at,
+        advice=_ADVICE if changed or created else _CODE_ADVICE,
+        tables=tables,
     )
 
 
