@@ -72,6 +72,8 @@ class Executor:
         self.lost_control: Unknown | None = None
         # Why it is not known whether a transaction is open now.
         self.open_transaction_doubt: Unknown | None = None
+        # Counts the objects that statements with a placeholder in a name were tried on.
+        self.guesses = 0
         self._reloptions = reloptions
         self._syncs_new_storage = catalog.server < releases.SYNCS_AT_COMMIT
         self._regions: list[tuple[int, Unknown, int]] = []
@@ -217,6 +219,7 @@ class Executor:
             if statement.placeholders and not statement.built_at
             else not_analyzed("the dynamic SQL" if statement.built_at else "what is meant by a name", at)
         )
+        self.guesses += len(choices)
         for choice in choices:
             with self.maybe(doubt._replace(is_one_of_several=len(choices) > 1)):
                 self._execute(statement, choice)

@@ -96,9 +96,24 @@ def create_table(draft: Draft, node: s.CreateTable) -> None:
     if defaults:
         table = table._replace(columns=tuple(by_name.values()))
     named = [each for each in of_columns if each.name or each.kind != "not null"] + of_table
-    for constraint in sorted(named, key=lambda constraint: constraint.kind == "foreign key"):
+    for constraint in sorted(_without_repeated_keys(named), key=lambda constraint: constraint.kind == "foreign key"):
         table = columns.with_constraint(draft, table, constraint)
     draft.created = draft.catalog.put(table)
+
+
+def _without_repeated_keys(constraints: list[s.Constraint]) -> list[s.Constraint]:
+    """The server builds one index for keys on the same columns, as in transformIndexConstraints.
+
+    The primary key wins, and takes the name of a unique constraint if it has none.
+    """
+    keys = [each for each in constraints if each.kind in ("primary key", "unique")]
+    if len(keys) < 2:
+        return constraints
+    kept: dict[tuple[tuple[str, ...], bool], s.Constraint] = {}
+    for key in sorted(keys, key=lambda each: each.kind != "primary key"):
+        first = kept.get((key.columns, key.deferrable), key)
+        kept[key.columns, key.deferrable] = first._replace(name=first.name or key.name)
+    return [*kept.values(), *(each for each in constraints if each not in keys)]
 
 
 def _parent(draft: Draft, name: Name) -> o.Relation:

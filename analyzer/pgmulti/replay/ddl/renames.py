@@ -7,6 +7,8 @@ from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.lookup import find_objects
 from pgmulti.replay.uncertain.conditional import doubt_what_was_passed_down
 from pgmulti.replay.uncertain.inheritance import perhaps_below
+from pgmulti.semantics.undefined import unfilled
+from pgmulti.source.placeholders import placeholders_in
 from pgmulti.syntax import statements as s
 
 
@@ -14,11 +16,15 @@ def rename(draft: Draft, node: s.Rename) -> None:
     reference = node.object
     found = find_objects(draft, reference)
     draft.assumes = not found and not node.if_exists
+    placeholders = placeholders_in(reference.member + node.new_name)
     for subject in found:
         if not o.is_user_object(subject.id):
             continue
         if isinstance(subject, o.Relation) and reference.kind == "column":
             _rename_column(draft, subject, reference.member, node.new_name)
+        elif isinstance(subject, o.Relation) and reference.kind == "constraint" and placeholders:
+            # A loop may do this to every constraint. Keeping each name that one may have would never end.
+            draft.catalog.put(subject.with_gap("constraints", unfilled(placeholders[0], draft.statement.location())))
         elif isinstance(subject, o.Relation | o.Type) and reference.kind.endswith("constraint"):
             renamed = (c._replace(name=node.new_name) if c.name == reference.member else c for c in subject.constraints)
             draft.catalog.put(subject._replace(constraints=tuple(renamed)))

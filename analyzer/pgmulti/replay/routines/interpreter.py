@@ -69,11 +69,13 @@ class Interpreter(abc.ABC):
         return self.queries.select(query, context)
 
     def restart(self) -> None:
+        self.executor.guesses = 0
+        self.queries.restart()
         self._steps, self._commits = 0, [(self.catalog.mark(), self.executor.doubt)]
 
     def count_step(self) -> None:
         self._steps += 1
-        if self._steps > _MOST_STEPS:
+        if self._steps + self.executor.guesses > _MOST_STEPS:
             raise StepLimitReached
 
     @contextlib.contextmanager

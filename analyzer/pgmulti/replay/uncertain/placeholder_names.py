@@ -130,6 +130,9 @@ def _interpretations(draft: Draft, node: s.Node) -> Iterator[s.Node]:
             yield from (
                 [node] if references == list(node.objects) else (node._replace(objects=(each,)) for each in references)
             )
+        case s.Rename(s.ObjectRef("constraint", member=member)) if placeholders_in(member + node.new_name):
+            # Which constraint is meant does not matter: see `rename`.
+            yield from (node._replace(object=node.object._replace(name=each)) for each in _names(draft, node.object))
         case s.Rename():
             yield from (node._replace(object=each) for each in _references(draft, node.object))
         case s.AlterFunction():

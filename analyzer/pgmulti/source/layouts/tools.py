@@ -115,6 +115,7 @@ _DESCRIPTIONS = (
         own_names=r"\d{13}_[^/]*/up\.sql",
         names=r"\d+_[^/]*[/.]up\.sql",
         keeps_session=False,
+        platform="hasura",
     ),
     Tool(
         "graphile-migrate",

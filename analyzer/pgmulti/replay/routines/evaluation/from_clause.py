@@ -17,6 +17,8 @@ from pgmulti.syntax import expressions as e
 from pgmulti.syntax.walk import find_all
 
 _MOST_ROWS = 20_000
+# A subquery in a loop may read a whole system catalog each time. Past this, for one statement, its rows are unknown.
+_MOST_SCANNED_ROWS = 40_000
 # One choice of a row from each FROM item, and whether it is certainly in the result.
 Combination = tuple[Rows, bool]
 _Item = e.TableRef | e.FunctionRef | e.SubqueryRef | e.Join
@@ -45,6 +47,7 @@ class FromClause:
     def __init__(self, host: Host, evaluator: Evaluator) -> None:
         self._host = host
         self._evaluator = evaluator
+        self.scanned_rows = 0
 
     def combinations(self, query: e.Query, context: Context) -> list[Combination]:
         """The joined rows that pass the WHERE clause, or may pass it."""
@@ -109,7 +112,7 @@ class FromClause:
                 inner = context.within((*rows, (alias, unknown_row)))
                 wanted = {column: self._evaluator.value(other, inner) for column, other in equalities}
                 key = self._key(view, wanted)
-                found = asked[key] = asked[key] if key in asked else self._host.views.rows(view, *key)
+                found = asked[key] = asked[key] if key in asked else self._rows_of(view, key)
                 work += len(found)
                 found = _narrowed(found, wanted) + (unknown_rows() if any(map(_is_of_system, wanted.values())) else [])
             else:
@@ -119,6 +122,13 @@ class FromClause:
                 return [((*rows, (alias, Record({}, False))), False) for rows, _ in left]
             combinations += [((*rows, (alias, _renamed(row, item.alias))), certain and row.certain) for row in found]
         return combinations
+
+    def _rows_of(self, view: View, key: tuple[str, str]) -> list[Record]:
+        if any(key):
+            return self._host.views.rows(view, *key)
+        rows = self._host.views.rows(view, *key) if self.scanned_rows < _MOST_SCANNED_ROWS else unknown_rows()
+        self.scanned_rows += len(rows)
+        return rows
 
     def _key(self, view: View, wanted: dict[str, Value]) -> tuple[str, str]:
         """The names of the object and of the trigger or constraint that the query asks for, or empty strings."""

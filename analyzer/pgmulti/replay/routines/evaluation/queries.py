@@ -34,6 +34,9 @@ class QueryEvaluator:
         self._sources = FromClause(host, evaluator)
         self.opaque = self._sources.opaque
 
+    def restart(self) -> None:
+        self._sources.scanned_rows = 0
+
     def select(self, query: e.Query, context: Context) -> list[Record]:
         if query.arms or query.common_tables or "having" in query.keywords:
             return self.opaque(query, context)
