@@ -16,6 +16,9 @@ describe(
     "ambiguous-layout",
     "diagnostic",
     "note",
-    """The folder can be read in more than one way, and the verdicts hold for the one that the message gives.""",
+    """The folder can be read in more than one way.
+
+    It has the marks of several migration tools, or several histories. The verdicts hold for the reading that the
+    message gives.""",
     "name the tool with --tool, or give the folders one by one",
 )

@@ -1,5 +1,6 @@
 """Annotations for GitHub Actions: one workflow command for each finding."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from pgmulti.engine.results import Diagnostic, Report
@@ -30,17 +31,16 @@ def _annotation(diagnostic: Diagnostic, paths: Paths) -> str:
 
 
 def _lines(report: Report, paths: Paths) -> Iterator[str]:
-    for severity in _COMMANDS:
-        found = [diagnostic for diagnostic in report.diagnostics if diagnostic.severity == severity]
+    totals, seen = Counter(diagnostic.severity for diagnostic in report.diagnostics), Counter[str]()
+    for diagnostic in report.diagnostics:
+        severity = diagnostic.severity
         # The last annotation that is shown counts the rest, which are only in the log.
-        shown = len(found) if len(found) <= _MOST_SHOWN else _MOST_SHOWN - 1
-        yield from (_annotation(diagnostic, paths) for diagnostic in found[:shown])
-        if rest := found[shown:]:
-            message = (
-                f"{plural(len(rest), f'more {severity}')}: GitHub shows {_MOST_SHOWN}, and this step's log has all"
-            )
+        if seen[severity] == _MOST_SHOWN - 1 and totals[severity] > _MOST_SHOWN:
+            rest = plural(totals[severity] - seen[severity], f"more {severity}")
+            message = f"{rest}: GitHub shows {_MOST_SHOWN}, and this step's log has all"
             yield f"::{_COMMANDS[severity]} title=pgmulti::{message}"
-            yield from (_annotation(diagnostic, paths) for diagnostic in rest)
+        seen[severity] += 1
+        yield _annotation(diagnostic, paths)
     yield without_commands(f"{subject_of(report)}: {plural(len(report.diagnostics), 'finding')}")
 
 
