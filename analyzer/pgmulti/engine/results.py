@@ -37,7 +37,7 @@ class Hazard:
 
 @dataclass(frozen=True, kw_only=True)
 class Wal:
-    """The heap's WAL on each path, whichever the write takes. Indexes and full-page images are left out.
+    """The heap's WAL on each path, whichever the write takes, and the indexes'. Full-page images are left out.
 
     The figures per row are those of a long load. The totals are for just `rows` rows, and None without them.
     """
@@ -52,6 +52,11 @@ class Wal:
     rows: int | None = None
     single_bytes: int | None = None
     multi_bytes: int | None = None
+    # The same on both paths. 0 for a table without an index, and None where none of its indexes can be modelled.
+    index_bytes_per_row: float | None = None
+    saving_share: float = 0.0  # Single less batched, over single plus indexes.
+    unmodelled: tuple[str, ...] = ()  # What logs WAL that the figures leave out, such as "the GIN index t_tags_idx".
+    elsewhere: str = ""  # Where indexes, foreign keys or AFTER ROW triggers outweigh batching: which, and the way out.
 
 
 @dataclass(frozen=True, kw_only=True)

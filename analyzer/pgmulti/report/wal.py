@@ -22,6 +22,13 @@ def size(count: float) -> str:
     return f"{count / 1024:,.1f} TB"
 
 
+def saving_line(wal: Wal) -> str:
+    """What batching is worth, as a share of all that a row is known to log."""
+    saved = wal.single_bytes_per_row - wal.multi_bytes_per_row
+    whole = wal.single_bytes_per_row + (wal.index_bytes_per_row or 0)
+    return f"batching would save {max(saved, 0):,.0f} of {whole:,.0f} bytes a row ({wal.saving_share:.0%})"
+
+
 def wal_line(wal: Wal, paint: Paint) -> str:
     figures = f"{wal.single_bytes_per_row:,.1f} bytes a row one by one, {wal.multi_bytes_per_row:,.1f} batched"
     if wal.rows and wal.single_bytes and wal.multi_bytes:
