@@ -1,20 +1,12 @@
 """A comparison as one page that needs no other file. Its script draws everything from the data, as text nodes."""
 
-import base64
-import hashlib
 import json
-from importlib import resources
 
 from pgmulti.engine.compare.results import Comparison
 from pgmulti.report.compare.json_format import cell_json, errors_json, statement_json
+from pgmulti.report.page import asset, policy, style_of
 
-
-def _asset(suffix: str) -> str:
-    return resources.files("pgmulti.report.compare").joinpath(f"page.{suffix}").read_text(encoding="utf-8")
-
-
-def _allowed(content: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()}'"
+_PACKAGE = "pgmulti.report.compare"
 
 
 def _data(comparison: Comparison, only_differences: bool) -> str:
@@ -37,6 +29,5 @@ def _data(comparison: Comparison, only_differences: bool) -> str:
 
 def render(comparison: Comparison, only_differences: bool) -> str:
     """`only_differences` ticks the page's filter, so that the reader can still see the rest."""
-    style, script = _asset("css"), _asset("js")
-    policy = f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}"
-    return _asset("html").format(policy=policy, style=style, script=script, data=_data(comparison, only_differences))
+    style, script, data = style_of(_PACKAGE), asset(_PACKAGE, "js"), _data(comparison, only_differences)
+    return asset(_PACKAGE, "html").format(policy=policy(style, script), style=style, script=script, data=data)
