@@ -122,6 +122,12 @@ def test_one_note_lists_what_was_left_out(tmp_path, run, left_out, texts):
     assert all(str(tmp_path / name) in note.title for name in left_out.split()[:2])
 
 
+def test_an_isolated_script_runs_whatever_its_name_suggests(tmp_path):
+    folder = write(tmp_path, {"a.sql": "", "savepoint-rollback.sql": "", "a.down.sql": ""})
+    sources = open_project(Configuration(isolate=True), [folder]).sources
+    assert [os.path.basename(source.path) for source in sources] == ["a.sql", "savepoint-rollback.sql"]
+
+
 @pytest.mark.parametrize("run", ["V1__a.sql U2__b.sql", "a/1_a.up.sql b/1_a.up.sql", "1_a.sql 2_a_rollback.sql"])
 def test_an_ambiguous_layout_gets_a_note(tmp_path, run):
     assert rules(opened(tmp_path, run)) == ["ambiguous-layout"]

@@ -18,13 +18,14 @@ class Lister:
 
     def __init__(self, tool: str | None = None) -> None:
         self._chosen = None if tool is None else tool_named(tool)
+        self.is_isolated = False  # Whether each script that is listed from now on runs by itself.
         self._listings: dict[str, Listing] = {}
         self._tools: dict[str, Tool | None] = {}  # None for a script of a plain folder.
         self._optional: dict[str, str] = {}
 
     def listing(self, path: str) -> Listing:
         if path not in self._listings:
-            self._listings[path] = listing = list_scripts(path, self._chosen)
+            self._listings[path] = listing = list_scripts(path, self._chosen, self.is_isolated)
             self._optional |= {
                 os.path.realpath(file): why.reason for file, why in listing.left_out.items() if why.runs_if_named
             }

@@ -83,6 +83,7 @@ def find_history(
         start = _without_harmless(list_schema(schema, lister), configuration)
     else:
         start = _listed(configuration, "schema", lister)
+    lister.is_isolated = configuration.isolate
     if not named:
         history = History([Script(each) for each in _configured_migrations(configuration, start, lister)])
     elif schema or not (configuration.paths or configuration.schema or migrations):

@@ -27,7 +27,7 @@ class Listing(NamedTuple):
     doubts: tuple[Doubt, ...] = ()
 
 
-def list_scripts(path: str, tool: Tool | None = None) -> Listing:
+def list_scripts(path: str, tool: Tool | None = None, is_isolated: bool = False) -> Listing:
     """With a `tool`, no other is looked for."""
     if path != STDIN and not os.path.exists(path):
         refuse_connection_string(path)
@@ -38,7 +38,7 @@ def list_scripts(path: str, tool: Tool | None = None) -> Listing:
 
     folder = os.path.realpath(path)
     files = _files_in(folder)
-    found = Selection(folder, files, tool)
+    found = Selection(folder, files, tool, is_isolated)
 
     def as_given(file: str) -> str:
         return os.path.join(path, os.path.relpath(file, folder))

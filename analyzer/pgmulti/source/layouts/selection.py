@@ -19,7 +19,7 @@ _SCHEMA_NAMES = ("schema", "structure", "init", "base")
 class Selection:
     """The `scripts` of a folder in order, with their `tools`, and what was `left_out`. All paths are absolute."""
 
-    def __init__(self, top: str, files: list[str], chosen: Tool | None) -> None:
+    def __init__(self, top: str, files: list[str], chosen: Tool | None, is_isolated: bool) -> None:
         self._top, self._chosen, self._present = top, chosen, set(files)
         self.left_out = bystanders.set_aside(top, files)
         self.doubts: list[Doubt] = []
@@ -27,7 +27,9 @@ class Selection:
         histories = self._histories(files)
         others = self._outside(histories, files)
         self.unread = numbered.unread_migrations(others, self._present)
-        plain = self._without_rollbacks([file for file in others if is_sql(file)])
+        plain = [file for file in others if is_sql(file)]
+        # A script that runs by itself undoes no other, whatever its name suggests.
+        plain = plain if is_isolated else self._without_rollbacks(plain)
         self._leave_to_frameworks()
         included = included_files([*(script for each in histories for script in each.scripts), *plain])
         plain = [file for file in plain if not (included and os.path.realpath(file) in included)]
