@@ -21,7 +21,7 @@ from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location, Trigger, Write
 from pgmulti_rules.profile import Profile
 
-_MANY_ROWS = 100
+_MANY_ROWS = 1000
 _BLOCK = 8192
 _UNITS = {"": _BLOCK, "b": 1, "kb": 1 << 10, "mb": 1 << 20, "gb": 1 << 30, "tb": 1 << 40}
 
