@@ -7,7 +7,7 @@ by its class and its key (see `key_of`), and a new note replaces the one with th
 from typing import NamedTuple
 
 from pgmulti.catalog.bound import Id
-from pgmulti.catalog.objects import Cast
+from pgmulti.catalog.objects import Cast, Index
 from pgmulti_rules.facts import Unknown
 
 
@@ -94,9 +94,23 @@ class HasCollations(NamedTuple):
 
 
 class IndexName(NamedTuple):
-    """A name that CREATE INDEX has used. Indexes are not modelled, but migrations test whether one exists."""
+    """A name that CREATE INDEX has used. Migrations test whether an index exists."""
 
     name: str
+
+
+class TableIndexes(NamedTuple):
+    """A table's indexes that belong to no constraint. No verdict depends on them, so they are not part of the table."""
+
+    table: Id
+    indexes: tuple[Index, ...]
+
+
+class IndexOwner(NamedTuple):
+    """The table that last had an index of this name. `name` is the schema's id, a dot and the index's name."""
+
+    name: str
+    table: Id
 
 
 class AppliedMigration(NamedTuple):
@@ -142,6 +156,8 @@ Note = (
     | DroppedFunction
     | HasCollations
     | IndexName
+    | TableIndexes
+    | IndexOwner
     | AppliedMigration
     | NewRelfilenode
     | SentChange

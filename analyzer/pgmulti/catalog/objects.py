@@ -64,6 +64,32 @@ class Column(NamedTuple):
     not_null: bool = False
 
 
+class Index(NamedTuple):
+    """An index. A key is a column's id, or empty for an expression. Expressions and the predicate use `reads`."""
+
+    name: str
+    method: str
+    keys: tuple[Id, ...]
+    included: tuple[Id, ...]
+    reads: tuple[Id, ...]
+    descending: tuple[bool, ...]
+    unique: bool
+    is_partial: bool
+    fillfactor: int
+
+    @property
+    def shape(self) -> object:
+        """What a partition's index must share with its parent's to be attached to it."""
+        return self.method, self.keys, self.included, self.reads, self.unique, self.is_partial
+
+    def on(self, ids: dict[Id, Id]) -> "Index":
+        """The same index on other columns."""
+        keys, included, reads = (
+            tuple([ids.get(each, each) for each in part]) for part in (self.keys, self.included, self.reads)
+        )
+        return self._replace(keys=keys, included=included, reads=reads)
+
+
 class Constraint(NamedTuple):
     """A table's or a domain's constraint. `uses` has its columns, and a foreign key's referenced table and columns."""
 
@@ -77,6 +103,7 @@ class Constraint(NamedTuple):
     inheritable: bool = True
     origin: Origin | None = None
     doubt: Unknown | None = None
+    backing_index: Index | None = None
 
 
 class Relation(NamedTuple):

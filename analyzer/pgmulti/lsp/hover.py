@@ -114,7 +114,9 @@ def _describe(page: _Page, subject: str, result: Write | Table, profile: Profile
     for hazard in result.hazards[:_MOST]:
         page.line(f": {hazard.message}", hazard.rule, is_item=True)
     if result.wal:
-        page.line(wal_line(result.wal, Paint(False)).removeprefix("wal"), "WAL")
+        page.line(wal_line(result.wal, Paint(False), result.verdict == "multi").removeprefix("wal"), "WAL")
+        if result.wal.elsewhere and result.verdict != "multi":
+            page.line(f": {result.wal.elsewhere}", "Cost")
 
 
 def _compare(page: _Page, results: list[tuple[Profile, Write | Table | None]]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from pgmulti.engine.results import Diagnostic, Reason
 from pgmulti.report.terminal import Paint, display_width, printable
-from pgmulti.report.wal import wal_line
+from pgmulti.report.wal import wal_lines
 from pgmulti.source.secrets import masked
 from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location
@@ -71,7 +71,7 @@ def render(diagnostic: Diagnostic, paint: Paint) -> Iterator[str]:
     if len(diagnostic.causes) > len(causes):
         yield f"  {paint('strong', 'why')}: and {len(diagnostic.causes) - len(causes)} more, all in --format json"
     if diagnostic.wal:
-        yield f"  {wal_line(diagnostic.wal, paint)}"
+        yield from (f"  {line}" for line in wal_lines(diagnostic.wal, paint))
     yield from help_lines([diagnostic, *causes], paint, "  ")
 
 

@@ -43,6 +43,10 @@ def _wal(wal: Wal) -> Json:
         "rows": wal.rows,
         "single_bytes": wal.single_bytes,
         "multi_bytes": wal.multi_bytes,
+        "index_bytes_per_row": wal.index_bytes_per_row,
+        "saving_share": wal.saving_share,
+        "unmodelled": list(wal.unmodelled),
+        "elsewhere": wal.elsewhere or None,
     }
 
 
@@ -82,6 +86,7 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
         "sql": diagnostic.sql or " ".join(dict.fromkeys(cause.sql for cause in diagnostic.causes if cause.sql)) or None,
         "tables": list(diagnostic.tables),
         "causes": list(map(reason_json, diagnostic.causes)),
+        "wal": _wal(diagnostic.wal) if diagnostic.wal else None,
     }
 
 

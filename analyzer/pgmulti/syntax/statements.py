@@ -38,6 +38,23 @@ class ObjectRef(NamedTuple):
     types: tuple[TypeName, ...] | None = None
 
 
+class IndexDefinition(NamedTuple):
+    """An index's columns and kind. An expression's key is empty; `reads` has its columns, and the predicate's.
+
+    `labels` are the parts of the name that the server makes up.
+    """
+
+    keys: tuple[str, ...]
+    included: tuple[str, ...]
+    descending: tuple[bool, ...]
+    method: str
+    unique: bool
+    is_partial: bool
+    reads: tuple[str, ...]
+    labels: tuple[str, ...]
+    options: Options
+
+
 class Constraint(NamedTuple):
     kind: Literal["check", "foreign key", "primary key", "unique", "exclusion", "not null"]
     name: str = ""
@@ -49,6 +66,7 @@ class Constraint(NamedTuple):
     enforced: bool = True
     inheritable: bool = True
     at: int = -1
+    backing_index: IndexDefinition | str | None = None  # A name, for USING INDEX.
 
 
 class ColumnDefinition(NamedTuple):
@@ -126,6 +144,16 @@ class AlterSequence(NamedTuple):
 
 class CreateIndex(NamedTuple):
     name: str
+    table: Name
+    definition: IndexDefinition
+    if_not_exists: bool
+
+
+class DropOrRenameIndexes(NamedTuple):
+    """DROP INDEX, or with a `new_name`, ALTER INDEX ... RENAME."""
+
+    names: tuple[Name, ...]
+    new_name: str = ""
 
 
 class DefineCollation(NamedTuple):
@@ -574,6 +602,7 @@ Node: TypeAlias = (
     | CreateSequence
     | AlterSequence
     | CreateIndex
+    | DropOrRenameIndexes
     | DefineCollation
     | AlterTable
     | MoveAll

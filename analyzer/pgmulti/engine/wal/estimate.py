@@ -5,8 +5,10 @@ from collections.abc import Collection
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine.results import Wal
+from pgmulti.engine.wal import elsewhere
 from pgmulti.engine.wal import record_sizes as records
 from pgmulti.engine.wal.heap_tuple import given_layout, table_layout
+from pgmulti.engine.wal.index_cost import index_cost
 from pgmulti.source.errors import InputError
 from pgmulti.writes import tables
 from pgmulti_rules.facts import Write
@@ -14,6 +16,9 @@ from pgmulti_rules.facts import Write
 MAX_ROW_BYTES = records.MAX_TUPLE - records.align(records.TUPLE_HEADER)
 MAX_ROWS = 10**15
 _MOST_KNOWN = 4096
+# Building an index afterwards logs it too, so indexes are worth naming only well above the saving.
+_OUTWEIGHS = 2
+_REBUILD_INDEXES = ("rewrite", "refresh-matview")
 
 
 def relation_wal(
@@ -24,10 +29,12 @@ def relation_wal(
     row_bytes: int | None = None,
     nulls: Collection[str] = (),
     origin: bool = False,
+    rebuilds: bool = False,
 ) -> Wal | None:
     """None where the rows do not go into a logged heap, or its columns are not known.
 
     `nulls` names the columns that are NULL in every row. `origin` is for logical apply, whose records name one.
+    `rebuilds` is for a write to a new heap, which fires no trigger and builds the indexes at its end.
     """
     heap = _heap(catalog, table)
     if heap is None or (row_bytes is None and heap.gap("columns")):
@@ -36,10 +43,17 @@ def relation_wal(
     if layout.length > records.MAX_TUPLE:
         return None
     load = records.Load(layout.length, _fillfactor(heap), origin)
-    single = records.single_per_row(load)
+    single, multi = records.single_per_row(load), records.multi_per_row(load)
+    indexes = index_cost(catalog, heap, nulls, rebuilds)
+    index_bytes, saving = indexes.bytes_per_row, max(single - multi, 0)
+    fires_triggers = not (rebuilds or origin)
+    keys = elsewhere.foreign_keys(catalog, heap) if fires_triggers else []
+    triggers = elsewhere.after_row_triggers(catalog, heap) if fires_triggers else []
+    are_dear = not rebuilds and (indexes.always_written or (index_bytes or 0) > _OUTWEIGHS * saving)
+    dear_indexes = indexes.always_written + [name for name, _ in indexes.modelled] if are_dear else []
     return Wal(
         single_bytes_per_row=round(single, 1),
-        multi_bytes_per_row=round(records.multi_per_row(load), 1),
+        multi_bytes_per_row=round(multi, 1),
         tuple_bytes=layout.length,
         widths=layout.widths,
         assumed_columns=layout.assumed_columns,
@@ -47,6 +61,14 @@ def relation_wal(
         rows=rows,
         single_bytes=None if rows is None else round(single * rows),
         multi_bytes=None if rows is None else round(records.multi_total(load, rows)),
+        index_bytes_per_row=None if index_bytes is None else round(index_bytes, 1),
+        saving_share=round(saving / (single + (index_bytes or 0)), 3),
+        unmodelled=(
+            *indexes.unmodelled,
+            *(f"the foreign key {name}" for name in keys),
+            *(f"the AFTER ROW trigger {name}" for name in triggers),
+        ),
+        elsewhere=elsewhere.sentence(dear_indexes, keys, triggers),
     )
 
 
@@ -83,11 +105,17 @@ class Costs:
         if self._revision != self._catalog.revision or len(self._known) > _MOST_KNOWN:
             self._revision, self._known = self._catalog.revision, {}
         rows = write.rows if self._rows is None else self._rows
-        key = (write.target_id, write.supplied, write.nulls, rows)
+        rebuilds = write.operation in _REBUILD_INDEXES
+        key = (write.target_id, write.supplied, write.nulls, rows, rebuilds)
         if key not in self._known:
             table = self._catalog.get(o.Relation, write.target_id)
             self._known[key] = table and relation_wal(
-                self._catalog, table, rows=rows, row_bytes=self._row_bytes, nulls=self._nulls(table, write)
+                self._catalog,
+                table,
+                rows=rows,
+                row_bytes=self._row_bytes,
+                nulls=self._nulls(table, write),
+                rebuilds=rebuilds,
             )
         return self._known[key]
 

@@ -1,7 +1,7 @@
 """The length of a table's heap tuple, laid out as heap_form_tuple does."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
@@ -24,6 +24,7 @@ class Layout(NamedTuple):
     widths: Widths
     assumed_columns: tuple[str, ...] = ()
     has_varlena: bool = True
+    has_null: bool = False
 
 
 def given_layout(row_bytes: int) -> Layout:
@@ -31,10 +32,21 @@ def given_layout(row_bytes: int) -> Layout:
 
 
 def table_layout(catalog: Catalog, table: o.Relation, nulls: Collection[str] = ()) -> Layout:
+    data = data_layout(catalog, table.columns, nulls)
+    header = align(TUPLE_HEADER + (math.ceil(len(table.columns) / 8) if data.has_null else 0))
+    return data._replace(length=header + data.length)
+
+
+def is_null(column: o.Column, nulls: Collection[str]) -> bool:
+    return column.name in nulls or column.generated.startswith("v") or column.average_width == 0
+
+
+def data_layout(catalog: Catalog, columns: Iterable[o.Column], nulls: Collection[str]) -> Layout:
+    """The values without a header. Heap and index tuples lay them out alike."""
     size, has_null, has_varlena, has_statistics = 0, False, False, False
     assumed = []
-    for column in table.columns:
-        if column.name in nulls or column.generated.startswith("v") or column.average_width == 0:
+    for column in columns:
+        if is_null(column, nulls):
             has_null = True
             continue
         type_id, modifiers = base_type(catalog, column.type, column.modifiers)
@@ -52,9 +64,8 @@ def table_layout(catalog: Catalog, table: o.Relation, nulls: Collection[str] = (
             payload, is_exact = _payload(type_id, modifiers)
             assumed += [] if is_exact else [column.name]
         size = size + 1 + payload if payload < _SHORT_VARLENA else align(size, alignment) + 4 + payload
-    header = align(TUPLE_HEADER + (math.ceil(len(table.columns) / 8) if has_null else 0))
     widths: Widths = "assumed" if assumed else "statistics" if has_statistics else "types"
-    return Layout(header + size, widths, tuple(assumed), has_varlena)
+    return Layout(size, widths, tuple(assumed), has_varlena, has_null)
 
 
 def _payload(type_id: Id, modifiers: Modifiers) -> tuple[int, bool]:

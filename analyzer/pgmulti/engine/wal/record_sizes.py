@@ -10,17 +10,17 @@ from typing import NamedTuple
 TUPLE_HEADER = 23
 MAX_TUPLE = 8160
 TOAST_THRESHOLD = 2032
-_PAGE = 8192
-_PAGE_HEADER = 24
-_LINE_POINTER = 4
+PAGE = 8192
+PAGE_HEADER = 24
+LINE_POINTER = 4
 # XLogRecord, and one block reference: its header, the relation's file and the block number.
-_RECORD = 24 + 4 + 12 + 4
+RECORD = 24 + 4 + 12 + 4
 _ORIGIN = 3
 _INSERT, _INSERT_TUPLE = 3, 5  # xl_heap_insert, xl_heap_header
 _MULTI, _MULTI_TUPLE, _OFFSET = 4, 7, 2  # xl_heap_multi_insert, xl_multi_insert_tuple, OffsetNumber
 _BUFFERED_ROWS, _BUFFERED_BYTES = 1000, 65535
 # Each page of the WAL starts with a header of its own.
-_WAL_PAGING = _PAGE / (_PAGE - 24)
+WAL_PAGING = PAGE / (PAGE - 24)
 
 
 def align(size: int, to: int = 8) -> int:
@@ -36,8 +36,8 @@ class Load(NamedTuple):
 
     @property
     def rows_per_page(self) -> int:
-        reserved = _PAGE * (100 - self.fillfactor) // 100
-        return max(1, (_PAGE - _PAGE_HEADER - reserved) // (align(self.length) + _LINE_POINTER))
+        reserved = PAGE * (100 - self.fillfactor) // 100
+        return max(1, (PAGE - PAGE_HEADER - reserved) // (align(self.length) + LINE_POINTER))
 
     @property
     def rows_per_flush(self) -> int:
@@ -45,22 +45,22 @@ class Load(NamedTuple):
         return min(_BUFFERED_ROWS, math.ceil(_BUFFERED_BYTES / (self.length - TUPLE_HEADER)))
 
     def record(self, main: int, block: int) -> int:
-        return align(_RECORD + _ORIGIN * self.origin + (2 if main < 256 else 5) + main + block)
+        return align(RECORD + _ORIGIN * self.origin + (2 if main < 256 else 5) + main + block)
 
 
 def single_per_row(load: Load) -> float:
-    return load.record(_INSERT, _INSERT_TUPLE + load.length - TUPLE_HEADER) * _WAL_PAGING
+    return load.record(_INSERT, _INSERT_TUPLE + load.length - TUPLE_HEADER) * WAL_PAGING
 
 
 def multi_per_row(load: Load) -> float:
     """In a long load."""
     rows = _cycle(load)
-    return _batches(load, rows) / rows * _WAL_PAGING
+    return _batches(load, rows) / rows * WAL_PAGING
 
 
 def multi_total(load: Load, rows: int) -> float:
     cycles, rest = divmod(rows, _cycle(load))
-    return (cycles * _batches(load, _cycle(load)) + _batches(load, rest)) * _WAL_PAGING
+    return (cycles * _batches(load, _cycle(load)) + _batches(load, rest)) * WAL_PAGING
 
 
 def _cycle(load: Load) -> int:

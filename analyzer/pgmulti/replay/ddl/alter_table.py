@@ -6,7 +6,7 @@ from typing import Any
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.notes import MayNotInherit
-from pgmulti.replay.ddl import alter_columns, columns
+from pgmulti.replay.ddl import alter_columns, columns, indexes
 from pgmulti.replay.ddl.alter_columns import affected_relations, record_rewrite
 from pgmulti.replay.ddl.options import access_method, merged, merged_reloptions
 from pgmulti.replay.ddl.roles import set_access
@@ -130,6 +130,7 @@ def _link(draft: Draft, table: o.Relation, node: s.Link, only: bool) -> None:
     if node.action in ("detach", "no inherit"):
         if parent.id not in child.parents:
             return
+        indexes.keep_inherited(catalog, child)
         for trigger in catalog.all(o.Trigger, child.id):
             if trigger.copy_of:
                 catalog.remove(trigger.id)

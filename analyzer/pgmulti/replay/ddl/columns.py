@@ -5,7 +5,9 @@ from __future__ import annotations
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Apply, Const, Id, Stored, Value
+from pgmulti.catalog.table_indexes import copied
 from pgmulti.replay.ddl.generated_names import choose_name
+from pgmulti.replay.ddl.indexes import bound_index, take_index
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.semantics.binding.coercion import coerce
 from pgmulti.semantics.binding.scope import NO_SCOPE, Entry, Scope, column_variables
@@ -98,12 +100,19 @@ def copied_default(default: Stored | None, source: o.Relation, target: o.Relatio
 
 
 def with_copied_constraints(table: o.Relation, source: o.Relation, constraints: list[o.Constraint]) -> o.Relation:
-    new = (c._replace(uses=moved_uses(c.uses, source, table)) for c in constraints if not table.constraint(c.name))
+    new = (
+        c._replace(
+            uses=moved_uses(c.uses, source, table),
+            backing_index=c.backing_index and copied(c.backing_index, source, table),
+        )
+        for c in constraints
+        if not table.constraint(c.name)
+    )
     return table._replace(constraints=(*table.constraints, *new))
 
 
 def with_constraint(draft: Draft, table: o.Relation, node: s.Constraint) -> o.Relation:
-    kind, name, names, condition, referenced_name, referenced_names, deferrable, enforced, inheritable, at = node
+    kind, name, names, condition, referenced_name, referenced_names, deferrable, enforced, inheritable, at, _ = node
     if condition:
         check = Stored.of(draft.binder.condition(condition, row_scope(table)))
         uses = [*check.uses]
@@ -139,6 +148,10 @@ def with_constraint(draft: Draft, table: o.Relation, node: s.Constraint) -> o.Re
         others = without_constraint(table, name)
     origin = Origin(draft.statement, at)
     added = o.Constraint(name, kind, frozenset(uses), check, references, deferrable, enforced, inheritable, origin)
+    if isinstance(node.backing_index, str):
+        added = added._replace(backing_index=take_index(draft.catalog, table, node.backing_index))
+    elif node.backing_index:
+        added = added._replace(backing_index=bound_index(table, "", node.backing_index))
     return table._replace(constraints=(*others, added))
 
 

@@ -3,8 +3,8 @@
 from pgmulti.catalog import objects as o
 from pgmulti.catalog import releases
 from pgmulti.catalog.bound import UNSEEN, BoundQuery, Id, Variable, modifiers_of, references, walk
-from pgmulti.catalog.notes import IndexName, MayNotExist
-from pgmulti.replay.ddl import columns
+from pgmulti.catalog.notes import MayNotExist
+from pgmulti.replay.ddl import columns, indexes
 from pgmulti.replay.ddl.managed_tables import manager_named_by
 from pgmulti.replay.ddl.options import access_method, merged, merged_reloptions
 from pgmulti.replay.ddl.tablespaces import initial_tablespace
@@ -77,6 +77,7 @@ def create_table(draft: Draft, node: s.CreateTable) -> None:
     defaults: list[s.ColumnDefinition] = []
     of_columns: list[s.Constraint] = []
     of_table: list[s.Constraint] = []
+    sources: dict[Name, o.Relation] = {}
     for element in node.elements:
         if isinstance(element, s.ColumnDefinition):
             by_name[element.name] = _defined_column(draft, table, element, by_name.get(element.name))
@@ -85,7 +86,8 @@ def create_table(draft: Draft, node: s.CreateTable) -> None:
                 defaults.append(element)
         elif isinstance(element, s.Like):
             table = table._replace(columns=tuple(by_name.values()))
-            table = _copy_columns(draft, table, draft.relation(element.table), element.including, inherited=False)
+            sources[element.table] = draft.relation(element.table)
+            table = _copy_columns(draft, table, sources[element.table], element.including, inherited=False)
             by_name = {column.name: column for column in table.columns}
         else:
             of_table.append(element)
@@ -99,6 +101,9 @@ def create_table(draft: Draft, node: s.CreateTable) -> None:
     for constraint in sorted(_without_repeated_keys(named), key=lambda constraint: constraint.kind == "foreign key"):
         table = columns.with_constraint(draft, table, constraint)
     draft.created = draft.catalog.put(table)
+    for element in node.elements:
+        if isinstance(element, s.Like) and "indexes" in element.including:
+            indexes.copy_indexes(draft.catalog, table, sources[element.table])
 
 
 def _without_repeated_keys(constraints: list[s.Constraint]) -> list[s.Constraint]:
@@ -255,12 +260,6 @@ def create_view(draft: Draft, node: s.CreateView) -> None:
 
 def _without(relation: o.Relation, aspect: o.Aspect) -> tuple[tuple[o.Aspect, Unknown], ...]:
     return tuple(gap for gap in relation.gaps if gap[0] != aspect)
-
-
-def create_index(draft: Draft, node: s.CreateIndex) -> None:
-    """Only the name is kept, so that a migration that tests for the index is not told that it is missing."""
-    draft.catalog.put_note(IndexName(node.name))
-    draft.assumes = True
 
 
 def create_sequence(draft: Draft, node: s.CreateSequence) -> None:

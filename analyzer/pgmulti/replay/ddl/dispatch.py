@@ -10,6 +10,7 @@ from pgmulti.replay.ddl import (
     create_relation,
     extensions,
     functions,
+    indexes,
     publications,
     renames,
     roles,
@@ -32,7 +33,7 @@ from pgmulti.syntax.expressions import Modify, Query
 
 Handler = Callable[[Draft, Any], None]
 # The server creates a schema's elements by kind, so that they may be written in any order.
-_ELEMENT_ORDER = (s.CreateSequence, s.CreateTable, s.CreateView, s.CreateTrigger)
+_ELEMENT_ORDER = (s.CreateSequence, s.CreateTable, s.CreateView, s.CreateIndex, s.CreateTrigger)
 
 
 def copy_from(draft: Draft, node: s.Copy) -> None:
@@ -90,7 +91,8 @@ HANDLERS: dict[type, Handler] = {
     s.CreateAs: create_relation.create_as,
     s.CreateView: create_relation.create_view,
     s.CreateSequence: create_relation.create_sequence,
-    s.CreateIndex: create_relation.create_index,
+    s.CreateIndex: indexes.create_index,
+    s.DropOrRenameIndexes: indexes.drop_or_rename,
     s.AlterSequence: create_relation.alter_sequence,
     s.AlterTable: alter_table.alter_table,
     s.MoveAll: tablespaces.move_all,

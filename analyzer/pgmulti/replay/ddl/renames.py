@@ -2,6 +2,7 @@
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
+from pgmulti.replay.ddl import indexes
 from pgmulti.replay.ddl.alter_columns import affected_relations
 from pgmulti.replay.draft import Draft, Rejected
 from pgmulti.replay.lookup import find_objects
@@ -15,6 +16,9 @@ from pgmulti.syntax import statements as s
 def rename(draft: Draft, node: s.Rename) -> None:
     reference = node.object
     found = find_objects(draft, reference)
+    if not found and reference.kind == "relation" and not node.to_schema:
+        # ALTER TABLE renames an index too.
+        indexes.drop_or_rename(draft, s.DropOrRenameIndexes((reference.name,), node.new_name))
     draft.assumes = not found and not node.if_exists
     placeholders = placeholders_in(reference.member + node.new_name)
     for subject in found:
@@ -55,6 +59,8 @@ def _move(draft: Draft, subject: o.Object, schema: Id) -> None:
         movers = [subject, *(user for user in users if isinstance(user, o.Relation) and user.owned_by)]
     for mover in movers:
         _put_free(draft, mover._replace(owner=schema))
+        if isinstance(mover, o.Relation):
+            indexes.follow_table(catalog, catalog.relation(mover.id))
 
 
 def _rename_column(draft: Draft, table: o.Relation, old: str, new: str) -> None:

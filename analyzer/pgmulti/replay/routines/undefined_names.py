@@ -48,7 +48,14 @@ def undefined_name_errors(
 def may_use_undefined_name(node: s.Node, changes: list[tuple[o.Object | None, o.Object | None]]) -> bool:
     """Whether a replayed statement uses an object that the input lacks, or names that were not looked up."""
     is_unchecked = isinstance(
-        node, s.Irrelevant | s.DefineCollation | s.AlterAccess | s.DefineRole | s.GrantRole | s.ReassignOwned
+        node,
+        s.Irrelevant
+        | s.DropOrRenameIndexes
+        | s.DefineCollation
+        | s.AlterAccess
+        | s.DefineRole
+        | s.GrantRole
+        | s.ReassignOwned,
     )
     return is_unchecked or any(_unseen_uses(new) - _unseen_uses(old) for old, new in changes)
 

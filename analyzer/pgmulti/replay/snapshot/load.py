@@ -13,6 +13,7 @@ from pgmulti.catalog.notes import Platform, UnparsedFunction
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay import session_settings
 from pgmulti.replay.cascade import drop_objects
+from pgmulti.replay.ddl.indexes import add_indexes
 from pgmulti.replay.draft import Draft, Problem, Rejected
 from pgmulti.replay.snapshot import dependencies as supports
 from pgmulti.replay.snapshot import objects, relations
@@ -106,6 +107,7 @@ class _Loader:
         self._each("schema", supports.schema)
         self._columns((entry for entry in self._snapshot.all("column") if "default" in entry.fields), relations.default)
         self._constraints()
+        self._indexes()
         self._each("relation", relations.query)
         self._each("trigger", relations.trigger)
         self._each("rule", relations.rule)
@@ -131,6 +133,11 @@ class _Loader:
             for entry in group:
                 table = self._attempt(entry, relations.constraint, table) or table
             self._context.catalog.put(table)
+
+    def _indexes(self) -> None:
+        for table, group in self._by_relation(self._snapshot.all("index")):
+            if found := [index for entry in group if (index := self._attempt(entry, relations.index, table))]:
+                add_indexes(self._context.catalog, table, found)
 
     def _by_relation(self, entries: Iterable[Entry]) -> Iterator[tuple[o.Relation, list[Entry]]]:
         """A relation is stored once per pass, not once per column."""
@@ -178,6 +185,8 @@ def _doubt_own(context: Context, doubt: Unknown) -> bool:
         match fields["object"]:
             case "relation" | "column" | "constraint" | "trigger" | "rule" | "policy":
                 taint.taint(catalog, [context.relation()], doubt)
+            case "index":
+                pass  # No verdict depends on one.
             case "type" | "domain_constraint":
                 catalog.put(context.named_type()._replace(doubt=doubt))
             case "function" | "builtin_function":

@@ -1,8 +1,10 @@
 """Loading a snapshot's relations, and what belongs to them."""
 
+import re
+
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Stored, references
-from pgmulti.replay.ddl import columns, triggers_rules_policies
+from pgmulti.replay.ddl import columns, indexes, triggers_rules_policies
 from pgmulti.replay.ddl.options import access_method, merged_reloptions
 from pgmulti.replay.draft import Rejected
 from pgmulti.replay.snapshot.context import Context, Misplaced
@@ -92,6 +94,7 @@ def constraint(context: Context, fields: Fields, table: o.Relation) -> o.Relatio
         ids, at = {old: new.id for old, new in zip(its_columns, named, strict=True)}, context.origin()
         uses, check = frozenset([ids.get(used, used) for used in first.uses]), first.check
         copy = first._replace(name=fields["name"], uses=uses, check=check and copied(check, at, ids), origin=at)
+        copy = copy._replace(backing_index=first.backing_index and first.backing_index.on(ids))
         return table._replace(constraints=(*table.constraints, copy))
     node, *others = context.parse(s.AlterTable, f"ALTER TABLE t ADD {definition}").changes or (None,)
     if others or not isinstance(node, s.Constraint):
@@ -101,6 +104,17 @@ def constraint(context: Context, fields: Fields, table: o.Relation) -> o.Relatio
     if not bound.references and (bound.check is None or can_be_copied(bound.check)):
         context.constraints[key] = bound, [each.id for each in named]
     return table
+
+
+def index(context: Context, fields: Fields, table: o.Relation) -> o.Index | None:
+    """None for a constraint's. Without the names before USING, most definitions repeat and are parsed once."""
+    if (owner := table.constraint(fields["name"])) and owner.backing_index:
+        return None
+    parts = re.fullmatch(r'(?s)CREATE (UNIQUE )?INDEX (?:[^"]|"[^"]*")*? USING (.*)', fields["definition"])
+    if not parts:
+        raise Rejected("it defines something else")
+    node = context.parse(s.CreateIndex, f"CREATE {parts[1] or ''}INDEX ON t USING {parts[2]}")
+    return indexes.bound_index(table, fields["name"], node.definition)
 
 
 def query(context: Context, fields: Fields) -> None:

@@ -7,7 +7,7 @@ from pgmulti.engine.project.fingerprints import portable_path
 from pgmulti.engine.results import Diagnostic
 from pgmulti.report.excerpts import help_lines
 from pgmulti.report.terminal import Paint, printable
-from pgmulti.report.wal import wal_line
+from pgmulti.report.wal import wal_lines
 from pgmulti_rules.facts import Location
 
 Paths = Callable[[str], str]
@@ -38,5 +38,5 @@ def cause_lines(diagnostic: Diagnostic, paths: Paths) -> list[str]:
 def advice_lines(diagnostic: Diagnostic) -> Iterator[str]:
     plain = Paint(False)
     if diagnostic.wal:
-        yield wal_line(diagnostic.wal, plain)
+        yield from wal_lines(diagnostic.wal, plain)
     yield from map(str.strip, help_lines([diagnostic, *diagnostic.causes[:_CAUSES_SHOWN]], plain, ""))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.syntax import statements as s
-from pgmulti.syntax.lower import objects, publications, queries, raw, roles, tables
+from pgmulti.syntax.lower import indexes, objects, publications, queries, raw, roles, tables
 from pgmulti.syntax.lower.alter_table import alter_table
 from pgmulti.syntax.lower.raw import Raw
 
@@ -107,7 +107,7 @@ LOWERED: dict[str, Callable[[Raw], s.Node]] = {
     "CreateTableAs": tables.create_as,
     "View": tables.create_view,
     "CreateSeq": tables.create_sequence,
-    "Index": lambda f: s.CreateIndex(f.get("idxname", "")),
+    "Index": indexes.create,
     "AlterSeq": tables.alter_sequence,
     "AlterTable": lambda f: roles.alter_access(f) or alter_table(f),
     "AlterTableMoveAll": _move_all,
@@ -141,9 +141,9 @@ LOWERED: dict[str, Callable[[Raw], s.Node]] = {
     "Dropdb": lambda f: s.Drop((s.ObjectRef("database", (f["dbname"],)),), "missing_ok" in f, False),
     "CreatePublication": publications.define,
     "AlterPublication": publications.define,
-    "Drop": lambda f: publications.drop(f) or objects.drop(f),
+    "Drop": lambda f: publications.drop(f) or indexes.drop(f) or objects.drop(f),
     "DropOwned": lambda f: s.Unmodelled("DROP OWNED"),
-    "Rename": lambda f: publications.rename(f) or objects.rename(f),
+    "Rename": lambda f: publications.rename(f) or indexes.rename(f) or objects.rename(f),
     "AlterObjectSchema": objects.rename,
     "VariableSet": objects.setting,
     "AlterDatabaseSet": lambda f: s.SetDefault(f["dbname"], objects.setting(f["setstmt"])),

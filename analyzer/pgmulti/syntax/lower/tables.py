@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.syntax import statements as s
-from pgmulti.syntax.lower import raw
+from pgmulti.syntax.lower import indexes, raw
 from pgmulti.syntax.lower.queries import expression, expressions, optional, query, runnables
 from pgmulti.syntax.lower.raw import Raw
 
@@ -17,6 +17,7 @@ _CONSTRAINTS: dict[str, Any] = {
     "CONSTR_EXCLUSION": "exclusion",
     "CONSTR_NOTNULL": "not null",
 }
+_INDEXED = ("CONSTR_PRIMARY", "CONSTR_UNIQUE", "CONSTR_EXCLUSION")
 # Bit positions of TableLikeOption and of the TRIGGER_TYPE_ flags.
 _LIKE_OPTIONS = {"constraints": 2, "defaults": 3, "generated": 4, "identity": 5, "indexes": 6}
 _EVENTS = {"insert": 2, "delete": 3, "update": 4, "truncate": 5}
@@ -42,6 +43,7 @@ def constraint(fields: Raw, column: str = "") -> s.Constraint:
         "is_enforced" in fields or kind not in ("CONSTR_CHECK", "CONSTR_FOREIGN"),
         "is_no_inherit" not in fields,
         get("location", 0),
+        get("indexname") or indexes.of_constraint(fields, columns) if kind in _INDEXED else None,
     )
 
 
