@@ -12,7 +12,7 @@ from support.pooler import NO_PGBOUNCER, find_pgbouncer
 from support.postgres import Installation, Server, ServerError, installations_under_test, majors_under_test, running
 from support.replication import NO_PGLOGICAL, pglogical_installation
 
-# A test gets the mark by using the fixture, directly or through another. `browser` is in test_compare_page.py.
+# A test gets the mark by using the fixture, directly or through another. `browser` is in integration/conftest.py.
 MARKS_BY_FIXTURE = {
     "installations": "server",
     "pglogical": "server",

@@ -1,35 +1,14 @@
-"""The HTML report, in headless Chromium. A missing browser fails the tests."""
+"""The HTML report, in headless Chromium."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Page
 
 from cli.test_compare import SQL, THREE
-from support.browser import MISSING, QUIET, find_chromium
 from support.command_line import run
 
 pytestmark = pytest.mark.xdist_group("browser")
-
-
-@pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium() or pytest.fail(MISSING), args=QUIET)
-
-
-@pytest.fixture
-def page(browser: Browser) -> Iterator[Page]:
-    """No page may log an error or ask for a second file."""
-    faults: list[str] = []
-    page = browser.new_page()
-    page.on("pageerror", lambda error: faults.append(error.message))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: None if request.url.endswith("/page.html") else faults.append(request.url))
-    yield page
-    page.close()
-    assert faults == []
 
 
 def show(page: Page, folder: Path, sql: str, *options: str) -> None:

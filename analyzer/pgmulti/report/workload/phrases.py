@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pgmulti.engine.results import Reason, Verdict, Wal
+from pgmulti.engine.wal.elsewhere import some_of
 from pgmulti.engine.workload.results import InsertedTable, LeftOut, Load, Workload
 from pgmulti.report.excerpts import with_basis
 from pgmulti.report.terminal import plural
@@ -101,10 +102,11 @@ def _cut(remarks: Sequence[Remark], show_all: bool) -> Iterator[Remark]:
 
 def _wal(wal: Wal) -> Iterator[Remark]:
     limits = ["column widths guessed"] * (wal.widths == "assumed")
-    limits += [f"without {', '.join(wal.unmodelled)}"] * bool(wal.unmodelled)
+    if left_out := [*["TOAST"] * wal.may_be_toasted, *wal.unmodelled]:
+        limits.append(f"without {some_of(left_out)}")
     yield Remark("wal", "; ".join([saving_line(wal), *limits]))
     if wal.elsewhere:
-        yield Remark("note", wal.elsewhere)
+        yield Remark("cost", wal.elsewhere)
 
 
 def _why(reasons: Sequence[Reason], show_all: bool) -> Iterator[Remark]:
