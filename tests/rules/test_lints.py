@@ -94,14 +94,14 @@ def test_lost_batching(name: str) -> None:
 
 def test_a_loss_names_its_cause_and_cost() -> None:
     [found] = diagnostics("ALTER FUNCTION f() VOLATILE;", WRAPS_F)
-    assert "takes public.t off the batched COPY path" in found.title and "bytes of WAL a row" in found.title
+    assert "takes public.t off the batched COPY path" in found.title and found.wal.saving_share > 0.5
     assert "public.f() through public.w()" in found.causes[0].message
 
 
 def test_bulk_loaded_tables_raise_the_severity() -> None:
     assert findings(f"{G}\n{trigger('u')}\n{NEW}", bulk_loaded=["t", "public.n*"]) == [
         *lost(1, "t", severity="error"),
-        *lost(2, "u"),
+        *lost(2, "u", severity="note"),
         *lost(3, "n"),
     ]
 

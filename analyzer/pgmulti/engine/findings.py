@@ -57,6 +57,7 @@ def of_judgement(
             severity=RULES[rule].severity,
             title=title,
             label=", ".join(dict.fromkeys(filter(None, (finding.write_label for finding in findings)))),
+            advice=judgement.advice if findings[0].blocks else "",
             tables=(table.target,),
             causes=tuple(finding.reason for finding in findings),
             wal=wal if findings[0].blocks else None,

@@ -41,6 +41,7 @@ class Judgement(NamedTuple):
     never_batches: bool
     basis: str
     assumed_gates: tuple[str, ...]
+    advice: str = ""  # On the write as a whole, beside that of each reason.
 
     def as_write(self, operation: str, at: Location, wal: results.Wal | None) -> results.Write:
         return results.Write(
@@ -88,6 +89,12 @@ def _finding(write: Write, gate: Gate | None, evidence: Evidence) -> Finding:
 def _ask(gate: Gate, write: Write, table: Table) -> list[Answer]:
     assert gate.rule.check
     return [(gate, evidence) for evidence in gate.rule.check(write, table, gate.parameters)]
+
+
+def has_no_local_path(write: Write, profile: Profile) -> bool:
+    """Whether the profile never batches this kind of write into a local table, whatever the table is like."""
+    gates = (gate for gate in profile.gates_of(write) if gate.rule.id == NO_PATH and gate.tables != "foreign")
+    return any(_ask(gate, write, write.target) for gate in gates)
 
 
 def _applies(gate: Gate, table: Table) -> bool:

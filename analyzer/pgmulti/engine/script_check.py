@@ -7,7 +7,8 @@ from typing import NamedTuple
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine import findings
 from pgmulti.engine.assumed_blockers import judge_in_doubt
-from pgmulti.engine.judge import Judgement
+from pgmulti.engine.direct_copy import with_direct_copy
+from pgmulti.engine.judge import Judgement, has_no_local_path
 from pgmulti.engine.lints.loads import Loads
 from pgmulti.engine.lints.rewrites import Rewrites
 from pgmulti.engine.repeats import Repeats
@@ -16,6 +17,7 @@ from pgmulti.engine.wal.estimate import Costs
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
 from pgmulti.source.directives import Directives
+from pgmulti.syntax.expressions import Modify
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.writes.statements import salvaged_writes, writes_of
 from pgmulti_rules import facts
@@ -100,7 +102,10 @@ class ScriptCheck:
         profile, author, outcomes = self._profile, self._catalog.author, []
         for write in writes:
             at = step.statement.location()
-            judgement = judge_in_doubt(self._catalog, write, profile)
+            judgement = with_direct_copy(self._catalog, write, judge_in_doubt(self._catalog, write, profile), profile)
+            if judgement.avoidable and _inserts_one_row(step, write) and has_no_local_path(write, profile):
+                # No answer to the doubt would save anything.
+                judgement = judgement._replace(avoidable=tuple(f for f in judgement.avoidable if not f.is_doubt))
             wal = self._costs.of_write(write) if self._needs_wal(judgement) else None
             diagnostics = tuple(findings.of_judgement(judgement, write.operation, at, profile.name, wal))
             if write.target_id in warned:
@@ -150,6 +155,16 @@ class ScriptCheck:
                     self._found[replace(each, location=at, causes=causes), at] = None
             if not given.single_row:
                 self._loads.see(step, given, judgement, at)
+
+
+def _inserts_one_row(step: Executed | Unparsed, write: facts.Write) -> bool:
+    if write.operation != "insert":
+        return False
+    if write.single_row or write.rows == 1:
+        return True
+    # Of a write into an undefined table, only the statement is known.
+    node = step.node if isinstance(step, Executed) and write.target.kind == "unseen" else None
+    return isinstance(node, Modify) and not node.common_tables and len(node.query.rows) == 1
 
 
 def _moved(reasons: tuple[Reason, ...], old: Location, new: Location) -> tuple[Reason, ...]:

@@ -5,10 +5,11 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from pgmulti.engine.repeats import KEPT_OF_EACH, Repeats, sameness
-from pgmulti.engine.results import Diagnostic, Report, Table, Write
+from pgmulti.engine.results import Diagnostic, Report, Write
+from pgmulti.engine.table_entries import Listed, TablesReport, entries
 from pgmulti.report import excerpts, unknowns
 from pgmulti.report.terminal import Paint, plural, printable
-from pgmulti.report.wal import wal_line
+from pgmulti.report.wal import wal_lines
 from pgmulti_rules.facts import Location
 
 _OUTCOMES = {
@@ -21,6 +22,8 @@ _OUTCOMES = {
 }
 _PARTITIONS_SHOWN = 10
 _MOST_REMEMBERED = 200_000
+_INDENT = " " * 9
+_NAMES_WIDTH = 110
 
 
 def _diagnostics(
@@ -101,7 +104,7 @@ def render_check(report: Report, paint: Paint, everything: bool, tally: Tally) -
         for write in report.writes:
             yield _write_line(write, paint)
             if write.wal:
-                yield f"  {wal_line(write.wal, paint)}"
+                yield from (f"  {line}" for line in wal_lines(write.wal, paint, write.verdict))
         yield ""
     for write in report.writes:
         tally.add(write, write.location)
@@ -110,11 +113,40 @@ def render_check(report: Report, paint: Paint, everything: bool, tally: Tally) -
     yield _summary(report, "write", counts, tally.repeats.counts) + hint
 
 
-def _table_lines(table: Table, paint: Paint, everything: bool, explained: Container[str]) -> Iterator[str]:
+def _name(listed: Listed, *remarks: str) -> str:
+    table = listed.table
+    partitions = plural(len(table.partitions), "partition") if table.partitions else ""
+    said = ", ".join(filter(None, (*remarks, partitions, plural(listed.rows, "row") if listed.rows else "")))
+    return printable(table.target) + (f" ({said})" if said else "")
+
+
+def _entry_lines(entry: list[Listed], paint: Paint, everything: bool, explained: Container[str]) -> Iterator[str]:
+    """Advice, SQL and figures differ from table to table, so those of a shared entry are marked as its first's."""
+    first = entry[0]
+    verdict, bulk = paint(first.table.verdict, f"{first.table.verdict:<7}"), "bulk-loaded" * first.is_bulk_loaded
+    if len(entry) == 1:
+        yield f"{verdict}  {_name(first, bulk)}"
+        yield from _table_lines(first, paint, everything, explained, _INDENT)
+        return
+    tables = plural(len(entry), f"{bulk} table".strip())
+    yield f"{verdict}  {tables}, each with {printable(' and '.join(first.causes))}"
+    line = ""
+    for position, each in enumerate(entry, 1):
+        name = _name(each) + "," * (position < len(entry))
+        if line and len(line) + len(name) >= _NAMES_WIDTH:
+            yield _INDENT + line
+            line = ""
+        line = f"{line} {name}" if line else name
+    yield _INDENT + line
+    yield f"{_INDENT}for {printable(first.table.target)} alone (--all gives each table's own advice):"
+    yield from _table_lines(first, paint, everything, explained, _INDENT + "  ")
+
+
+def _table_lines(
+    listed: Listed, paint: Paint, everything: bool, explained: Container[str], indent: str
+) -> Iterator[str]:
     """`explained` are the rules whose notes stand above the list, and are not repeated for each table."""
-    partitions = f" ({plural(len(table.partitions), 'partition')})" if table.partitions else ""
-    yield f"{paint(table.verdict, f'{table.verdict:<7}')}  {printable(table.target)}{partitions}"
-    indent = " " * 9
+    table = listed.table
     unexplained = [reason for reason in table.reasons if reason.rule not in explained]
     reasons = unexplained if everything else unexplained[:_PARTITIONS_SHOWN]
     for reason in reasons:
@@ -124,8 +156,10 @@ def _table_lines(table: Table, paint: Paint, everything: bool, explained: Contai
     if len(reasons) < len(unexplained):
         yield f"{indent}and {len(unexplained) - len(reasons):,} more reasons (--all lists them)"
     if table.wal and (everything or table.verdict in ("single", "mixed")):
-        yield f"{indent}{wal_line(table.wal, paint)}"
+        yield from (indent + line for line in wal_lines(table.wal, paint, table.verdict))
     yield from excerpts.help_lines(reasons, paint, indent)
+    if listed.advice:
+        yield f"{indent}{paint('strong', 'help')}: {printable(listed.advice)}"
     for hazard in table.hazards:
         yield f"{indent}{paint('warning', hazard.rule)}: {printable(hazard.message)}"
         if hazard.origin:
@@ -136,11 +170,12 @@ def _table_lines(table: Table, paint: Paint, everything: bool, explained: Contai
 
 
 def render_tables(report: Report, paint: Paint, everything: bool) -> Iterator[str]:
+    assert isinstance(report, TablesReport)
     above = [each for each in report.diagnostics if not each.causes or (not everything and unknowns.is_unknown(each))]
     yield from _diagnostics(above, paint, everything, {})
     explained = {each.rule for each in above if each.causes}
-    for table in report.tables:
-        yield from _table_lines(table, paint, everything, explained)
+    for entry in [[each] for each in report.listed] if everything else entries(report.listed):
+        yield from _entry_lines(entry, paint, everything, explained)
     if report.tables:
         yield ""
     yield _summary(report, "table", Counter(table.verdict for table in report.tables), {})

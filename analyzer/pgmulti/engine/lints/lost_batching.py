@@ -63,7 +63,7 @@ def is_bulk_loaded(name: str, patterns: Iterable[str]) -> bool:
 
 
 class LostBatching(NamedTuple):
-    """The lint, for one catalog. A loss in a table that fits `bulk_loaded` is more severe."""
+    """The lint, for one catalog. With `bulk_loaded`, a loss is more severe where it fits, and a note elsewhere."""
 
     catalog: Catalog
     profile: Profile
@@ -228,23 +228,21 @@ class _Comparison:
         if kind == "new":
             title = f"COPY into {partly}the new table {listed} will go row by row"
         severities: tuple[Severity, Severity] = ("note", "warning") if kind == "new" else ("warning", "error")
+        severity = "note" if self._bulk_loaded and not is_bulk else severities[is_bulk]
         causes = tuple(cause for loss in losses for cause in _causes(loss, name_table=len(losses) > 1))
         inner = next((cause.origin for cause in causes if cause.origin and contains(at, cause.origin)), at)
         costs = [wal for loss in losses if (wal := relation_wal(self._catalog, loss.relation))]
-        worst = max(costs, key=lambda wal: wal.single_bytes_per_row / wal.multi_bytes_per_row, default=None)
-        if worst:
-            cost = f"{worst.single_bytes_per_row:,.0f} bytes of WAL a row in place of {worst.multi_bytes_per_row:,.0f}"
-            title += f" ({'up to ' if len(costs) > 1 else ''}{cost})"
         if self._assume is not _Assume.NOTHING:
             title += f", assuming that {self._assumption(mark, losses[0].relation)}"
         return Diagnostic(
             # In a DO block, the inner statement says more.
             location=inner if at.source_line[at.column - 1 :][:2].lower() == "do" else at,
             rule=RULE,
-            severity=severities[is_bulk],
+            severity=severity,
             title=title,
             causes=causes,
             tables=tuple(names),
+            wal=max(costs, key=lambda wal: wal.saving_share, default=None),
         )
 
     def _assumption(self, mark: int, table: o.Relation) -> str:
