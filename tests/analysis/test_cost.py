@@ -130,16 +130,20 @@ def test_json_with_both_options(command: str, entries: str) -> None:
         "rows": 1000,
         "single_bytes": 64188,
         "multi_bytes": 12316,
+        "index_bytes_per_row": 0,
+        "saving_share": 0.804,
+        "unmodelled": [],
+        "elsewhere": None,
     }
 
 
 def test_text() -> None:
-    line = "wal: 72.2 bytes a row one by one, 24.6 batched (without indexes and full-page images)\n"
+    line = "wal: batching would save 48 of 72 bytes a row (66%): heap 72.2 one by one, 24.6 batched (without full-page"
     assert run("check", "-", sql=BLOCKED).stdout.count(line) == 1
     assert run("check", "-", "--all", sql=BLOCKED).stdout.count(line) == 2
     assert line in run("tables", "-", sql=BLOCKED).stdout
     assert "; for 100,000,000 rows, 6.7 GB and 2.3 GB (" in run("check", "-", "--rows", "100000000", sql=BLOCKED).stdout
-    assert "(without TOAST, indexes" in run("check", "-", "--row-bytes", "3000", sql=BLOCKED).stdout
+    assert "(without full-page images and TOAST)" in run("check", "-", "--row-bytes", "3000", sql=BLOCKED).stdout
 
 
 @pytest.mark.parametrize("option", ["--rows=0", "--rows=-1", "--row-bytes=0", "--row-bytes=8137"])

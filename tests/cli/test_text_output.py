@@ -38,7 +38,8 @@ def test_a_finding_shows_the_write_the_cause_and_the_way_out() -> None:
         "   |                                         ^^^^^^^^ volatile",
         '  why: the default of column "b" calls the volatile function random()'
         " (batching would be safe here, but PostgreSQL turns it off anyway)",
-        "  wal: 72.2 bytes a row one by one, 24.6 batched (without indexes and full-page images)",
+        "  wal: batching would save 48 of 72 bytes a row (66%): heap 72.2 one by one, 24.6 batched "
+        "(without full-page images)",
         '  help: supply "b" in the COPY; or drop the default of "b": writes that omit it then store NULL',
         "        ALTER TABLE public.t ALTER b DROP DEFAULT;",
         "",

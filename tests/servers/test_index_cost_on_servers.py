@@ -58,14 +58,15 @@ def agrees(label, model, measured):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_fixed_width_keys(connection, shape):
+def test_fixed_width_keys(connection, newest_server, shape):
     columns, indexes, values = SHAPES[shape]
     table, insert = f"CREATE TABLE t ({columns})", f"INSERT INTO t SELECT {values} FROM generate_series(1, {ROWS}) g"
     connection.execute(table)
     heap = logged(connection, insert)
     connection.execute(f"TRUNCATE t; {indexes}")
     measured = logged(connection, insert) - heap
-    assert agrees(shape, figure(f"{table}; {indexes}; {insert};").index_bytes_per_row, measured)
+    wal = figure(f"{table}; {indexes}; {insert};", profile=f"pg{newest_server.major}")
+    assert agrees(shape, wal.index_bytes_per_row, measured)
 
 
 def test_a_rewrite_builds_its_indexes_anew(connection):

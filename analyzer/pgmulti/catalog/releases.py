@@ -44,3 +44,6 @@ NO_FREEZE_OF_FOREIGN_TABLES = 18
 NOT_NULL_CONSTRAINTS = 18
 SET_DIFFERENCE_KEEPS_MODIFIERS = 18
 VIRTUAL_COLUMNS = 18
+# A B-tree orders equal keys by their place in the heap, and later merges them into posting lists.
+BTREE_ORDERS_DUPLICATES = 12
+BTREE_DEDUPLICATES = 13

@@ -23,6 +23,8 @@ class Reason:
     # For a trigger or a volatile call: "needed" if it reads the table, "cautious" if not, "unknown" if that is hidden.
     necessity: Necessity | None = None
     sql: str = ""  # Removes the blocker; `advice` says what else it changes.
+    # What `sql` changes, where it is a change to the schema that can run just before the write; else empty.
+    change: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,7 +32,7 @@ def hazard_json(hazard: Hazard) -> Json:
     return {"rule": hazard.rule, "message": hazard.message, "basis": hazard.basis, "origin": origin}
 
 
-def _wal(wal: Wal) -> Json:
+def wal_json(wal: Wal) -> Json:
     return {
         "single_bytes_per_row": wal.single_bytes_per_row,
         "multi_bytes_per_row": wal.multi_bytes_per_row,
@@ -58,7 +58,7 @@ def _table(judged: Table | Write) -> Json:
     return _verdict(judged) | {
         "partitions": list(map(_verdict, judged.partitions)),
         "hazards": list(map(hazard_json, judged.hazards)),
-        "wal": _wal(judged.wal) if judged.wal else None,
+        "wal": wal_json(judged.wal) if judged.wal else None,
     }
 
 
@@ -86,7 +86,7 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
         "sql": diagnostic.sql or " ".join(dict.fromkeys(cause.sql for cause in diagnostic.causes if cause.sql)) or None,
         "tables": list(diagnostic.tables),
         "causes": list(map(reason_json, diagnostic.causes)),
-        "wal": _wal(diagnostic.wal) if diagnostic.wal else None,
+        "wal": wal_json(diagnostic.wal) if diagnostic.wal else None,
     }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Apply, walk
 from pgmulti.catalog.store import Catalog
 from pgmulti.catalog.table_indexes import all_indexes
@@ -61,6 +62,7 @@ def _unmodelled_kind(index: o.Index) -> str:
 
 def _key_order(catalog: Catalog, index: o.Index, keys: list[o.Column], nulls: Collection[str]) -> btree.KeyOrder:
     """The first key that is not always NULL decides. A loader is taken to supply values like the default's."""
+    orders_duplicates = catalog.server >= releases.BTREE_ORDERS_DUPLICATES
     for column, is_descending in zip(keys, index.descending, strict=True):
         if is_null(column, nulls):
             continue
@@ -74,8 +76,11 @@ def _key_order(catalog: Catalog, index: o.Index, keys: list[o.Column], nulls: Co
         if not _RANDOM_FUNCTIONS.isdisjoint(calls):
             return "random"
         if category == "D" and column.default and not is_descending:
-            return "rising"
+            # Within a transaction, now() repeats.
+            return "rising" if orders_duplicates else "unknown"
+        if category in ("B", "E") and len(keys) == 1 and catalog.server >= releases.BTREE_DEDUPLICATES:
+            # A few posting lists grow at their ends.
+            return "unknown" if index.included else "rising"
         is_whole_key = index.unique and len(keys) == 1
         return "random" if is_whole_key and (type_id == "uuid" or category == "S") else "unknown"
-    # Equal keys are ordered by their place in the heap.
-    return "rising"
+    return "rising" if orders_duplicates else "random"
