@@ -47,6 +47,15 @@ class Blocker(NamedTuple):
     write_label: str = ""
     code: str = ""
     sql: str = ""  # Lifts this blocker; the advice says what else it changes.
+    change: str = ""  # What `sql` changes, where it is a change to the schema that can run just before the write.
+
+
+class Advice(NamedTuple):
+    """The fields of a `Blocker` that say what to do."""
+
+    text: str
+    sql: str = ""
+    change: str = ""
 
 
 HARMLESS = "harmless"
@@ -81,6 +90,33 @@ def no_calls() -> tuple[VolatileCall, ...]:
     return ()
 
 
+class TriggerWork(NamedTuple):
+    """What a BEFORE ROW trigger does for an INSERT, and the `columns` that it sets.
+
+    "default" sets them to what their defaults give, "timestamp" to now() where there is no default, and "sets" to other
+    values that are not taken from the row. `sql` takes the trigger off the path of an INSERT, and keeps its work.
+    """
+
+    kind: Literal[
+        "nothing",
+        "default",
+        "timestamp",
+        "sets",
+        "derives",
+        "validates",
+        "changes and validates",
+        "routes",
+        "other rows",
+        "unknown",
+    ]
+    columns: tuple[str, ...] = ()
+    other_events: tuple[str, ...] = ()
+    can_be_generated: bool = False
+    depends_on: str = ""  # Another BEFORE ROW trigger, whose order of firing may matter.
+    sql: str = ""
+    is_transaction: bool = False  # Whether `sql` has its own BEGIN and COMMIT.
+
+
 class Trigger(NamedTuple):
     """A trigger. `table` is where it was created: for a partition, that may be an ancestor."""
 
@@ -94,7 +130,8 @@ class Trigger(NamedTuple):
     at: Location | None
     doubt: Unknown | None = None
     code: str = ""
-    sql_reference: str = ""  # `name ON table`
+    fires_on_replica: bool = False
+    work: Callable[[], TriggerWork] = lambda: TriggerWork("unknown")
 
 
 class InternalTrigger(NamedTuple):
@@ -113,10 +150,8 @@ class Default(NamedTuple):
     domain: str
     calls: Calls
     stored_calls: Calls = no_calls
-    sql_name: str = ""
-    nullable: bool = False
+    is_integer: bool = False
     only_calls: str = ""  # The function, where the default is one bare call.
-    has_domain_default: bool = False  # Whether or not the column's own overrides it.
 
 
 class Wrapper(NamedTuple):
@@ -213,6 +248,9 @@ class Write(NamedTuple):
     stable_signature: Callable[[str], str] = lambda code: ""
     readers: Callable[[], tuple[Reader, ...]] = tuple
     necessity: Callable[[str], Necessity] = lambda code: "unknown"
+    # The text of this COPY with more columns; empty if it cannot be written.
+    copy_with: Callable[[tuple[str, ...]], str] = lambda columns: ""
+    is_audit: bool = False  # It stands for any load of the table, and is no statement of the input.
     # What the WAL figures rest on. `supplied` is None for all columns, and `nulls` are given NULL in every row.
     target_id: str = ""
     rows: int | None = None

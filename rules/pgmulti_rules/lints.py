@@ -56,7 +56,7 @@ describe(
     """The script turns triggers off before a COPY, which stays row by row because of them.
 
     DISABLE TRIGGER and `session_replication_role` stop a trigger from firing. COPY only asks whether one exists.""",
-    "drop the trigger for the load and create it again after",
+    "in one transaction, drop the trigger, load, and create it again",
 )
 describe(
     "insert-could-copy",

@@ -4,16 +4,14 @@ from pathlib import Path
 
 import pytest
 
+import pgmulti
 from support.cases import JUDGED, Case
-from support.migrations import EARLIER, diagnostics, trigger
+from support.migrations import EARLIER, diagnostics
 from support.postgres import Server
 from support.wal import observe
 
 ROWS = "FROM stdin;\n1\n1\n1\n1\n\\.\n"
 COPY = f"COPY t (a) {ROWS}"
-ODD = '"Odd ""one"""'
-PARTITIONED = "CREATE TABLE p (a int, b int) PARTITION BY LIST (a); CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);"
-DOMAIN = "CREATE DOMAIN d AS float8 DEFAULT random();"
 
 
 def default_calls(body: str) -> str:
@@ -23,26 +21,7 @@ def default_calls(body: str) -> str:
 
 # The oldest version on which the advice is given, the schema, and the write.
 BLOCKED = {
-    "trigger": (10, trigger(), COPY),
-    "two triggers and a default": (10, f"{trigger()} {trigger(name='h')} {default_calls('RETURN random()')}", COPY),
-    "quoted names": (
-        10,
-        f"CREATE TABLE {ODD} (a int, {ODD} int DEFAULT random()); {trigger(ODD, ODD)}",
-        f"COPY {ODD} (a) {ROWS}",
-    ),
-    "disabled trigger": (10, f"{trigger()} ALTER TABLE t DISABLE TRIGGER g;", COPY),
-    "clock": (10, "ALTER TABLE t ADD z timestamptz NOT NULL DEFAULT clock_timestamp();", COPY),
     "stable": (10, default_calls("RETURN x + (SELECT count(*) FROM u)"), COPY),
-    "domain": (10, f"{DOMAIN} ALTER TABLE t ADD z d;", COPY),
-    "default over a domain's": (10, f"{DOMAIN} ALTER TABLE t ADD z d DEFAULT random() + 1;", COPY),
-    "partition's trigger": (12, PARTITIONED + trigger("p1"), f"COPY p (a) {ROWS}"),
-    "parent's trigger": (13, PARTITIONED + trigger("p"), f"COPY p (a) {ROWS}"),
-    "cloned trigger": (13, PARTITIONED + trigger("p"), f"COPY p1 (a) {ROWS}"),
-    "transition table": (
-        12,
-        f"{PARTITIONED} CREATE TRIGGER g AFTER INSERT ON p REFERENCING NEW TABLE n EXECUTE PROCEDURE stamp();",
-        f"COPY p (a) {ROWS}",
-    ),
     **{
         f"batch size {name}": (
             16,
@@ -80,7 +59,7 @@ def test_the_write_batches_afterwards(server: Server, name: str) -> None:
 
 
 def test_the_copy_in_place_of_an_insert_batches(server: Server) -> None:
-    sql = advised(f"INSERT INTO u VALUES {', '.join(['(1)'] * 100)};", "", f"pg{server.major}")
+    sql = advised(f"INSERT INTO u VALUES {', '.join(['(1)'] * 1000)};", "", f"pg{server.major}")
     assert verdict(server, "", sql + ROWS.removeprefix("FROM stdin;")) == "multi"
 
 
@@ -111,10 +90,42 @@ def test_stable_is_not_advised_otherwise(body: str) -> None:
     assert "STABLE" not in found.causes[0].advice + found.causes[0].sql
 
 
-@pytest.mark.parametrize("column", ["float8 NOT NULL", "float8 PRIMARY KEY", "required"])
-def test_a_required_column_keeps_its_default(column: str) -> None:
-    schema = f"CREATE DOMAIN required AS float8 NOT NULL; ALTER TABLE t ADD z {column} DEFAULT random();"
-    assert advised(COPY, schema) == ""
+@pytest.mark.parametrize(
+    ("column", "has_identity"),
+    [("uuid DEFAULT md5(random()::text)::uuid", False), ("d", False), ("bigint NOT NULL DEFAULT random()", True)],
+)
+def test_a_volatile_default_is_kept_and_supplied(column: str, has_identity: bool) -> None:
+    [found] = diagnostics(COPY, f"CREATE DOMAIN d AS int DEFAULT random(); ALTER TABLE t ADD z {column};")
+    [cause] = found.causes
+    assert cause.sql == "COPY t (a, z) FROM stdin;"
+    assert "the loader must make the value" in cause.advice and ("identity" in cause.advice) == has_identity
+
+
+@pytest.mark.parametrize(
+    ("write", "expected"),
+    [
+        ("\\copy t(a) from data/a--1.csv csv header", '\\copy t(a, y, "Z z") from data/a--1.csv csv header'),
+        ("COPY t (\n  a -- key)\n) FROM '/a' (FORMAT csv);", """COPY t ( a, y, "Z z") FROM '/a' (FORMAT csv);"""),
+    ],
+)
+def test_the_copy_keeps_its_options_and_gets_every_volatile_column(write: str, expected: str) -> None:
+    schema = 'ALTER TABLE t ADD y int DEFAULT random(), ADD n serial, ADD "Z z" int DEFAULT random();'
+    assert advised(write, schema) == expected
+
+
+def test_the_copy_with_the_column_batches_and_stores_the_same_rows(server: Server) -> None:
+    schema = 'ALTER TABLE t ADD "Z z" int NOT NULL DEFAULT 7 + floor(random());'
+    audited = pgmulti.tables(pgmulti.Source("schema.sql", EARLIER + schema), profile=f"pg{server.major}")
+    [of_table] = [reason.sql for table in audited.tables for reason in table.reasons]
+    loads = [
+        COPY,
+        advised(COPY, schema) + "\n" + "1\t7\n" * 4 + "\\.\n",
+        of_table + "\n" + "1\t\\N\t\\N\t7\n" * 4 + "\\.\n",
+    ]
+    assert [verdict(server, schema, load) for load in loads] == ["single", "multi", "multi"]
+    for load in loads:
+        with server.scratch() as database:
+            assert server.psql(f"{EARLIER}{schema}\n{load}TABLE t;", database).stdout == "1|||7\n" * 4
 
 
 def test_the_combined_alter_rewrites_once(server: Server) -> None:

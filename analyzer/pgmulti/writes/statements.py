@@ -33,7 +33,7 @@ from pgmulti.syntax.expressions import (
 from pgmulti.syntax.limits import OVER_LIMIT_ADVICE
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.syntax.salvage import salvage_write
-from pgmulti.writes import tables
+from pgmulti.writes import copy_text, tables
 from pgmulti.writes.routing import Route, destinations, supplied_columns
 from pgmulti.writes.row_counts import RowCounter, copied_rows
 from pgmulti.writes.safety import PerRow, Safety
@@ -92,7 +92,9 @@ def _from_query(catalog: Catalog, write: Write, bind: Callable[[], BoundQuery]) 
 def audit(catalog: Catalog, table: o.Relation, partitions: list[o.Relation] | None = None) -> Write:
     """A COPY that omits every column with a default."""
     # It gives all the other columns, so none is left NULL.
-    return into(catalog, "copy", table, (), partitions=partitions)._replace(supplied=None)
+    return into(catalog, "copy", table, (), partitions=partitions)._replace(
+        supplied=None, is_audit=True, copy_with=functools.partial(copy_text.of_table, catalog, table)
+    )
 
 
 def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:
@@ -156,6 +158,7 @@ def _copy(catalog: Catalog, step: Executed, node: s.Copy) -> Write:
     write = into(catalog, "copy", table, node.columns, lambda: (("the WHERE clause", each) for each in where))
     return write._replace(
         default_option=node.default_option,
+        copy_with=functools.partial(copy_text.with_columns, step.statement),
         rows=copied_rows(step, node),
         where_calls=functools.partial(volatility.condition_calls, catalog, *where) if where else facts.no_calls,
     )

@@ -10,7 +10,7 @@ from pgmulti.catalog.store import Catalog
 from pgmulti.replay.ddl.foreign_tables import refusal
 from pgmulti.replay.ddl.roles import current_role, row_security
 from pgmulti.replay.uncertain.inheritance import inheritance_doubt
-from pgmulti.semantics.folding.conversions import has_constraints, unseen_type
+from pgmulti.semantics.folding.conversions import unseen_type
 from pgmulti.semantics.names import sql_name
 from pgmulti.semantics.ownership import is_extension_trigger, is_projects, manager
 from pgmulti.semantics.undefined import unfilled, unfilled_option
@@ -18,7 +18,6 @@ from pgmulti.semantics.volatility import planned_calls, stored_calls
 from pgmulti.source.placeholders import DYNAMIC, may_be_same, placeholders_in
 from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.source.statement import locate
-from pgmulti.syntax.keywords import quote_identifier
 from pgmulti_rules import facts
 from pgmulti_rules.facts import Unknown
 
@@ -133,12 +132,19 @@ def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | U
                     trigger.origin.location(),
                     trigger.doubt or (None if holder is table else attachment),
                     trigger.id,
-                    f"{quote_identifier(trigger.name)} ON {sql_name(catalog, holder)}",
+                    trigger.enabled in ("always", "replica"),
+                    functools.partial(_work, catalog, trigger),
                 )
         if gap := holder.gap("insert triggers"):
             attachment = attachment or dict(holder.gaps).get("insert triggers")
             yield gap
         attachment = attachment or (inheritance_doubt(catalog, holder.id) if holder.is_partition else None)
+
+
+def _work(catalog: Catalog, trigger: o.Trigger) -> facts.TriggerWork:
+    from pgmulti.writes.triggers.work import work_of  # Only a blocked load pays for reading triggers.
+
+    return work_of(catalog, trigger)
 
 
 def _internal_triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.InternalTrigger | Unknown]:
@@ -206,10 +212,8 @@ def default_facts(
                     catalog.qualified(domain) if domain else "",
                     calls,
                     stored,
-                    quote_identifier(column.name),
-                    _nullable(catalog, column),
+                    column.type in ("int2", "int4", "int8"),
                     _only_call(column),
-                    has_default(catalog, column._replace(default=None)),
                 )
             )
     if gap := table.gap("columns"):
@@ -246,10 +250,6 @@ def _may_be_supplied(column: o.Column, supplied: Collection[str]) -> Unknown | N
 
 def _doubted(calls: Callable[[], tuple[facts.VolatileCall, ...]], doubt: Unknown) -> tuple[facts.VolatileCall, ...]:
     return tuple(call._replace(doubt=call.doubt or doubt) for call in calls())
-
-
-def _nullable(catalog: Catalog, column: o.Column) -> bool:
-    return not column.not_null and has_constraints(catalog, column.type) is False
 
 
 def _only_call(column: o.Column) -> str:

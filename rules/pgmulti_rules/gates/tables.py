@@ -67,6 +67,7 @@ def _wrapper_evidence(write: Write, table: Table, wrapper: Wrapper) -> Iterator[
             f"set batch_size above 1 on {table.name}: an error on the remote side then names a batch, not a row",
             "foreign table",
             sql=f"ALTER FOREIGN TABLE {table.sql_name} OPTIONS ({verb} batch_size '100');",
+            change="an error on the remote side then names a batch, not a row",
         )
     if not wrapper.has_columns:
         yield Blocker(f"{table.name} is a foreign table without columns", table.at, "load the remote table directly")
@@ -81,7 +82,7 @@ def _wrapper_evidence(write: Write, table: Table, wrapper: Wrapper) -> Iterator[
         if isinstance(found, Blocker):
             found = found._replace(
                 message=f"{found.message}, and postgres_fdw does not batch into a table with a row trigger",
-                advice="move the trigger to the remote table, or drop it for the load, whose rows then miss it",
+                advice="keep the trigger, unless it can do its work on the remote table",
                 code="",
             )
         yield found
@@ -105,7 +106,12 @@ def append_optimized_off(write: Write, table: Table, parameters: Parameters) -> 
         advice = f"turn the option on if {table.name} mostly gets large INSERTs: one-row INSERTs then get slower"
         sql = f"ALTER TABLE {table.sql_name} SET (append_optimized = on);"
         yield Blocker(
-            f"{table.name} does not have append_optimized on", table.at, advice, "without the option", sql=sql
+            f"{table.name} does not have append_optimized on",
+            table.at,
+            advice,
+            "without the option",
+            sql=sql,
+            change=advice,
         )
 
 

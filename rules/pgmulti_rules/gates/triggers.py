@@ -2,13 +2,19 @@
 
 from collections.abc import Callable, Iterator
 
-from pgmulti_rules.facts import HARMLESS, Blocker, Evidence, Table, Trigger, Unknown, Write
+from pgmulti_rules.facts import HARMLESS, Advice, Blocker, Evidence, Table, Trigger, Unknown, Write
+from pgmulti_rules.gates.trigger_advice import before_row_advice
 from pgmulti_rules.registry import Parameters, gate
 
 _TRIGGER_FUNCTION = "CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';"
 
 
-def blocking_triggers(table: Table, blocks: Callable[[Trigger], bool], what: str) -> Iterator[Evidence]:
+def blocking_triggers(
+    table: Table,
+    blocks: Callable[[Trigger], bool],
+    what: str,
+    advise: Callable[[Trigger], Advice] = lambda trigger: Advice(""),
+) -> Iterator[Evidence]:
     """Evidence for each trigger that `blocks`. In `what`, `{timing}` stands for the trigger's."""
     for trigger in table.triggers:
         if isinstance(trigger, Unknown):
@@ -19,15 +25,13 @@ def blocking_triggers(table: Table, blocks: Callable[[Trigger], bool], what: str
             message = f'{trigger.table} has the {kind} "{trigger.name}"{disabled}'
             sees_the_buffer = trigger.enabled and trigger.on_insert and trigger.timing != "AFTER"
             code = trigger.code if sees_the_buffer else HARMLESS
-            advice = (
-                f'drop "{trigger.name}" for the load and create it again after: the loaded rows then miss what it does'
-            )
-            if table.kind == "view":
-                yield trigger.doubt or Blocker(message, trigger.at, label=kind)
+            if trigger.doubt:
+                yield trigger.doubt
+            elif table.kind == "view":
+                yield Blocker(message, trigger.at, label=kind)
             else:
-                yield trigger.doubt or Blocker(
-                    message, trigger.at, advice, kind, code=code, sql=f"DROP TRIGGER {trigger.sql_reference};"
-                )
+                advice = advise(trigger)
+                yield Blocker(message, trigger.at, advice.text, kind, code=code, sql=advice.sql, change=advice.change)
 
 
 @gate(
@@ -38,14 +42,20 @@ def blocking_triggers(table: Table, blocks: Callable[[Trigger], bool], what: str
     The trigger might read this table, so earlier rows cannot wait in a buffer. The server only asks whether one
     exists: disabling it, `WHEN (false)` and `session_replication_role` change nothing. A partition has the row
     triggers of its ancestors too. AFTER triggers, statement triggers, foreign keys and indexes do not block.""",
-    advice="use an AFTER trigger or a column default, or drop the trigger for the load (disabling it is not enough)",
+    advice="move its work to a default, a generated column, a constraint or an AFTER trigger; keep a trigger that "
+    "reads or writes other rows",
     example=f"""CREATE TABLE t (a int);
 {_TRIGGER_FUNCTION}
 CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW EXECUTE PROCEDURE stamp();
 COPY t FROM stdin;""",
 )
 def before_row_trigger(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
-    return blocking_triggers(table, lambda t: t.on_insert and t.per_row and t.timing == "BEFORE", "BEFORE ROW trigger")
+    return blocking_triggers(
+        table,
+        lambda t: t.on_insert and t.per_row and t.timing == "BEFORE",
+        "BEFORE ROW trigger",
+        lambda trigger: before_row_advice(write, trigger),
+    )
 
 
 @gate(
@@ -72,7 +82,8 @@ def instead_of_trigger(write: Write, table: Table, parameters: Parameters) -> It
 
     Rows are buffered per partition, while the transition table belongs to the table that the statement names.
     The same trigger on a table that is not partitioned does not block, unless that is a TimescaleDB hypertable.""",
-    advice="load the partitions directly (the trigger then does not fire), or drop the trigger for the load",
+    advice="keep the trigger: loading row by row is its price. A COPY straight into a partition batches, but does not "
+    "fire it",
     example=f"""CREATE TABLE t (a int) PARTITION BY LIST (a);
 CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
 {_TRIGGER_FUNCTION}
@@ -93,7 +104,7 @@ def partition_transition_table(write: Write, table: Table, parameters: Parameter
     `triggers = "internal"` it looks at the row triggers that enforce foreign keys, at both ends, and deferrable
     unique constraints.""",
     parameters={"triggers": ("user", "internal")},
-    advice="use a statement trigger, or load with COPY, which only minds BEFORE INSERT row triggers",
+    advice="keep the trigger, and load with COPY, which only minds BEFORE INSERT row triggers",
     example=f"""CREATE TABLE t (a int) WITH (append_optimized = on);
 {_TRIGGER_FUNCTION}
 CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW EXECUTE PROCEDURE stamp();

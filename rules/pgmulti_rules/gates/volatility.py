@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pgmulti_rules.facts import Blocker, Default, Evidence, Table, Unknown, VolatileCall, Write
+from pgmulti_rules.facts import Advice, Blocker, Default, Evidence, Table, Unknown, VolatileCall, Write
 from pgmulti_rules.registry import Parameters, gate
 
 
@@ -16,37 +16,39 @@ def _default_blocker(write: Write, default: Default, call: VolatileCall, all_cou
     source = f", from domain {default.domain}," if default.domain else ""
     message = f"the default of column {column}{source} {_called(call)}"
     label = "" if default.supplied else f"omits column {column}"
-    if all_count:
-        first = "under this profile a supplied column counts too, so "
-    elif write.operation in ("table-sync", "apply"):
-        first = f"publish {column}; or "
-    elif write.default_option:
-        also = "" if default.supplied else f" and supply {column}"
+    if write.default_option and not all_count:
         label = "has the DEFAULT option"
-        first = f"leave out the DEFAULT option{also}: with the option, every column's default counts; or "
+    advice = _default_advice(write, default, call, all_count)
+    return Blocker(message, call.at, advice.text, "volatile", label, call.code, advice.sql, advice.change)
+
+
+def _default_advice(write: Write, default: Default, call: VolatileCall, all_count: bool) -> Advice:
+    column, copy = f'"{default.column}"', ""
+    if all_count:
+        text = "keep the default: under this profile it counts even if the column is supplied"
+    elif write.operation in ("table-sync", "apply"):
+        text = f"publish {column}, if the publisher has its values"
+    elif write.default_option:
+        text = f"leave out the DEFAULT option, with which every default counts: the loader must then make {column}"
+    elif write.operation == "copy":
+        text = f"supply {column} in the COPY: the loader must make the value, as the default would, for every row"
+        copy = write.copy_with(_omitted_volatile_columns(write))
     else:
-        first = f"supply {column} in the {write.operation.upper()}; or "
-    change, sql = _other_default(write, default, call)
-    return Blocker(message, call.at, first + change, "volatile", label, call.code, sql)
-
-
-def _other_default(write: Write, default: Default, call: VolatileCall) -> tuple[str, str]:
-    """A change to the schema that lifts the blocker, with what else it changes, and its SQL."""
-    alter = f"ALTER TABLE {write.target.sql_name} ALTER {default.sql_name}"
+        text = f"supply {column} in the {write.operation.upper()}: the client must make the value, as the default would"
     if signature := write.stable_signature(call.code):
         change = f"mark {call.function}() STABLE, as its body allows: it then misses what its own statement changes"
-        return change, f"ALTER FUNCTION {signature} STABLE;"
+        also = f" ({copy.rstrip(';')})" if copy else ""
+        return Advice(f"{text}{also}; or {change}", f"ALTER FUNCTION {signature} STABLE;", change)
     if default.only_calls == "clock_timestamp()":
-        return (
-            "use statement_timestamp(): a statement's rows then share one time",
-            f"{alter} SET DEFAULT statement_timestamp();",
-        )
-    if default.nullable or default.supplied:
-        # Only a NULL of the domain's type overrides a domain's default.
-        sql = f"{alter} SET DEFAULT NULL;" if default.has_domain_default else f"{alter} DROP DEFAULT;"
-        outcome = "store NULL" if default.nullable else "get NULL, which its constraints may reject"
-        return f'drop the default of "{default.column}": writes that omit it then {outcome}', sql
-    return "use an identity column, whose values are then consecutive numbers, or a default that is not volatile", ""
+        text += "; or default to statement_timestamp(), if a statement's rows may share one time"
+    elif default.is_integer and not default.domain:
+        text += "; or use an identity column, if consecutive numbers will do"
+    return Advice(text, copy)
+
+
+def _omitted_volatile_columns(write: Write) -> tuple[str, ...]:
+    omitted = (each for each in write.defaults if isinstance(each, Default) and not each.supplied)
+    return tuple(each.column for each in omitted if any(not (c.is_nextval or c.doubt) for c in each.calls()))
 
 
 @gate(
@@ -65,7 +67,7 @@ def _other_default(write: Write, default: Default, call: VolatileCall) -> tuple[
 
     The SERIAL exception: `pg_catalog.nextval` is allowed anywhere in a default, and so are identity columns.
     `currval`, and `nextval` inside a function that is not inlined, are not.""",
-    advice="supply the column in the write, or use an identity column or a default that is not volatile",
+    advice="keep the default, and supply the column in the write: the loader must then make the value",
     parameters={"columns": ("used", "all", "all-if-any-omitted"), "expression": ("planned", "stored")},
     example="""CREATE TABLE t (a int, b timestamptz DEFAULT clock_timestamp());
 COPY t (a) FROM stdin;""",
