@@ -11,6 +11,7 @@ describe(
     The file's net effect counts, for a COPY that omits every column with a default: a trigger that is added and
     dropped again is no finding. The cause may be a trigger, a default, a function that is relabelled or replaced, a
     domain or an attached partition. For a table listed under `bulk-loaded` it is an error.
+    Once that key is set, it is a note for every other table.
 
     It is a note for a table that is born blocked (a warning if it is `bulk-loaded`).
 
@@ -62,7 +63,7 @@ describe(
     "insert-could-copy",
     "lint",
     "note",
-    """The file loads 100 rows or more into a table by INSERT ... VALUES, and a COPY of them would batch.
+    """The file loads 1,000 rows or more into a table by INSERT ... VALUES, and a COPY of them would batch.
 
     Only statements of several rows of constants count, without ON CONFLICT or RETURNING, into a table without rules
     or row security.""",

@@ -6,6 +6,7 @@ import pytest
 
 import pgmulti
 from support.cases import JUDGED, Case
+from support.command_line import run
 from support.postgres import Server
 from support.wal import observe
 
@@ -142,6 +143,37 @@ def test_there_is_no_sql_where_rows_or_errors_could_change(name):
     assert words in reason.advice and not reason.sql
 
 
+@pytest.mark.parametrize("off", ["ALTER TABLE t DISABLE TRIGGER g;", "SET session_replication_role = replica;"])
+@pytest.mark.parametrize("kind", ["row", "transition table"])
+def test_a_trigger_that_is_off_is_dropped_and_restored_in_one_transaction(server: Server, kind, off):
+    if kind == "row":
+        table = f"{TABLE}; ALTER TABLE t ADD UNIQUE (a), ADD FOREIGN KEY (a) REFERENCES t (a) INITIALLY DEFERRED"
+        ddl = schema("RETURN NULL", "INSERT OR UPDATE OF b, a", "WHEN (NEW.a > 0)", arguments="x, 1", table=table)
+    elif server.major >= 12:
+        ddl = f"""{schema("RETURN NULL", on="u", table=PARTITIONED)}
+            CREATE TRIGGER g AFTER INSERT ON t REFERENCING NEW TABLE AS "New" EXECUTE PROCEDURE g();"""
+    else:
+        return
+    found = pgmulti.check(pgmulti.Source("load.sql", f"{ddl}{off}\n{COPY}"), profile=f"pg{server.major}")
+    [sql] = [each.sql for each in found.diagnostics if each.rule == "disabled-trigger-blocks"]
+    assert sql.startswith("BEGIN; DROP TRIGGER") and sql.endswith("COMMIT;")
+    load = sql.replace("/* the COPY */", f"\n{COPY}")
+    assert [verdict(server, ddl + off, each) for each in (COPY, load)] == ["single", "multi"]
+    state = "SELECT a FROM t; SELECT pg_get_triggerdef(oid), tgenabled FROM pg_trigger WHERE tgname = 'g' ORDER BY 1;"
+    states = []
+    for each in (COPY, load):
+        with server.scratch() as database:
+            states.append(server.psql(f"{ddl}{off}\n{each}\n{state}", database).stdout)
+    assert states[0] == states[1] and states[0].startswith("1\n2\n3\n4\nCREATE TRIGGER")
+
+
+def test_a_trigger_that_fires_on_a_replica_is_not_taken_to_be_off():
+    off = "ALTER TABLE t ENABLE ALWAYS TRIGGER g; SET session_replication_role = replica;"
+    found = pgmulti.check(pgmulti.Source("load.sql", f"{schema(POSITIVE)}{off}\n{COPY}"))
+    assert found.writes[0].verdict == "single"
+    assert "disabled-trigger-blocks" not in [each.rule for each in found.diagnostics]
+
+
 def test_a_load_that_supplies_the_column_must_first_leave_it_out():
     [reason] = reasons(schema(TOUCH), "COPY t FROM stdin;")
     assert 'first leave "at" out' in reason.advice and not reason.sql
@@ -161,7 +193,7 @@ def test_a_dump_and_a_snapshot_get_the_advice_of_the_migration(newest_server: Se
         if form == "dump":
             newest_server.run("pg_dump", "--schema-only", "--file", path, database)
         else:
-            command_line("snapshot", newest_server.dsn(database), "--output", path)
+            run("snapshot", newest_server.dsn(database), "--output", path)
     found = [reason for table in pgmulti.tables(path).tables for reason in table.reasons]
     assert [each.advice for each in found] == [each.advice for each in reasons(ddl)]
     assert verdict(newest_server, ddl + " ".join(each.sql for each in found), COPY) == "multi"

@@ -69,12 +69,12 @@ def _candidates(found: Diagnostic, statement: Location | None, analysis: Analysi
         yield from _removal(found.location, text)
     if statement is None or found.rule in _NEVER_SUPPRESSED:
         return
-    for cause in found.causes[:_MOST]:
+    for cause in (cause for cause in found.causes[:_MOST] if cause.change):
         # All of these alter the schema for good, so none is preferred, and the title says what else changes.
-        title = f"Change behaviour: add {cause.sql.rstrip(';')} ({cause.advice.rpartition('; or ')[2]})"
-        if cause.sql and found.rule != "lost-multi-insert":
+        title = f"Change behaviour: add {cause.sql.rstrip(';')} ({cause.change})"
+        if found.rule != "lost-multi-insert":
             yield _Action(title, [_before(statement, cause.sql, text, above_comments=True)], cause.message)
-        elif cause.sql.startswith(("ALTER FUNCTION", "ALTER FOREIGN TABLE")):
+        else:
             yield _Action(title, [(end_of(statement), end_of(statement), f"\n{cause.sql}")], cause.message)
     if found.rule == "table-rewrite" and found.sql:
         rewrites = (each for each in analysis.writes if each.operation == "rewrite" and each.target in found.tables)

@@ -17,6 +17,7 @@ from pgmulti.semantics.settings import setting
 from pgmulti.syntax.expressions import Cast, Constant, Expression, Modify
 from pgmulti.syntax.keywords import quote_identifier
 from pgmulti.writes.statements import into
+from pgmulti.writes.triggers.definition import drop_and_restore
 from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location, Trigger, Write
 from pgmulti_rules.profile import Profile
@@ -110,15 +111,12 @@ class Loads:
 
     def _disabled_triggers(self, load: _Load, judgement: Judgement) -> Iterator[tuple[Diagnostic, Location]]:
         is_replica = self._setting("session_replication_role") == "replica"
-        triggers = (
-            t for table in (load.write.target, *load.write.leaves) for t in table.triggers if isinstance(t, Trigger)
-        )
-        not_firing = {trigger.at: trigger for trigger in triggers if is_replica or not trigger.enabled}
-        causes = [
-            r
-            for r in judgement.table.reasons
-            if r.origin in not_firing and r.rule in ("before-row-trigger", "partition-transition-table")
-        ]
+        tables = (load.write.target, *load.write.leaves)
+        triggers = [t for table in tables for t in table.triggers if isinstance(t, Trigger)]
+        not_firing = [t for t in triggers if not t.enabled or (is_replica and not t.fires_on_replica)]
+        # The triggers of a snapshot, or of a loop, share one place.
+        blocks = {(r.rule, r.origin) for r in judgement.table.reasons}
+        causes = [t for t in not_firing if (_rule_against(t), t.at) in blocks]
         if causes:
             how = "session_replication_role = replica" if is_replica else "disabling a trigger"
             diagnostic = Diagnostic(
@@ -126,12 +124,23 @@ class Loads:
                 rule="disabled-trigger-blocks",
                 severity="note",
                 title=f"{how} does not let COPY into {load.write.target.name} batch",
-                advice="COPY only asks whether a trigger exists: drop it for the load and create it again after; "
-                "other sessions' rows miss it meanwhile",
-                sql=" ".join(dict.fromkeys(cause.sql for cause in causes)),
+                advice="COPY only asks whether a trigger exists: drop it for the load and create it again, in one "
+                "transaction. That locks out every other session, readers too, until the commit",
+                sql=self._around_the_copy(causes),
                 tables=(load.write.target.name,),
             )
             yield diagnostic, load.anchor
+
+    def _around_the_copy(self, triggers: list[Trigger]) -> str:
+        """A transaction that drops the triggers and restores them. Empty if one of them cannot be written out."""
+        stored = (self._catalog.get(o.Trigger, code) for code in dict.fromkeys(each.code for each in triggers))
+        pairs = [drop_and_restore(self._catalog, each) if each else None for each in stored]
+        if not all(pairs):
+            return ""
+        drops, restores = zip(*filter(None, pairs), strict=True)
+        # ALTER TABLE refuses a table whose deferred checks are still pending.
+        checks = () if all(each.enabled for each in triggers) else ("SET CONSTRAINTS ALL IMMEDIATE;",)
+        return " ".join(("BEGIN;", *drops, "/* the COPY */", *checks, *restores, "COMMIT;"))
 
     def _insert(self, node: Modify, load: _Load) -> None:
         catalog, table = self._catalog, self._catalog.get(o.Relation, load.write.target_id)
@@ -185,6 +194,12 @@ class Loads:
             f"{one_copy}or set wal_level = replica (after a restart, such loads are logged)",
             tables=names,
         )
+
+
+def _rule_against(trigger: Trigger) -> str:
+    if trigger.on_insert and trigger.per_row and trigger.timing == "BEFORE":
+        return "before-row-trigger"
+    return "partition-transition-table" if trigger.on_insert and trigger.has_new_table else ""
 
 
 def _is_literal(value: Expression) -> bool:

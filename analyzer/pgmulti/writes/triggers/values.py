@@ -71,7 +71,7 @@ def assigned_form(value: Bound, column: o.Column) -> Hashable:
     return _form(value)
 
 
-def _form(node: Bound | None) -> Hashable:
+def _form(node: "Bound | None") -> Hashable:
     match node:
         case Apply(functions=(function,)) if function in _SAME_AS_NOW:
             return NOW
