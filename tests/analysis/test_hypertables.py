@@ -102,7 +102,7 @@ def test_a_tools_history_table_is_the_projects_only_if_it_creates_it():
 
 def test_only_the_users_trigger_is_blamed():
     [table] = pgmulti.tables(script(START + WAYS_IN["blocker"] + BEFORE_ROW)).tables
-    assert [reason.sql for reason in table.reasons] == ["DROP TRIGGER g ON public.t;"]
+    assert [reason.message for reason in table.reasons] == ['public.t has the BEFORE ROW trigger "g"']
 
 
 def test_a_rewrite_is_reported_for_the_hypertable_alone():

@@ -21,8 +21,8 @@ def test_a_write_with_its_reasons_partitions_and_diagnostic() -> None:
     [reason] = write["reasons"]
     assert picked(reason, "rule basis") == ["before-row-trigger", "observed"]
     assert reason["origin"] == {"path": f"{MIGRATIONS}/004_depot_codes.sql", "line": 8, "column": 1}
-    assert "upper_depot" in reason["message"] and "miss what it does" in reason["advice"]
-    assert reason["sql"] == "DROP TRIGGER upper_depot ON public.scan_us;"
+    assert "upper_depot" in reason["message"] and "derives" in reason["advice"]
+    assert not reason["sql"]
     assert [picked(leaf, "target verdict reasons") for leaf in write["partitions"]] == [
         ["public.scan_eu", "multi", []],
         ["public.scan_us", "single", [reason]],

@@ -40,8 +40,8 @@ def test_a_finding_shows_the_write_the_cause_and_the_way_out() -> None:
         " (batching would be safe here, but PostgreSQL turns it off anyway)",
         "  wal: batching would save 48 of 72 bytes a row (66%): heap 72.2 one by one, 24.6 batched "
         "(without full-page images)",
-        '  help: supply "b" in the COPY; or drop the default of "b": writes that omit it then store NULL',
-        "        ALTER TABLE public.t ALTER b DROP DEFAULT;",
+        '  help: supply "b" in the COPY: the loader must make the value, as the default would, for every row',
+        "        COPY t (a, b) FROM 'rows';",
         "",
         "pg18: 1 write (1 row by row); 1 warning",
     ]

@@ -237,12 +237,20 @@ async def test_no_insert_of_one_row_has_a_hint(editor: Editor, load: Path, kind:
 
 @pytest.mark.parametrize("text", [COPY, f"SELECT 1; {COPY}", "  COPY t FROM stdin;\r\n"])
 async def test_actions_remove_the_finding(editor: Editor, load: Path, text: str) -> None:
+    write(load.with_name("2_tables.sql"), EARLIER + trigger().replace("INSERT", "INSERT OR UPDATE"))
     await editor.type(load, text)
-    drop, suppress = await editor.actions(load, 0)
-    assert drop.title.startswith("Change behaviour: add DROP TRIGGER") and not drop.is_preferred
+    change, suppress = await editor.actions(load, 0)
+    assert change.title.startswith("Change behaviour: add CREATE OR REPLACE TRIGGER g BEFORE UPDATE ON public.t")
+    assert "does nothing on INSERT" in change.title and not change.is_preferred
     assert not await editor.apply(load, suppress)
     await editor.type(load, text)
-    assert not await editor.apply(load, drop)
+    assert not await editor.apply(load, change)
+
+
+@pytest.mark.parametrize("before", ["", "CREATE TABLE v (a int, b float8 DEFAULT random());"])
+async def test_no_action_drops_a_trigger_or_a_default(editor: Editor, load: Path, before: str) -> None:
+    await editor.type(load, f"{before}\nCOPY {'v' if before else 't'} (a) FROM stdin;\n")
+    assert [action.title.split()[0] for action in await editor.actions(load, 1)] == ["Suppress"]
 
 
 async def test_rewrites_are_merged_and_unused_comments_removed(editor: Editor, load: Path) -> None:

@@ -8,7 +8,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine.judge import Judgement, judge
-from pgmulti.engine.results import Diagnostic
+from pgmulti.engine.results import Diagnostic, Wal
 from pgmulti.engine.wal.estimate import relation_wal
 from pgmulti.replay.ddl.roles import current_role, row_security
 from pgmulti.replay.new_relfilenodes import transaction_of_new_storage
@@ -36,11 +36,12 @@ class _Load(NamedTuple):
 
 
 class _Inserts(NamedTuple):
-    """The rows so far for one table and column list. `as_copy` says the saving, if there is one worth a note."""
+    """The rows so far for one table and column list. `wal` is set once there are enough rows for a note."""
 
     first: _Load
     rows: int
-    as_copy: str | None
+    would_batch: bool = False
+    wal: Wal | None = None
 
 
 class Loads:
@@ -68,14 +69,15 @@ class Loads:
 
     def diagnostics(self) -> Iterator[tuple[Diagnostic, Location]]:
         yield from self._found
-        for (_, columns), (first, rows, as_copy) in self._inserts.items():
-            if as_copy is not None:
+        for (_, columns), (first, rows, would_batch, wal) in self._inserts.items():
+            if would_batch:
                 target = first.write.target
                 diagnostic = Diagnostic(
                     location=first.at,
                     rule="insert-could-copy",
                     severity="note",
-                    title=f"{rows:,} rows go into {target.name} one by one, and would batch as a COPY{as_copy}",
+                    title=f"{rows:,} rows go into {target.name} one by one, and would batch as a COPY",
+                    wal=wal,
                     advice="use COPY, which takes data and no expressions, and needs a client that can send it",
                     sql=f"COPY {target.sql_name} ({', '.join(map(quote_identifier, columns))}) FROM stdin;",
                     tables=(target.name,),
@@ -158,21 +160,12 @@ class Loads:
         ):
             return
         columns = node.columns or tuple(column.name for column in table.columns[: len(node.query.rows[0])])
-        first, before, as_copy = self._inserts.get((table.id, columns)) or (load, 0, None)
+        first, before, would_batch, wal = self._inserts.get((table.id, columns)) or _Inserts(load, 0)
         rows = before + len(node.query.rows)
         if before < _MANY_ROWS <= rows:
-            as_copy = self._as_copy(table, columns)
-        self._inserts[table.id, columns] = _Inserts(first, rows, as_copy)
-
-    def _as_copy(self, table: o.Relation, columns: tuple[str, ...]) -> str | None:
-        if judge(into(self._catalog, "copy", table, columns), self._profile).table.verdict != "multi":
-            return None
-        wal = relation_wal(self._catalog, table)
-        return (
-            f" ({wal.multi_bytes_per_row:,.0f} bytes of WAL a row in place of {wal.single_bytes_per_row:,.0f})"
-            if wal
-            else ""
-        )
+            would_batch = judge(into(catalog, "copy", table, columns), self._profile).table.verdict == "multi"
+            wal = relation_wal(catalog, table) if would_batch else None
+        self._inserts[table.id, columns] = _Inserts(first, rows, would_batch, wal)
 
     def _sync_diagnostic(self, copies: list[_Load]) -> Diagnostic:
         size = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([kmgt]?b)?", self._setting("shared_buffers"))

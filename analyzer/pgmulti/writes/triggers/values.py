@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import Apply, Bound, Const, Construct, Convert, walk
+from pgmulti.catalog.bound import Apply, Bound, Const, Construct, Convert, Value, walk
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.reads.relations import ReadAnalysis
 from pgmulti.syntax import expressions as e
@@ -83,6 +83,6 @@ def _form(node: "Bound | None") -> Hashable:
             return node.detail, node.modifiers
         case Convert():
             return node.type, node.modifiers, _form(node.argument)
-        case Const(value=str() | int() as value) if not any(word in str(value).lower() for word in _MOMENTS):
-            return type(value), value
+        case Const(value=value) if not isinstance(value, Value) and not any(w in str(value).lower() for w in _MOMENTS):
+            return repr(value)
     return object()  # Equal to nothing.
