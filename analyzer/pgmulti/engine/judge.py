@@ -81,6 +81,7 @@ def _finding(write: Write, gate: Gate | None, evidence: Evidence) -> Finding:
         origin=evidence.at,
         label=evidence.label,
         sql=evidence.sql,
+        change=evidence.change,
         necessity=necessity,
     )
     return Finding(reason, evidence.write_label)
