@@ -1,8 +1,7 @@
 """A workload as JSON."""
 
 from pgmulti.engine.workload.results import InsertedTable, LeftOut, Load, Workload
-from pgmulti.report.json_format import Json, dumps, hazard_json, reason_json
-from pgmulti.report.json_format import wal_json as wal_json
+from pgmulti.report.json_format import Json, dumps, hazard_json, reason_json, wal_json
 from pgmulti.report.workload import phrases
 
 
