@@ -69,7 +69,7 @@ def test_explain_says_where_a_rule_applies() -> None:
         (
             "INSERT INTO t (a) VALUES (1)",
             "append-optimized",
-            "under this profile a supplied column counts too, so drop",
+            "keep the default: under this profile",
         ),
     ],
 )

@@ -29,7 +29,8 @@ def _default_advice(write: Write, default: Default, call: VolatileCall, all_coun
     elif write.operation in ("table-sync", "apply"):
         text = f"publish {column}, if the publisher has its values"
     elif write.default_option:
-        text = f"leave out the DEFAULT option, with which every default counts: the loader must then make {column}"
+        also = "" if default.supplied else f" and supply {column}"
+        text = f"leave out the DEFAULT option{also}: with it, every default counts. The loader must make the value"
     elif write.operation == "copy":
         text = f"supply {column} in the COPY: the loader must make the value, as the default would, for every row"
         copy = write.copy_with(_omitted_volatile_columns(write))
