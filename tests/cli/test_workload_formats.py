@@ -1,9 +1,11 @@
 """A workload's text, Markdown and JSON. tests/integration/test_workload_page.py has the page."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
+from markdown_it import MarkdownIt
 
 from pgmulti.engine.lints.lost_batching import is_bulk_loaded
 from pgmulti.engine.project.configuration_file import read_fields
@@ -127,6 +129,15 @@ def test_the_last_line_configures_just_that_table(name):
 def test_names_in_markdown_sentences_are_no_markup():
     sentence = 'column "a" (12%) of <b>x</b>, @ann #1 www.example.com *y* `z'
     assert prose(sentence) == 'column "a" (12%) of `<b>x</b>`, `@ann` `#1` `www.example.com` `*y*` `` `z ``'
+
+
+@pytest.mark.parametrize("name", ["<img src=x> | [a](b)", "``` *a* `", "a\n# b", "``,` <i>", "a\\|_b_"], ids=ascii)
+def test_a_name_adds_no_element_to_the_markdown(name):
+    def elements(name):
+        rendered = MarkdownIt().enable("table").render("\n".join(markdown.render(named(name), True)))
+        return [tag for tag in re.findall(r"<(\w+)", rendered) if tag != "code"]
+
+    assert elements(name) == elements("plain")
 
 
 def test_json_has_every_load():

@@ -81,7 +81,7 @@ def _folded(entries: Sequence[str], noun: str) -> Iterator[str]:
 
 
 def _body(workload: Workload) -> Iterator[str]:
-    yield f'<p id="headline">{_text(" ".join(phrases.headline(workload)))}</p>'
+    yield f'<p id="headline">{"<br>".join(map(_text, phrases.headline(workload)))}</p>'
     if loads := workload.loads:
         longest = max(sum(phrases.parts(load).values()) for load in loads)
         keys = (
