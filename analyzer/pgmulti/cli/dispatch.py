@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pgmulti.cli.commands import check, compare, coverage, describe, lsp, replication, snapshot, verify
+from pgmulti.cli.commands import check, compare, coverage, describe, lsp, replication, snapshot, verify, workload
 from pgmulti.cli.options import Parser, Version, tell
 from pgmulti.cli.streams import guard_streams
 from pgmulti.source.errors import InputError
@@ -22,6 +22,7 @@ _MODULES = {
     "replication": replication,
     "snapshot": snapshot,
     "verify": verify,
+    "workload": workload,
 }
 
 

@@ -18,8 +18,11 @@ NAMED_BY = {
     **dict.fromkeys(("setting", "schema", "access_method", "wrapper", "server"), ("name",)),
     **dict.fromkeys(("event_trigger", "publication"), ("name",)),
     **dict.fromkeys(("extension", "type", "function", "builtin_function", "operator", "relation"), _PLACED),
-    **dict.fromkeys(("column", "constraint", "trigger", "rule", "policy"), _MEMBER),
+    **dict.fromkeys(("column", "constraint", "index", "trigger", "rule", "policy"), _MEMBER),
     "domain_constraint": ("schema", "domain", "name"),
+    **dict.fromkeys(("statistics", "unread_statements"), ("name",)),
+    "inserted_rows": _PLACED,
+    "statement": ("text",),
     "cast": ("source", "target"),
     "published_table": ("publication", "schema", "relation"),
 }
@@ -51,6 +54,7 @@ _TEXT: _Shape = ("text", _is_text)
 _FLAG: _Shape = ("true", lambda value: value is True)
 _TEXTS: _Shape = ("a list of texts", _are_texts)
 _ENABLED = _one_of("origin", "always", "replica", "never")
+_COUNT: _Shape = ("a count", lambda value: type(value) is int and 0 <= value < 2**80)
 _BATCH_SIZE: _Shape = ("text", lambda value: type(value) in (str, int))
 
 
@@ -97,12 +101,18 @@ SHAPES = {
         average_width=_between(0, 2**31),
     ),
     "constraint": _shapes("definition"),
+    "index": _shapes("definition"),
     "trigger": _shapes("definition", enabled=_ENABLED),
     "rule": _shapes("definition", enabled=_ENABLED),
     "policy": _shapes("using check", command=_one_of("all", "select", "insert", "update", "delete")),
     "event_trigger": _shapes("function event", lists="tags", enabled=_ENABLED),
     "publication": _shapes("", "all_tables via_partition_root generated_columns", "schemas publish"),
     "published_table": _shapes("where", lists="columns"),
+    "statistics": _shapes("track track_utility", "preloaded", access=_one_of("granted", "denied", "not installed")),
+    "inserted_rows": _shapes(rows=_COUNT),
+    "unread_statements": _shapes(statements=_COUNT, calls=_COUNT, wal_bytes=_COUNT),
+    "statement": _shapes(flags="cut", level=_one_of("top", "nested"))
+    | dict.fromkeys(("calls", "rows", "wal_bytes", "wal_records", "wal_fpi"), _COUNT),
 }
 
 

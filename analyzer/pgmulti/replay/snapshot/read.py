@@ -124,7 +124,7 @@ def _refuse_bad_characters(path: str, text: str) -> None:
 
 
 def _refuse_bad_names(path: str, kind: str, entries: list[Entry]) -> None:
-    """The later of two would silently take the place of the earlier. Only constraints may share a name, before 11."""
+    """The later of two would silently take the place of the earlier. Statements may repeat, and constraints before 11."""
     name_of, others = operator.itemgetter("object", *NAMED_BY[kind]), OVERLOADED_BY.get(kind)
     lines: dict[object, int] = {}
     for fields, line, _ in entries:
@@ -132,7 +132,7 @@ def _refuse_bad_names(path: str, kind: str, entries: list[Entry]) -> None:
         if "" in name:
             raise damaged(path, line, f'this {kind} has no "{NAMED_BY[kind][name.index("") - 1]}"')
         key = (name, *map(fields.get, others)) if others else name
-        if key in lines and kind != "constraint":
+        if key in lines and kind not in ("constraint", "statement"):
             raise damaged(path, line, f"the {kind} {'.'.join(name[1:])} is already at line {lines[key]}")
         lines[key] = line
 

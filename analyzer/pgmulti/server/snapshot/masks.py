@@ -32,10 +32,13 @@ def _in_pieces(word: str) -> str:
 
 _NAME = f"(?:{'|'.join(SECRET_NAMES)})"
 _NAME_IN_PIECES = f"(?:{'|'.join(map(_in_pieces, SECRET_NAMES))})"
-_TAG = r"(?:[^\s!-@\[-^`{-~][^\s!-/:-@\[-^`{-~]*)?"
-_BLOCK_COMMENT = _nested(r"/\*", r"[^*/]|\*(?!/)|/(?!\*)", r"\*/")
+TAG = r"(?:[^\s!-@\[-^`{-~][^\s!-/:-@\[-^`{-~]*)?"
+BLOCK_COMMENT = _nested(r"/\*", r"[^*/]|\*(?!/)|/(?!\*)", r"\*/")
 _ESCAPED = r"'(?:[^'\\]|''|\\.)*'"
 _LINE_BREAK = r"[ \t\r]*(?:--[^\n]*)?\n(?:\s|--[^\n]*\n)*"
+ESCAPE_STRING = rf"\m[eE]{_ESCAPED}(?:{_LINE_BREAK}{_ESCAPED})*"
+DOLLAR_TAG = rf"\$({TAG})(?=\$)"
+DOLLAR_STRING = r"|\Y\$TAG\$(?:[^$]|\$(?!TAG\$))*\$TAG\$"
 _CAST = r"(?:::\s*(?:text|varchar|character varying|name))"
 _QUOTING_CALL = r"(?:(?:pg_catalog\.)?quote_(?:literal|nullable|ident)\s*\()"
 _SPACE = rf"[\s{_JOINED}]"
@@ -45,7 +48,7 @@ _QUOTES = r"(?:\\*')+"
 _DOUBLE_QUOTE = r'\\*"'
 _NESTED_CONCATENATION = rf"(?:{_QUOTES}(?:\s*\|\|\s*|\s*\n\s*)E?(?=\\*'))"
 # What may end the comment or the dollar quote that a secret stands in is no part of it.
-_SIGN = rf"\*(?!/)|/(?!\*)|\$(?!{_TAG}\$(?!\w))|{_JOINED}"
+_SIGN = rf"\*(?!/)|/(?!\*)|\$(?!{TAG}\$(?!\w))|{_JOINED}"
 _BARE = rf"""(?:[^\s'"\\*/${_ANY_MARK}]|{_SIGN}|\\+[^'"\\{_ANY_MARK}])"""
 _IN_QUOTES = rf"(?:[^'\\*/${_ANY_MARK}]|{_SIGN})"
 _VALUE = "|".join(
@@ -91,10 +94,10 @@ _PATTERNS = {
     "holds_sql": f"^({_SQL_FIELDS})$",
     "holds_text": f"^({_SQL_FIELDS}|options|labels)$",
     "body_tag": r"^CREATE [^\n]*\n(?: RETURNS [^\n]*\n)? LANGUAGE (?:sql|plpgsql)\n.*(\$(?:function|procedure)x*\$)\n$",
-    "dollar_tag": rf"\$({_TAG})(?=\$)",
-    "dollar_string": r"|\Y\$TAG\$(?:[^$]|\$(?!TAG\$))*\$TAG\$",
+    "dollar_tag": DOLLAR_TAG,
+    "dollar_string": DOLLAR_STRING,
     # An E before a string holds for the lines that continue it, so those are one token, and are then made one line.
-    "token": rf"""--[^\n]*|{_BLOCK_COMMENT}|"[^"]*"|\m[eE]{_ESCAPED}(?:{_LINE_BREAK}{_ESCAPED})*|'(?:[^']|'')*'""",
+    "token": rf"""--[^\n]*|{BLOCK_COMMENT}|"[^"]*"|{ESCAPE_STRING}|'(?:[^']|'')*'""",
     "continuation": rf"(''|\\.)|'{_LINE_BREAK}'",
     "opening": r"""^(?:--|/\*|"|[eE]?'|\$[^$]*\$)""",
     "concatenation": rf"^\s*$|^(?:{_CAST}\)*)*\s*\|\|(?:[\s(]|{_QUOTING_CALL})*$",

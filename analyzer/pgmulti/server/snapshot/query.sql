@@ -258,7 +258,7 @@ WITH schemas AS (
             WHERE attrelid = r.id AND attnum = ANY (:published_columns)),
         'where', :published_rows)
     FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid JOIN relations r ON r.id = prrelid
-), lines AS (
+@workload@), lines AS (
     SELECT section, schema, name, part, place, json_strip_nulls(entry)::text AS line FROM objects OFFSET 0
 )
 SELECT format(

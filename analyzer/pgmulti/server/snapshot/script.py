@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from pgmulti.server.snapshot import workload
 from pgmulti.server.snapshot.masks import masked_line
 
 # What the catalogs gained, by the name that query.sql uses: the first version, the SQL from then on, and before.
@@ -71,22 +72,25 @@ def begin(timeouts: Timeouts) -> str:
     )
 
 
-def fragments_query() -> str:
+def fragments_query(with_workload: bool = False) -> str:
     """One row, with a column for each `:name` in the main query. It also spares that query the cost of JIT."""
     columns = [
         f"CASE WHEN version >= {since} THEN $${newer}$$ ELSE $${older}$$ END AS {name}"
         for name, (since, newer, older) in _BY_VERSION.items()
     ]
     columns.append(_HYPERTABLES)
+    columns += workload.fragment_columns() if with_workload else []
     columns.append("CASE WHEN version >= 11 THEN set_config('jit', 'off', true) ELSE 'off' END AS jit")
     listed = ",\n    ".join(columns)
     return f"SELECT\n    {listed}\nFROM (SELECT current_setting('server_version_num')::int / 10000 AS version) server"
 
 
-def main_query() -> str:
+def main_query(with_workload: bool = False) -> str:
     with open(os.path.join(os.path.dirname(__file__), "query.sql"), encoding="utf-8") as file:
-        return file.read().rstrip().replace("@masked_line@", masked_line())
+        query = file.read().rstrip().replace("@workload@", workload.entries() if with_workload else "")
+    return query.replace("@masked_line@", masked_line())
 
 
-def psql_script(timeouts: Timeouts) -> str:
-    return f"{_PSQL_HEADER}\n{begin(timeouts)}\n{fragments_query()} \\gset\n{main_query()};\nROLLBACK;\n"
+def psql_script(timeouts: Timeouts, with_workload: bool = False) -> str:
+    fragments, query = fragments_query(with_workload), main_query(with_workload)
+    return f"{_PSQL_HEADER}\n{begin(timeouts)}\n{fragments} \\gset\n{query};\nROLLBACK;\n"

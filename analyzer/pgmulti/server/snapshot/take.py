@@ -11,15 +11,17 @@ from pgmulti.source.errors import InputError
 from pgmulti_rules.profile import SERVER_VERSIONS
 
 
-def take_snapshot(dsn: str, timeouts: script.Timeouts) -> bytes:
+def take_snapshot(dsn: str, timeouts: script.Timeouts, with_workload: bool = False) -> bytes:
     with connected(dsn) as connection:
         if connection.info.server_version < SERVER_VERSIONS[0] * 10000:
             version = connection.info.parameter_status("server_version")
             raise InputError(f"the server is PostgreSQL {version}, and a snapshot needs {SERVER_VERSIONS[0]} or later")
         try:
             connection.execute(script.begin(timeouts))
-            [fragments] = connection.cursor(row_factory=dict_row).execute(script.fragments_query())
-            query = re.sub(r"(?<!:):(\w+)", lambda name: fragments.get(name[1], name[0]), script.main_query())
+            [fragments] = connection.cursor(row_factory=dict_row).execute(script.fragments_query(with_workload))
+            query = re.sub(
+                r"(?<!:):(\w+)", lambda name: fragments.get(name[1], name[0]), script.main_query(with_workload)
+            )
             [(text,)] = connection.execute(query)
             connection.execute("ROLLBACK")
         except errors.LockNotAvailable:
