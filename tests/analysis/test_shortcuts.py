@@ -171,7 +171,7 @@ def test_a_built_in_is_found_by_its_line_as_in_the_whole_file() -> None:
 
 @pytest.mark.parametrize("options", [[], ["--format", "github"], ["--baseline", "accepted.json"]], ids=str)
 def test_findings_that_are_only_counted_give_the_report_of_those_kept(options, tmp_path, capsys, monkeypatch) -> None:
-    inserts = [f"INSERT INTO {table} VALUES ({value});\n" for table in "ab" for value in ("1", "abs(1)") * 15]
+    inserts = [f"INSERT INTO {table} VALUES ({value}), (2);\n" for table in "ab" for value in ("1", "abs(1)") * 15]
     for position in (*range(10), 25):
         inserts[position] = "-- pgmulti: ignore[unknown-table]\n" + inserts[position]
     monkeypatch.chdir(tmp_path)

@@ -72,6 +72,8 @@ def test_old_servers_batch_only_straight_into_a_partition(profile):
     ("sql", "is_noted"),
     [
         ("INSERT INTO t VALUES (1);\nINSERT INTO t VALUES (2);", False),
+        ("INSERT INTO t SELECT 1;", False),
+        ("INSERT INTO t SELECT generate_series(1, 9);", True),
         ("INSERT INTO t VALUES (1), (2);", True),
         ("INSERT INTO t SELECT * FROM u;", True),
     ],
@@ -81,3 +83,8 @@ def test_one_row_needs_no_note(tmp_path, sql, is_noted):
     found = pgmulti.check(tmp_path / "a.sql")
     assert bool(found.diagnostics) == is_noted
     assert {write.verdict for write in found.writes} == {"unknown"}
+
+
+@pytest.mark.parametrize(("profile", "is_noted"), [("table-modify-v19", False), ("buffered-v1", True)])
+def test_one_row_is_noted_where_it_may_batch(profile, is_noted):
+    assert bool(report("check", "--profile", profile, "-", sql="INSERT INTO t VALUES (1);")["diagnostics"]) == is_noted

@@ -17,7 +17,7 @@ from pgmulti.engine.wal.estimate import Costs
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
 from pgmulti.source.directives import Directives
-from pgmulti.syntax.expressions import Modify
+from pgmulti.syntax.expressions import Constant, Modify
 from pgmulti.syntax.parser import Unparsed
 from pgmulti.writes.statements import salvaged_writes, writes_of
 from pgmulti_rules import facts
@@ -103,7 +103,7 @@ class ScriptCheck:
         for write in writes:
             at = step.statement.location()
             judgement = with_direct_copy(self._catalog, write, judge_in_doubt(self._catalog, write, profile), profile)
-            if judgement.avoidable and _inserts_one_row(step, write) and has_no_local_path(write, profile):
+            if judgement.avoidable and _is_one_unbatched_row(step, write, profile):
                 # No answer to the doubt would save anything.
                 judgement = judgement._replace(avoidable=tuple(f for f in judgement.avoidable if not f.is_doubt))
             wal = self._costs.of_write(write) if self._needs_wal(judgement) else None
@@ -157,14 +157,17 @@ class ScriptCheck:
                 self._loads.see(step, given, judgement, at)
 
 
-def _inserts_one_row(step: Executed | Unparsed, write: facts.Write) -> bool:
+def _is_one_unbatched_row(step: Executed | Unparsed, write: facts.Write, profile: Profile) -> bool:
+    """Whether this is a one-row INSERT of a kind that the profile never batches."""
     if write.operation != "insert":
         return False
-    if write.single_row or write.rows == 1:
-        return True
     # Of a write into an undefined table, only the statement is known.
     node = step.node if isinstance(step, Executed) and write.target.kind == "unseen" else None
-    return isinstance(node, Modify) and not node.common_tables and len(node.query.rows) == 1
+    if isinstance(node, Modify) and not node.common_tables:
+        query = node.query
+        constants = query.outputs and not query.sources and all(type(each.value) is Constant for each in query.outputs)
+        write = write._replace(rows=len(query.rows) or (1 if constants else None), from_values=bool(query.rows))
+    return (write.single_row or write.rows == 1) and has_no_local_path(write, profile)
 
 
 def _moved(reasons: tuple[Reason, ...], old: Location, new: Location) -> tuple[Reason, ...]:
