@@ -10,6 +10,7 @@ from pgmulti.engine.workload.results import InsertedTable, LeftOut, Load, Worklo
 from pgmulti.report.excerpts import with_basis
 from pgmulti.report.terminal import plural
 from pgmulti.report.wal import saving_line, size
+from pgmulti_rules.gates.statements import NO_PATH
 
 SHOWN = 10
 PARTS = {"saving": "saving", "heap": "rest of the heap", "indexes": "indexes", "other": "other WAL"}
@@ -100,11 +101,18 @@ def _cut(remarks: Sequence[Remark], show_all: bool) -> Iterator[Remark]:
         yield Remark(distinct[0].label, f"and {len(distinct) - _LINES_SHOWN:,} more; --all lists them")
 
 
-def _wal(wal: Wal) -> Iterator[Remark]:
+def _per_row(wal: Wal) -> str:
+    """Without a share, since a load has its own, of what the server counted."""
+    single, multi = wal.single_bytes_per_row, wal.multi_bytes_per_row
+    heap = f"the heap takes {single:,.0f} bytes a row one by one and {multi:,.0f} batched"
+    return heap + (f"; indexes take {wal.index_bytes_per_row:,.0f}" if wal.index_bytes_per_row else "")
+
+
+def _wal(lead: str, wal: Wal) -> Iterator[Remark]:
     limits = ["column widths guessed"] * (wal.widths == "assumed")
     if left_out := [*["TOAST"] * wal.may_be_toasted, *wal.unmodelled]:
         limits.append(f"without {some_of(left_out)}")
-    yield Remark("wal", "; ".join([saving_line(wal), *limits]))
+    yield Remark("wal", "; ".join([lead, *limits]))
     if wal.elsewhere:
         yield Remark("cost", wal.elsewhere)
 
@@ -120,18 +128,21 @@ def _help(reasons: Sequence[Reason], show_all: bool) -> Iterator[Remark]:
 def remarks(load: Load, show_all: bool) -> Iterator[Remark]:
     yield from _why(load.reasons, show_all)
     if load.wal and load.saving_bytes:
-        yield from _wal(load.wal)
+        yield from _wal(_per_row(load.wal), load.wal)
     yield from (Remark("hazard", hazard.message) for hazard in load.hazards)
     yield from (Remark("note", note) for note in load.notes)
     if load.advice:
         yield Remark("help", load.advice)
-    yield from _help(load.reasons, show_all)
+    # The load's own advice says whether a COPY can take the statement's place.
+    yield from _help([each for each in load.reasons if not (load.advice and each.rule == NO_PATH)], show_all)
+    if load.operation == "copy" and any(each.sql and not each.change for each in load.reasons):
+        yield Remark("help", "keep your COPY's own source and options, such as FORMAT csv: they are not shown here")
 
 
 def table_remarks(table: InsertedTable, show_all: bool) -> Iterator[Remark]:
     yield from _why(table.reasons, show_all)
     if table.wal and table.verdict in ("single", "mixed"):
-        yield from _wal(table.wal)
+        yield from _wal(saving_line(table.wal), table.wal)
     yield from _help(table.reasons, show_all)
 
 
