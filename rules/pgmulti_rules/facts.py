@@ -105,6 +105,7 @@ class TriggerWork(NamedTuple):
         "derives",
         "validates",
         "changes and validates",
+        "refuses",
         "routes",
         "other rows",
         "unknown",

@@ -44,6 +44,14 @@ WITH_SQL = {
         10,
         schema("IF NEW.b IS NULL THEN NEW.b := 5; END IF; NEW.at := coalesce(NEW.at, now()); RETURN NEW"),
     ),
+    "a domain's default": (
+        10,
+        "CREATE DOMAIN moment AS timestamptz DEFAULT CURRENT_TIMESTAMP;"
+        + schema(
+            "IF NEW.at IS DISTINCT FROM now() THEN NEW.at = now(); END IF; RETURN NEW",
+            table=TABLE.replace("timestamptz DEFAULT now()", "moment"),
+        ),
+    ),
     "no default yet": (10, schema("NEW.bare := transaction_timestamp(); RETURN NEW")),
     "no default yet, only on insert": (10, schema("NEW.bare := now(); RETURN NEW", "INSERT")),
     "work only on update": (
@@ -119,6 +127,11 @@ WORDS_ONLY = {
         schema("IF n() > 0 THEN RAISE 'no'; END IF; RETURN NEW")
         + "CREATE FUNCTION n() RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) FROM t';",
         "other rows",
+    ),
+    "refuses": (schema("RAISE 'read only'"), "refuses every row"),
+    "compares with another value": (
+        schema("IF NEW.b IS DISTINCT FROM 6 THEN NEW.b := 5; END IF; RETURN NEW"),
+        COMPUTE,
     ),
     "skips rows": (schema("IF NEW.a < 0 THEN RETURN NULL; END IF; RETURN NEW"), KEEP),
     "notifies": (schema(f"PERFORM pg_notify('c', 'x'); {TOUCH}"), KEEP),

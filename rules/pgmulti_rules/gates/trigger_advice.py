@@ -41,9 +41,11 @@ def before_row_advice(write: Write, trigger: Trigger) -> Advice:
         case "derives" | "sets":
             what = f"derives {columns} from the row" if work.kind == "derives" else f"sets {columns}"
             return Advice(
-                f"{name} {what}: keep it, unless the loader and every other writer that inserts can compute that. "
-                f"If they do, {_off_insert(work)}"
+                f"{name} {what}: keep it, unless the loader and every other writer that inserts can be trusted "
+                f"to compute that. If they do, {_off_insert(work)}"
             )
+        case "refuses":
+            return Advice(f"keep {name}: it refuses every row, so this table is not meant to be loaded")
         case "routes":
             return Advice(
                 f"{name} routes rows to child tables: keep it, or the rows stay in the parent. "

@@ -71,6 +71,13 @@ def assigned_form(value: Bound, column: o.Column) -> Hashable:
     return _form(value)
 
 
+def default_form(catalog: Catalog, column: o.Column) -> Hashable:
+    """The `assigned_form` of the column's default, or else of its domain's."""
+    domain = catalog.type(column.type)
+    default = column.default or (domain.default if domain and not domain.doubt else None)
+    return assigned_form(default.expression, column) if default else object()
+
+
 def _form(node: "Bound | None") -> Hashable:
     match node:
         case Apply(functions=(function,)) if function in _SAME_AS_NOW:

@@ -166,6 +166,8 @@ class _Reading:
     def _work_on_the_row(self) -> TriggerWork:
         path = self._path
         columns = tuple(dict.fromkeys(each.column for each in path.assignments))
+        if path.raises and not path.results and self.definition and not self.definition.when:
+            return TriggerWork("refuses")
         if path.raises:
             return TriggerWork("changes and validates", columns) if columns else TriggerWork("validates")
         if not columns:
@@ -187,12 +189,14 @@ class _Reading:
     def _against_default(self, assignment: Assignment) -> str:
         """The kind of work that this assignment is, if a default can do it; else empty."""
         name, value, function = assignment.column, assignment.value, self._function
-        own = ("new", name)
+        own, compared = ("new", name), None
         match assignment.conditions:
             case ():
                 pass
             case (e.Form("test", (e.ColumnRef(tested),), "IS_NULL"),) if tested == own:
                 pass
+            case (e.Operation(("=",), (e.ColumnRef(tested), other), form="distinct"),) if tested == own:
+                compared = other
             case _:
                 return ""
         match value:
@@ -203,10 +207,12 @@ class _Reading:
         if any(column.generated or column.identity or column.doubt for column in columns):
             return ""
         form = values.assigned_form(self._bound(value), columns[0])
+        if compared is not None and values.assigned_form(self._bound(compared), columns[0]) != form:
+            return ""
         # The function's own role or time zone may give another value than the default gets.
         if (function.security_definer and form != values.NOW) or dict(function.settings).keys() - {"search_path"}:
             return ""
-        if all(each.default and values.assigned_form(each.default.expression, each) == form for each in columns):
+        if all(values.default_form(self._catalog, each) == form for each in columns):
             return "default"
         # SET DEFAULT reaches inheritance children, which the trigger does not, and never a partition's parent.
         is_whole = not self._table.is_partition and len(self._catalog.family(self._table)) == len(self.related)
