@@ -99,6 +99,12 @@ def test_text_is_ascii_and_gives_the_saving_and_the_advice():
     assert "        COPY t (a);" in lines
 
 
+def test_what_a_profile_saves_is_told_apart_from_what_the_fixes_save():
+    by_profile = replace(BATCHED, remedy="profile", saving_bytes=3 * MB)
+    headline = as_text(replace(SHOP, profile="buffered-v1", loads=(BLOCKED, by_profile)))[1]
+    assert headline.startswith("Batching would save 7.0 MB (23%). buffered-v1 alone saves 3.0 MB (10% of all WAL)")
+
+
 def test_long_lists_are_cut_with_a_count():
     workload = replace(SHOP, loads=tuple(replace(BLOCKED, target=f"public.t{number}") for number in range(25)))
     for render in (as_text, markdown.render):

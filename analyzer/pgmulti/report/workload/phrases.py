@@ -14,7 +14,7 @@ from pgmulti_rules.gates.statements import NO_PATH
 
 SHOWN = 10
 PARTS = {"saving": "saving", "heap": "rest of the heap", "indexes": "indexes", "other": "other WAL"}
-OTHER_WAL = "Other WAL is what the server counted beyond the estimate, such as full-page images and triggers' writes."
+OTHER_WAL = "Other WAL is what the server counted beyond the estimate: full-page images, GIN, triggers and the like."
 FIGURES = ("saving", "share", "WAL", "rows", "calls")
 TABLES_TITLE = "Tables by inserted rows, judged for a COPY that omits every column with a default"
 _LINES_SHOWN = 3
@@ -47,6 +47,9 @@ def headline(workload: Workload) -> list[str]:
     found = f"{where}: {plural(len(loads), 'load')}" + (f" wrote {size(counted)} of WAL." if counted else ".")
     share = f" ({min(saving / counted, 1):.0%})" if counted else ""
     worth = f"Batching would save {size(saving)}{share}." if saving else "No saving was found."
+    if by_profile := sum(load.saving_bytes or 0 for load in loads if load.remedy == "profile"):
+        of_all = f" ({min(by_profile / counted, 1):.0%} of all WAL)" if counted else ""
+        worth += f" {workload.profile} alone saves {size(by_profile)}{of_all}, with no statement or table changed."
     if unsure := sum(load.saving_bytes is None for load in loads):
         worth += f" That leaves out {plural(unsure, 'load')} whose saving is not known."
     return [found, worth]
@@ -134,7 +137,7 @@ def remarks(load: Load, show_all: bool) -> Iterator[Remark]:
     if load.advice:
         yield Remark("help", load.advice)
     # The load's own advice says whether a COPY can take the statement's place.
-    yield from _help([each for each in load.reasons if not (load.advice and each.rule == NO_PATH)], show_all)
+    yield from _help([each for each in load.reasons if each.rule != NO_PATH], show_all)
     if load.operation == "copy" and any(each.sql and not each.change for each in load.reasons):
         yield Remark("help", "keep your COPY's own source and options, such as FORMAT csv: they are not shown here")
 
@@ -181,6 +184,8 @@ def _toml_string(text: str) -> str:
 def configuration_title(workload: Workload) -> str:
     if workload.bulk_loaded:
         return "For pgmulti.toml, so that CI guards the tables that are loaded in bulk:"
+    if not workload.has_statements:
+        return "Inserted rows do not show which tables are loaded in bulk. List those in pgmulti.toml, for CI to guard:"
     return "No table was seen to be loaded in bulk, so pgmulti.toml has none to guard:"
 
 
