@@ -100,3 +100,10 @@ def test_what_outweighs_batching_is_named_with_the_way_out():
     )
     assert found.unmodelled == ("the foreign key t_a_fkey", "the AFTER ROW trigger audit")
     assert [len(list(wal_lines(found, Paint(False), verdict))) for verdict in ("single", "multi")] == [2, 1]
+
+
+def test_an_index_that_on_conflict_needs_is_not_to_be_left_for_later():
+    schema = f"{TABLE} {ON_A} {ON_B} ALTER TABLE t ADD UNIQUE (c);"
+    upsert = pgmulti.Source("load.sql", f"{schema} INSERT INTO t SELECT * FROM t ON CONFLICT DO NOTHING;")
+    assert "the indexes t_c_key, t_b_idx and i than" in wal(schema).elsewhere
+    assert "the indexes t_b_idx and i than" in pgmulti.check(upsert).writes[-1].wal.elsewhere

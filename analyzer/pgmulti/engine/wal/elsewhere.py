@@ -45,5 +45,5 @@ def sentence(indexes: Sequence[str], keys: Sequence[str], triggers: Sequence[str
         ways.append(f"create {' and '.join(built)} afterwards (a row that breaks a constraint then fails that step)")
     if triggers:
         ways.append(f"create {nouns[2][0]} afterwards, and do that work for the loaded rows in one statement")
-    listed = ", and on ".join(named)
+    listed = (", and on " if len(named) > 2 else " and on ").join(named)
     return f"more is spent on {listed} than batching would save; for an initial load, {'; '.join(ways)}"

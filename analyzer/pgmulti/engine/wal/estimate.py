@@ -8,7 +8,7 @@ from pgmulti.engine.results import Wal
 from pgmulti.engine.wal import elsewhere
 from pgmulti.engine.wal import record_sizes as records
 from pgmulti.engine.wal.heap_tuple import given_layout, table_layout
-from pgmulti.engine.wal.index_cost import index_cost
+from pgmulti.engine.wal.index_cost import IndexCost, index_cost
 from pgmulti.source.errors import InputError
 from pgmulti.writes import tables
 from pgmulti_rules.facts import Write
@@ -30,11 +30,13 @@ def relation_wal(
     nulls: Collection[str] = (),
     origin: bool = False,
     rebuilds: bool = False,
+    finds_conflicts: bool = False,
 ) -> Wal | None:
     """None where the rows do not go into a logged heap, or its columns are not known.
 
     `nulls` names the columns that are NULL in every row. `origin` is for logical apply, whose records name one.
     `rebuilds` is for a write to a new heap, which fires no trigger and builds the indexes at its end.
+    `finds_conflicts` is for ON CONFLICT and MERGE, which cannot do without their unique indexes.
     """
     heap = _heap(catalog, table)
     if heap is None or (row_bytes is None and heap.gap("columns")):
@@ -49,8 +51,7 @@ def relation_wal(
     fires_triggers = not (rebuilds or origin)
     keys = elsewhere.foreign_keys(catalog, heap) if fires_triggers else []
     triggers = elsewhere.after_row_triggers(catalog, heap) if fires_triggers else []
-    are_dear = not rebuilds and (indexes.always_written or (index_bytes or 0) > _OUTWEIGHS * saving)
-    dear_indexes = indexes.always_written + [name for name, _ in indexes.modelled] if are_dear else []
+    dear_indexes = [] if rebuilds else _outweighing(indexes, saving, finds_conflicts)
     return Wal(
         single_bytes_per_row=round(single, 1),
         multi_bytes_per_row=round(multi, 1),
@@ -70,6 +71,14 @@ def relation_wal(
         ),
         elsewhere=elsewhere.sentence(dear_indexes, keys, triggers),
     )
+
+
+def _outweighing(indexes: IndexCost, saving: float, finds_conflicts: bool) -> list[str]:
+    """The indexes that could be built after the load, if together they cost more than batching saves."""
+    needed = indexes.arbiters if finds_conflicts else set()
+    unmodelled = [name for name in indexes.always_written if name not in needed]
+    modelled = {name: cost for name, cost in indexes.modelled if name not in needed}
+    return [*unmodelled, *modelled] if unmodelled or sum(modelled.values()) > _OUTWEIGHS * saving else []
 
 
 def _heap(catalog: Catalog, table: o.Relation) -> o.Relation | None:
@@ -106,7 +115,8 @@ class Costs:
             self._revision, self._known = self._catalog.revision, {}
         rows = write.rows if self._rows is None else self._rows
         rebuilds = write.operation in _REBUILD_INDEXES
-        key = (write.target_id, write.supplied, write.nulls, rows, rebuilds)
+        finds_conflicts = write.on_conflict or write.operation == "merge"
+        key = (write.target_id, write.supplied, write.nulls, rows, rebuilds, finds_conflicts)
         if key not in self._known:
             table = self._catalog.get(o.Relation, write.target_id)
             self._known[key] = table and relation_wal(
@@ -116,6 +126,7 @@ class Costs:
                 row_bytes=self._row_bytes,
                 nulls=self._nulls(table, write),
                 rebuilds=rebuilds,
+                finds_conflicts=finds_conflicts,
             )
         return self._known[key]
 

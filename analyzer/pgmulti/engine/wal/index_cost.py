@@ -20,12 +20,14 @@ _METHODS = {"gin": "GIN", "gist": "GiST", "spgist": "SP-GiST", "brin": "BRIN"}
 class IndexCost(NamedTuple):
     """`modelled` has the bytes a row by index name, dearest first. `unmodelled` names the others with their kind.
 
-    `always_written` are the names of the unmodelled ones that take an entry for every row.
+    `always_written` are the names of the unmodelled ones that take an entry for every row. `arbiters` are
+    those that can find a conflict: the unique ones and those of exclusion constraints.
     """
 
     modelled: list[tuple[str, float]]
     unmodelled: list[str]
     always_written: list[str]
+    arbiters: set[str]
 
     @property
     def bytes_per_row(self) -> float | None:
@@ -33,8 +35,10 @@ class IndexCost(NamedTuple):
 
 
 def index_cost(catalog: Catalog, table: o.Relation, nulls: Collection[str], are_rebuilt: bool) -> IndexCost:
-    found, columns = IndexCost([], [], []), {column.id: column for column in table.columns}
+    found, columns = IndexCost([], [], [], set()), {column.id: column for column in table.columns}
     for index in all_indexes(catalog, table):
+        if index.unique or table.constraint(index.name):
+            found.arbiters.add(index.name)
         if kind := _unmodelled_kind(index):
             found.unmodelled.append(f"the {kind} index {index.name}")
             if not index.is_partial and index.method != "brin":
