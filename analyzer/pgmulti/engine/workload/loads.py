@@ -95,7 +95,7 @@ def load_of(database: Database, write: Write, calls: Calls) -> Load:
     )
     if way.share is None or batched is None:
         return _noted(load, "It is not known which of these rows batch, so there is no estimate.")
-    saving = round(found.saving_bytes * max(0, way.share - batched))
+    saving = round(found.saving_bytes * (way.share - batched) / (1 - batched)) if way.share > batched else 0
     whole = counted or found.heap_bytes + (found.index_bytes or 0)
     load = replace(load, saving_bytes=saving, saving_share=round(saving / whole, 4) if whole else 0.0)
     if saving:

@@ -124,7 +124,7 @@ def _refuse_bad_characters(path: str, text: str) -> None:
 
 
 def _refuse_bad_names(path: str, kind: str, entries: list[Entry]) -> None:
-    """The later of two would silently take the place of the earlier. Statements may repeat, and constraints before 11."""
+    """The later of two would silently replace the earlier. Statements may repeat, and constraints before 11."""
     name_of, others = operator.itemgetter("object", *NAMED_BY[kind]), OVERLOADED_BY.get(kind)
     lines: dict[object, int] = {}
     for fields, line, _ in entries:
