@@ -284,3 +284,18 @@ def test_without_the_library_tables_are_ranked_by_their_rows(newest_server):
         ("public.few", 1, "multi"),
     ]
     assert workload.notes[0].endswith("shared_preload_libraries and restart the server.")
+
+
+def test_merge_and_refresh_are_judged(db):
+    db.run(
+        "CREATE TABLE t (a int)",
+        "MERGE INTO t USING generate_series(1, 900) g ON a = g WHEN NOT MATCHED THEN INSERT VALUES (g)",
+        "CREATE MATERIALIZED VIEW m AS TABLE t WITH NO DATA",
+        "CREATE UNIQUE INDEX ON m (a)",
+        "REFRESH MATERIALIZED VIEW m",
+        "INSERT INTO t VALUES (0)",
+        "REFRESH MATERIALIZED VIEW CONCURRENTLY m",
+    )
+    loads = db.workload("buffered-v1").loads
+    assert {(load.operation, load.target, load.rows) for load in loads} >= {("merge", "public.t", 900)}
+    assert [(load.query, load.rows) for load in loads if load.saving_bytes] == [("REFRESH MATERIALIZED VIEW m", 900)]
