@@ -49,7 +49,10 @@ def entries(text: str, kind: str) -> list[dict[str, Any]]:
 
 def verdicts(source: Source | Path, profile: str | None = None) -> tuple[str, list[tuple[str, str, list[str]]]]:
     report = pgmulti.tables(schema=source, profile=profile)
-    return report.profile, [(t.target, t.verdict, sorted(reason.rule for reason in t.reasons)) for t in report.tables]
+    # With a snapshot, larger tables come first.
+    return report.profile, sorted(
+        (t.target, t.verdict, sorted(reason.rule for reason in t.reasons)) for t in report.tables
+    )
 
 
 def test_the_psql_script_gives_the_same_bytes(server: Server, database: str, tmp_path: Path) -> None:
