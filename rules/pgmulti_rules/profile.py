@@ -12,7 +12,9 @@ from pgmulti_rules.registry import Parameters, Rule
 
 Basis = Literal["observed", "source", "stated", "assumed"]
 Tables = Literal["all", "local", "foreign"]
-SERVER_VERSIONS = range(10, 19)
+SERVER_VERSIONS = range(10, 20)
+# The newest version that is released, and that the parser reads.
+DEFAULT_SERVER = 18
 _FOLDER = os.path.join(os.path.dirname(__file__), "profiles")
 _EXTENSIONS = os.path.join(os.path.dirname(__file__), "extensions")
 _GATE_IDS = sorted(rule.id for rule in RULES.values() if rule.check)

@@ -103,7 +103,7 @@ def test_sql_that_is_missing_from_the_schema_gets_a_note(project: Path) -> None:
     assert ("schema.sql", "unreadable-input") in found(project, "--schema", "schema.sql", SECOND)
 
 
-@pytest.mark.parametrize(("version", "profile"), [("19beta1", "pg18"), ("9.6.24", "pg10")])
+@pytest.mark.parametrize(("version", "profile"), [("20devel", "pg19"), ("9.6.24", "pg10")])
 @pytest.mark.parametrize("command", ["check", "tables", "coverage", "replication"])
 def test_a_dump_of_a_version_without_a_profile_gets_a_note(
     project: Path, command: str, version: str, profile: str
@@ -116,6 +116,6 @@ def test_a_dump_of_a_version_without_a_profile_gets_a_note(
 
 
 def test_a_newer_snapshot_gets_the_note_unless_a_profile_is_named() -> None:
-    snapshot = pgmulti.Source("s.json", json.dumps(json.loads(SNAPSHOT.read_text()) | {"server_version": 190001}))
+    snapshot = pgmulti.Source("s.json", json.dumps(json.loads(SNAPSHOT.read_text()) | {"server_version": 200000}))
     assert pgmulti.tables(snapshot).diagnostics[0].rule == "unsupported-version"
     assert "unsupported-version" not in {each.rule for each in pgmulti.tables(snapshot, profile="pg18").diagnostics}

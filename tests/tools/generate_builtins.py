@@ -4,14 +4,20 @@ Run it with all versions installed (`PGMULTI_TEST_VERSIONS=all tests/run` instal
 
     PGMULTI_TEST_VERSIONS=all PYTHONPATH=tests .venv/bin/python tests/tools/generate_builtins.py
 
+That keeps what is known of the version after those, which no registry has yet. To read it from a build:
+
+    PYTHONPATH=tests .venv/bin/python tests/tools/generate_builtins.py --next BUILD/bin
+
+A contrib extension that the build has not installed is taken to be as in the version before.
+
 Given the paths of installations, it reads only the extensions of `OUTSIDE_CONTRIB` that they have:
 
     PYTHONPATH=tests .venv/bin/python tests/tools/generate_builtins.py /usr/lib/postgresql/15
 """
 
+import argparse
 import itertools
 import json
-import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -20,8 +26,9 @@ from psycopg import sql
 
 from pgmulti.catalog.builtins import FOLDER
 from support.extension_servers import extension_server
-from support.postgres import MAJORS, installations_under_test, running
+from support.postgres import MAJORS, Installation, installations_under_test, running
 
+NEXT = MAJORS[-1] + 1
 # Their releases are not tied to PostgreSQL's, so what one server has is taken to hold for every version.
 OUTSIDE_CONTRIB = (
     "address_standardizer",
@@ -159,11 +166,42 @@ def as_json(kinds):
     return "{\n" + ",\n".join(blocks) + "\n}\n"
 
 
+def read_generated():
+    """The versions of each entry of pg_catalog and of contrib, as the files have them now."""
+    versions = defaultdict(list)
+    for path in Path(FOLDER).glob("*.json"):
+        if path.stem in OUTSIDE_CONTRIB:
+            continue
+        for kind, names in json.loads(path.read_text(encoding="utf-8")).items():
+            for name, rows in names.items():
+                for span, _, row in (each.partition("|") for each in rows):
+                    first, _, last = span.partition("-")
+                    versions[path.stem, kind, name, row] += range(int(first), int(last or first) + 1)
+    return versions
+
+
+def read_next_version(bindir):
+    with running(Installation(NEXT, str(NEXT), Path(bindir))) as server:
+        [(number,)] = server.execute("SHOW server_version_num")
+        if int(number) // 10000 != NEXT:
+            raise SystemExit(f"{bindir} is not a build of PostgreSQL {NEXT}")
+        entries = read_server(server)
+    installed = {package for package, *_ in entries}
+    versions = defaultdict(list)
+    for entry, majors in read_generated().items():
+        versions[entry] = [major for major in majors if major != NEXT]
+        if entry[0] not in installed and MAJORS[-1] in majors:
+            entries.add(entry)
+    for entry in entries:
+        versions[entry].append(NEXT)
+    return {entry: majors for entry, majors in versions.items() if majors}
+
+
 def read_all_versions():
     installations = installations_under_test()
     if [installation.major for installation in installations] != list(MAJORS):
         raise SystemExit("all versions are needed: set PGMULTI_TEST_VERSIONS=all")
-    versions = defaultdict(list)
+    versions = defaultdict(list, {entry: [NEXT] for entry, majors in read_generated().items() if NEXT in majors})
     for installation in installations:
         with running(installation) as server:
             for entry in read_server(server):
@@ -171,9 +209,16 @@ def read_all_versions():
     return versions
 
 
-def main(prefixes):
-    versions = {entry: MAJORS for prefix in prefixes for entry in read_outside_contrib(prefix)}
-    versions = versions if prefixes else read_all_versions()
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    sources = parser.add_mutually_exclusive_group()
+    sources.add_argument("prefixes", nargs="*", default=[], metavar="INSTALLATION")
+    sources.add_argument("--next", metavar="BINDIR")
+    options = parser.parse_args()
+    if prefixes := options.prefixes:
+        versions = {entry: MAJORS for prefix in prefixes for entry in read_outside_contrib(prefix)}
+    else:
+        versions = read_next_version(options.next) if options.next else read_all_versions()
     packages = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for (package, kind, name, row), majors in sorted(versions.items()):
         packages[package][kind][name] += [f"|{row}"] if prefixes else (f"{span}|{row}" for span in spans(majors))
@@ -183,4 +228,4 @@ def main(prefixes):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -10,7 +10,7 @@ from pgmulti.replay.draft import Problem
 from pgmulti.source.errors import InputError
 from pgmulti.source.reading.files import Source, keep_whole
 from pgmulti_rules.facts import Location
-from pgmulti_rules.profile import SERVER_VERSIONS, Profile, ProfileError, load_profile
+from pgmulti_rules.profile import DEFAULT_SERVER, SERVER_VERSIONS, Profile, ProfileError, load_profile
 
 
 def _named_version(source: Source) -> tuple[int, Location] | None:
@@ -44,10 +44,10 @@ def nearest_profile(major: int) -> tuple[str, str]:
 
 
 def choose_profile(name: str | None, sources: Iterable[Source]) -> tuple[Profile, tuple[Diagnostic, ...]]:
-    """The profile, the newest by default, and a note if the input comes from a version that has none."""
+    """The profile, the newest release's by default, and a note if the input comes from a version that has none."""
     named = next(filter(None, map(_named_version, sources)), None) if name is None else None
     if named is None:
-        return profile_named(f"pg{SERVER_VERSIONS[-1]}" if name is None else name), ()
+        return profile_named(f"pg{DEFAULT_SERVER}" if name is None else name), ()
     nearest, message = nearest_profile(named[0])
     return profile_named(nearest), (of_problem(Problem("unsupported-version", message, named[1])),) if message else ()
 
