@@ -1,0 +1,1 @@
+"""`probe`: built-in cases that show what a server batches, and what that changes."""
