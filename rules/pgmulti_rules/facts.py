@@ -143,6 +143,14 @@ class InternalTrigger(NamedTuple):
     doubt: Unknown | None = None
 
 
+class GeneratedColumn(NamedTuple):
+    """A stored generated column; with a `doubt`, one that may be an ordinary column."""
+
+    name: str
+    at: Location | None
+    doubt: Unknown | None = None
+
+
 class Default(NamedTuple):
     """A column's default. `calls` are its volatile calls after planning, and `stored_calls` those as written."""
 
@@ -184,6 +192,7 @@ class Table(NamedTuple):
     absence: Unknown | None = None  # Why a partition may not be there.
     managed_by: str = ""  # The extension that creates its partitions or chunks.
     manager_doubt: Unknown | None = None  # Why it may not have been handed to that extension.
+    stored_generated: Callable[[], tuple[GeneratedColumn | Unknown, ...]] = tuple
 
 
 class Break(NamedTuple):
@@ -257,3 +266,5 @@ class Write(NamedTuple):
     rows: int | None = None
     supplied: frozenset[str] | None = None
     nulls: frozenset[str] = frozenset()
+    under_explain: bool = False  # EXPLAIN ANALYZE runs the statement.
+    blocked_by: tuple[str, ...] = ()  # The gates that failed; set only for a hazard of the fallback.

@@ -1,8 +1,9 @@
-"""Hazards and notes: what a profile says about a write that does batch."""
+"""Hazards and notes: what a profile says about a write that batches, or about its fallback."""
 
 from collections.abc import Iterator
 
 from pgmulti_rules.facts import Blocker, Evidence, Table, Write
+from pgmulti_rules.gates.replication import NOT_OF_THE_TABLE
 from pgmulti_rules.registry import Parameters, gate
 
 _MEASURED_WIDTH = 32
@@ -37,16 +38,40 @@ def reads_buffered_rows(write: Write, table: Table, parameters: Parameters) -> I
     scope="target",
     text="""The INSERT batches through a view WITH CHECK OPTION, which the buffered path does not test.
 
-    The path returns before the test, and its flush callback does not make it, so rows that the view excludes would
-    go in. This was read in the patch's source and not run.""",
-    advice="test the patch with a row that the view excludes; to keep the check, add RETURNING, which does not batch",
+    The path returns before the test, and its flush callback does not make it, so rows that the view excludes are
+    stored without an error.""",
+    advice="to keep the check, add RETURNING, which does not batch",
     example="""CREATE TABLE t (a int);
 CREATE VIEW v AS SELECT a FROM t WHERE a < 9 WITH CHECK OPTION;
 INSERT INTO v SELECT generate_series(1, 4);""",
 )
 def view_check_skipped(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
     if write.checked_view:
-        yield Blocker(f"WITH CHECK OPTION of view {write.checked_view} is not tested (read from source, not run)")
+        yield Blocker(f"WITH CHECK OPTION of view {write.checked_view} is not tested")
+
+
+@gate(
+    "apply-worker-stops",
+    kind="hazard",
+    scope="target",
+    on_fallback=True,
+    text="""The apply worker fails on a table that it does not batch into, where it should insert row by row.
+
+    In `logical-apply-v1` the fallback reads the INSERT message a second time, and fails with "insufficient data left
+    in message". The worker restarts and fails again, so the subscription applies nothing more, to any table. `after`
+    lists the gates whose fallback fails; without it, that of every gate on the table does. Only `pgmulti
+    replication` applies this rule.""",
+    advice="do not subscribe to this table on a server with this patch",
+    parameters={"after": ()},
+    example="""CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a * 2) STORED);
+INSERT INTO t (a) SELECT generate_series(1, 4);""",
+)
+def apply_worker_stops(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
+    listed = parameters["after"].split(",") if parameters["after"] else None
+    failing = [rule for rule in write.blocked_by if (rule in listed if listed else rule not in NOT_OF_THE_TABLE)]
+    if failing:
+        message = f"the worker stops at the first insert into {table.name}, which falls back ({', '.join(failing)})"
+        yield Blocker(message, table.at, label="stops the worker")
 
 
 @gate(

@@ -16,7 +16,8 @@ class Rule(NamedTuple):
     """A rule, with its documentation.
 
     `parameters` lists the values that a profile may choose, the default first; none stands for a list of names.
-    A gate's `check` says why a write does not batch; a hazard's or note's speaks of one that does.
+    Those named in `numbers` take any whole number. A gate's `check` says why a write does not batch. A hazard's or
+    note's speaks of one that does, or with `on_fallback`, of one that a gate turned away.
     """
 
     id: str
@@ -29,6 +30,8 @@ class Rule(NamedTuple):
     scope: Scope = "target"
     parameters: Mapping[str, tuple[str, ...]] = {}
     check: Check | None = None
+    numbers: tuple[str, ...] = ()
+    on_fallback: bool = False
 
 
 RULES: dict[str, Rule] = {}
@@ -48,6 +51,8 @@ def gate(
     example: str,
     parameters: Mapping[str, tuple[str, ...]] | None = None,
     kind: Literal["gate", "hazard", "note"] = "gate",
+    numbers: tuple[str, ...] = (),
+    on_fallback: bool = False,
 ) -> Callable[[Check], Check]:
     """Declare a condition for batching. Yielding nothing passes; an Unknown is passed on, never dropped."""
 
@@ -64,6 +69,8 @@ def gate(
             scope,
             parameters or {},
             check,
+            numbers,
+            on_fallback,
         )
         return check
 

@@ -122,7 +122,8 @@ def test_a_foreign_key_carries_a_change_to_a_published_table(key: str, between: 
 )
 def test_publications_count_wherever_they_are_written(home: str, statements: str, expected: dict[str, str]) -> None:
     publisher = {"publisher": AB + statements, "subscriber": AB}.get(home, "")
-    result = analyze(publisher, VOLATILE + ("" if home == "publisher" else statements))
+    # Under this profile a volatile default shows which columns are published, in the sync and in apply.
+    result = analyze(publisher, VOLATILE + ("" if home == "publisher" else statements), "table-modify-v19")
     assert verdicts(result, "table-sync") == verdicts(result, "apply") == expected
 
 
@@ -176,8 +177,9 @@ def test_a_subscriber_that_cannot_take_the_rows_is_unknown(subscriber: str) -> N
     ("profile", "rows", "batched"),
     [
         ("pg18", 100, 0),
-        ("logical-apply-v1", 2, 0),
-        ("logical-apply-v1", 3, 2),
+        ("logical-apply-v1", 1, 0),
+        ("logical-apply-v1", 2, 2),
+        ("logical-apply-v1", 100, 100),
         ("pglogical", 8, 0),
         ("pglogical", 100, 93),
         ("table-modify-v19", 100, None),
@@ -191,7 +193,11 @@ def test_how_many_rows_batch(profile: str, rows: int, batched: int | None) -> No
 
 @pytest.mark.parametrize(
     ("rule", "profile", "basis"),
-    [("interleaved-inserts", "logical-apply-v1", "stated"), ("conflict-resolution", "pglogical", "observed")],
+    [
+        ("interleaved-inserts", "logical-apply-v1", "observed"),
+        ("stored-generated-column", "logical-apply-v1", "observed"),
+        ("conflict-resolution", "pglogical", "observed"),
+    ],
 )
 def test_a_gate_blocks_its_own_example(rule: str, profile: str, basis: str) -> None:
     writes = analyze(RULES[rule].example, RULES[rule].example, profile).report.writes
@@ -212,7 +218,7 @@ def test_json_has_the_writes_of_the_contract_and_the_runs() -> None:
     assert all(write.keys() == checked.keys() for write in result["writes"])
     assert [write["operation"] for write in result["writes"]] == ["table-sync", "apply"] * 2
     first = result["runs"][0]
-    assert (first["line"], first["rows"], first["batched_rows"], first["ended_by"]["kind"]) == (6, 500, 499, "table")
+    assert (first["line"], first["rows"], first["batched_rows"], first["ended_by"]["kind"]) == (6, 500, 500, "table")
 
 
 def test_the_docs_show_what_the_command_prints() -> None:

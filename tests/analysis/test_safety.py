@@ -74,11 +74,10 @@ def test_a_partition_s_check_that_reads_its_parent():
     assert judged(sql)[1] == ["reads-buffered-rows"]
 
 
-def test_a_skipped_view_check_says_that_it_was_not_run():
+def test_a_skipped_view_check_is_a_hazard():
     sql = "CREATE VIEW v AS SELECT a FROM t WHERE a < 9 WITH CHECK OPTION; INSERT INTO v SELECT 1;"
     [hazard] = judged(sql, "buffered-v1")[0].hazards
-    assert (hazard.rule, hazard.basis) == ("view-check-skipped", "source")
-    assert "read from source, not run" in hazard.message
+    assert (hazard.rule, hazard.basis) == ("view-check-skipped", "observed")
 
 
 COMMANDS_WITH_A_VALUE = (
@@ -128,7 +127,7 @@ def test_whether_a_blocker_is_needed(sql, necessity):
     ("profile", "sql", "basis", "assumed"),
     [
         ("pg18", COPY, "observed", False),
-        ("buffered-v1", INSERT, "source", False),
+        ("buffered-v1", INSERT, "observed", False),
         ("table-modify-v19", "CREATE TABLE n AS SELECT 1;", "stated", False),
         ("table-modify-v19", INSERT, "assumed", True),
     ],

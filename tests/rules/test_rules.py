@@ -14,9 +14,9 @@ from support.command_line import ROOT, report, run
 NEVER_AT_THE_TOP = {"PLAssignStmt", "RawStmt", "ReplicaIdentityStmt", "SetOperationStmt"}
 
 
-# Their examples need a subscriber: see test_replication.py.
 NEEDS_A_DECLARATION = {"access-method"}  # See test_safety.py.
-OF_REPLICATION = {"interleaved-inserts", "conflict-resolution"}
+# Their examples need a subscriber: see test_replication.py and test_series.py.
+OF_REPLICATION = {"interleaved-inserts", "conflict-resolution", "stored-generated-column", "apply-worker-stops"}
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,9 @@ def test_a_gate_blocks_its_own_example(rule: str) -> None:
     )
 
 
-@pytest.mark.parametrize("rule", [rule.id for rule in RULES.values() if rule.kind in ("hazard", "note")])
+@pytest.mark.parametrize(
+    "rule", sorted({r.id for r in RULES.values() if r.kind in ("hazard", "note")} - OF_REPLICATION)
+)
 def test_a_caution_is_raised_by_its_own_example(rule: str) -> None:
     source = pgmulti.Source("example.sql", RULES[rule].example)
     assert rule in {found.rule for name in profile_names() for found in pgmulti.check(source, profile=name).diagnostics}

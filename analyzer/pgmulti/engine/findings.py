@@ -44,6 +44,8 @@ def of_judgement(
         if findings[0].blocks:
             verb = "would go" if table.verdict == "unknown" and not slow else "goes"
             title = f"{subject} {verb} row by row{extent} on {profile}"
+        elif RULES[rule].on_fallback:
+            title = f"{subject} fails on {profile}"
         elif RULES[rule].kind in ("hazard", "note"):
             outcome = "which changes what it does" if RULES[rule].kind == "hazard" else "which may be slower"
             title = f"{subject} batches on {profile}, {outcome}"

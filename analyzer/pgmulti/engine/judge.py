@@ -156,7 +156,7 @@ def judge(write: Write, profile: Profile) -> Judgement:
         judged.append((results.Table(target=leaf.name, verdict=verdict, reasons=_reasons(kept), origin=leaf.at), kept))
     has_no_path = [any(finding.reason.rule == NO_PATH for finding in kept) for _, kept in judged]
     batched = [leaf for leaf, (result, _) in zip(leaves, judged, strict=False) if result.verdict == "multi"]
-    cautions = _unique(_cautions(write, batched, profile))
+    cautions = _unique(_cautions(write, batched, profile, (leaf for leaf, _ in judged)))
     hazards = (finding.reason for finding in cautions if RULES[finding.reason.rule].kind == "hazard")
     passed = [gate for gate in gates if any(_applies(gate, leaf) for leaf in batched)]
     verdict = _combined({leaf.verdict for leaf, _ in judged})
@@ -188,8 +188,16 @@ def _deciding_absences(write: Write, verdicts: list[Verdict]) -> tuple[Finding, 
     return _unique(doubt_finding(leaf.absence) for leaf, verdict in pairs if leaf.absence and verdict in missing)
 
 
-def _cautions(write: Write, batched: list[Table], profile: Profile) -> Iterator[Finding]:
-    """The hazards of batching. Foreign tables have none: they run no local constraint and take no patched path."""
-    if any(leaf.kind != "foreign" for leaf in batched):
-        for caution in profile.cautions[write.operation]:
-            yield from (_finding(write, *answer) for answer in _ask(caution, write, write.target))
+def _cautions(
+    write: Write, batched: list[Table], profile: Profile, judged: Iterable[results.Table]
+) -> Iterator[Finding]:
+    """The hazards of batching, and of falling back.
+
+    Foreign tables have none of the former: they run no local constraint and take no patched path.
+    """
+    batches = any(leaf.kind != "foreign" for leaf in batched)
+    blocked_by = tuple(dict.fromkeys(r.rule for leaf in judged if leaf.verdict == "single" for r in leaf.reasons))
+    for caution in profile.cautions[write.operation]:
+        if blocked_by if caution.rule.on_fallback else batches:
+            asked = write._replace(blocked_by=blocked_by) if caution.rule.on_fallback else write
+            yield from (_finding(write, *answer) for answer in _ask(caution, asked, write.target))

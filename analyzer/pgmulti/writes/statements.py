@@ -99,10 +99,12 @@ def audit(catalog: Catalog, table: o.Relation, partitions: list[o.Relation] | No
 
 def writes_of(catalog: Catalog, step: Executed) -> Iterator[Write]:
     """The statement's writes, but for those into an extension's or a platform's tables."""
+    # The parse tree of an EXPLAIN ANALYZE is that of the statement which it runs.
+    under_explain = step.statement.sql[:7].lower() == "explain"
     for write in _all_writes(catalog, step):
         table = catalog.get(o.Relation, write.target_id)
         if is_projects(catalog, table) if table else is_projects_name(catalog, write.target.name):
-            yield write
+            yield write._replace(under_explain=True) if under_explain else write
 
 
 def _all_writes(catalog: Catalog, step: Executed) -> Iterator[Write]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 
 from pgmulti.catalog import objects as o
-from pgmulti.catalog.bound import Apply, Const, Convert
+from pgmulti.catalog.bound import Apply, Const, Convert, Either
 from pgmulti.catalog.store import Catalog
 from pgmulti.replay.ddl.foreign_tables import refusal
 from pgmulti.replay.ddl.roles import current_role, row_security
@@ -40,7 +40,19 @@ def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:
         len(table.columns),
         managed_by=manager(catalog, table),
         manager_doubt=table.gap("manager") if table.managed_by else None,
+        stored_generated=lambda: tuple(_stored_generated(table)),
     )
+
+
+def _stored_generated(table: o.Relation) -> Iterator[facts.GeneratedColumn | Unknown]:
+    gap = table.gap("columns")
+    for column in table.columns:
+        if column.generated == "stored":
+            expression = column.default.expression if column.default else None
+            doubt = expression.doubt if isinstance(expression, Either) else None
+            yield facts.GeneratedColumn(column.name, locate(column.origin), doubt or gap)
+    if gap:
+        yield gap
 
 
 def leaf_facts(catalog: Catalog, leaf: o.Relation, target: o.Relation) -> facts.Table:

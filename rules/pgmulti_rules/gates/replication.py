@@ -6,6 +6,8 @@ from pgmulti_rules.facts import Blocker, Break, Evidence, Run, Table, Write
 from pgmulti_rules.registry import Parameters, gate
 
 INTERLEAVED = "interleaved-inserts"
+# The gates on the stream and on the settings, which turn no table away.
+NOT_OF_THE_TABLE = (INTERLEAVED, "conflict-resolution")
 _BREAKS = {
     "commit": "the commit",
     "table": "an insert into {}",
@@ -82,7 +84,8 @@ def _too_short(run: Run) -> Blocker:
     pglogical, runs that were too short count towards the next one if no other table's insert comes between.
     Only `pgmulti replication` applies this rule.""",
     advice="on the publisher, insert each table's rows together, within one transaction",
-    parameters={"alone": ("1", "7"), "count": ("per-run", "carried")},
+    parameters={"alone": ("1", "0", "7"), "count": ("per-run", "carried")},
+    numbers=("alone",),
     example="""CREATE TABLE a (id int);
 CREATE TABLE b (id int);
 BEGIN;

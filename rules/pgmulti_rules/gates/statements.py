@@ -88,3 +88,18 @@ CREATE TABLE t AS EXECUTE p;""",
 def prepared_source(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
     if write.from_execute:
         yield Blocker("the rows come from a prepared statement", write_label="uses EXECUTE")
+
+
+@gate(
+    "explain-analyze",
+    scope="target",
+    text="""EXPLAIN ANALYZE runs the statement.
+
+    EXPLAIN plans the query itself, and so skips the place where the patch decides on batching. Its times are then
+    those of the row-by-row path. COPY, REFRESH and ALTER TABLE never run under EXPLAIN.""",
+    advice="run the statement without EXPLAIN ANALYZE, and time it with \\timing in psql",
+    example="""EXPLAIN ANALYZE CREATE TABLE t AS SELECT generate_series(1, 4) AS a;""",
+)
+def explain_analyze(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
+    if write.under_explain:
+        yield Blocker("the statement runs under EXPLAIN ANALYZE", write_label="under EXPLAIN ANALYZE")

@@ -89,6 +89,26 @@ def _wrapper_evidence(write: Write, table: Table, wrapper: Wrapper) -> Iterator[
 
 
 @gate(
+    "stored-generated-column",
+    scope="leaf",
+    text="""The table has a stored generated column.
+
+    The patch's batched path does not compute such columns. Virtual generated columns and identity columns do not
+    count. On released servers COPY computes them before it buffers a row, and batches.""",
+    advice="keep the column; from PostgreSQL 18 it can be VIRTUAL, if nothing indexes it and reads may compute it",
+    example="""CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a * 2) STORED);
+INSERT INTO t (a) SELECT generate_series(1, 4);""",
+)
+def stored_generated_column(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
+    for column in table.stored_generated():
+        if isinstance(column, Unknown):
+            yield column
+        else:
+            message = f'{table.name} has the stored generated column "{column.name}"'
+            yield column.doubt or Blocker(message, column.at, label="stored generated column")
+
+
+@gate(
     "append-optimized-off",
     scope="leaf",
     text="""The table does not have the reloption `append_optimized` on.
