@@ -40,17 +40,18 @@ def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:
         len(table.columns),
         managed_by=manager(catalog, table),
         manager_doubt=table.gap("manager") if table.managed_by else None,
-        stored_generated=lambda: tuple(_stored_generated(table)),
+        stored_generated=lambda: tuple(_stored_generated(catalog, table)),
     )
 
 
-def _stored_generated(table: o.Relation) -> Iterator[facts.GeneratedColumn | Unknown]:
+def _stored_generated(catalog: Catalog, table: o.Relation) -> Iterator[facts.GeneratedColumn | Unknown]:
     gap = table.gap("columns")
     for column in table.columns:
         if column.generated == "stored":
-            expression = column.default.expression if column.default else None
-            doubt = expression.doubt if isinstance(expression, Either) else None
-            yield facts.GeneratedColumn(column.name, locate(column.origin), doubt or gap)
+            doubt = catalog.absence_doubt(column.id) or column.doubt or gap
+            yield facts.GeneratedColumn(column.name, locate(column.origin), doubt)
+        elif column.doubt and column.default and isinstance(column.default.expression, Either):
+            yield column.doubt  # A DROP EXPRESSION may not have run.
     if gap:
         yield gap
 
