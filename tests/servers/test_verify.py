@@ -119,18 +119,20 @@ def test_the_documented_example(newest_server: Server) -> None:
     assert re.sub(r"server \d.*:", "server 18.6:", done.stdout).endswith(shown.replace("load.sql", "-"))
 
 
-def test_an_unlisted_write_disagrees_and_unknown_does_not(newest_server: Server) -> None:
+def test_neither_a_write_by_a_trigger_nor_unknown_disagrees(newest_server: Server) -> None:
     result = verify(
         newest_server,
         f"""{TABLE} CREATE TABLE log (a int);
         CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO log VALUES (1); RETURN NULL; END';
         CREATE TRIGGER g AFTER DELETE ON t EXECUTE PROCEDURE f();
         DELETE FROM t;
-        DO $$BEGIN EXECUTE reverse(')1( SEULAV t OTNI TRESNI'); END$$;""",
+        DO $$BEGIN EXECUTE reverse(')1( SEULAV t OTNI TRESNI'); END$$;
+        INSERT INTO t VALUES (2);""",
     )
     assert seen(result, "table", "outcome", "predicted") == [
-        ("public.log", "disagree", None),
+        ("public.log", "trigger", None),
         ("public.t", "unknown", "unknown"),
+        ("public.t", "agree", "single"),
     ]
 
 

@@ -54,7 +54,7 @@ def test_a_plain_wildcard(pgbouncer: str, newest_server: Server, app: str, mode:
     with pooling(pgbouncer, newest_server, mode, {"*": ""}) as dsn:
         done = run("verify", "--dsn", f"{dsn} dbname={app}", "--set=search_path=s", "a.sql", "b.sql", cwd=tmp_path)
         assert (done.returncode, done.stderr, newest_server.execute(LEFT).fetchall()) == (0, "", [])
-    assert done.stdout.endswith("0 disagreements, 11 agreed, 1 rejected\n")
+    assert done.stdout.endswith("0 disagreements, 11 agreed (10 of one row), 1 rejected\n")
 
 
 def test_connect_must_arrive_where_it_says(pgbouncer: str, newest_server: Server, app: str, mode: str) -> None:

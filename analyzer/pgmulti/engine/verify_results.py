@@ -6,7 +6,7 @@ from typing import Literal
 from pgmulti.engine.results import Reason, Verdict
 from pgmulti_rules.facts import Location
 
-Outcome = Literal["agree", "disagree", "unknown", "not-observable"]
+Outcome = Literal["agree", "disagree", "unknown", "not-observable", "trigger"]
 
 
 @dataclass
@@ -27,6 +27,17 @@ class Inserts:
         return self.single_records + self.multi_records
 
     @property
+    def is_batched(self) -> bool:
+        """Whether some rows share a record. A multi-insert record of one tuple saves nothing."""
+        return self.most_per_record > 1
+
+    def on_path(self, path: Verdict) -> "Inserts":
+        """Only the `multi` records, or only the `single` ones."""
+        if path == "multi":
+            return Inserts(0, self.multi_records, self.multi_tuples, self.most_per_record if self.multi_records else 0)
+        return Inserts(self.single_records, most_per_record=min(self.single_records, 1))
+
+    @property
     def verdict(self) -> Verdict | None:
         if self.multi_records:
             return "mixed" if self.single_records else "multi"
@@ -35,7 +46,10 @@ class Inserts:
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """The verdict beside the WAL, for one statement and leaf table. `predicted` is None if no write was listed."""
+    """The verdict beside the WAL, for one statement and leaf table. `predicted` is None if no write was listed.
+
+    What triggers inserted during the statement has a comparison of its own, with the outcome `trigger`.
+    """
 
     location: Location
     operation: str | None
@@ -46,6 +60,10 @@ class Comparison:
     inserts: Inserts = field(default_factory=Inserts)
     reasons: tuple[Reason, ...] = ()
     note: str = ""
+
+    @property
+    def is_one_row(self) -> bool:
+        return self.inserts.tuples == 1
 
 
 @dataclass(frozen=True)

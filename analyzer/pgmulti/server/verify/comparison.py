@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from pgmulti.engine.results import Table, Verdict
 from pgmulti.engine.verify_results import Comparison, Inserts, Outcome
+from pgmulti.server.verify.trigger_writes import FIRST_USER_ID as FIRST_USER_ID
+from pgmulti.server.verify.trigger_writes import TriggerCode, trigger_code
 from pgmulti.server.verify.wal_reader import Connection
 from pgmulti_rules.facts import Location
 
-# Objects with lower ids come with the server.
-FIRST_USER_ID = 16384
 # The relkinds of a TOAST table, a partitioned table and a view.
 _NOT_COMPARED = ("t", "p", "v")
 # Runs in the script's session, which alone sees its uncommitted tables, under any search path and client encoding.
@@ -48,6 +48,7 @@ class Relation(NamedTuple):
     persistence: str
     has_other_method: bool
     lineage: tuple[str, ...]
+    is_written_by_triggers: bool = False
 
     @property
     def hidden_because(self) -> str:
@@ -70,10 +71,14 @@ def find_relations(session: Connection, predictions: Sequence[Prediction], evide
     tables = (table for _, whole in predictions for table in (whole, *whole.partitions))
     names = [table.target.encode(errors="replace") for table in tables]
     rows = session.execute(_RELATIONS, [list(evidence.inserts), names])
-    return [
+    relations = [
         Relation(name.decode(), filenode, kind.decode(), persistence.decode(), other, tuple(map(bytes.decode, above)))
         for name, filenode, kind, persistence, other, above in rows
     ]
+    written = [each for each in relations if each.filenode in evidence.inserts and each.kind not in _NOT_COMPARED]
+    is_explained = all(evidence.inserts[each.filenode].verdict == _predicted(predictions, each) for each in written)
+    code = TriggerCode() if is_explained else trigger_code(session)
+    return [each._replace(is_written_by_triggers=code.may_write((each.name, *each.lineage))) for each in relations]
 
 
 def _verdict_for(prediction: Prediction, relation: Relation) -> Table | None:
@@ -91,21 +96,61 @@ def _combined(verdicts: set[Verdict]) -> Verdict | None:
     return "mixed" if len(verdicts) > 1 else next(iter(verdicts), None)
 
 
+def _predicted(predictions: Sequence[Prediction], relation: Relation) -> Verdict | None:
+    return _combined({table.verdict for each in predictions if (table := _verdict_for(each, relation))})
+
+
+def _own_and_triggers(
+    predictions: Sequence[Prediction], relation: Relation, relations: Sequence[Relation], evidence: Evidence
+) -> tuple[Inserts, Inserts]:
+    """A table's records, parted into the statement's own and those of triggers.
+
+    Where both write the table, one-row records of the kind that was not predicted are the triggers', provided that
+    some rows went in as predicted, here or in another partition. A batch is always held against the verdict.
+    """
+    inserts, predicted = evidence.inserts[relation.filenode], _predicted(predictions, relation)
+    if not relation.is_written_by_triggers or predicted in ("unknown", "mixed", inserts.verdict):
+        return inserts, Inserts()
+    if predicted is None:
+        return Inserts(), inserts
+    rest = inserts.on_path("single" if predicted == "multi" else "multi")
+    if rest.is_batched:
+        return inserts, Inserts()
+    writes_here = [each for each in predictions if _verdict_for(each, relation)]
+    for other in relations:
+        path, found = _predicted(writes_here, other), evidence.inserts.get(other.filenode)
+        if found and path in ("single", "multi") and found.on_path(path).tuples:
+            return inserts.on_path(predicted), rest
+    return inserts, Inserts()
+
+
 def compare(
     at: Location, predictions: Sequence[Prediction], gave_up: bool, relations: Sequence[Relation], evidence: Evidence
 ) -> Iterator[Comparison]:
     """`gave_up` is set if the analyzer says that it could not follow part of the statement."""
     names = {relation.name for relation in relations}
     gave_up |= any(table.verdict == "unknown" and table.target not in names for _, table in predictions)
-    views = {relation.name for relation in relations if relation.kind == "v"}
     shown: set[Prediction] = set()
     for relation in relations:
         inserts = None if evidence.unobservable else evidence.inserts.get(relation.filenode)
         if relation.kind in _NOT_COMPARED or not (inserts or relation.hidden_because):
             continue
         verdicts = {each: table for each in predictions if (table := _verdict_for(each, relation))}
-        # A view has no storage, so its write is whatever its INSTEAD OF trigger inserts.
-        verdicts = verdicts or {each: each.table for each in predictions if each.table.target in views}
+        if inserts and (verdicts or not gave_up):
+            inserts, by_triggers = _own_and_triggers(predictions, relation, relations, evidence)
+            if by_triggers.tuples:
+                yield Comparison(
+                    location=at,
+                    operation=None,
+                    target=relation.name,
+                    table=relation.name,
+                    outcome="trigger",
+                    predicted=None,
+                    inserts=by_triggers,
+                    note="a trigger inserted these rows",
+                )
+            if not inserts.tuples:
+                continue
         shown.update(verdicts)
         predicted = _combined({table.verdict for table in verdicts.values()})
         if predicted is None and gave_up:
@@ -141,15 +186,18 @@ def compare(
             outcome="not-observable",
             predicted=table.verdict,
             reasons=table.reasons,
-            note=_why_nothing(table.target in names, relations, evidence),
+            note=_why_nothing(table.target, relations, evidence),
         )
 
 
-def _why_nothing(exists: bool, relations: Sequence[Relation], evidence: Evidence) -> str:
+def _why_nothing(target: str, relations: Sequence[Relation], evidence: Evidence) -> str:
     if evidence.unobservable:
         return evidence.unobservable
-    if not exists:
+    kind = next((relation.kind for relation in relations if relation.name == target), None)
+    if kind is None:
         return "no table has this name once the statement has ended"
+    if kind == "v":
+        return "a view stores no rows"
     if evidence.inserts.keys() - {relation.filenode for relation in relations}:
         return "no rows, or the statement went on to truncate or rewrite the table"
     if evidence.wal_level == "minimal":
