@@ -161,7 +161,7 @@ def test_one_row_is_noted_on_an_append_optimized_table(rows, noted):
         ("SELECT t.a FROM t JOIN other ON random() < 2", "multi"),
         ("SELECT CASE WHEN false THEN random() END FROM t", "multi"),
         ("SELECT * FROM generate_series(1, (random() * 9)::int)", "multi"),
-        ("SELECT random() FROM t LIMIT 3", "unknown"),
+        ("SELECT random() FROM t LIMIT 3", "multi"),
         ("SELECT a, random() FROM t ORDER BY a", "unknown"),
         ("SELECT * FROM (SELECT random() FROM t) s", "unknown"),
         ("SELECT random() UNION ALL SELECT 1", "unknown"),

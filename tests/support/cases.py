@@ -38,14 +38,22 @@ class Case:
         return verdicts
 
     @cached_property
+    def built(self) -> dict[str, str]:
+        """The verdict of each profile whose patch was built and ran the case."""
+        pairs = self._pairs("built")
+        if not all(re.fullmatch(r"[\w-]+@[0-9a-f]{10}", build) for build, _ in pairs):
+            raise ValueError(f"{self.location}: '-- built:' takes a profile and its commit, as PROFILE@COMMIT")
+        return {build.split("@")[0]: verdict for build, verdict in pairs}
+
+    @cached_property
     def expected(self) -> dict[str, str]:
         """The verdict of each profile that no server runs."""
         return dict(self._pairs("expected"))
 
     @cached_property
     def verdicts(self) -> dict[str, str]:
-        """The verdict of every profile named, the observed ones first."""
-        return {f"pg{major}": verdict for major, verdict in self.observed.items()} | self.expected
+        """The verdict of every profile named: those of builds, then of releases, then the expected ones."""
+        return self.built | {f"pg{major}": verdict for major, verdict in self.observed.items()} | self.expected
 
     def header(self, key: str) -> str | None:
         found = re.search(rf"^-- {key}:(.*)$", self.text, re.MULTILINE)

@@ -47,7 +47,7 @@ def record(paths: Sequence[Path]) -> int:
     for case in cases:
         text = with_observations(case, observations[case])
         case.path.write_bytes(case.path.read_bytes().replace(case.text.encode(), text.encode()))
-        if "\n-- observed:" not in text and not case.expected:
+        if "\n-- observed:" not in text and not (case.expected or case.built):
             print(f"error: {case.location}: every server rejects {case.name}", file=sys.stderr)
             status = 1
     return status

@@ -41,6 +41,8 @@ def query_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...]
 
 def output_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...]:
     """The volatile calls in the target list of the plan's top node. One that may go elsewhere is in doubt."""
+    if query.keywords & {"row count", "lock"} or ("distinct" in query.keywords and "distinct on" not in query.keywords):
+        return ()  # Limit, LockRows, Unique and their like only pass on what the node below has computed.
     folder = Folder(catalog)
     outputs = [value for _, value in query.outputs or ()]
     nested = {
@@ -50,8 +52,14 @@ def output_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...
         if isinstance(part, Subquery)
         for call in folder.fold(part).calls
     }
+    # Where an expression uses a set-returning call, a ProjectSet below the top node makes the calls of that kind.
+    sets = [part for value in outputs for part in walk(value) if _returns_set(catalog, part)]
+    if not all(any(part is value for value in outputs) for part in sets):
+        nested.update(call for part in sets for call in folder.fold(part).calls)
     own = [call for value in outputs for call in folder.fold(value).calls]
-    on_top = [call for call in own if call not in nested] if query.keywords <= {"from", "with", "set"} else []
+    # The outputs of a scan of partitions are computed below the Append, which goes if only one partition is left.
+    projects = query.keywords <= {"from", "with", "set"} and not _reads_partitions(catalog, query, set())
+    on_top = [call for call in own if call not in nested] if projects else []
     below = (
         call for part in _projections(catalog, query, set()) for call in folder.fold(part).calls if call not in on_top
     )
@@ -62,6 +70,19 @@ def output_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...
 
     unseen = (call for call in folder.query(BoundQuery((), unseen=query.unseen)).calls)
     return _as_facts(dict.fromkeys((*on_top, *map(doubted, below), *unseen)))
+
+
+def _returns_set(catalog: Catalog, node: Bound) -> bool:
+    return isinstance(node, Apply) and any(each and each.returns_set for each in map(catalog.function, node.functions))
+
+
+def _reads_partitions(catalog: Catalog, query: BoundQuery, seen: set[str]) -> bool:
+    """Whether the query, or a subquery or view in its FROM, names a partitioned table."""
+    relations = list(filter(None, (catalog.get(Relation, each) for each in query.relations if each not in seen)))
+    seen.update(query.relations)
+    below = (*query.inner, *(view.query for view in relations if view.kind == "view" and view.query))
+    is_partitioned = any(relation.kind == "partitioned" for relation in relations)
+    return is_partitioned or any(_reads_partitions(catalog, inner, seen) for inner in below)
 
 
 def _projections(catalog: Catalog, query: BoundQuery, seen: set[str]) -> Iterator[Bound]:

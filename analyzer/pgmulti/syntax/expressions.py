@@ -172,6 +172,7 @@ class Query(NamedTuple):
     rows: tuple[tuple[Expression, ...], ...] = ()
     arms: tuple[Query, ...] = ()
     common_tables: tuple[CommonTable, ...] = ()
+    locks_rows: bool = False  # FOR UPDATE, FOR SHARE and the like.
 
 
 class Modify(NamedTuple):

@@ -71,6 +71,10 @@ class Binder:
         found = tuple(reads.others), tuple(reads.inner), tuple(reads.relations), tuple(reads.unseen)
         keywords |= {"from"} if node.sources or node.rows or node.arms else set()
         keywords |= {"values"} if node.rows else set()
+        # The planner drops LIMIT ALL, and a FOR UPDATE that has only functions and CTEs to lock.
+        keywords |= {"row count"} if isinstance(node.limit, e.Constant) and node.limit.kind != "null" else set()
+        has_lockable = reads.relations or len(reads.inner) > len(node.common_tables)
+        keywords |= {"lock"} if node.locks_rows and node.sources and has_lockable else set()
         return BoundQuery(outputs, where, *found, base, keywords)
 
     def _output_keywords(self, outputs: Columns) -> set[str]:

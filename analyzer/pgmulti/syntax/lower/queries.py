@@ -276,6 +276,7 @@ def query(fields: Raw) -> Query:
         tuple(map(expressions, map(raw.items, fields["valuesLists"]))) if "valuesLists" in fields else (),
         arms,
         _common_tables(fields),
+        "lockingClause" in fields,
     )
 
 
