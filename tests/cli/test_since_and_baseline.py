@@ -178,7 +178,7 @@ def test_a_bad_baseline_is_refused_and_left_whole(project: Path, text: str, caus
     assert (project / "accepted.json").read_text() == text
 
 
-RUN_TIME_NAME = "DO $$BEGIN\nEXECUTE format('INSERT INTO %I.%I SELECT 1', current_user, session_user);\nEND$$;\n"
+RUN_TIME_NAME = "DO $$BEGIN\nEXECUTE format('INSERT INTO %I.%I SELECT a FROM s', current_user, session_user);\nEND$$;\n"
 
 
 def test_a_table_that_is_named_at_run_time_stays_accepted_when_earlier_files_change(tmp_path: Path) -> None:
