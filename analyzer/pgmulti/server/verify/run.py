@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pgmulti.engine.inputs import is_snapshot
 from pgmulti.engine.project.history import Script
 from pgmulti.engine.project.profile_choice import nearest_profile, profile_named
-from pgmulti.engine.project.project import Project
+from pgmulti.engine.project.project import Options, Project
 from pgmulti.engine.verify_results import Verification
 from pgmulti.replay.session import Cluster
 from pgmulti.server.verify.connection import connected_anywhere, connected_exactly, dsn_like, is_pooled
@@ -26,7 +26,19 @@ _FIXED_AT_START = ("wal_level", "shared_buffers")
 
 def verify(dsn: str, project: Project, allow_outside: bool = False) -> Verification:
     """Runs all of the project's scripts, and compares those that are reported on. Raises InputError."""
-    profile, given = project.configuration.profile, project.options.settings
+    check_scripts(project, allow_outside)
+    with connected_anywhere(dsn) as admin:
+        wal = Wal(admin)
+        options, result = start_verification(admin, project)
+        for scripts in scripts_per_database(project):
+            with scratch_verifier(admin, wal, options, allow_outside, result) as verifier:
+                verifier.run(scripts)
+    result.not_run = list(dict.fromkeys(result.not_run))
+    return result
+
+
+def check_scripts(project: Project, allow_outside: bool) -> None:
+    """Raises InputError for scripts that cannot or must not run."""
     for source in project.sources:
         keep_whole(source)
         if is_snapshot(source):
@@ -35,34 +47,43 @@ def verify(dsn: str, project: Project, allow_outside: bool = False) -> Verificat
             )
     if not allow_outside:
         refuse_outside(project.sources, project.options.variables)
-    with connected_anywhere(dsn) as admin:
-        wal = Wal(admin)
-        nearest, warning = nearest_profile(admin.info.server_version // 10000)
-        chosen = profile_named(profile or nearest)
-        result = Verification(chosen.name, admin.info.parameter_status("server_version") or "")
-        result.version_note = "" if profile else warning
-        Cluster(chosen, given)  # Refuses an unknown setting.
-        changeable = _changeable_settings(admin, given)
-        # A pooler refuses or ignores start-up options.
-        options, late_settings = (None, changeable) if is_pooled(admin) else (_start_up_options(admin, changeable), {})
-        for scripts in _scripts_per_database(project):
-            with scratch_database(admin) as name, _in_scratch(admin, name, options) as flusher:
-                apply_settings(flusher, late_settings)
-                retain_wal(flusher)
-                Verifier(
-                    dsn=dsn_like(flusher),
-                    wal=wal,
-                    flusher=flusher,
-                    options=project.options._replace(profile=chosen, settings={**server_settings(flusher), **given}),
-                    fence=None if allow_outside else ServerChecks(flusher),
-                    result=result,
-                    late_settings=late_settings,
-                ).run(scripts)
-    result.not_run = list(dict.fromkeys(result.not_run))
-    return result
 
 
-def _scripts_per_database(project: Project) -> list[list[Script]]:
+def start_verification(admin: Connection, project: Project) -> tuple[Options, Verification]:
+    """The project's options with the profile for this server, and a result that is still empty."""
+    profile = project.configuration.profile
+    nearest, warning = nearest_profile(admin.info.server_version // 10000)
+    chosen = profile_named(profile or nearest)
+    result = Verification(chosen.name, admin.info.parameter_status("server_version") or "")
+    result.version_note = "" if profile else warning
+    Cluster(chosen, project.options.settings)  # Refuses an unknown setting.
+    return project.options._replace(profile=chosen), result
+
+
+@contextlib.contextmanager
+def scratch_verifier(
+    admin: Connection, wal: Wal | None, options: Options, allow_outside: bool, result: Verification
+) -> Iterator[Verifier]:
+    """A new scratch database, ready for scripts."""
+    changeable = _changeable_settings(admin, options.settings)
+    # A pooler refuses or ignores start-up options.
+    start_up, late_settings = (None, changeable) if is_pooled(admin) else (_start_up_options(admin, changeable), {})
+    with scratch_database(admin) as name, _in_scratch(admin, name, start_up) as flusher:
+        apply_settings(flusher, late_settings)
+        if wal:
+            retain_wal(flusher)
+        yield Verifier(
+            dsn=dsn_like(flusher),
+            wal=wal,
+            flusher=flusher,
+            options=options._replace(settings={**server_settings(flusher), **options.settings}),
+            fence=None if allow_outside else ServerChecks(flusher),
+            result=result,
+            late_settings=late_settings,
+        )
+
+
+def scripts_per_database(project: Project) -> list[list[Script]]:
     """A server cannot undo a script, so under --isolate each gets a database of its own, with the schema in it."""
     is_excluded = project.configuration.is_excluded
     scripts = [each._replace(is_reported=False) if is_excluded(each.source.path) else each for each in project.scripts]

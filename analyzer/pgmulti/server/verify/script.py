@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import psycopg
 
@@ -36,21 +37,32 @@ from pgmulti_rules.facts import Location
 _CONCURRENT_REFRESH = r"(?i)refresh\s+materialized\s+view\s+concurrently\b"
 
 
+class Watcher(Protocol):
+    """Is told of each statement that goes to the server. An exception that it raises ends the run."""
+
+    def script_starts(self, session: Session, script: Script) -> None: ...
+
+    def sending(self, statement: Statement) -> None: ...
+
+    def sent(self, session: Session, statement: Statement, sql: str, error: psycopg.Error | None) -> None: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Verifier:
     """A scratch database, the analyzer's options for it, and where the findings go.
 
     `flusher` is any idle connection. Without a `fence`, scripts may reach outside the database. `late_settings` are
-    those that `dsn` could not carry.
+    those that `dsn` could not carry. Without a `wal`, the scripts only run.
     """
 
     dsn: str
-    wal: Wal
+    wal: Wal | None
     flusher: Connection
     options: Options
     fence: ServerChecks | None
     result: Verification
     late_settings: Mapping[str, str] = field(default_factory=dict)
+    watcher: Watcher | None = None
 
     def run(self, scripts: list[Script]) -> None:
         run = Run(self.options)
@@ -78,6 +90,8 @@ class _OnServer(Observer):
             self._connection.close()
             self._session = Session(bench.dsn, self._connection, bench.fence, bench.late_settings)
         self._session.folder = ""
+        if bench.watcher:
+            bench.watcher.script_starts(self._session, script)
         self._script = _ScriptRun(bench, self._catalog, self._session, script.is_reported)
         return self._script.events(script.source, read, script.is_transaction)
 
@@ -109,7 +123,7 @@ class _ScriptRun:
         self._bench = bench
         self._catalog = catalog
         self._session = session
-        self._compares = compares
+        self._wal = bench.wal if compares else None
         self._live = Live(self._command)
         self._not_run = bench.result.not_run
         self._predictions: dict[Prediction, None] = {}
@@ -220,7 +234,7 @@ class _ScriptRun:
             message = f"the placeholder {statement.placeholders[0]} has no value; give it one with --var"
             self._skip(statement.location(), message)
             return
-        start = self._bench.wal.position() if self._compares else 0
+        start = self._wal.position() if self._wal else 0
         was_in_transaction = session.in_transaction
         accepted = self._send(statement, statement.sql, data)
         ended = was_in_transaction and not session.in_transaction
@@ -236,18 +250,22 @@ class _ScriptRun:
                 self._send(statement, sql)
         self._predictions, self._gave_up = {}, False
         yield event
-        if self._compares:
-            self._compare(statement, start)
+        if self._wal:
+            self._compare(self._wal, statement, start)
 
     def _send(self, statement: Statement, sql: str, data: str = "") -> bool:
         if fence := self._bench.fence:
             # Again, for the text that `\gset` and `\gexec` only now reveal.
             self._guard(statement, guard.sql_outside_effect(sql))
-        at = statement.location()
+        at, watcher = statement.location(), self._bench.watcher
+        if watcher:
+            watcher.sending(statement)
         try:
             self._session.send(sql, data, copy_endpoint(statement.text) if statement.text[:1] == "\\" else None)
         except psycopg.Error as error:
             self._guard(statement, fence.refused(error) if fence else None)
+            if watcher:
+                watcher.sent(self._session, statement, sql, error)
             message = with_placeholders(error.diag.message_primary or str(error).partition("\n")[0], statement)
             if self._session.connection.closed:
                 raise InputError(f"{at.path}:{at.line}:{at.column}: the connection was lost: {message}") from None
@@ -257,18 +275,20 @@ class _ScriptRun:
             named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
             self._skip(at, with_placeholders(named or str(error), statement))
         else:
+            if watcher:
+                watcher.sent(self._session, statement, sql, None)
             return True
         return False
 
-    def _compare(self, statement: Statement, start: int) -> None:
+    def _compare(self, wal: Wal, statement: Statement, start: int) -> None:
         bench, session, predictions = self._bench, self._session, list(self._predictions)
         try:
-            counts = bench.wal.inserts_since(start, bench.flusher)
+            counts = wal.inserts_since(start, bench.flusher)
         except WalError as error:
-            evidence = Evidence({}, bench.wal.level, str(error))
+            evidence = Evidence({}, wal.level, str(error))
         else:
             ours = {node: n for (base, node), n in counts.items() if base == session.database and node >= FIRST_USER_ID}
-            evidence = Evidence(ours, bench.wal.level)
+            evidence = Evidence(ours, wal.level)
         # The WAL holds only the second step, which inserts the difference row by row.
         if re.match(_CONCURRENT_REFRESH, statement.sql) and any(each.table.verdict == "multi" for each in predictions):
             evidence = evidence._replace(

@@ -1,4 +1,4 @@
-"""Sends a script's statements as psql would. Query results are dropped."""
+"""Sends a script's statements as psql would."""
 
 import contextlib
 import os
@@ -30,12 +30,16 @@ def apply_settings(connection: Connection, settings: Mapping[str, str]) -> None:
 
 
 class Session:
-    """One script's connection. `folder` is where `\\copy` looks for files."""
+    """One script's connection. `folder` is where `\\copy` looks for files.
+
+    If `copied` is a list, it has the lines of the last statement's COPY TO STDOUT.
+    """
 
     def __init__(
         self, dsn: str, stack: contextlib.ExitStack, fence: ServerChecks | None, settings: Mapping[str, str]
     ) -> None:
         self.folder = ""
+        self.copied: list[str] | None = None
         self._result: PGresult | None = None
         self._stack = stack
         self._fence = fence
@@ -72,6 +76,8 @@ class Session:
     def send(self, sql: str, data: str = "", client_end: Endpoint | None = None) -> None:
         """`data` is for a COPY FROM STDIN, unless `client_end` names a file or a program of `\\copy`."""
         self._result = None
+        if self.copied:
+            self.copied.clear()
         if self._fence is None:
             self._run(sql, data, client_end)
         else:
@@ -113,8 +119,9 @@ class Session:
                 if end.reads:
                     copy.write(data.encode(self._codec, "surrogateescape"))
                 else:
-                    while copy.read():
-                        pass
+                    while line := copy.read():
+                        if self.copied is not None:
+                            self.copied.append(bytes(line).decode(self._codec, "replace"))
         else:
             with cursor.copy(query) as copy, self._opened(client_end) as file:
                 if end.reads:
@@ -139,6 +146,10 @@ class Session:
             [(name, text(result.get_value(row, column))) for column, name in enumerate(names)]
             for row in range(result.ntuples)
         ]
+
+    def column_types(self) -> list[int]:
+        result = self._result
+        return [] if result is None else [result.ftype(column) for column in range(result.nfields)]
 
     def only_row(self) -> dict[str, str | None]:
         result = self._result
