@@ -153,15 +153,24 @@ def _gate(key: str, rule: Rule, entry: Any) -> Gate:
         rule,
         _choice(f"{key}.basis", entry.get("basis"), get_args(Basis)),
         _choice(f"{key}.tables", entry.get("tables", "all"), get_args(Tables)),
-        {name: _parameter(f"{key}.{name}", entry.get(name), valid) for name, valid in rule.parameters.items()},
+        {
+            name: (_number if name in rule.numbers else _parameter)(f"{key}.{name}", entry.get(name), valid)
+            for name, valid in rule.parameters.items()
+        },
     )
+
+
+def _number(key: str, value: Any, default: tuple[str, ...]) -> str:
+    """With or without quotes."""
+    text = default[0] if value is None else str(value)
+    if not (text.isascii() and text.isdigit() and len(text) < 10):
+        raise ProfileError(f"{key}: {value!r} is not valid; give a whole number from 0 to 999999999")
+    return str(int(text))
 
 
 def _parameter(key: str, value: Any, valid: tuple[str, ...]) -> str:
     if valid:
-        # A number such as `alone` needs no quotes.
-        text = str(value) if type(value) is int else value
-        return str(_choice(key, valid[0] if text is None else text, valid))
+        return str(_choice(key, valid[0] if value is None else value, valid))
     if not isinstance(value or [], list):
         raise ProfileError(f'{key}: expected a list of names, such as ["columnar"]')
     return ",".join(map(str, value or []))

@@ -84,7 +84,7 @@ def _too_short(run: Run) -> Blocker:
     pglogical, runs that were too short count towards the next one if no other table's insert comes between.
     Only `pgmulti replication` applies this rule.""",
     advice="on the publisher, insert each table's rows together, within one transaction",
-    parameters={"alone": ("1", "0", "7"), "count": ("per-run", "carried")},
+    parameters={"alone": ("1",), "count": ("per-run", "carried")},
     numbers=("alone",),
     example="""CREATE TABLE a (id int);
 CREATE TABLE b (id int);
