@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from pgmulti.engine.replication import JudgedRun, Replication
 from pgmulti.engine.results import Write
+from pgmulti.engine.subscriber_results import Fault, Stop, SubscriberProbe
+from pgmulti.engine.verify_results import Inserts
 from pgmulti.report import excerpts, json_format
 from pgmulti.report.terminal import Paint, plural, printable
 from pgmulti_rules.gates.replication import describe_break
@@ -90,3 +92,35 @@ def render_text(result: Replication, paint: Paint, everything: bool) -> Iterator
     source = f"in {', '.join(result.publications)}" if result.publications else "and no publication"
     runs = plural(len(result.runs), "run") + (f" ({outcomes})" if outcomes else "")
     yield printable(f"{report.profile}: {tables} {source}; {runs}")
+
+
+def fault_lines(fault: Fault) -> Iterator[str]:
+    """In Markdown, for a review mail."""
+    yield f"### {fault.operation}, {fault.case}"
+    yield from ("", printable(fault.message[:1].upper() + fault.message[1:]), "")
+    yield from ("```sql", *fault.script.splitlines(), "```", "")
+
+
+def _inserts_json(inserts: Inserts) -> json_format.Json:
+    return {
+        "single_records": inserts.single_records,
+        "multi_records": inserts.multi_records,
+        "tuples": inserts.tuples,
+        "most_per_record": inserts.most_per_record,
+    }
+
+
+def _stop_json(stop: Stop | None) -> json_format.Json | None:
+    return stop and {"error": stop.error, "crash": stop.is_crash}
+
+
+def subscriber_probe_json(result: SubscriberProbe) -> json_format.Json:
+    return {
+        "skipped": result.skipped or None,
+        "observations": [
+            {"case": case, "operation": operation, "wal": _inserts_json(inserts), "stop": _stop_json(stop)}
+            for case, operation, inserts, stop in result.observations
+        ],
+        "faults": [fault._asdict() for fault in result.faults],
+        "unexpressed": result.unexpressed,
+    }
