@@ -50,10 +50,14 @@ class Difference:
 
 @dataclass
 class Differences:
-    """The whole result of running scripts on two servers. `statements` counts those that were compared."""
+    """The whole result of running scripts on two servers.
+
+    `statements` counts those that were compared, and `accepted` those of them that ran without an error.
+    """
 
     server_version: str
     against_version: str
     is_same_server: bool
     statements: int = 0
+    accepted: int = 0
     found: list[Difference] = field(default_factory=list)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from pgmulti.engine.differences import Differences
 from pgmulti.engine.verify_results import Comparison, Inserts, Outcome, Verification
+from pgmulti.report.differences import difference_lines, differences_json, totals_line
 from pgmulti.report.excerpts import place
 from pgmulti.report.json_format import Json, dumps, place_json
 from pgmulti.report.terminal import Paint, plural, printable
@@ -36,12 +38,16 @@ def _lines(each: Comparison, profile: str, paint: Paint) -> Iterator[str]:
     yield f"    server: {observed}"
 
 
-def render_text(result: Verification, paint: Paint, lists_all: bool) -> Iterator[str]:
+def render_text(
+    result: Verification, paint: Paint, lists_all: bool, against: Differences | None = None
+) -> Iterator[str]:
     for comparison in result.comparisons:
         if lists_all or comparison.outcome not in ("agree", "trigger"):
             yield from _lines(comparison, result.profile, paint)
     for each in result.not_run:
         yield f"{place(each.location)}: {paint('warning', each.kind)}: {printable(each.message)}"
+    for difference in against.found if against else ():
+        yield from difference_lines(difference, paint)
     if result.version_note:
         yield f"{paint('note', 'note[unsupported-version]')}: {result.version_note}"
     totals = [
@@ -58,6 +64,8 @@ def render_text(result: Verification, paint: Paint, lists_all: bool) -> Iterator
     }
     totals += [f"{count:,} {name}" for name, count in others.items() if count]
     yield paint("strong", printable(f"profile {result.profile}, server {result.server_version}: {', '.join(totals)}"))
+    if against:
+        yield paint("strong", totals_line(against))
 
 
 def why_nothing_was_compared(result: Verification) -> str:
@@ -97,7 +105,7 @@ def _comparison(each: Comparison) -> Json:
     }
 
 
-def render_json(result: Verification) -> str:
+def render_json(result: Verification, against: Differences | None = None) -> str:
     return dumps(
         {
             "profile": result.profile,
@@ -110,4 +118,5 @@ def render_json(result: Verification) -> str:
                 for each in result.not_run
             ],
         }
+        | (differences_json(against) if against else {})
     )

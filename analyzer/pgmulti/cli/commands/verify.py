@@ -8,7 +8,7 @@ import sys
 from pgmulti.cli.options import Commands, add_project_options
 from pgmulti.source.errors import InputError
 
-_QUOTE_THE_DSN = 'Give the whole string to --dsn, in quotes: --dsn "host=HOST dbname=DATABASE"'
+_QUOTE_THE_DSN = 'Give the whole string to {}, in quotes: --dsn "host=HOST dbname=DATABASE"'
 
 
 def register(commands: Commands) -> None:
@@ -17,10 +17,11 @@ def register(commands: Commands) -> None:
         "verify",
         help=summary,
         description=f"{summary}. This runs your SQL, in a scratch database that is dropped afterwards.",
-        epilog="exit status: 0 no disagreement, 1 disagreements, 2 could not run, or no write could be compared",
+        epilog="exit status: 0 no disagreement, 1 disagreements or differences, 2 could not run, or nothing could be compared",
     )
     add = parser.add_argument
     add("--dsn", required=True, help="a URI, a keyword string or a database; '' leaves it to the PG* variables")
+    add("--against", metavar="DSN", help="also run on this server, and list where the two behave differently")
     add_project_options(parser)
     add("--profile", metavar="NAME|FILE", help="default: that of the server's version")
     add("--format", choices=("text", "json"), default="text", help="default: text")
@@ -29,16 +30,15 @@ def register(commands: Commands) -> None:
     parser.set_defaults(run=_run)
 
 
-def _refuse_split_dsn(dsn: str, paths: list[str]) -> None:
+def _refuse_split_dsn(dsn: str, paths: list[str], option: str = "--dsn") -> None:
     """The shell splits an unquoted connection string, and its other words arrive as paths. None may be repeated."""
+    advice = _QUOTE_THE_DSN.format(option)
     missing = [path for path in paths if path != "-" and not os.path.exists(path)]
     if any(re.match(r"\w*\s*=|postgres(?:ql)?://", path) for path in missing):
-        raise InputError(f"a path looks like part of a connection string. {_QUOTE_THE_DSN}")
+        raise InputError(f"a path looks like part of a connection string. {advice}")
     # A password with a space in it ends up in two words.
     if missing and re.search(r"password\s*=\S*$|://[^@]*:[^@/]*$", dsn):
-        raise InputError(
-            f"a path does not exist, and is not shown because it may be part of the password. {_QUOTE_THE_DSN}"
-        )
+        raise InputError(f"a path does not exist, and is not shown because it may be part of the password. {advice}")
 
 
 def _run(options: argparse.Namespace) -> int:
@@ -47,10 +47,13 @@ def _run(options: argparse.Namespace) -> int:
     from pgmulti.cli.project import configure, project_to_judge
     from pgmulti.report.terminal import Paint, wants_colour
     from pgmulti.report.verify import render_json, render_text, why_nothing_was_compared
+    from pgmulti.server.differences.run import verify_against
     from pgmulti.server.verify.run import verify
     from pgmulti.server.verify.scratch_database import STOP_SIGNALS
 
-    _refuse_split_dsn(options.dsn, [*options.paths, *options.schema])
+    paths = [*options.paths, *options.schema]
+    _refuse_split_dsn(options.dsn, paths, "--dsn" if options.against is None else "--dsn or --against")
+    _refuse_split_dsn(options.against or "", paths, "--against")
     project = project_to_judge(options, configure(options), follows_includes=False)
     received: list[int] = []
 
@@ -63,17 +66,23 @@ def _run(options: argparse.Namespace) -> int:
     # A signal that is ignored, as under nohup, stays ignored.
     handlers = {each: signal.signal(each, stop) for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN}
     try:
-        result = verify(options.dsn, project, options.allow_outside)
+        if options.against is None:
+            result, against = verify(options.dsn, project, options.allow_outside), None
+        else:
+            result, against = verify_against(options.dsn, options.against, project, options.allow_outside)
     except KeyboardInterrupt:
         return 128 + (received[0] if received else signal.SIGINT)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
     if options.format == "json":
-        sys.stdout.write(render_json(result))
+        sys.stdout.write(render_json(result, against))
     else:
-        sys.stdout.writelines(f"{line}\n" for line in render_text(result, Paint(wants_colour(sys.stdout)), options.all))
-    if not result.has_compared:
+        lines = render_text(result, Paint(wants_colour(sys.stdout)), options.all, against)
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+    if against and against.found:
+        return 1
+    if not (result.has_compared or (against and against.accepted)):
         sys.stdout.flush()
         raise InputError(why_nothing_was_compared(result))
     return int(result.count("disagree") > 0)

@@ -147,4 +147,4 @@ def _with_rows(entry: Entry, own: Rows | None, other: Rows | None, ignored: froz
 
 def _difference(kind: Kind, key: Key, entry: Entry, server: Answer, against: Answer) -> Difference:
     operation = Text(entry.sql).operation
-    return Difference(kind=kind, location=key[0], operation=operation, sql=entry.sql, server=server, against=against)
+    return Difference(kind=kind, location=key[0], operation=operation, sql=entry.shown, server=server, against=against)

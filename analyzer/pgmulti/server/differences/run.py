@@ -96,7 +96,9 @@ class ServerPair:
             for key in worded:
                 if _wording(key, *runs) <= _wording(key, *unbatched):
                     del found[key]
-        result.statements += sum(bool(entry.sql) and key in runs[1][0] for key, entry in runs[0][0].items())
+        compared = [entry for key, entry in runs[0][0].items() if entry.sql and key in runs[1][0]]
+        result.statements += len(compared)
+        result.accepted += sum(entry.error is None for entry in compared)
         result.found += found.values()
 
     def _unbatched_runs(

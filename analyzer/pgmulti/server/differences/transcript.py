@@ -14,7 +14,7 @@ from pgmulti.server.differences.rows import Rows, rows_of
 from pgmulti.server.differences.table_reader import RUN_NAMES, Tables, read_tables, stop_batching
 from pgmulti.server.verify.session import Session, apply_settings
 from pgmulti.source.lexer import tokens
-from pgmulti.source.secrets import with_placeholders
+from pgmulti.source.secrets import masked, with_placeholders
 from pgmulti.source.statement import Statement, start_of
 from pgmulti_rules.facts import Location
 
@@ -31,9 +31,13 @@ Key = tuple[Location, int]
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A statement's outcome, and the tables after it. `sql` is empty for the start of a script."""
+    """A statement's outcome, and the tables after it. `sql` is empty for the start of a script.
+
+    `shown` is the statement without the values of its variables, and without passwords.
+    """
 
     sql: str = ""
+    shown: str = ""
     tag: str = ""
     error: ServerError | None = None
     crashed: bool = False
@@ -86,7 +90,8 @@ class Recorder:
             raise RunEnded
 
     def sent(self, session: Session, statement: Statement, sql: str, error: psycopg.Error | None) -> None:
-        entry = Entry(sql=without_run_names(sql), tables=self._tables)
+        shown = masked(statement.text if sql == statement.sql else sql)
+        entry = Entry(sql=without_run_names(sql), shown=shown, tables=self._tables)
         if error is None:
             entry = replace(entry, tag=session.tag, result=_result(session))
         head = " ".join(token.name for token in itertools.islice(tokens(sql), 4))
