@@ -5,7 +5,7 @@ from typing import Any
 import psycopg
 
 from pgmulti.engine.verify_results import Inserts
-from pgmulti.server.verify.wal_records import Layout, Storage, WalError, count_inserts
+from pgmulti.server.verify.wal_records import HeapWal, Layout, Storage, WalError, count_inserts, weigh_inserts
 from pgmulti.source.errors import InputError
 
 Connection = psycopg.Connection[Any]
@@ -49,14 +49,19 @@ class Wal:
         return lsn(one_row(self._reader, "SELECT pg_current_wal_insert_lsn()::text")[0])
 
     def inserts_since(self, start: int, flusher: Connection) -> dict[Storage, Inserts]:
+        return count_inserts(self._fetch, self._layout, start, self._flushed_end(start, flusher))
+
+    def heap_wal_since(self, start: int, xid: int, flusher: Connection) -> dict[Storage, HeapWal]:
+        return weigh_inserts(self._fetch, self._layout, start, self._flushed_end(start, flusher), xid)
+
+    def _flushed_end(self, start: int, flusher: Connection) -> int:
         """A commit on `flusher` writes out the records of a transaction that is still open elsewhere."""
         end = self.position()
-        if end == start:
-            return {}
-        flusher.execute(
-            "SELECT set_config('synchronous_commit', 'local', true), pg_logical_emit_message(true, 'pgmulti', '')"
-        )
-        return count_inserts(self._fetch, self._layout, start, end)
+        if end != start:
+            flusher.execute(
+                "SELECT set_config('synchronous_commit', 'local', true), pg_logical_emit_message(true, 'pgmulti', '')"
+            )
+        return end
 
     def _fetch(self, position: int, size: int) -> bytes:
         segment_size = self._layout.segment_size

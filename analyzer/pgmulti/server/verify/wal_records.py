@@ -2,7 +2,7 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from pgmulti.engine.verify_results import Inserts
@@ -11,6 +11,7 @@ _RECORD_HEADER = 24
 _SHORT_PAGE_HEADER, _LONG_PAGE_HEADER = 20, 36
 # Resource manager and operation.
 _SWITCH, _INSERT, _MULTI_INSERT = (0, 0x40), (10, 0x00), (9, 0x50)
+_HEAP_MANAGERS = (9, 10)
 _DATA_SHORT, _DATA_LONG, _ORIGIN, _TOP_LEVEL_XID = 255, 254, 253, 252
 _HAS_IMAGE, _SAME_RELATION, _HAS_PLACEHOLDER = 0x10, 0x80, 0x01
 _CHUNK = 1 << 20
@@ -37,6 +38,13 @@ class Storage(NamedTuple):
 
     database: int
     filenode: int
+
+
+class HeapWal(NamedTuple):
+    """The bytes of a table's insert records, without full-page images, and whether some rows share a record."""
+
+    size: int
+    is_batched: bool
 
 
 Fetch = Callable[[int, int], bytes]
@@ -82,36 +90,59 @@ class _Stream:
             raise WalError("a WAL page does not have the expected header")
 
 
-def count_inserts(fetch: Fetch, layout: Layout, start: int, end: int) -> dict[Storage, Inserts]:
-    """`start` and `end` lie between records. `fetch(position, size)` reads within one segment."""
-    counts: dict[Storage, Inserts] = defaultdict(Inserts)
+def _heap_records(fetch: Fetch, layout: Layout, start: int, end: int) -> Iterator[tuple[tuple[int, int], int, bytes]]:
+    """The kind, transaction id and body of each of the heap's records."""
     stream = _Stream(fetch, layout, start, end)
     while stream.position < end:
-        length, info, manager = struct.unpack("<I12xBB6x", stream.take(_RECORD_HEADER))
+        length, xid, info, manager = struct.unpack("<II8xBB6x", stream.take(_RECORD_HEADER))
         if length < _RECORD_HEADER:
             raise WalError("a WAL record does not have the expected header")
         body = stream.take(length - _RECORD_HEADER)
         # The heap's top bit only says that the record starts a page.
         kind = (manager, info & (0x70 if manager else 0xF0))
+        if manager in _HEAP_MANAGERS:
+            yield kind, xid, body
+        stream.position += -stream.position % (layout.segment_size if kind == _SWITCH else layout.alignment)
+        stream.enter_page()
+
+
+def _tuples(kind: tuple[int, int], data: bytes) -> int:
+    return int.from_bytes(data[2:4], "little") if kind == _MULTI_INSERT else 1
+
+
+def count_inserts(fetch: Fetch, layout: Layout, start: int, end: int) -> dict[Storage, Inserts]:
+    """`start` and `end` lie between records. `fetch(position, size)` reads within one segment."""
+    counts: dict[Storage, Inserts] = defaultdict(Inserts)
+    for kind, _, body in _heap_records(fetch, layout, start, end):
         if kind in (_INSERT, _MULTI_INSERT):
-            storage, data = _decode(body, layout.major)
-            inserts, tuples = counts[storage], 1
+            storage, data, _ = _decode(body, layout.major)
+            inserts, tuples = counts[storage], _tuples(kind, data)
             if kind == _INSERT:
                 inserts.single_records += 1
             else:
-                tuples = int.from_bytes(data[2:4], "little")
                 inserts.multi_records += 1
                 inserts.multi_tuples += tuples
             inserts.most_per_record = max(inserts.most_per_record, tuples)
-        stream.position += -stream.position % (layout.segment_size if kind == _SWITCH else layout.alignment)
-        stream.enter_page()
     return dict(counts)
 
 
-def _decode(body: bytes, major: int) -> tuple[Storage, bytes]:
-    """The relation of the first block, and the main data, which ends the record."""
+def weigh_inserts(fetch: Fetch, layout: Layout, start: int, end: int, xid: int) -> dict[Storage, HeapWal]:
+    """The WAL that one transaction's insert records take."""
+    sizes: dict[Storage, int] = defaultdict(int)
+    batched = set()
+    for kind, writer, body in _heap_records(fetch, layout, start, end):
+        if writer == xid and kind in (_INSERT, _MULTI_INSERT):
+            storage, data, image_size = _decode(body, layout.major)
+            sizes[storage] += layout.aligned(_RECORD_HEADER + len(body) - image_size)
+            if _tuples(kind, data) > 1:
+                batched.add(storage)
+    return {storage: HeapWal(size, storage in batched) for storage, size in sizes.items()}
+
+
+def _decode(body: bytes, major: int) -> tuple[Storage, bytes, int]:
+    """The relation of the first block, the main data, which ends the record, and the size of the page images."""
     compressed = 0x1C if major >= 15 else 0x02  # The bits of bimg_info that say so.
-    storages, at = [], 0
+    storages, at, image_size = [], 0, 0
     try:
         while (tag := body[at]) not in (_DATA_SHORT, _DATA_LONG):
             if tag in (_ORIGIN, _TOP_LEVEL_XID):
@@ -120,6 +151,7 @@ def _decode(body: bytes, major: int) -> tuple[Storage, bytes]:
             flags = body[at + 1]
             at += 4  # XLogRecordBlockHeader
             if flags & _HAS_IMAGE:
+                image_size += int.from_bytes(body[at : at + 2], "little")
                 image_info = body[at + 4]
                 at += 5  # XLogRecordBlockImageHeader
                 if image_info & _HAS_PLACEHOLDER and image_info & compressed:
@@ -129,6 +161,6 @@ def _decode(body: bytes, major: int) -> tuple[Storage, bytes]:
                 at += 12  # RelFileLocator
             at += 4  # BlockNumber
         [size] = struct.unpack_from("<B" if tag == _DATA_SHORT else "<I", body, at + 1)
-        return storages[0], body[-size:]
+        return storages[0], body[-size:], image_size
     except (IndexError, struct.error):
         raise WalError("a heap insert record does not have the expected layout") from None
