@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pgmulti.cli.commands import check, compare, coverage, describe, lsp, replication, snapshot, verify, workload
+from pgmulti.cli.commands import check, compare, coverage, describe, lsp, probe, replication, snapshot, verify, workload
 from pgmulti.cli.options import Parser, Version, tell
 from pgmulti.cli.streams import guard_streams
 from pgmulti.source.errors import InputError
@@ -19,6 +19,7 @@ _MODULES = {
     "profiles": describe,
     "explain": describe,
     "lsp": lsp,
+    "probe": probe,
     "replication": replication,
     "snapshot": snapshot,
     "verify": verify,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from pgmulti.engine.results import Verdict
+from pgmulti.engine.subscriber_results import SubscriberProbe
 from pgmulti_rules.facts import Operation
 from pgmulti_rules.profile import Gate, Profile
 
@@ -61,3 +62,22 @@ class Fit(NamedTuple):
     gates: Mapping[Operation, tuple[Gate, ...]]
     misfits: tuple[Misfit, ...]
     undecided: tuple[Misfit, ...]
+
+
+class Probe(NamedTuple):
+    """The whole result of `probe`. `profile` is TOML, and `version_note` is set if no release has this version."""
+
+    observations: Observations
+    fit: Fit
+    subscriber: SubscriberProbe
+    profile: str
+    version_note: str = ""
+
+    @property
+    def broken(self) -> list[Failure]:
+        """The cases whose write failed, although every release accepts it."""
+        return [failure for failure in self.observations.failures if failure.kind != "skipped"]
+
+    @property
+    def has_findings(self) -> bool:
+        return bool(self.broken or self.fit.misfits or self.subscriber.faults or self.subscriber.unexpressed)

@@ -19,12 +19,11 @@ from pgmulti.source.reading.files import Source
 from pgmulti.writes.statements import writes_of
 from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Operation, Write
+from pgmulti_rules.gates.replication import NOT_OF_THE_TABLE
 from pgmulti_rules.profile import Gate, Profile, Tables
 
 _START = "CREATE SCHEMA probe; SET search_path = probe;\n"
 _LOOPBACK = "CREATE EXTENSION postgres_fdw; CREATE SERVER loopback FOREIGN DATA WRAPPER postgres_fdw;\n"
-# They read a subscriber's stream and settings, which these writes do not have.
-_ONLY_FOR_APPLY = ("interleaved-inserts", "conflict-resolution")
 
 # One table that a case writes.
 Leaf = tuple[Case, str]
@@ -104,7 +103,7 @@ def fit(base: Profile, observations: Observations) -> Fit:
 def _variants() -> Iterator[Gate]:
     """Every gate with every choice of its parameters, the defaults first."""
     for rule in RULES.values():
-        if rule.kind == "gate" and rule.check and rule.id not in _ONLY_FOR_APPLY:
+        if rule.kind == "gate" and rule.check and rule.id not in NOT_OF_THE_TABLE:
             for values in itertools.product(*(valid or ("",) for valid in rule.parameters.values())):
                 parameters = dict(zip(rule.parameters, values, strict=True))
                 yield from (Gate(rule, "observed", tables, parameters) for tables in get_args(Tables))
