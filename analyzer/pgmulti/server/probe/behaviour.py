@@ -9,6 +9,7 @@ from pgmulti.engine.behaviour_results import Behaviour, Change, Example, Way
 from pgmulti.engine.differences import Difference
 from pgmulti.server.differences.run import server_pair
 from pgmulti.server.probe.behaviour_cases import Trial, trials
+from pgmulti.server.probe.behaviour_screen import scripts_that_agree
 
 _CRASH = Way("crash", "A server crashes", "The connection was lost while the statement ran.")
 
@@ -17,17 +18,19 @@ def compare_behaviour(dsn: str, against: str, chosen: Iterable[Trial] | None = N
     """Runs the `chosen` scripts, or all, in a scratch database of each server. Raises InputError."""
     wanted = list(trials() if chosen is None else chosen)
     examples: defaultdict[Way, list[Example]] = defaultdict(list)
-    # A difference that a few rows show needs no second example with many.
-    shown: set[tuple[Way, str, str]] = set()
+    differing: set[tuple[str, str]] = set()
     with server_pair(dsn, against) as pair:
         major = min(_major(pair.server_version), _major(pair.against_version))
         runnable = [trial for trial in wanted if trial.since <= major]
+        agreeing = scripts_that_agree(dsn, against, [trial.sql for trial in runnable])
         for trial in runnable:
-            for difference in pair.compare(trial.sql, f"{trial.way.name}.sql"):
-                way = _cause(trial, difference)
-                if (key := (way, trial.case, trial.statement)) not in shown:
-                    shown.add(key)
-                    examples[way].append(_example(trial, difference))
+            # A difference that a few rows show needs no second example with many.
+            if trial.sql in agreeing or (trial.case, trial.statement) in differing:
+                continue
+            # Later differences of a script follow from its first.
+            for difference in pair.compare(trial.sql, f"{trial.way.name}.sql")[:1]:
+                differing.add((trial.case, trial.statement))
+                examples[_cause(trial, difference)].append(_example(trial, difference))
     return Behaviour(
         server_version=pair.server_version,
         against_version=pair.against_version,
