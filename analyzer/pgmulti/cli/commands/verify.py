@@ -17,7 +17,7 @@ def register(commands: Commands) -> None:
         "verify",
         help=summary,
         description=f"{summary}. This runs your SQL, in a scratch database that is dropped afterwards.",
-        epilog="exit status: 0 no disagreement, 1 disagreements or differences, 2 could not run, or nothing could be compared",
+        epilog="exit status: 0 no disagreement, 1 disagreements or differences, 2 could not run, or compared nothing",
     )
     add = parser.add_argument
     add("--dsn", required=True, help="a URI, a keyword string or a database; '' leaves it to the PG* variables")
