@@ -49,11 +49,19 @@ def test_a_bad_output_is_refused_before_connecting(output, message, tmp_path):
     assert message in refusal("probe", "--dsn", f"host={tmp_path}", "-o", output, cwd=tmp_path)
 
 
+def test_the_second_server_is_needed_and_named(tmp_path):
+    assert "--against" in refusal("probe", "--dsn", f"host={tmp_path}", "--measure")
+    message = refusal("probe", "--dsn", f"host={tmp_path}", "--against", f"host={tmp_path}")
+    assert message.startswith("--against: cannot connect")
+
+
 @builds.needs("buffered-v1")
-def test_the_buffered_build_gives_the_gates_of_its_profile(tmp_path):
+def test_the_buffered_build_gives_its_profile_with_its_hazards(newest_server, tmp_path):
     with running(builds.installation("buffered-v1")) as build:
-        _, result = probe(build, tmp_path / "probed.toml")
-    assert result["unexpressed"] == []
+        status, result = probe(build, tmp_path / "probed.toml", "--against", newest_server.dsn())
+    assert (status, result["unexpressed"]) == (1, []) and result["differences"]
+    hazards = rule_ids(load_profile(str(tmp_path / "probed.toml")).cautions)["insert"]
+    assert hazards == {"reads-buffered-rows", "view-check-skipped"}
     assert rule_ids(load_profile(str(tmp_path / "probed.toml")).gates) == rule_ids(load_profile("buffered-v1").gates)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from pgmulti.engine.behaviour_results import Behaviour
 from pgmulti.engine.results import Verdict
 from pgmulti.engine.subscriber_results import SubscriberProbe
 from pgmulti_rules.facts import Operation
@@ -72,6 +73,7 @@ class Probe(NamedTuple):
     subscriber: SubscriberProbe
     profile: str
     version_note: str = ""
+    behaviour: Behaviour | None = None  # Set if there was a second server.
 
     @property
     def broken(self) -> list[Failure]:
@@ -80,4 +82,5 @@ class Probe(NamedTuple):
 
     @property
     def has_findings(self) -> bool:
-        return bool(self.broken or self.fit.misfits or self.subscriber.faults or self.subscriber.unexpressed)
+        changes = self.behaviour and self.behaviour.changes
+        return bool(changes or self.broken or self.fit.misfits or self.subscriber.faults or self.subscriber.unexpressed)

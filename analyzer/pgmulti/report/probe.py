@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from pgmulti.engine.measure_results import Measurement
 from pgmulti.engine.probe_results import Case, Misfit, Probe
 from pgmulti.report import json_format, markdown
 from pgmulti.report.grid import Grid, aligned
+from pgmulti.report.measure import measurement_json
 from pgmulti.report.replication import fault_lines, subscriber_probe_json
+from pgmulti.report.review_mail import differences_json, review_mail
 from pgmulti.report.terminal import Paint, plural, printable
 
 _UNEXPRESSED = "Behaviour that no gate can express"
@@ -54,6 +57,8 @@ def _notes(probe: Probe) -> Iterator[str]:
     yield from map(_misfit, probe.fit.undecided)
     skipped = Counter(each.message for each in probe.observations.failures if each.kind == "skipped")
     yield from (f"{plural(count, 'case')} not observed: {message}" for message, count in skipped.items())
+    if probe.behaviour is None and probe.fit.gates != probe.fit.base.gates:
+        yield "to find what the new batching breaks, and the profile's hazards, give an unpatched server to --against"
     if probe.subscriber.skipped:
         yield f"logical replication was not observed: {probe.subscriber.skipped}"
 
@@ -71,6 +76,13 @@ def render_text(probe: Probe, paint: Paint) -> Iterator[str]:
         yield from (printable(f"  {fault.operation}, {fault.case}: {fault.message}"), *_indented(fault.script, 4))
     if notes := [f"note: {printable(note)}" for note in _notes(probe)]:
         yield from ("", *notes)
+    yield from _behaviour(probe)
+
+
+def _behaviour(probe: Probe) -> Iterator[str]:
+    """Markdown for a mail, which reads well in a terminal too."""
+    if probe.behaviour:
+        yield from ("", *map(printable, review_mail(probe.behaviour).splitlines()))
 
 
 def _indented(text: str, width: int) -> Iterator[str]:
@@ -89,6 +101,7 @@ def render_markdown(probe: Probe) -> Iterator[str]:
             yield from ("", markdown.prose(sentence))
             if script:
                 yield from ("", "```sql", *script.splitlines(), "```")
+    yield from _behaviour(probe)
     if probe.subscriber.faults:
         yield from ("", f"## {_FAULTS}", "")
     for fault in probe.subscriber.faults:
@@ -104,7 +117,7 @@ def _misfit_json(misfit: Misfit) -> json_format.Json:
     return {**_case_json(case), "table": table, "observed": observed, "predicted": predicted}
 
 
-def render_json(probe: Probe) -> str:
+def render_json(probe: Probe, measurement: Measurement | None) -> str:
     observations = probe.observations
     return json_format.dumps(
         {
@@ -118,5 +131,7 @@ def render_json(probe: Probe) -> str:
                 {**_case_json(case), "kind": kind, "message": message} for case, kind, message in observations.failures
             ],
             "subscriber": subscriber_probe_json(probe.subscriber),
+            "differences": differences_json(probe.behaviour) if probe.behaviour else None,
+            "measurement": measurement_json(measurement) if measurement else None,
         }
     )

@@ -2,36 +2,55 @@
 
 from collections.abc import Iterator, Sequence
 
+from pgmulti.engine.behaviour_results import Behaviour
 from pgmulti.engine.probe_results import Fit, Observations, Probe
 from pgmulti.engine.project.profile_choice import nearest_profile, profile_named
 from pgmulti.engine.subscriber_results import Gates, SubscriberProbe
 from pgmulti.server.probe.batching import observe
+from pgmulti.server.probe.behaviour import compare_behaviour
 from pgmulti.server.probe.fit import fit
 from pgmulti.server.probe.profile_text import follows_copy, profile_text
 from pgmulti.server.subscriber.probe import probe_subscriber
+from pgmulti.server.verify.connection import connected_anywhere
 from pgmulti.source.errors import InputError
 from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Operation
 from pgmulti_rules.profile import Gate
 
 
-def probe(dsn: str) -> Probe:
-    """Raises InputError."""
+def probe(dsn: str, against: str | None = None) -> Probe:
+    """`against` is a server without the patch, to compare behaviour with. Raises InputError."""
+    if against is not None:
+        _refuse_unreachable(against)
     observations = observe(dsn)
     if not observations.verdicts:
         raise InputError(f"no case could be observed: {observations.failures[0].message}")
     nearest, version_note = nearest_profile(observations.major)
     fitted = fit(profile_named(nearest), observations)
+    behaviour = None if against is None else compare_behaviour(dsn, against)
     subscriber = probe_subscriber(dsn)
     description = f"PostgreSQL {observations.server_version}, as probed"
     notes = list(_notes(observations, fitted, subscriber))
-    text = profile_text(fitted.base, description, observations.reloptions, _rules(fitted, subscriber), notes)
-    return Probe(observations, fitted, subscriber, text, version_note)
+    rules = _rules(fitted, subscriber, behaviour)
+    text = profile_text(fitted.base, description, observations.reloptions, rules, notes)
+    return Probe(observations, fitted, subscriber, text, version_note, behaviour)
 
 
-def _rules(fitted: Fit, subscriber: SubscriberProbe) -> dict[Operation, Sequence[Gate]]:
+def _refuse_unreachable(against: str) -> None:
+    try:
+        with connected_anywhere(against):
+            pass
+    except InputError as error:
+        raise InputError(f"--against: {error}") from None
+
+
+def _rules(fitted: Fit, subscriber: SubscriberProbe, behaviour: Behaviour | None) -> dict[Operation, Sequence[Gate]]:
     rules: dict[Operation, Sequence[Gate]] = {}
     decided = {str(phase): gates for phase, gates in subscriber.gates.items()}
+    for change in behaviour.changes if behaviour else ():
+        for example in change.examples:
+            if (hazard := change.way.hazard) and (written_by := example.difference.operation):
+                decided[written_by] = {**decided.get(written_by, {}), hazard: {}}
     for operation, gates in fitted.gates.items():
         start = rules["copy"] if follows_copy(fitted.base, operation) else gates + fitted.base.cautions[operation]
         rules[operation] = _overlaid(start, decided.get(operation, {}))
