@@ -1,4 +1,4 @@
-"""The example scripts that `coverage` prints for a gate that no test reaches. Each ends with the write."""
+"""The example scripts that `coverage` prints for a gate or a hazard that no test reaches. Each ends with the write."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -26,6 +26,8 @@ class _Shape(NamedTuple):
     prepared: bool = False
     values: bool = False
     batch_size: int = 100
+    target: str = "t"
+    explained: bool = False
 
 
 def _trigger(timing: str, level: str = "FOR EACH ROW") -> tuple[str, ...]:
@@ -56,6 +58,27 @@ _SHAPES = {
     "returning": (_Shape(clause=" RETURNING a"),),
     "on-conflict": (_Shape(clause=" ON CONFLICT DO NOTHING"),),
     "prepared-source": (_Shape(prepared=True),),
+    "stored-generated-column": (_Shape(columns="a int, b int GENERATED ALWAYS AS (a * 2) STORED"),),
+    "explain-analyze": (_Shape(explained=True),),
+    # A hazard's rows are such that the harm shows: the write must fail, and does not if the hazard is real.
+    "reads-buffered-rows": (
+        _Shape(
+            after=(
+                "CREATE FUNCTION is_empty() RETURNS boolean LANGUAGE sql AS 'SELECT count(*) = 0 FROM t';",
+                "ALTER TABLE t ADD CHECK (is_empty());",
+                "-- Row by row, the second row violates the constraint.",
+            )
+        ),
+    ),
+    "view-check-skipped": (
+        _Shape(
+            after=(
+                "CREATE VIEW v AS SELECT a FROM t WHERE a < 2 WITH CHECK OPTION;",
+                "-- Row by row, the second row violates the check option.",
+            ),
+            target="v",
+        ),
+    ),
 }
 
 
@@ -77,7 +100,9 @@ def candidates(profile: Profile, operation: str, gate: Gate) -> Iterator[str]:
         for kind in (shape.kind, "foreign") if shape.kind == "table" else (shape.kind,):
             for option in options:
                 if lines := _script(operation, shape._replace(kind=kind), option):
-                    yield "\n".join((*shape.before, *lines)) + "\n"
+                    *setup, write = lines
+                    prefix = "EXPLAIN ANALYZE " if shape.explained else ""
+                    yield "\n".join((*shape.before, *setup, prefix + write)) + "\n"
 
 
 def _table(shape: _Shape, option: str) -> tuple[str, ...]:
@@ -102,12 +127,15 @@ def _script(operation: str, shape: _Shape, option: str) -> tuple[str, ...]:
     view = f"CREATE MATERIALIZED VIEW t{shape.using}{option} AS {query}"
     match operation:
         case "copy":
-            return *table, f"COPY t (a) FROM stdin{shape.clause};", "1", "2", "\\."
+            return *table, f"COPY {shape.target} (a) FROM stdin{shape.clause};\n1\n2\n\\."
         case "insert":
-            return *table, f"INSERT INTO t (a) {'VALUES (1), (2)' if shape.values else query}{shape.clause};"
+            return (
+                *table,
+                f"INSERT INTO {shape.target} (a) {'VALUES (1), (2)' if shape.values else query}{shape.clause};",
+            )
         case "merge":
             action = f"WHEN NOT MATCHED THEN INSERT (a) VALUES ({shape.value})"
-            return *table, f"MERGE INTO t USING {source} ON false {action}{shape.clause};"
+            return *table, f"MERGE INTO {shape.target} USING {source} ON false {action}{shape.clause};"
         case "create-table-as" if shape.prepared:
             return f"PREPARE q AS {query};", f"CREATE TABLE t{option} AS EXECUTE q;"
         case "create-table-as":

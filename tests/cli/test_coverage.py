@@ -6,8 +6,9 @@ import pytest
 
 import pgmulti
 from pgmulti_rules.profile import load_profile, profile_names
+from support import builds
 from support.command_line import refusal, report, run
-from support.postgres import Server
+from support.postgres import Server, running
 
 
 def obstacle(profile: str, operation: str, rule: str) -> str:
@@ -92,3 +93,65 @@ def test_a_declared_access_method_blocks(tmp_path: Path) -> None:
 def test_errors_are_shown() -> None:
     assert "syntax-error" in run("coverage", "-", sql="INSRT INTO t VALUES (1);").stdout
     assert "nothing to read" in refusal("coverage")
+
+
+def reaches(kind: str, profile: str | Path, sql: str = "SELECT 1;") -> dict[tuple[str, str], dict]:
+    found = report("coverage", "-", "--profile", profile, sql=sql)[kind]
+    return {(each["operation"], each["rule"]): each for each in found}
+
+
+@pytest.mark.parametrize("kind", ["hazards", "removed_gates"])
+def test_each_script_reaches_its_hazard_or_removed_gate(kind: str) -> None:
+    local = {key: each for key, each in reaches(kind, "buffered-v1").items() if key[0] != "table-sync"}
+    assert len(local) >= 3
+    for key, each in local.items():
+        assert each["status"] == "never"
+        again = reaches(kind, "buffered-v1", each["case"]["sql"])[key]
+        assert (again["status"], len(again["places"]), again["case"]) == ("reached", 1, None)
+
+
+def test_a_write_that_does_not_batch_reaches_no_hazard() -> None:
+    key = "insert", "view-check-skipped"
+    sql = reaches("hazards", "buffered-v1")[key]["case"]["sql"].replace(" g;", " g RETURNING a;")
+    assert reaches("hazards", "buffered-v1", sql)[key]["status"] == "never"
+
+
+def test_the_scripts_of_hazards_fail_row_by_row(newest_server: Server) -> None:
+    hazards = reaches("hazards", "buffered-v1")
+    for rule in ("view-check-skipped", "reads-buffered-rows"):
+        script = f"BEGIN;\n{hazards['insert', rule]['case']['sql']}ROLLBACK;"
+        assert "violates check" in newest_server.psql(script, check=False).stderr
+
+
+def test_the_scripts_of_hazards_pass_on_the_patched_build() -> None:
+    hazards = reaches("hazards", "buffered-v1")
+    with running(builds.installation("buffered-v1")) as server:
+        for rule in ("view-check-skipped", "reads-buffered-rows"):
+            script = f"BEGIN;\n{hazards['insert', rule]['case']['sql']}SELECT count(*) FROM t; ROLLBACK;"
+            assert server.psql(script).stdout == "4\n"
+
+
+def test_replication_finds_the_hazard_in_a_subscribers_script(tmp_path: Path) -> None:
+    hazards = reaches("hazards", "logical-apply-v1")
+    for rule in ("apply-worker-stops", "reads-buffered-rows"):
+        *schema, insert = hazards["apply", rule]["case"]["sql"].splitlines()
+        (tmp_path / "schema.sql").write_text("\n".join(schema))
+        arguments = "-", "--schema", tmp_path / "schema.sql", "--profile", "logical-apply-v1"
+        assert rule in run("replication", *arguments, sql=insert).stdout
+
+
+def test_only_what_a_series_changes_is_listed_by_default(tmp_path: Path) -> None:
+    def listed(profile: str | Path, *options: str) -> set[tuple[str, str]]:
+        lines = run("coverage", "-", "--profile", profile, *options, sql="SELECT 1;").stdout.splitlines()
+        return {tuple(line.split()[:2]) for line in lines if "  never  " in line}
+
+    of_copy = "copy", "before-row-trigger"
+    changed = listed("buffered-v1")
+    # The release has the second too, but only the series gives it a path to guard.
+    assert {("insert", "on-conflict"), ("insert", "instead-of-trigger"), ("insert", "view-check-skipped")} <= changed
+    assert of_copy not in changed and of_copy in listed("buffered-v1", "--all") & listed("pg18")
+    assert reaches("gates", "buffered-v1")[of_copy]["changed"] is False
+
+    profile = tmp_path / "mine.toml"
+    profile.write_text('extends = "pg18"\n[copy]\nvolatile-default = false\nbefore-row-trigger = "stated"')
+    assert listed(profile) == {("copy", "volatile-default"), ("table-sync", "volatile-default")}

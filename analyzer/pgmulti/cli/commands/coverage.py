@@ -8,11 +8,12 @@ from pgmulti.report.terminal import Paint, wants_colour
 
 
 def register(commands: Commands) -> None:
-    summary = "which of a profile's conditions for batching do these scripts test? Prints a case for each untested one"
+    summary = "which of a profile's gates and hazards do these scripts test? Prints a case for each untested one"
     parser = commands.add_parser("coverage", help=summary, description=summary)
     add_project_options(parser)
     add = parser.add_argument
     add("--profile", metavar="NAME|FILE", help="default: the version that the snapshot or dump names, else pg18")
+    add("--all", action="store_true", help="also list what a patch's profile has unchanged from its release")
     add("--format", choices=("text", "json"), default="text", help="default: text")
     parser.set_defaults(run=_run)
 
@@ -26,5 +27,6 @@ def _run(options: argparse.Namespace) -> int:
     if options.format == "json":
         sys.stdout.write(render_json(covered))
     else:
-        sys.stdout.writelines(f"{line}\n" for line in render_text(covered, Paint(wants_colour(sys.stdout))))
+        lines = render_text(covered, Paint(wants_colour(sys.stdout)), options.all)
+        sys.stdout.writelines(f"{line}\n" for line in lines)
     return 0
