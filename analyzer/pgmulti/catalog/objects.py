@@ -367,7 +367,7 @@ class PublicationMember(NamedTuple):
     """A published table, or if `table` is empty, a schema.
 
     `subject` is its id; the names are used only if the input does not define it. Likewise, each of `columns` is an id,
-    or the name of an undefined column.
+    or the name of an undefined column. With `is_excepted`, it is a table that FOR ALL TABLES leaves out.
     """
 
     subject: Id
@@ -376,6 +376,7 @@ class PublicationMember(NamedTuple):
     origin: Origin
     columns: tuple[str, ...] | None = None
     filtered: bool = False
+    is_excepted: bool = False
 
 
 class Publication(NamedTuple):
@@ -386,6 +387,7 @@ class Publication(NamedTuple):
     all_tables: bool = False
     members: tuple[PublicationMember, ...] = ()
     options: Options = ()
+    unread: Unknown | None = None  # Why it is not known which tables it has.
 
 
 Object = (

@@ -70,7 +70,7 @@ def _complete(statement: Statement, text: str, server: int) -> tuple[str, Comple
     if not _NEXT_STATEMENT.search(statement.text):
         return None
     failure = next((each for each in parse(statement, server) if isinstance(each, Unparsed)), None)
-    if failure is None or failure.is_over_limit or failure.statement.placeholders:
+    if failure is None or failure.is_over_limit or failure.is_newer or failure.statement.placeholders:
         return None
     starts = {found.start(1) for found in _NEXT_STATEMENT.finditer(statement.text)}
     previous: Token | None = None

@@ -28,7 +28,7 @@ from pgmulti.source.statement import Statement
 from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import ColumnRef, Modify, Query, TypeName
 from pgmulti.syntax.limits import OVER_LIMIT_ADVICE
-from pgmulti.syntax.parser import Parsed, Unparsed
+from pgmulti.syntax.parser import NEWER_SYNTAX_ADVICE, Parsed, Unparsed
 from pgmulti.syntax.walk import find_all
 from pgmulti_rules.facts import Location, Unknown
 
@@ -162,6 +162,10 @@ class Executor:
         if failure.is_over_limit:
             self.observer(Problem("not-analyzed", failure.message, failure.at, OVER_LIMIT_ADVICE))
             doubt = not_analyzed("the statement", statement.location())
+        elif failure.is_newer:
+            self.observer(Problem("not-analyzed", failure.message, failure.at, NEWER_SYNTAX_ADVICE))
+            message = f"the statement at {failure.at.path}:{failure.at.line} is not read: {failure.message}"
+            doubt = Unknown("not-analyzed", message, at=failure.at)
         elif statement.built_at and re.fullmatch(_ONLY_OWNER, statement.text):
             return
         elif statement.built_at:
@@ -178,6 +182,8 @@ class Executor:
         if len(statement.text) < _LONGEST_READ_BY_WORDS:
             unparsed_sql.taint_by_words(self.catalog, statement.sql, doubt)
             self._assume_created(statement, doubt)
+            if failure.is_newer:
+                unparsed_sql.assume_newer_objects(self.draft(statement), doubt)
             if unparsed_sql.controls_transaction(statement.sql):
                 self.lost_control = self.open_transaction_doubt = doubt
         elif not re.match(_ONLY_ROWS, statement.text) or re.search(_MORE_DDL, statement.text):

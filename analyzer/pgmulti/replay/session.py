@@ -230,7 +230,8 @@ class _Session:
         if type(parsed) is not Parsed:
             assert isinstance(parsed, Unparsed)
             executor.refuse(parsed)
-            self._failed()
+            if not parsed.is_newer:
+                self._failed()
             return
         node = parsed.node
         if type(node) is s.Transaction:

@@ -31,6 +31,9 @@ _NEAR = ' at or near "'
 _SECRET_CONTEXT = 500
 # Where the grammar wants a number, as in varchar(n), a placeholder is written as this plus its offset.
 _UNLIKELY_NUMBER = 1_987_000_000
+# The version whose grammar libpg_query has. `newer_grammar` recognizes what the next one adds.
+_GRAMMAR_VERSION = 18
+NEWER_SYNTAX_ADVICE = "run `pgmulti verify` to see what the server does; after DDL, pass a snapshot with --schema"
 # Words that the newest grammar reserves, with the first version that does.
 _RESERVED_SINCE = {"system_user": 16}
 _FUNCTION_NAMES_UNTIL = {
@@ -54,12 +57,16 @@ class Parsed(NamedTuple):
 
 
 class Unparsed(NamedTuple):
-    """A statement with a syntax error, or with `is_over_limit`, one that is too large for us."""
+    """A statement with a syntax error, or with `is_over_limit`, one that is too large for us.
+
+    With `is_newer`, the server has syntax that the parser lacks, and the statement uses it.
+    """
 
     statement: Statement
     message: str
     at: Location
     is_over_limit: bool = False
+    is_newer: bool = False
 
 
 def parse_in_script(statement: Statement, server: int) -> list[Parsed | Unparsed]:
@@ -159,8 +166,31 @@ def _parse_with_repairs(statement: Statement, server: int) -> list[Parsed | Unpa
             first_failure = first_failure or _failure(statement, _as_shown(message, statement, index), failed_at)
             repaired = _try_another_form(statement, failed_at, tried) or _as_older_grammar(statement, failed_at, server)
             if repaired is None:
-                return first_failure
+                newer = _in_newer_grammar(statement, index) if server > _GRAMMAR_VERSION else None
+                return newer or first_failure
             statement = repaired
+
+
+def _in_newer_grammar(statement: Statement, failed_at: int | None) -> Unparsed | None:
+    """The newer syntax that the parser stopped at, or the statement's error besides that. None if it has none."""
+    from pgmulti.syntax.newer_grammar import newer_syntax
+
+    found = newer_syntax(statement.sql)
+    if not found:
+        return None
+    readable = Statement("", 1, "", statement.sql).edited(each.edit for each in found)
+    try:
+        parse_to_json(readable.sql)
+    except GrammarError as error:
+        index = None if error.index is None else readable.text_index(error.index)
+        if index is not None and any(index == each.edit.start for each in found):
+            return None
+        at = len(statement.text) if index is None else statement.text_index(index)
+        return _failure(statement, _as_shown(error.message, statement, index), at)
+    # The parser stops in a construct, or just after it.
+    name, edit = next((each for each in reversed(found) if failed_at is None or each.edit.start <= failed_at), found[0])
+    message = f"{name} is syntax of PostgreSQL {_GRAMMAR_VERSION + 1}, and pgmulti's parser reads {_GRAMMAR_VERSION}"
+    return _failure(statement, message, statement.text_index(edit.start))._replace(is_newer=True)
 
 
 def _with_its_numbers(statement: Statement, server: int) -> Statement:
@@ -237,7 +267,7 @@ def _as_older_grammar(statement: Statement, failed_at: int, server: int) -> Stat
 def _next_statement(failure: Unparsed) -> int | None:
     """Where the line of the error begins another statement, as it does after a missing semicolon."""
     statement = failure.statement
-    if failure.is_over_limit or statement.built_at or _may_be_a_placeholder(failure):
+    if failure.is_over_limit or failure.is_newer or statement.built_at or _may_be_a_placeholder(failure):
         return None
     lines_before = failure.at.line - statement.line
     newlines = list(itertools.islice(re.finditer("\n", statement.text), lines_before))

@@ -70,7 +70,7 @@ def _why_nothing_is_read(source: Source) -> str:
             is_incomplete = (event.placeholders or not is_whole) and re.match(
                 r"(?i)(?:create|alter|insert)\s", event.text
             )
-            if not failures or failures[0].is_over_limit or is_incomplete:
+            if not failures or failures[0].is_over_limit or failures[0].is_newer or is_incomplete:
                 return ""
             cause = cause or f"line {failures[0].at.line}: {failures[0].message}"
     if cause or not is_whole:

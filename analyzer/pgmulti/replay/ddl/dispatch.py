@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pgmulti.catalog import objects as o
+from pgmulti.catalog import releases
 from pgmulti.replay import cascade, session_settings
 from pgmulti.replay.ddl import (
     alter_table,
@@ -32,7 +33,7 @@ from pgmulti.syntax import statements as s
 from pgmulti.syntax.expressions import Modify, Query
 
 Handler = Callable[[Draft, Any], None]
-# The server creates a schema's elements by kind, so that they may be written in any order.
+# Up to 18, the server creates a schema's elements by kind, so that they may be written in any order.
 _ELEMENT_ORDER = (s.CreateSequence, s.CreateTable, s.CreateView, s.CreateIndex, s.CreateTrigger)
 
 
@@ -54,8 +55,11 @@ def create_schema(draft: Draft, node: s.CreateSchema) -> None:
         draft.assumes = True
     if node.elements:
         path = ", ".join(map(quote_name, (node.name, *search_path(catalog))))
+        elements = [each for each in node.elements if isinstance(each, _ELEMENT_ORDER)]
+        if catalog.server < releases.SCHEMA_ELEMENTS_IN_WRITTEN_ORDER:
+            elements = [each for kind in _ELEMENT_ORDER for each in elements if isinstance(each, kind)]
         with local_settings(catalog, {"search_path": path}):
-            for element in (each for kind in _ELEMENT_ORDER for each in node.elements if isinstance(each, kind)):
+            for element in elements:
                 _create_element(draft, element)
 
 

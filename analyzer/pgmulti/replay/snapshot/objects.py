@@ -10,6 +10,7 @@ from pgmulti.replay.snapshot.defaults import bind_default
 from pgmulti.replay.snapshot.format import Fields
 from pgmulti.semantics.binding.scope import Scope
 from pgmulti.semantics.names import resolve_type
+from pgmulti.semantics.settings import current_database
 from pgmulti.source.placeholders import quote_name
 from pgmulti.syntax import statements as s
 
@@ -200,3 +201,7 @@ def published_table(context: Context, fields: Fields) -> None:
     publications.define_publication(
         context.draft(), s.DefinePublication(fields["publication"], "add", (table,), False, ())
     )
+    # The only tables that the server lists for FOR ALL TABLES are those of its EXCEPT.
+    found = context.catalog.named(o.Publication, current_database(context.catalog), fields["publication"])
+    if found and found.all_tables:
+        context.catalog.put(found._replace(members=tuple(each._replace(is_excepted=True) for each in found.members)))

@@ -22,7 +22,11 @@ _CONTROLS_TRANSACTION = ("begin", "start", "savepoint", "release", "commit", "en
 _TEMPORARY = ("temp", "temporary")
 _QUALIFIERS = ("or", "replace", "constraint", "global", "local", "unlogged", *_TEMPORARY)
 # CREATE, ALTER or DROP of these changes nothing that a rule reads.
-_HARMLESS_KINDS = "index unique statistics role user group default publication subscription tablespace system policy"
+_HARMLESS_KINDS = (
+    "index unique statistics role user group default publication subscription tablespace system policy property"
+)
+# In SPLIT PARTITION and MERGE PARTITIONS.
+_BEFORE_NEW_PARTITION = (("(", "partition"), (",", "partition"), (")", "into"))
 _ONLY_ADDS = "table foreign materialized sequence schema extension type domain server"
 
 
@@ -78,6 +82,8 @@ def assume_created(draft: Draft, doubt: Unknown) -> None:
     catalog = draft.catalog
     for words in _statements(draft.statement.sql)[:1]:
         name = _first_name(words.rest)
+        if words.rest[:2] == ["data", "wrapper"]:
+            return
         if words.verb != "create" or not _is_name(name[-1]):
             return
         if words.kind == "schema":
@@ -105,6 +111,27 @@ def assume_created(draft: Draft, doubt: Unknown) -> None:
         catalog.put(table)
         catalog.put_note(MayNotExist(table.id, doubt))
         note_ambiguous_name(catalog)
+
+
+def assume_newer_objects(draft: Draft, doubt: Unknown) -> None:
+    """Add the partitions and the publication that a statement in a newer grammar than the parser's makes."""
+    catalog = draft.catalog
+    for words in _statements(draft.statement.sql)[:1]:
+        if words.kind == "publication" and words.verb in ("create", "alter"):
+            database, name = current_database(catalog), words.rest[0]
+            old = catalog.named(o.Publication, database, name)
+            has_tables = bool(words.after("all", "tables"))
+            new = o.Publication(old.id if old else catalog.new_id(), database, name, draft.at(), has_tables)
+            catalog.put(new._replace(unread=doubt))
+        elif (words.verb, words.kind) == ("alter", "table"):
+            starts = [i + 2 for i, pair in enumerate(itertools.pairwise(words.names)) if pair in _BEFORE_NEW_PARTITION]
+            for new_name in (_first_name(words.names[start : start + 6]) for start in starts):
+                if new_name[1:] or creation_schema(catalog):
+                    schema_id = draft.schema_for(new_name, temporary=False)
+                    if not catalog.named(o.Relation, schema_id, new_name[-1]):
+                        table = o.Relation(catalog.new_id(), schema_id, new_name[-1], "unseen", draft.at(), doubt=doubt)
+                        catalog.put_note(MayNotExist(catalog.put(table).id, doubt))
+                        note_ambiguous_name(catalog)
 
 
 def _is_name(word: str) -> bool:

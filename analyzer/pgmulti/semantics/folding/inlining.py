@@ -40,6 +40,9 @@ def inlinable(catalog: Catalog, function: o.Function, types: tuple[Id, ...], res
     if function.kind != "function" or function.security_definer or function.returns_set or function.settings:
         return None
     query = None if function.result == "record" else only_query(catalog, function, types)
+    if isinstance(query, Unparsed) and query.is_newer:
+        # None of that syntax fits in a SELECT of one plain expression.
+        return None
     if isinstance(query, Unparsed):
         message = f"the body of {catalog.qualified(function)}() does not parse: {query.message}"
         return Unknown("unknown-function", message, "correct the function's body", query.at)

@@ -28,6 +28,9 @@ class Nesting:
         if self._kind == "rule":
             self._depth += words.count("(") - words.count(")")
         else:
+            if self._kind == "schema" and self._depth == 1 and words[:1] == ["end"]:
+                # From 19, a routine can be one of a schema's elements, and more of them may follow its END.
+                self._depth, words = 0, ["create", "schema", *words[1:]]
             while body := _atomic_body(words):
                 self._depth, words = self._depth + 1, body
             self._depth -= words == ["end", ";"]
@@ -36,6 +39,9 @@ class Nesting:
 
 def _atomic_body(words: list[str]) -> list[str]:
     """What follows BEGIN ATOMIC in a routine's definition. Neither word is reserved, so they count only there."""
+    if words[:2] == ["create", "schema"]:
+        starts = [position for position, word in enumerate(words) if word == "create"]
+        return _atomic_body(words[starts[-1] :]) if starts[-1] else []
     if words[:1] != ["create"] or words[3 if words[1:2] == ["or"] else 1 :][:1] not in (["function"], ["procedure"]):
         return []
     depth = 0

@@ -92,6 +92,8 @@ def _covers(member: o.PublicationMember, table: Named) -> bool:
 
 def _listings(publication: o.Publication, ancestry: Sequence[Named]) -> Iterator[_Listing]:
     via_root = parse_boolean(dict(publication.options).get("publish_via_partition_root", "off"))
+    if any(member.is_excepted and _covers(member, table) for member in publication.members for table in ancestry):
+        return
     if publication.all_tables:
         yield _Listing(len(ancestry) - 1 if via_root else 0, publication, None)
     for height, table in enumerate(ancestry):
@@ -130,6 +132,7 @@ def sent_as(catalog: Catalog, table: Named, publications: Sequence[o.Publication
     at = locate(first.origin) if first else None
     column_lists = [_columns(table, listing) for listing in listings]
     doubt = table.relation.gap("columns") if table.relation else None
+    doubt = doubt or next(filter(None, (each.publication and each.publication.unread for each in listings)), None)
     if len({frozenset(columns) for columns in column_lists if columns}) > 1:
         message = f"the publications give {table.qualified} different columns, so no subscription can take them all"
         doubt = Unknown("not-analyzed", message, "pass only the publications of one subscription", at)
