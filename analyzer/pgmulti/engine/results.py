@@ -101,6 +101,7 @@ class Write(_Placed):
     """The verdict for one statement's write to one table.
 
     `never_batches` says that the profile has no multi-insert path for this write, whatever the table is like.
+    `one_row` says that it writes a single row, which saves nothing even if the verdict is `multi`.
     """
 
     location: Location
@@ -115,6 +116,7 @@ class Write(_Placed):
     basis: str = "observed"
     assumed_gates: tuple[str, ...] = ()
     wal: Wal | None = None
+    one_row: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from pgmulti.engine.direct_copy import with_direct_copy
 from pgmulti.engine.judge import Judgement, has_no_local_path
 from pgmulti.engine.lints.loads import Loads
 from pgmulti.engine.lints.rewrites import Rewrites
+from pgmulti.engine.one_row import is_one_row
 from pgmulti.engine.repeats import Repeats
 from pgmulti.engine.results import Diagnostic, Reason, Write
 from pgmulti.engine.wal.estimate import Costs
@@ -111,9 +112,10 @@ class ScriptCheck:
             if write.target_id in warned:
                 diagnostics = tuple(each for each in diagnostics if each.severity != "note")
             cites_itself = any(reason.origin == at for reason in judgement.table.reasons)
-            outcome = _Outcome(
-                write, judgement, judgement.as_write(write.operation, at, wal), diagnostics, cites_itself
-            )
+            judged = judgement.as_write(write.operation, at, wal)
+            if is_one_row(write):
+                judged = replace(judged, one_row=True)
+            outcome = _Outcome(write, judgement, judged, diagnostics, cites_itself)
             outcomes.append(outcome)
             anchor = author.location() if author and author is not step.statement else at
             self._on_write(outcome.write, at)

@@ -17,6 +17,8 @@ _OUTCOMES = {"multi": "batched", "single": "row by row", "mixed": "batched in pa
 
 
 def outcome(result: Write | Table) -> str:
+    if isinstance(result, Write) and result.one_row and result.verdict == "multi":
+        return "one row, on the multi-insert path"
     is_assumed = isinstance(result, Write) and result.verdict == "multi" and result.assumed_gates
     return _OUTCOMES[result.verdict] + (", on assumed gates" if is_assumed else "")
 

@@ -68,10 +68,10 @@ def _writes(report: Report) -> Iterator[str]:
     for write in report.writes:
         at = write.location
         shared = (id(write.reasons), id(write.wal), id(write.partitions), id(write.hazards))
-        key = (shared, write.operation, write.target, write.verdict, write.basis, write.assumed_gates)
+        key = (shared, write.operation, write.target, write.verdict, write.basis, write.assumed_gates, write.one_row)
         if key not in encoded:
             described = {"operation": write.operation, **_table(write)}
-            described |= {"basis": write.basis, "assumed_gates": list(write.assumed_gates)}
+            described |= {"basis": write.basis, "assumed_gates": list(write.assumed_gates), "one_row": write.one_row}
             encoded[key] = json.dumps(described)[1:]
         place = f'"path": {json.dumps(at.path)}, "line": {at.line}, "column": {at.column}, "end_line": {at.end_line}'
         yield f"{{{place}, {encoded[key]}"

@@ -18,6 +18,7 @@ _OUTCOMES = {
     "single": "row by row",
     "mixed": "batched for some partitions",
     "unknown": "unknown",
+    "one row": "of one row",
     "never": "of a kind that never batches",
 }
 _PARTITIONS_SHOWN = 10
@@ -69,6 +70,8 @@ def _summary(report: Report, noun: str, counts: Counter[str], left_out: Mapping[
 def _write_line(write: Write, paint: Paint) -> str:
     rules = ", ".join(dict.fromkeys(reason.rule for reason in write.reasons))
     cause = f": {printable(write.reasons[0].message)}" if write.operation == "rewrite" and write.reasons else ""
+    if write.one_row and write.verdict == "multi":
+        cause += " (one row, so nothing is saved)"
     if write.assumed_gates:
         cause += f" (unless the patch differs from our guess on {', '.join(write.assumed_gates)})"
     what = f"{paint(write.verdict, write.verdict)} {write.operation} {printable(write.target)}"
@@ -94,6 +97,8 @@ class Tally:
 def _outcome(write: Write) -> str:
     if write.never_batches:
         return "never"
+    if write.one_row:
+        return "one row"
     return "assumed" if write.verdict == "multi" and write.assumed_gates else write.verdict
 
 

@@ -9,7 +9,8 @@ from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location, Operation
 
 VERDICTS = ("multi", "mixed", "single", "unknown", "none")
-COUNTS = (*VERDICTS, "assumed", "hazards")
+# `batched` is `multi` without the writes of one row, which `one_row` counts whatever their verdict.
+COUNTS = (*VERDICTS, "assumed", "hazards", "one_row", "batched")
 
 
 class Cell(NamedTuple):
@@ -29,6 +30,10 @@ class Cell(NamedTuple):
         if "unknown" in verdicts:
             return "unknown"
         return verdicts.pop() if verdicts else "none"
+
+    @property
+    def is_one_row(self) -> bool:
+        return bool(self.writes) and all(write.one_row for write in self.writes)
 
     @property
     def reasons(self) -> tuple[Reason, ...]:
@@ -92,6 +97,7 @@ class Comparison(NamedTuple):
         for row in self.rows:
             for profile, cell in zip(self.profiles, row.cells, strict=True):
                 kinds = [cell.verdict] + ["assumed"] * bool(cell.assumed_gates) + ["hazards"] * bool(cell.hazards)
+                kinds += ["one_row"] if cell.is_one_row else ["batched"] * (cell.verdict == "multi")
                 counts.update((operation, profile, kind) for operation in (row.operation, "all") for kind in kinds)
         present = {operation for operation, _, _ in counts}
         for operation in (*get_args(Operation), "all"):

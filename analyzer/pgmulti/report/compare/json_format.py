@@ -13,6 +13,7 @@ def cell_json(cell: Cell) -> Json:
         "verdict": cell.verdict,
         "basis": cell.writes[0].basis if cell.writes else None,
         "assumed_gates": cell.assumed_gates,
+        "one_row": cell.is_one_row,
         "reasons": list(map(reason_json, cell.reasons)),
         "partitions": [{"target": target, "verdict": verdict} for target, verdict in partitions],
         "hazards": list(map(hazard_json, cell.hazards)),

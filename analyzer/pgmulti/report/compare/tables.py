@@ -40,7 +40,7 @@ def totals(comparison: Comparison, quote: Quote) -> Grid:
         [operation, names([total.profile for total in same], quote), *(f"{count:,}" for count in counts)]
         for (operation, counts), same in itertools.groupby(comparison.totals(), lambda t: (t.operation, t.counts))
     ]
-    return Grid(["operation", "profile", *COUNTS], rows, range(2, 2 + len(COUNTS)))
+    return Grid(["operation", "profile", *(name.replace("_", " ") for name in COUNTS)], rows, range(2, 2 + len(COUNTS)))
 
 
 def blockers(comparison: Comparison, quote: Quote) -> Grid:
