@@ -44,8 +44,8 @@ function drawChart() {
     }
     bar.setAttribute("role", "img");
     bar.setAttribute("aria-label", [...bar.children].map((part) => part.title).join(", "));
-    const batched = number(count(cells, (cell) => cell.verdict === "multi"));
-    return [element("span", "", data.profiles[column]), bar, element("span", "number", `${batched} multi`)];
+    const batched = number(count(cells, (cell) => cell.verdict === "multi" && !cell.one_row));
+    return [element("span", "", data.profiles[column]), bar, element("span", "number", `${batched} batched`)];
   });
   byId("chart").replaceChildren(...parts);
 }
