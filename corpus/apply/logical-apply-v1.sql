@@ -44,7 +44,6 @@ CREATE TABLE t (a int);
 -- subscriber
 CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RETURN NEW; END$$;
 CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW EXECUTE PROCEDURE f();
-ALTER TABLE t ENABLE ALWAYS TRIGGER g;
 -- judged
 INSERT INTO t (a) SELECT generate_series(1, 100);
 
@@ -139,3 +138,47 @@ CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RETURN NEW; END$
 CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW EXECUTE PROCEDURE f();
 -- judged
 INSERT INTO t VALUES (1);
+
+-- case: apply-after-row-on-replica
+-- built: logical-apply-v1@25c05ce791 stopped
+-- hazard: apply-trigger-fails
+CREATE TABLE t (a int);
+-- subscriber
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM 1; RETURN NULL; END$$;
+CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW EXECUTE PROCEDURE f();
+ALTER TABLE t ENABLE ALWAYS TRIGGER g;
+-- judged
+INSERT INTO t SELECT generate_series(1, 100);
+
+-- case: apply-deferred-trigger-on-replica
+-- built: logical-apply-v1@25c05ce791 multi
+CREATE TABLE t (a int);
+-- subscriber
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM 1; RETURN NULL; END$$;
+CREATE CONSTRAINT TRIGGER g AFTER INSERT ON t INITIALLY DEFERRED FOR EACH ROW EXECUTE PROCEDURE f();
+ALTER TABLE t ENABLE ALWAYS TRIGGER g;
+-- judged
+INSERT INTO t SELECT generate_series(1, 100);
+
+-- case: apply-three-buffers
+-- built: logical-apply-v1@25c05ce791 multi
+CREATE TABLE t (a int);
+-- judged
+INSERT INTO t SELECT generate_series(1, 2500);
+
+-- case: apply-full-buffer-with-index
+-- built: logical-apply-v1@25c05ce791 multi
+CREATE TABLE t (a int);
+-- subscriber
+CREATE INDEX ON t (a);
+-- judged
+INSERT INTO t SELECT generate_series(1, 1000);
+
+-- case: apply-three-buffers-with-index
+-- built: logical-apply-v1@25c05ce791 crashed
+-- hazard: apply-worker-crashes
+CREATE TABLE t (a int);
+-- subscriber
+CREATE INDEX ON t (a);
+-- judged
+INSERT INTO t SELECT generate_series(1, 2500);

@@ -133,6 +133,7 @@ class Trigger(NamedTuple):
     code: str = ""
     fires_on_replica: bool = False
     work: Callable[[], TriggerWork] = lambda: TriggerWork("unknown")
+    is_deferred: Callable[[], bool] = bool  # A constraint trigger that is INITIALLY DEFERRED.
 
 
 class InternalTrigger(NamedTuple):
@@ -193,6 +194,7 @@ class Table(NamedTuple):
     managed_by: str = ""  # The extension that creates its partitions or chunks.
     manager_doubt: Unknown | None = None  # Why it may not have been handed to that extension.
     stored_generated: Callable[[], tuple[GeneratedColumn | Unknown, ...]] = tuple
+    has_index: Callable[[], bool] = bool
 
 
 class Break(NamedTuple):

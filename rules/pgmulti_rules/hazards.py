@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from pgmulti_rules.facts import Blocker, Evidence, Table, Write
+from pgmulti_rules.facts import Blocker, Evidence, Table, Trigger, Write
 from pgmulti_rules.gates.replication import NOT_OF_THE_TABLE
 from pgmulti_rules.registry import Parameters, gate
 
 _MEASURED_WIDTH = 32
+_BUFFERED_ROWS = 1000
 
 
 @gate(
@@ -72,6 +73,52 @@ def apply_worker_stops(write: Write, table: Table, parameters: Parameters) -> It
     if failing:
         message = f"the worker stops at the first insert into {table.name}, which falls back ({', '.join(failing)})"
         yield Blocker(message, table.at, label="stops the worker")
+
+
+@gate(
+    "apply-trigger-fails",
+    kind="hazard",
+    scope="target",
+    text="""Logical apply batches into a table with an AFTER ROW trigger that fires on a replica, and fails in it.
+
+    In `logical-apply-v1` the trigger runs without a snapshot. The worker stops with "cannot execute SQL without an
+    outer snapshot or portal" once the function runs a query or evaluates an expression, even in `RETURN NULL`. A
+    constraint trigger that is INITIALLY DEFERRED runs at the commit, and works. Only `pgmulti replication` applies this
+    rule.""",
+    advice="do not subscribe to this table on a server with this patch",
+    example="""CREATE TABLE t (a int);
+CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW EXECUTE PROCEDURE note();
+ALTER TABLE t ENABLE ALWAYS TRIGGER g;""",
+)
+def apply_trigger_fails(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
+    for trigger in table.triggers:
+        if not (isinstance(trigger, Trigger) and trigger.timing == "AFTER" and trigger.per_row and trigger.on_insert):
+            continue
+        if trigger.fires_on_replica and not trigger.is_deferred():
+            message = f'"{trigger.name}" runs without a snapshot, so any query or expression in it stops the worker'
+            yield Blocker(message, trigger.at, label="fires on a replica")
+
+
+@gate(
+    "apply-worker-crashes",
+    kind="hazard",
+    scope="target",
+    text="""A run of inserts into an indexed table may fill the buffer and go on, which can crash the subscriber.
+
+    In `logical-apply-v1` the first flush opens the indexes in memory that is freed before the next. A run of 2,500 rows
+    ended in a segmentation fault, which restarts the whole server. The buffer holds 1,000 rows or 64 KB. Only rows are
+    counted here, so a shorter run of wide rows is at risk too. Only `pgmulti replication` applies this rule.""",
+    advice="do not subscribe to this table on a server with this patch",
+    example="""CREATE TABLE t (a int PRIMARY KEY);
+INSERT INTO t SELECT generate_series(1, 2500);""",
+)
+def apply_worker_crashes(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
+    run = next((run for run in write.runs if run.rows is None or run.rows > _BUFFERED_ROWS), None)
+    if run and table.has_index():
+        length = f"has {run.rows:,}" if run.is_exact else f"may have more than {_BUFFERED_ROWS:,}"
+        message = f"{table.name} has an index, and a run {length} rows: its second flush uses freed memory"
+        yield Blocker(message, run.at, label="can crash the subscriber")
 
 
 @gate(

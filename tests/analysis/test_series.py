@@ -37,10 +37,17 @@ def applied(result: Replication) -> tuple[str, set[str], set[str]]:
 def test_the_analyzer_agrees_with_the_apply_build(case: Case) -> None:
     scripts, [(name, seen)] = scripts_of(case), case.built.items()
     verdict, reasons, hazards = applied(analyze(scripts.publisher + scripts.changes, scripts.subscriber, name))
-    assert verdict == ("single" if seen == "stopped" else seen)
+    fails = seen in ("stopped", "crashed")
+    assert verdict == (("single" if case.header("rule") else "multi") if fails else seen)
     assert case.header("rule") in (reasons or {None})
     assert hazards == {case.header("hazard")} - {None}
-    assert ("apply-worker-stops" in hazards) == (seen == "stopped")
+    assert bool(hazards - {"reads-buffered-rows"}) == fails
+
+
+@pytest.mark.parametrize("rule", ["apply-worker-stops", "apply-trigger-fails", "apply-worker-crashes"])
+def test_a_hazard_is_raised_by_its_own_example(rule: str) -> None:
+    example = RULES[rule].example
+    assert applied(analyze(example, example, "logical-apply-v1"))[2] == {rule}
 
 
 @pytest.mark.parametrize(("after", "stops"), [("stored-generated-column", True), ("before-row-trigger", False)])

@@ -16,7 +16,8 @@ NEVER_AT_THE_TOP = {"PLAssignStmt", "RawStmt", "ReplicaIdentityStmt", "SetOperat
 
 NEEDS_A_DECLARATION = {"access-method"}  # See test_safety.py.
 # Their examples need a subscriber: see test_replication.py and test_series.py.
-OF_REPLICATION = {"interleaved-inserts", "conflict-resolution", "stored-generated-column", "apply-worker-stops"}
+OF_REPLICATION = {"interleaved-inserts", "conflict-resolution", "stored-generated-column"}
+OF_REPLICATION |= {"apply-worker-stops", "apply-trigger-fails", "apply-worker-crashes"}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Every '-- built:' line is what that build does. These tests run only when a variable names the build."""
 
+import time
 from collections.abc import Iterator
 
 import pytest
@@ -13,6 +14,12 @@ from support.wal import observe
 
 BUFFERED, APPLY = "buffered-v1", "logical-apply-v1"
 STOPPED = "NOT (SELECT subenabled FROM pg_subscription)"
+CRASHES = [case for case in APPLY_CASES if case.built[APPLY] == "crashed"]
+SETTINGS = {"wal_level": "logical", "wal_retrieve_retry_interval": "50ms"}
+ERRORS = {
+    "apply-worker-stops": "insufficient data left in message",
+    "apply-trigger-fails": "cannot execute SQL without an outer snapshot or portal",
+}
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +31,7 @@ def buffered() -> Iterator[Server]:
 @pytest.fixture(scope="module")
 def pair() -> Iterator[tuple[Server, Server]]:
     build = builds.installation(APPLY)
-    settings = {"wal_level": "logical", "wal_retrieve_retry_interval": "50ms"}
-    with running(build, settings) as publisher, running(build, settings) as subscriber:
+    with running(build, SETTINGS) as publisher, running(build, SETTINGS) as subscriber:
         yield publisher, subscriber
 
 
@@ -50,7 +56,7 @@ def test_the_buffered_build_has_both_hazards(buffered: Server) -> None:
 
 
 @builds.needs(APPLY)
-@pytest.mark.parametrize("case", APPLY_CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", [case for case in APPLY_CASES if case not in CRASHES], ids=lambda case: case.name)
 def test_the_apply_build_agrees(pair: tuple[Server, Server], case: Case) -> None:
     (publisher, subscriber), scripts = pair, scripts_of(case)
     empty = "DROP SCHEMA public CASCADE; CREATE SCHEMA public;\n"
@@ -71,6 +77,25 @@ def test_the_apply_build_agrees(pair: tuple[Server, Server], case: Case) -> None
     finally:
         subscriber.execute("DROP SUBSCRIPTION s")
         publisher.execute("DROP PUBLICATION p")
-    wanted = {"multi": {"batched": sent}, "single": {"alone": sent}, "stopped": None}[case.built[APPLY]]
-    assert (counts.get("public.t"), has_stopped) == (wanted, wanted is None)
-    assert ("insufficient data left in message" in log.read_text()[logged:]) == has_stopped
+    if case.built[APPLY] == "stopped":
+        assert has_stopped and ERRORS[case.header("hazard")] in log.read_text()[logged:]
+        assert subscriber.execute("SELECT count(*) FROM t").fetchone() == (0,)
+    else:
+        assert not has_stopped and counts["public.t"] == {"batched" if case.built[APPLY] == "multi" else "alone": sent}
+
+
+@builds.needs(APPLY)
+@pytest.mark.parametrize("case", CRASHES, ids=lambda case: case.name)
+def test_the_apply_build_crashes(case: Case) -> None:
+    build, scripts = builds.installation(APPLY), scripts_of(case)
+    with running(build, SETTINGS) as publisher, running(build, SETTINGS | {"restart_after_crash": "off"}) as subscriber:
+        publisher.psql(f"{scripts.publisher} CREATE PUBLICATION p FOR ALL TABLES;")
+        subscriber.psql(
+            f"{scripts.subscriber} CREATE SUBSCRIPTION s CONNECTION $${publisher.dsn()}$$ PUBLICATION p"
+            " WITH (copy_data = false);"
+        )
+        publisher.psql(scripts.changes)
+        deadline = time.monotonic() + 20
+        while "terminated by signal" not in (subscriber.home / "log").read_text():
+            assert time.monotonic() < deadline, "the subscriber did not crash"
+            time.sleep(0.05)

@@ -53,7 +53,9 @@ def output_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...
         for call in folder.fold(part).calls
     }
     # Where an expression uses a set-returning call, a ProjectSet below the top node makes the calls of that kind.
-    sets = [part for value in outputs for part in walk(value) if _returns_set(catalog, part)]
+    sets = [
+        part for value in outputs for part in walk(value) if isinstance(part, Apply) and _returns_set(catalog, part)
+    ]
     if not all(any(part is value for value in outputs) for part in sets):
         nested.update(call for part in sets for call in folder.fold(part).calls)
     own = [call for value in outputs for call in folder.fold(value).calls]
@@ -72,8 +74,8 @@ def output_calls(catalog: Catalog, query: BoundQuery) -> tuple[VolatileCall, ...
     return _as_facts(dict.fromkeys((*on_top, *map(doubted, below), *unseen)))
 
 
-def _returns_set(catalog: Catalog, node: Bound) -> bool:
-    return isinstance(node, Apply) and any(each and each.returns_set for each in map(catalog.function, node.functions))
+def _returns_set(catalog: Catalog, node: Apply) -> bool:
+    return any(each and each.returns_set for each in map(catalog.function, node.functions))
 
 
 def _reads_partitions(catalog: Catalog, query: BoundQuery, seen: set[str]) -> bool:

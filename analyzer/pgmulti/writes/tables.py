@@ -1,12 +1,14 @@
 """The facts about a write's target table and its partitions."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Collection, Iterator
 
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Apply, Const, Convert, Either
 from pgmulti.catalog.store import Catalog
+from pgmulti.catalog.table_indexes import all_indexes
 from pgmulti.replay.ddl.foreign_tables import refusal
 from pgmulti.replay.ddl.roles import current_role, row_security
 from pgmulti.replay.uncertain.inheritance import inheritance_doubt
@@ -15,6 +17,7 @@ from pgmulti.semantics.names import sql_name
 from pgmulti.semantics.ownership import is_extension_trigger, is_projects, manager
 from pgmulti.semantics.undefined import unfilled, unfilled_option
 from pgmulti.semantics.volatility import planned_calls, stored_calls
+from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import DYNAMIC, may_be_same, placeholders_in
 from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.source.statement import locate
@@ -41,6 +44,7 @@ def table_facts(catalog: Catalog, table: o.Relation) -> facts.Table:
         managed_by=manager(catalog, table),
         manager_doubt=table.gap("manager") if table.managed_by else None,
         stored_generated=lambda: tuple(_stored_generated(catalog, table)),
+        has_index=lambda: bool(all_indexes(catalog, table)),
     )
 
 
@@ -147,11 +151,18 @@ def _triggers(catalog: Catalog, table: o.Relation) -> Iterator[facts.Trigger | U
                     trigger.id,
                     trigger.enabled in ("always", "replica"),
                     functools.partial(_work, catalog, trigger),
+                    functools.partial(_is_deferred, trigger),
                 )
         if gap := holder.gap("insert triggers"):
             attachment = attachment or dict(holder.gaps).get("insert triggers")
             yield gap
         attachment = attachment or (inheritance_doubt(catalog, holder.id) if holder.is_partition else None)
+
+
+def _is_deferred(trigger: o.Trigger) -> bool:
+    """The catalog keeps that only in the trigger's definition."""
+    words = (token.text.lower() for token in tokens(trigger.origin.statement.sql))
+    return ("initially", "deferred") in itertools.pairwise(words)
 
 
 def _work(catalog: Catalog, trigger: o.Trigger) -> facts.TriggerWork:
