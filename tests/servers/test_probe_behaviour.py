@@ -17,7 +17,7 @@ from support.postgres import running
 FORGETS_TRIGGERS = " options='-c session_replication_role=replica'"
 
 
-def chosen(*cases, statement="INSERT ... SELECT"):
+def chosen(*cases, statement="INSERT SELECT"):
     return [trial for trial in trials() if trial.case in cases and trial.statement == statement]
 
 
@@ -91,7 +91,8 @@ def test_the_faults_of_buffered_v1_are_found():
     with running(builds.installation("buffered-v1")) as patched, running(builds.installation("pg19")) as base:
         behaviour = compare_behaviour(patched.dsn(), base.dsn())
     assert behaviour.hazards >= {"view-check-skipped", "reads-buffered-rows"}
-    assert {change.way.name for change in behaviour.changes} >= {"blamed-row", "first-error", "trigger-order"}
+    without_a_rule = {change.way.name for change in behaviour.changes if not change.way.hazard}
+    assert without_a_rule == {"blamed-row", "first-error", "trigger-order", "conflict", "failure", "dangling-toast"}
 
 
 @pytest.mark.slow

@@ -54,7 +54,7 @@ def _section(number: int, change: Change, behaviour: Behaviour) -> Iterator[str]
     difference = example.difference
     yield f"### {number}. {way.title}"
     yield _wrapped(way.why + (f" pgmulti's rule for this is `{way.hazard}`." if way.hazard else ""))
-    yield _wrapped(f"The shortest case is {example.case}:")
+    yield _wrapped(f'The shortest script is that of the case "{example.case}":')
     yield f"```sql\n{example.script}```"
     answers = [
         f"patched ({behaviour.server_version}):",

@@ -9,12 +9,12 @@ COPY {table} (id) FROM stdin{options}{where};
 \.
 
 -- operation: insert
--- name: INSERT ... VALUES
+-- name: INSERT VALUES
 -- kind: dml
 INSERT INTO {table} (id) VALUES {values};
 
 -- operation: insert
--- name: INSERT ... SELECT
+-- name: INSERT SELECT
 -- kind: dml
 INSERT INTO {table} (id) SELECT {value} FROM {source}{where};
 

@@ -67,3 +67,15 @@ CREATE CONSTRAINT TRIGGER note AFTER INSERT ON u INITIALLY DEFERRED FOR EACH ROW
 CREATE FUNCTION also(int) RETURNS int LANGUAGE sql AS 'INSERT INTO u VALUES ($1) RETURNING id';
 {write};
 SELECT string_agg(event, ' ' ORDER BY n) AS fired FROM log;
+
+-- case: wide rows, which fill one partition's buffer by its bytes
+-- rows: -1, 1, ..., 2, -2
+-- since: 11
+CREATE TABLE t (id int, pad text DEFAULT repeat('x', 300)) PARTITION BY RANGE (id);
+CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (MINVALUE) TO (0);
+CREATE TABLE t2 PARTITION OF t FOR VALUES FROM (0) TO (MAXVALUE);
+CREATE TABLE log (n serial, id int);
+CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO log (id) VALUES (NEW.id); RETURN NULL; END';
+CREATE TRIGGER note AFTER INSERT ON t FOR EACH ROW WHEN (NEW.id < 10) EXECUTE PROCEDURE note();
+{write};
+SELECT string_agg(id::text, ' ' ORDER BY n) AS fired FROM log;
