@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pgmulti.engine.replication import JudgedRun, Replication
 from pgmulti.engine.results import Write
-from pgmulti.engine.subscriber_results import Fault, Stop, SubscriberProbe
+from pgmulti.engine.subscriber_results import Fault, Stop, SubscriberCheck, SubscriberProbe, TableCheck
 from pgmulti.engine.verify_results import Inserts
 from pgmulti.report import excerpts, json_format
 from pgmulti.report.terminal import Paint, plural, printable
@@ -21,6 +21,7 @@ def _run_json(judged: JudgedRun) -> json_format.Json:
         "target": run.table,
         "statements": run.statements,
         "rows": run.rows if run.is_exact else None,
+        "one_row": run.rows == 1,
         "batched_rows": judged.batched,
         "verdict": judged.verdict,
         "rules": list(dict.fromkeys(reason.rule for reason in judged.reasons)),
@@ -33,7 +34,7 @@ def _run_json(judged: JudgedRun) -> json_format.Json:
     }
 
 
-def render_json(result: Replication) -> str:
+def render_json(result: Replication, check: SubscriberCheck | None = None) -> str:
     document = json_format.report_json(result.report, of_tables=False)
     return json_format.dumps(
         document
@@ -42,6 +43,7 @@ def render_json(result: Replication) -> str:
             "publications": list(result.publications),
             "statements_before_publication": result.early,
         }
+        | ({"subscriber": _check_json(check)} if check else {})
     )
 
 
@@ -86,7 +88,7 @@ def render_text(result: Replication, paint: Paint, everything: bool) -> Iterator
         yield ""
     if result.early:
         yield f"{plural(result.early, 'statement')} wrote before any publication; only the initial sync has those rows"
-    counts = Counter(judged.verdict for judged in result.runs)
+    counts = Counter("of one row" if judged.run.rows == 1 else judged.verdict for judged in result.runs)
     outcomes = ", ".join(f"{count:,} {verdict}" for verdict, count in sorted(counts.items()))
     tables = plural(sum(write.operation == "table-sync" for write in report.writes), "table")
     source = f"in {', '.join(result.publications)}" if result.publications else "and no publication"
@@ -112,6 +114,71 @@ def _inserts_json(inserts: Inserts) -> json_format.Json:
 
 def _stop_json(stop: Stop | None) -> json_format.Json | None:
     return stop and {"error": stop.error, "crash": stop.is_crash}
+
+
+def _table_json(table: TableCheck) -> json_format.Json:
+    return {
+        "target": table.target,
+        "operation": table.operation,
+        "outcome": table.outcome,
+        "predicted": table.predicted,
+        "observed": table.observed,
+        "wal": _inserts_json(table.inserts),
+        "rows": table.rows and table.rows._asdict() | {"equal": table.rows.are_equal},
+        "stop": _stop_json(table.stop),
+        "note": table.note or None,
+    }
+
+
+def _check_json(check: SubscriberCheck) -> json_format.Json:
+    return {
+        "server_version": check.server_version,
+        "tables": list(map(_table_json, check.tables)),
+        "stop": _stop_json(check.stop),
+        "not_run": [
+            json_format.place_json(each.location)
+            | {"kind": each.kind, "message": each.message, "sqlstate": each.sqlstate}
+            for each in check.not_run
+        ],
+    }
+
+
+def _evidence(table: TableCheck) -> Iterator[str]:
+    inserts, rows = table.inserts, table.rows
+    if table.stop:
+        yield table.stop.message
+    elif inserts.tuples:
+        most = f", at most {inserts.most_per_record:,} in one" if inserts.is_batched else ""
+        predicted = f"predicted {table.predicted}, but " if table.outcome == "disagree" else ""
+        yield (predicted if table.observed != table.predicted else "") + (
+            f"{plural(inserts.tuples, 'tuple')} in {plural(inserts.records, 'record')}{most}"
+        )
+    if rows and rows.are_equal:
+        yield plural(rows.publisher, "equal row")
+    elif rows:
+        yield f"{rows.missing:,} of {plural(rows.publisher, 'row')} missing, {rows.extra:,} extra"
+    if table.note:
+        yield table.note
+
+
+def render_check(check: SubscriberCheck, paint: Paint) -> Iterator[str]:
+    """What follows the verdicts, with --dsn."""
+    yield ""
+    yield paint("strong", "On a real subscriber")
+    for table in check.tables:
+        if table.operation == "table-sync":
+            yield f"  {printable(table.target)}"
+        outcome = paint("error", table.outcome) if table.outcome == "disagree" else table.outcome.replace("-", " ")
+        evidence = printable("; ".join(_evidence(table)))
+        yield f"    {table.operation:<10}  {outcome}{evidence and ': '}{evidence}"
+    for each in check.not_run:
+        yield f"{excerpts.place(each.location)}: {paint('warning', each.kind)}: {printable(each.message)}"
+    if check.stop:
+        yield f"{paint('error', 'error')}: {printable(check.stop.message)}"
+    counts = Counter(table.outcome.replace("-", " ") for table in check.tables)
+    totals = {"agree": 0, "disagree": 0} | counts
+    yield ""
+    yield printable(f"server {check.server_version}: {', '.join(f'{n:,} {name}' for name, n in totals.items())}")
 
 
 def subscriber_probe_json(result: SubscriberProbe) -> json_format.Json:

@@ -12,7 +12,8 @@ from pgmulti.server.verify.wal_reader import Connection, one_row
 _PUBLISHED = """
 SELECT schemaname::text, tablename::text, to_jsonb(t) -> 'attnames', to_jsonb(t) ->> 'rowfilter',
        (SELECT bool_and(value::boolean) FROM jsonb_each_text(to_jsonb(p)) WHERE key ~ '^pub(ins|upd|del|trunc)')
-FROM pg_publication_tables t JOIN pg_publication p USING (pubname) ORDER BY 1, 2, pubname"""
+FROM pg_publication_tables t JOIN pg_publication p USING (pubname)
+WHERE pubname = coalesce(%s::name, pubname) ORDER BY 1, 2, pubname"""
 _COLUMNS = """
 SELECT attname::text, format_type(atttypid, atttypmod) FROM pg_attribute a
 WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped
@@ -37,9 +38,10 @@ class Published(NamedTuple):
         return sql.Identifier(self.schema, self.table)
 
 
-def published_tables(publisher: Connection) -> dict[str, Published]:
+def published_tables(publisher: Connection, publication: str | None = None) -> dict[str, Published]:
+    """Those of one publication, or of all."""
     tables: dict[str, Published] = {}
-    for table in map(Published._make, publisher.execute(_PUBLISHED).fetchall()):
+    for table in map(Published._make, publisher.execute(_PUBLISHED, [publication]).fetchall()):
         earlier = tables.get(table.name, table)
         # A row is sent if any publication sends it.
         filters = dict.fromkeys((earlier.row_filter, table.row_filter))

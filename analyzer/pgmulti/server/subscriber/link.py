@@ -43,7 +43,7 @@ WITH RECURSIVE above (filenode, oid, is_partition) AS (
   UNION ALL SELECT filenode, c.oid, relispartition
   FROM above JOIN pg_inherits ON inhrelid = above.oid AND is_partition JOIN pg_class c ON c.oid = inhparent
 )
-SELECT nspname || '.' || relname, filenode FROM above JOIN pg_class c USING (oid)
+SELECT nspname || '.' || relname, filenode FROM above JOIN pg_class c ON c.oid = above.oid
 JOIN pg_namespace n ON n.oid = relnamespace"""
 
 

@@ -114,8 +114,8 @@ def _record(link: Link, case: Case, seen: Observation, result: SubscriberProbe) 
     result.observations.append(seen)
     stop, script = seen.stop, _script(case, seen.operation)
     if stop and (stop.is_crash or not case.must_stop):
-        kind = "crash" if stop.is_crash else "worker-stops"
-        result.faults.append(Fault(case.name, seen.operation, kind, stop.message, script))
+        fault = Fault(case.name, seen.operation, "crash" if stop.is_crash else "worker-stops", stop.message, script)
+        result.faults.append(fault)
     elif message := _wrong_rows(link, case, stop):
         result.faults.append(Fault(case.name, seen.operation, "rows", message, script))
 
