@@ -93,6 +93,13 @@ def test_a_split_puts_only_its_partitions_in_doubt() -> None:
     assert all("SPLIT PARTITION" in write.reasons[0].message for write in doubted)
 
 
+@pytest.mark.parametrize("name", ["s", "AUTHORIZATION s"])
+def test_a_table_of_an_unread_schema_is_unknown_for_that_cause(name: str) -> None:
+    sql = f"{SCHEMA}CREATE SCHEMA {name} CREATE DOMAIN d int CREATE TABLE t (a d);"
+    new, old = checked(sql + copies("s.t", "t")).writes
+    assert (new.verdict, old.verdict) == ("unknown", "multi") and "CREATE SCHEMA" in new.reasons[0].message
+
+
 @pytest.mark.parametrize("sql", ["REPACK t;", "CREATE PROPERTY GRAPH g VERTEX TABLES (t);", EXCEPT])
 def test_what_changes_no_table_leaves_verdicts_and_the_transaction_alone(sql: str) -> None:
     script = f"\\set ON_ERROR_STOP off\nBEGIN;\n{SCHEMA}{sql}\nCOMMIT;{copies('t', 'p')}"
@@ -102,6 +109,7 @@ def test_what_changes_no_table_leaves_verdicts_and_the_transaction_alone(sql: st
 def test_a_write_in_newer_syntax_is_unknown() -> None:
     [write] = checked(f"{SCHEMA}INSERT INTO t VALUES (1), (2) ON CONFLICT (a) DO SELECT RETURNING a;").writes
     assert write.verdict == "unknown" and "ON CONFLICT DO SELECT" in write.reasons[0].message
+    assert "pgmulti verify" in write.reasons[0].advice
 
 
 def test_a_function_in_newer_syntax_is_as_volatile_as_declared() -> None:

@@ -5,6 +5,7 @@ were in its way; if not, it has a syntax error besides. A stand-in need not mean
 """
 
 import bisect
+import functools
 import itertools
 import re
 from collections.abc import Iterator
@@ -144,7 +145,7 @@ def _levels(sql: str) -> Iterator[list[_Item]]:
             start, items = opened.pop()
             items.append(_Item("()", start, token.end))
         else:
-            shown = {"quoted": '"', "string": "'"}.get(token.kind, token.name)
+            shown = {"quoted": '"', "string": "'", "number": "0"}.get(token.kind, token.name)
             items.append(_Item(shown, token.start, token.end))
     yield from (outer for _, outer in opened)
     yield items
@@ -168,10 +169,12 @@ def newer_syntax(sql: str) -> list[Newer]:
     """The constructs of a statement, in order. One that is inside another is left out."""
     constructs = (*_CONSTRUCTS, _COPY_OPTION) if sql[:4].lower() == "copy" else _CONSTRUCTS
     found = []
+    # The rows of a long INSERT all read alike.
+    matches = functools.cache(lambda text: list(_matches(text, constructs)))
     for items in _levels(sql):
         text = "".join(f"{item.shown} " for item in items)
         ends = list(itertools.accumulate(len(item.shown) + 1 for item in items))
-        for name, start, end, stand_in in _matches(text, constructs):
+        for name, start, end, stand_in in matches(text):
             first, last = items[bisect.bisect_right(ends, start)], items[bisect.bisect_left(ends, end)]
             found.append(Newer(name, Edit(first.start, last.end, f" {stand_in} ")))
     outermost: list[Newer] = []

@@ -31,7 +31,7 @@ from pgmulti.syntax.expressions import (
     is_star,
 )
 from pgmulti.syntax.limits import OVER_LIMIT_ADVICE
-from pgmulti.syntax.parser import Unparsed
+from pgmulti.syntax.parser import NEWER_SYNTAX_ADVICE, Unparsed
 from pgmulti.syntax.salvage import salvage_write
 from pgmulti.writes import copy_text, tables
 from pgmulti.writes.routing import Route, destinations, supplied_columns
@@ -137,6 +137,8 @@ def salvaged_writes(catalog: Catalog, failure: Unparsed) -> Iterator[Write]:
         )
         if failure.is_over_limit:
             doubt = doubt._replace(message=failure.message, advice=OVER_LIMIT_ADVICE)
+        elif failure.is_newer:
+            doubt = doubt._replace(message=failure.message, advice=NEWER_SYNTAX_ADVICE)
         elif statement.placeholders:
             doubt = unfilled(statement.placeholders[0], statement.location())
         yield from (write._replace(doubt=doubt) for write in writes_of(catalog, Executed(statement, node, statement)))

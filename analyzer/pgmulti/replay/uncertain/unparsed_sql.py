@@ -27,6 +27,7 @@ _HARMLESS_KINDS = (
 )
 # In SPLIT PARTITION and MERGE PARTITIONS.
 _BEFORE_NEW_PARTITION = (("(", "partition"), (",", "partition"), (")", "into"))
+_BEFORE_NEW_RELATION = (("create", "table"), ("unlogged", "table"), ("create", "view"), ("replace", "view"))
 _ONLY_ADDS = "table foreign materialized sequence schema extension type domain server"
 
 
@@ -114,7 +115,7 @@ def assume_created(draft: Draft, doubt: Unknown) -> None:
 
 
 def assume_newer_objects(draft: Draft, doubt: Unknown) -> None:
-    """Add the partitions and the publication that a statement in a newer grammar than the parser's makes."""
+    """Add the relations and the publication that a statement in a newer grammar than the parser's makes."""
     catalog = draft.catalog
     for words in _statements(draft.statement.sql)[:1]:
         if words.kind == "publication" and words.verb in ("create", "alter"):
@@ -124,14 +125,27 @@ def assume_newer_objects(draft: Draft, doubt: Unknown) -> None:
             new = o.Publication(old.id if old else catalog.new_id(), database, name, draft.at(), has_tables)
             catalog.put(new._replace(unread=doubt))
         elif (words.verb, words.kind) == ("alter", "table"):
-            starts = [i + 2 for i, pair in enumerate(itertools.pairwise(words.names)) if pair in _BEFORE_NEW_PARTITION]
-            for new_name in (_first_name(words.names[start : start + 6]) for start in starts):
-                if new_name[1:] or creation_schema(catalog):
-                    schema_id = draft.schema_for(new_name, temporary=False)
-                    if not catalog.named(o.Relation, schema_id, new_name[-1]):
-                        table = o.Relation(catalog.new_id(), schema_id, new_name[-1], "unseen", draft.at(), doubt=doubt)
-                        catalog.put_note(MayNotExist(catalog.put(table).id, doubt))
-                        note_ambiguous_name(catalog)
+            for partition in _names_after(words, _BEFORE_NEW_PARTITION):
+                _assume_relation(draft, partition, doubt)
+        elif (words.verb, words.kind) == ("create", "schema"):
+            schema = words.rest[words.rest[0] == "authorization"]
+            for element in _names_after(words, _BEFORE_NEW_RELATION):
+                _assume_relation(draft, (schema, element[-1]), doubt)
+
+
+def _names_after(words: _Words, pairs: tuple[tuple[str, str], ...]) -> Iterator[tuple[str, ...]]:
+    starts = (i + 2 for i, pair in enumerate(itertools.pairwise(words.names)) if pair in pairs)
+    return (_first_name(words.names[start : start + 9]) for start in starts)
+
+
+def _assume_relation(draft: Draft, name: tuple[str, ...], doubt: Unknown) -> None:
+    catalog = draft.catalog
+    if name[1:] or creation_schema(catalog):
+        schema_id = draft.schema_for(name, temporary=False)
+        if not catalog.named(o.Relation, schema_id, name[-1]):
+            table = catalog.put(o.Relation(catalog.new_id(), schema_id, name[-1], "unseen", draft.at(), doubt=doubt))
+            catalog.put_note(MayNotExist(table.id, doubt))
+            note_ambiguous_name(catalog)
 
 
 def _is_name(word: str) -> bool:
