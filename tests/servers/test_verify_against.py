@@ -80,7 +80,7 @@ def test_what_changes_from_run_to_run_is_no_difference(pair: ServerPair) -> None
         "CREATE TABLE t AS SELECT random() r, random() < 0.5 b, now()::timestamp(0) at, clock_timestamp()::text c,",
         "  current_database() d, md5(clock_timestamp()::text)::uuid u, txid_current() x FROM generate_series(1, 9);",
         "SELECT *, 't'::regclass::oid, pg_backend_pid() FROM t; TABLE t; TABLE pg_settings; SHOW data_directory;",
-        "SELECT timestamptz '2020-01-01 00:00Z'; EXPLAIN ANALYZE SELECT * FROM t;",
+        "RESET ALL; SELECT timestamptz '2020-01-01 00:00Z'; EXPLAIN ANALYZE SELECT * FROM t;",
         f"CREATE TABLE o AS SELECT g FROM generate_series(1, 9) g ORDER BY g * ({PATCHED}::int - 0.5); TABLE o;",
         "INSERT INTO o SELECT 1 FROM t WHERE c::timestamptz < clock_timestamp() AND u::text < '0001';",
         "DO $$BEGIN EXECUTE 'SELECT (' || quote_literal(now() || current_database()) || ')::int'; END$$;",
@@ -121,6 +121,7 @@ def test_an_error_differs_only_if_batching_makes_it(pair: ServerPair) -> None:
 
 def test_the_wording_of_versions_is_no_difference(installations, other: Server) -> None:
     script = "CREATE TABLE t (a int NOT NULL); INSERT INTO t VALUES (1), (NULL); SELECT 'x'::int;"
+    script += "CREATE TABLE f AS SELECT 0.1::float8 + 0.2 AS sum, random(); TABLE f;"
     with running(installations[0]) as oldest:
         assert find_differences(oldest.dsn(), other.dsn(), [script + "COPY t FROM stdin;\n1\n\\N\n\\.\n"]) == [[]]
 

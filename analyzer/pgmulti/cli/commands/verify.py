@@ -42,39 +42,26 @@ def _refuse_split_dsn(dsn: str, paths: list[str], option: str = "--dsn") -> None
 
 
 def _run(options: argparse.Namespace) -> int:
-    import signal
+    from pgmulti.cli.stop_signals import until_stopped
 
+    return until_stopped(lambda: _verify(options))
+
+
+def _verify(options: argparse.Namespace) -> int:
     from pgmulti.cli.project import configure, project_to_judge
     from pgmulti.report.terminal import Paint, wants_colour
     from pgmulti.report.verify import render_json, render_text, why_nothing_was_compared
     from pgmulti.server.differences.run import verify_against
     from pgmulti.server.verify.run import verify
-    from pgmulti.server.verify.scratch_database import STOP_SIGNALS
 
     paths = [*options.paths, *options.schema]
     _refuse_split_dsn(options.dsn, paths, "--dsn" if options.against is None else "--dsn or --against")
     _refuse_split_dsn(options.against or "", paths, "--against")
     project = project_to_judge(options, configure(options), follows_includes=False)
-    received: list[int] = []
-
-    def stop(number: int, _: object) -> None:
-        # Only the first: another would cut the clean-up short. The driver cancels its query on this exception.
-        received.append(number)
-        if len(received) == 1:
-            raise KeyboardInterrupt
-
-    # A signal that is ignored, as under nohup, stays ignored.
-    handlers = {each: signal.signal(each, stop) for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN}
-    try:
-        if options.against is None:
-            result, against = verify(options.dsn, project, options.allow_outside), None
-        else:
-            result, against = verify_against(options.dsn, options.against, project, options.allow_outside)
-    except KeyboardInterrupt:
-        return 128 + (received[0] if received else signal.SIGINT)
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+    if options.against is None:
+        result, against = verify(options.dsn, project, options.allow_outside), None
+    else:
+        result, against = verify_against(options.dsn, options.against, project, options.allow_outside)
     if options.format == "json":
         sys.stdout.write(render_json(result, against))
     else:

@@ -32,9 +32,10 @@ _OBJECTS = "SELECT (SELECT count(*) FROM pg_prepared_xacts WHERE database = curr
 
 
 class Bench:
-    """Runs scripts on the server at `dsn`. Whoever makes one must close it."""
+    """Runs scripts on the server at `dsn`, with `defaults` as the database's settings. It must be closed."""
 
-    def __init__(self, dsn: str, allow_outside: bool) -> None:
+    def __init__(self, dsn: str, allow_outside: bool, defaults: Mapping[str, str]) -> None:
+        self._defaults = defaults
         self._dsn = dsn
         self._allow_outside = allow_outside
         self._stack = contextlib.ExitStack()
@@ -75,6 +76,9 @@ class Bench:
         wal, result = (Wal(admin), verification) if verification else (None, Verification("", ""))
         verifier = self._stack.enter_context(scratch_verifier(admin, wal, options, self._allow_outside, result))
         install(verifier.flusher)
+        for name, value in self._defaults.items():
+            change = sql.SQL(f"ALTER DATABASE {verifier.flusher.info.dbname} SET {name} = {{}}")
+            verifier.flusher.execute(change.format(value))
         self._verifier, self._settings = verifier, options.settings
         self._objects_when_empty = one_row(verifier.flusher, _OBJECTS)
         return verifier

@@ -35,12 +35,17 @@ _IDENTITY = "SELECT extract(epoch FROM pg_postmaster_start_time())::text, pg_is_
 class ServerPair:
     """Two servers, each with a scratch database that is emptied between scripts. `server_pair` makes one."""
 
-    def __init__(self, dsn: str, against: str, benches: tuple[Bench, Bench], allow_outside: bool) -> None:
-        self._benches = benches
+    def __init__(self, dsn: str, against: str, allow_outside: bool, stack: contextlib.ExitStack) -> None:
         self._allow_outside = allow_outside
-        self.server_version, self._major, started, self._output_settings = _describe(dsn, "--dsn")
+        self.server_version, self._major, started, defaults = _describe(dsn, "--dsn")
         self.against_version, self._against_major, against_started, _ = _describe(against, "--against")
         self.is_same_server = started == against_started
+        if min(self._major, self._against_major) < 12:
+            # From 12 on, floating-point numbers are printed with more digits by default.
+            defaults["extra_float_digits"] = "0"
+        self._benches = [
+            stack.enter_context(contextlib.closing(Bench(each, allow_outside, defaults))) for each in (dsn, against)
+        ]
 
     def compare(self, script: str | Project, path: str = "script.sql") -> list[Difference]:
         """The differences of a psql script's text, which is then called `path`, or of a project."""
@@ -77,7 +82,7 @@ class ServerPair:
         crash: Key | None = None
         for seed, order in _ROUNDS[: 1 if runs_once else None]:
             for side in order:
-                recorder = Recorder(seed, crash, self._output_settings_besides(options))
+                recorder = Recorder(seed, crash)
                 runs[side].append(self._benches[side].run(scripts, options, recorder, verification))
                 verification = None
             found = dict(Comparer(*runs, runs_once).differences())
@@ -104,22 +109,14 @@ class ServerPair:
     def _unbatched_runs(
         self, bench: Bench, scripts: list[Script], options: Options, crash: Key | None
     ) -> list[Transcript]:
-        settings = self._output_settings_besides(options)
-        return [bench.run(scripts, options, Recorder(seed, crash, settings, True)) for seed, _ in _ROUNDS[:2]]
-
-    def _output_settings_besides(self, options: Options) -> dict[str, str]:
-        given = {name.lower() for name in options.settings}
-        return {name: value for name, value in self._output_settings.items() if name not in given}
+        return [bench.run(scripts, options, Recorder(seed, crash, unbatched=True)) for seed, _ in _ROUNDS[:2]]
 
 
 @contextlib.contextmanager
 def server_pair(dsn: str, against: str, allow_outside: bool = False) -> Iterator[ServerPair]:
     """For many scripts, one after the other. The scratch databases are dropped however it ends."""
-    with (
-        contextlib.closing(Bench(dsn, allow_outside)) as ours,
-        contextlib.closing(Bench(against, allow_outside)) as theirs,
-    ):
-        yield ServerPair(dsn, against, (ours, theirs), allow_outside)
+    with contextlib.ExitStack() as stack:
+        yield ServerPair(dsn, against, allow_outside, stack)
 
 
 def find_differences(dsn: str, against: str, scripts: Iterable[str | Project]) -> list[list[Difference]]:

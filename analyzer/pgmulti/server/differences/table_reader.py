@@ -25,7 +25,7 @@ WHERE c.oid >= 16384 AND relkind IN ('r', 'm') AND NOT pg_catalog.pg_is_other_te
 AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e');
 
 CREATE FUNCTION {schema}.read_tables(known_utf8 bytea) RETURNS SETOF bytea LANGUAGE plpgsql SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp SET row_security = off SET lock_timeout = '50ms' SET extra_float_digits = 3
+SET search_path = pg_catalog, pg_temp SET row_security = off SET lock_timeout = '50ms' SET extra_float_digits = 0
 SET timezone = 'UTC' SET datestyle = 'ISO' SET intervalstyle = 'postgres' SET bytea_output = 'hex' AS $$
 DECLARE
   known jsonb := convert_from(known_utf8, 'UTF8');

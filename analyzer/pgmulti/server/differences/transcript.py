@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import psycopg
@@ -12,7 +11,7 @@ from pgmulti.engine.differences import ServerError
 from pgmulti.engine.project.history import Script
 from pgmulti.server.differences.rows import Rows, rows_of
 from pgmulti.server.differences.table_reader import RUN_NAMES, Tables, read_tables, stop_batching
-from pgmulti.server.verify.session import Session, apply_settings
+from pgmulti.server.verify.session import Session
 from pgmulti.source.lexer import tokens
 from pgmulti.source.secrets import masked, with_placeholders
 from pgmulti.source.statement import Statement, start_of
@@ -60,15 +59,14 @@ def without_run_names(text: str) -> str:
 class Recorder:
     """The watcher that writes a transcript.
 
-    Each session starts with `settings`, and with `seed` for random(). With `unbatched`, rows go in one at a time.
+    Each session starts with `seed` for random(). With `unbatched`, rows go in one at a time.
     """
 
-    def __init__(self, seed: float, stop_at: Key | None, settings: Mapping[str, str], unbatched: bool = False) -> None:
+    def __init__(self, seed: float, stop_at: Key | None, unbatched: bool = False) -> None:
         self.transcript: Transcript = {}
         self.schema = ""
         self._seed = seed
         self._stop_at = stop_at
-        self._settings = settings
         self._session: Session | None = None
         self._unbatched = unbatched
         self._sent: Counter[Location] = Counter()
@@ -78,7 +76,6 @@ class Recorder:
     def script_starts(self, session: Session, script: Script) -> None:
         if session is not self._session:
             self._session, session.copied = session, []
-            apply_settings(session.connection, self._settings)
             session.connection.execute(f"SELECT pg_catalog.setseed({self._seed})")
         self._reads_tables = script.is_reported
         self._look(session)
