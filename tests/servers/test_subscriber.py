@@ -184,6 +184,7 @@ def test_the_probe_finds_the_faults_of_logical_apply_v1(patched):
     result = probe_subscriber(patched.dsn())
     assert_gates_are_those_of("logical-apply-v1", result)
     assert result.gates["apply"]["interleaved-inserts"] == {"alone": "0", "count": "per-run"}
+    assert result.gates["apply"]["apply-trigger-fails"] == result.gates["apply"]["apply-worker-crashes"] == {}
     faults = {fault.case: fault for fault in result.faults}
     for case in ("before-row-trigger", "before-row-trigger-not-fired", "stored-generated-column", "partitioned-target"):
         assert "insufficient data left in message" in faults[case].message

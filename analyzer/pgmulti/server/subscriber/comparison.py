@@ -18,11 +18,9 @@ def compare(prediction: Replication, synced: Seen, applied: Seen) -> Iterator[Ta
     for judged in prediction.runs:
         runs.setdefault(judged.run.table, []).append(judged)
     writes = prediction.report.writes
-    stoppers = {
-        write.target
-        for write in writes
-        if write.target in runs and any(hazard.rule == "apply-worker-stops" for hazard in write.hazards)
-    }
+    hazards = [(write.target, hazard.rule) for write in writes if write.target in runs for hazard in write.hazards]
+    must_stop = {name for name, rule in hazards if rule == "apply-worker-stops"}
+    stoppers = must_stop | {name for name, rule in hazards if rule == "apply-trigger-fails"}
     for write in writes:
         name, is_apply = write.target, write.operation == "apply"
         seen = applied if is_apply else synced
@@ -33,7 +31,7 @@ def compare(prediction: Replication, synced: Seen, applied: Seen) -> Iterator[Ta
             outcome, note = "not-observable", "its initial sync failed"
         elif seen.stop:
             outcome, note = _after_a_stop(name, seen, stoppers if is_apply else set())
-        elif is_apply and name in stoppers and name in seen.inserts:
+        elif is_apply and name in must_stop and name in seen.inserts:
             outcome, note = "disagree", "the profile says that the worker stops, and it went on"
         else:
             outcome, note = _of_table(write, seen, runs.get(name, []))

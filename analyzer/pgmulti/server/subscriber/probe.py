@@ -185,6 +185,9 @@ def _apply_rules(seen: dict[str, Observation], cases: Sequence[Case], unexpresse
         if _batches(seen["run-of-2"]) != (alone == 0):
             unexpressed.append(f"apply: a run of 2 rows does not fit alone = {alone}, which a run of 100 shows")
     gates["reads-buffered-rows"] = {} if seen["check-reads-table"].stop else False
+    trigger, long_run = seen["after-row-trigger"], seen["several-buffers"]
+    gates["apply-trigger-fails"] = {} if trigger.stop and _batches(trigger) else False
+    gates["apply-worker-crashes"] = {} if long_run.stop == CRASH else False
     fallbacks = [case for case in cases if case.gate and not _batches(seen[case.name])]
     failing = {case.gate for case in fallbacks if seen[case.name].stop}
     only_some = failing != {case.gate for case in fallbacks}
