@@ -64,6 +64,7 @@ def test_alone_beside_and_never() -> None:
     seen = {gate["rule"]: (gate["status"], bool(gate["case"])) for gate in gates if gate["status"] != "never"}
     assert seen == {"returning": ("alone", False), "on-conflict": ("beside", True)}
     text = run("coverage", "-", "--profile", "buffered-v1", sql=sql).stdout
+    assert "2 writes (2 of one row)" in text
     assert (
         "-:3:9, beside returning" in text
         and "on-conflict (local tables): only reached together with another gate\nCREATE" in text

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from pgmulti.engine import findings
 from pgmulti.engine.judge import judge
+from pgmulti.engine.one_row import is_one_row
 from pgmulti.engine.project.configuration import Configuration
 from pgmulti.engine.project.history import Script
 from pgmulti.engine.project.project import Options, Project
@@ -88,6 +89,7 @@ class Coverage(NamedTuple):
     release: str
     hazards: tuple[Reach, ...]
     removed: tuple[Reach, ...]
+    one_row_writes: int
 
     def of_changes(self) -> "Coverage":
         """Only what the profile changes in its release. If that is nothing, as for a release, everything."""
@@ -156,6 +158,7 @@ class _Hits(Observer):
         self.hits: dict[_Hit, None] = {}
         self.reached: defaultdict[tuple[Operation, str], dict[Location, None]] = defaultdict(dict)
         self.writes: set[tuple[Location, Operation, str]] = set()
+        self.one_row_writes: set[tuple[Location, Operation, str]] = set()
         self.errors: dict[Diagnostic, None] = {}
         self._is_shown = project.configuration.without_excluded()
         self._run = Run(project.options)
@@ -173,7 +176,10 @@ class _Hits(Observer):
             self.errors[findings.of_problem(step)] = None
         elif isinstance(step, Executed):
             for write in writes_of(self._run.catalog, step):
-                self.writes.add((at, write.operation, write.target.name))
+                key = at, write.operation, write.target.name
+                self.writes.add(key)
+                if is_one_row(write):
+                    self.one_row_writes.add(key)
                 self.hits |= dict.fromkeys(_hits(write, at, self._run.options.profile))
                 for rule in _reached(write, self._run.options.profile):
                     self.reached[write.operation, rule][at] = None
@@ -266,4 +272,13 @@ def coverage(project: Project) -> Coverage:
             if gate.rule.id not in kept:
                 removed.append(_reach(chosen, run, operation, gate))
     errors = (*project.notes, *run.errors)
-    return Coverage(chosen.name, len(run.writes), tuple(covered), errors, release.name, tuple(hazards), tuple(removed))
+    return Coverage(
+        chosen.name,
+        len(run.writes),
+        tuple(covered),
+        errors,
+        release.name,
+        tuple(hazards),
+        tuple(removed),
+        len(run.one_row_writes),
+    )

@@ -74,8 +74,10 @@ def render_text(whole: Coverage, paint: Paint, shows_all: bool) -> Iterator[str]
     if hidden := len(whole.gates) + len(whole.hazards) - len(coverage.gates) - len(coverage.hazards):
         yield f"Gates and hazards that are as in {coverage.release} are left out ({hidden}); --all lists them."
     counts = Counter(covered.status for covered in coverage.gates)
+    writes = plural(coverage.writes, "write")
+    writes += f" ({coverage.one_row_writes:,} of one row)" if coverage.one_row_writes else ""
     yield (
-        f"{printable(coverage.profile)}: {plural(coverage.writes, 'write')}, {plural(len(coverage.gates), 'gate')} "
+        f"{printable(coverage.profile)}: {writes}, {plural(len(coverage.gates), 'gate')} "
         f"({counts['alone']} alone, {counts['beside']} only beside another, {counts['never']} never)"
     ) + "".join(_reach_total(what, found) for what, found in reaches.items())
 
@@ -110,6 +112,7 @@ def render_json(coverage: Coverage) -> str:
             "profile": coverage.profile,
             "release": coverage.release,
             "write_count": coverage.writes,
+            "one_row_count": coverage.one_row_writes,
             "gates": list(map(_gate, coverage.gates)),
             "hazards": list(map(_reach, coverage.hazards)),
             "removed_gates": list(map(_reach, coverage.removed)),
