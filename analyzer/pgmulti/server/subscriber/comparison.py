@@ -21,6 +21,7 @@ def compare(prediction: Replication, synced: Seen, applied: Seen) -> Iterator[Ta
     hazards = [(write.target, hazard.rule) for write in writes if write.target in runs for hazard in write.hazards]
     must_stop = {name for name, rule in hazards if rule == "apply-worker-stops"}
     stoppers = must_stop | {name for name, rule in hazards if rule == "apply-trigger-fails"}
+    outcome: Outcome
     for write in writes:
         name, is_apply = write.target, write.operation == "apply"
         seen = applied if is_apply else synced
