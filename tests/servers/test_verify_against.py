@@ -100,6 +100,15 @@ def test_a_difference_is_reported_once(pair: ServerPair) -> None:
     ) == [(2, "rows", "public.t"), (4, "error", None), (7, "rows", "public.t")]
 
 
+def test_what_an_extension_on_one_server_brings_is_reported_once(pair: ServerPair) -> None:
+    assert listed(
+        pair,
+        f"SELECT set_config('search_path', CASE WHEN {PATCHED} THEN 'nil' ELSE 'public' END, false) IS NULL;",
+        "CREATE EXTENSION hstore;",
+        "SELECT public.akeys('a=>1');",
+    ) == [(2, "error", None)]
+
+
 def test_large_and_temporary_tables_are_compared_under_any_role(pair: ServerPair) -> None:
     assert listed(
         pair,

@@ -12,6 +12,8 @@ from pgmulti.server.differences.transcript import Entry, Key, Transcript
 _ROWS_SHOWN = 5
 # Unique, exclusion and foreign key violations, which depend on the rows that are there already.
 _CONFLICTS = frozenset({"23505", "23P01", "23503"})
+# An undefined function, object, table, column or schema, which may belong to an extension that one server lacks.
+_UNDEFINED = frozenset({"42883", "42704", "42P01", "42703", "3F000"})
 
 
 class Comparer:
@@ -51,10 +53,11 @@ class Comparer:
         states = [{_state(entry) for entry in entries} for entries in (ours, theirs)]
         if states[0] != states[1] or len(states[0]) > 1:
             self._sequences_may_differ = True
+            is_missing = bool(self._defined_on_one) and not _UNDEFINED.isdisjoint(states[0] | states[1])
             if defined and not (one.error and other.error) and not text.operation:
                 self._defined_on_one.add(defined)
             is_conflict = bool(before) and not _CONFLICTS.isdisjoint(states[0] | states[1])
-            if is_explained or is_conflict or len(states[0]) > 1 or len(states[1]) > 1:
+            if is_explained or is_conflict or is_missing or len(states[0]) > 1 or len(states[1]) > 1:
                 return None
             return _difference("error", key, one, _answer(one), _answer(other))
         if is_explained:
