@@ -118,7 +118,8 @@ def _all_writes(catalog: Catalog, step: Executed) -> Iterator[Write]:
             yield from _changes(catalog, step, query, query)
             bind = _binding(catalog, step, query)
             if not _gives_no_rows(catalog, query, bind):
-                write = into(catalog, "create-matview" if node.materialized else "create-table-as", step.created)
+                operation: facts.Operation = "create-matview" if node.materialized else "create-table-as"
+                write = into(catalog, operation, step.created, per_row=lambda: [("the query", bind())])
                 yield _from_query(catalog, write, bind)._replace(
                     from_execute=step.definition is not step.statement, rows=RowCounter(catalog).query(query)
                 )
