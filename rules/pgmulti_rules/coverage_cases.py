@@ -28,6 +28,7 @@ class _Shape(NamedTuple):
     batch_size: int = 100
     target: str = "t"
     explained: bool = False
+    where: str = ""
 
 
 def _trigger(timing: str, level: str = "FOR EACH ROW") -> tuple[str, ...]:
@@ -68,6 +69,14 @@ _SHAPES = {
                 "ALTER TABLE t ADD CHECK (is_empty());",
                 "-- Row by row, the second row violates the constraint.",
             )
+        ),
+        _Shape(
+            before=(
+                "CREATE FUNCTION is_empty() RETURNS boolean LANGUAGE plpgsql",
+                "    AS 'BEGIN ASSERT NOT EXISTS (SELECT FROM t); RETURN true; END';",
+                "-- Row by row, the assertion fails for the second row.",
+            ),
+            where=" WHERE is_empty()",
         ),
     ),
     "view-check-skipped": (
@@ -122,7 +131,7 @@ def _table(shape: _Shape, option: str) -> tuple[str, ...]:
 
 def _script(operation: str, shape: _Shape, option: str) -> tuple[str, ...]:
     source = "generate_series(1, 4) g"
-    query = f"SELECT {shape.value} AS a FROM {source}"
+    query = f"SELECT {shape.value} AS a FROM {source}{shape.where}"
     table = (*_table(shape, option), *shape.after)
     view = f"CREATE MATERIALIZED VIEW t{shape.using}{option} AS {query}"
     match operation:

@@ -172,7 +172,8 @@ def test_the_top_output_list_is_the_planner_s(newest_server, query, verdict):
     if verdict != "unknown":
         with newest_server.scratch() as database:
             plan = newest_server.psql(f"{TABLES} EXPLAIN (VERBOSE) {query};", database).stdout
-        assert ("random()" in re.search("Output: .*", plan)[0]) == (verdict == "single")
+        # EXPLAIN puts parentheses around a value that comes from the node below.
+        assert ("random()" in re.search("Output: .*", plan)[0].replace("(random())", "")) == (verdict == "single")
 
 
 @pytest.mark.parametrize(("declared", "verdict"), [("", "unknown"), ("batching", "multi"), ("falls-back", "single")])
