@@ -4,8 +4,8 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from pgmulti.cli.commands.verify import _refuse_split_dsn as refuse_split_dsn
 from pgmulti.cli.options import Commands, add_fail_on, add_project_options, exit_status
+from pgmulti.cli.split_dsn import refuse_split_dsn
 from pgmulti.report.terminal import Paint, wants_colour
 from pgmulti.source.errors import InputError
 

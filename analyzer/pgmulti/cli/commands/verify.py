@@ -1,14 +1,11 @@
 """`pgmulti verify`."""
 
 import argparse
-import os
-import re
 import sys
 
 from pgmulti.cli.options import Commands, add_project_options
+from pgmulti.cli.split_dsn import refuse_split_dsn
 from pgmulti.source.errors import InputError
-
-_QUOTE_THE_DSN = 'Give the whole string to {}, in quotes: --dsn "host=HOST dbname=DATABASE"'
 
 
 def register(commands: Commands) -> None:
@@ -30,17 +27,6 @@ def register(commands: Commands) -> None:
     parser.set_defaults(run=_run)
 
 
-def _refuse_split_dsn(dsn: str, paths: list[str], option: str = "--dsn") -> None:
-    """The shell splits an unquoted connection string, and its other words arrive as paths. None may be repeated."""
-    advice = _QUOTE_THE_DSN.format(option)
-    missing = [path for path in paths if path != "-" and not os.path.exists(path)]
-    if any(re.match(r"\w*\s*=|postgres(?:ql)?://", path) for path in missing):
-        raise InputError(f"a path looks like part of a connection string. {advice}")
-    # A password with a space in it ends up in two words.
-    if missing and re.search(r"password\s*=\S*$|://[^@]*:[^@/]*$", dsn):
-        raise InputError(f"a path does not exist, and is not shown because it may be part of the password. {advice}")
-
-
 def _run(options: argparse.Namespace) -> int:
     from pgmulti.cli.stop_signals import until_stopped
 
@@ -55,8 +41,8 @@ def _verify(options: argparse.Namespace) -> int:
     from pgmulti.server.verify.run import verify
 
     paths = [*options.paths, *options.schema]
-    _refuse_split_dsn(options.dsn, paths, "--dsn" if options.against is None else "--dsn or --against")
-    _refuse_split_dsn(options.against or "", paths, "--against")
+    refuse_split_dsn(options.dsn, paths, "--dsn" if options.against is None else "--dsn or --against")
+    refuse_split_dsn(options.against or "", paths, "--against")
     project = project_to_judge(options, configure(options), follows_includes=False)
     if options.against is None:
         result, against = verify(options.dsn, project, options.allow_outside), None

@@ -86,7 +86,8 @@ class Comparer:
         self, ours: list[Entry], theirs: list[Entry]
     ) -> tuple[dict[str, int], dict[str, frozenset[int] | None]]:
         """The tables that differ in any column, and their unstable columns."""
-        surplus, unstable = {}, {}
+        surplus: dict[str, int] = {}
+        unstable: dict[str, frozenset[int] | None] = {}
         for name in sorted({*ours[0].tables, *theirs[0].tables}):
             one, other = ours[0].tables.get(name), theirs[0].tables.get(name)
             if are_equal(one, other):
