@@ -32,7 +32,8 @@ def test_each_case_has_a_name_of_its_own_and_both_sizes():
 def test_the_scripts_fail_only_on_their_rows(newest_server):
     """A mistake in a script would fail on both servers alike, and hide what the script is there to find."""
     small = [trial for trial in trials() if not trial.is_large and trial.since <= newest_server.major]
-    one_for_each_case = {trial.case: trial for trial in small}
+    # The last of each is taken. MERGE into a view came only in 17.
+    one_for_each_case = {trial.case: trial for trial in sorted(small, key=lambda trial: trial.operation != "merge")}
     one_for_each_statement = {trial.statement: trial for trial in small}
     empty = "DROP SCHEMA public CASCADE; CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC;\n"
     script = "".join(
