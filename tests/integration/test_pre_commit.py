@@ -78,13 +78,13 @@ def test_commits_through_pre_commit(tmp_path: Path) -> None:
     many = {f"db/{number}_more.up.sql": f"ALTER TABLE t ADD c{number} int;" for number in range(2, 20)}
     output = refused(many | {"db/20_default.up.sql": BLOCKER})
     assert "warning[lost-multi-insert]" in output and "db/20_default.up.sql:1:" in output
-    assert output.count("pg18: ") == 1
+    assert output.count("pg18, golang-migrate: ") == 1
 
     # With one, it follows the configured history, and gets the configured severity.
     configuration = 'paths = ["db", "later"]\nprofile = "pg16"\nbulk-loaded = ["t"]\n'
     passes({"pgmulti.toml": configuration, "later/a.sql": HARMLESS})
     output = refused({"later/b.sql": BLOCKER})
-    assert "error[lost-multi-insert]" in output and "pg16: " in output
+    assert "error[lost-multi-insert]" in output and "pg16, golang-migrate: " in output
 
 
 def findings(folder: Path, files: dict[str, str], *named: str) -> list[tuple[str, str]]:

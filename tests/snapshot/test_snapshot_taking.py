@@ -224,8 +224,8 @@ def test_a_connection_error_is_one_line_without_the_password(
 def test_every_contrib_extension_loads(server: Server) -> None:
     create = "SELECT format('CREATE EXTENSION IF NOT EXISTS %I CASCADE', name) FROM pg_available_extensions"
     with server.scratch() as database:
-        # Languages need libraries that may not be installed.
-        server.psql(f"{create} WHERE name !~ 'pl(perl|python|tcl)|pglogical' \\gexec", database)
+        # Languages need libraries that may not be installed, and the other two must be preloaded.
+        server.psql(f"{create} WHERE name !~ 'pl(perl|python|tcl)|pglogical|pg_cron' \\gexec", database)
         text = take(server.dsn(database))
     assert len(entries(text, "function")) > 500
     assert pgmulti.check(Source("catalog.json", text)).diagnostics == ()
