@@ -1,6 +1,6 @@
 """Judges the writes of one script as it runs."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ from pgmulti.replay.steps import Executed, Step
 from pgmulti.source.directives import Directives
 from pgmulti.syntax.expressions import Constant, Modify
 from pgmulti.syntax.parser import Unparsed
+from pgmulti.syntax.statements import Copy
+from pgmulti.writes.row_counts import copied_rows
 from pgmulti.writes.statements import salvaged_writes, writes_of
 from pgmulti_rules import facts
 from pgmulti_rules.facts import Location
@@ -75,6 +77,7 @@ class ScriptCheck:
         self._loads = Loads(catalog, profile)
         # By the identities of a shape and, where its NULLs count, of the node, which the step keeps alive.
         self._shapes: dict[tuple[int, int | None], tuple[Executed, list[_Outcome]]] = {}
+        self._copies: dict[object, _Outcome] = {}
         self._revision = -1
 
     def diagnostics(self) -> Iterator[tuple[Diagnostic, Location]]:
@@ -88,6 +91,8 @@ class ScriptCheck:
         if isinstance(step, Executed):
             if step.shape:
                 self._judge_by_shape(step)
+            elif type(step.node) is Copy and not step.node.where:
+                self._judge_copy(step, step.node)
             else:
                 warned = self._rewrites.see(step) if step.rewrites else set()
                 self._judge(step, writes_of(catalog, step), warned)
@@ -97,13 +102,17 @@ class ScriptCheck:
             self._judge(step, salvaged_writes(catalog, step))
 
     def _judge(
-        self, step: Executed | Unparsed, writes: Iterator[facts.Write], warned: Container[str] = ()
+        self,
+        step: Executed | Unparsed,
+        writes: Iterable[facts.Write],
+        warned: Container[str] = (),
+        known: Judgement | None = None,
     ) -> list[_Outcome]:
         """Judges a statement's writes. `warned` are the ids of the tables whose rewrite has a warning already."""
-        profile, author, outcomes = self._profile, self._catalog.author, []
+        catalog, profile, author, outcomes = self._catalog, self._profile, self._catalog.author, []
         for write in writes:
             at = step.statement.location()
-            judgement = with_direct_copy(self._catalog, write, judge_in_doubt(self._catalog, write, profile), profile)
+            judgement = known or with_direct_copy(catalog, write, judge_in_doubt(catalog, write, profile), profile)
             if judgement.avoidable and _is_one_unbatched_row(step, write, profile):
                 # No answer to the doubt would save anything.
                 judgement = judgement._replace(avoidable=tuple(f for f in judgement.avoidable if not f.is_doubt))
@@ -135,10 +144,25 @@ class ScriptCheck:
     def _needs_wal(self, judgement: Judgement) -> bool:
         return self._with_wal or any(finding.blocks for finding in judgement.avoidable)
 
+    def _forget_if_stale(self) -> None:
+        if self._revision != self._catalog.revision or len(self._shapes) + len(self._copies) > _MOST_SHAPES:
+            self._revision, self._shapes, self._copies = self._catalog.revision, {}, {}
+
+    def _judge_copy(self, step: Executed, node: Copy) -> None:
+        """`pg_dump --load-via-partition-root` repeats one COPY for each partition, and each COPY may reach them all."""
+        self._forget_if_stale()
+        rows = copied_rows(step, node)
+        key = step.statement.text, step.statement.edits, None if rows is None else min(rows, 2)
+        if known := self._copies.get(key):
+            self._judge(step, [known.facts._replace(rows=rows)], known=known.judgement)
+            return
+        for outcome in self._judge(step, writes_of(self._catalog, step)):
+            if outcome.facts.leaves and not outcome.cites_itself:
+                self._copies[key] = outcome
+
     def _judge_by_shape(self, step: Executed) -> None:
         """While the catalog stays as it is, statements of one shape differ only in their places."""
-        if self._revision != self._catalog.revision or len(self._shapes) > _MOST_SHAPES:
-            self._revision, self._shapes = self._catalog.revision, {}
+        self._forget_if_stale()
         known = self._shapes.get((id(step.shape), None)) or self._shapes.get((id(step.shape), id(step.node)))
         if known is None:
             outcomes = self._judge(step, writes_of(self._catalog, step))

@@ -6,6 +6,7 @@ A view, or a table made WITH NO DATA, takes them from the query as written.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -34,8 +35,12 @@ class OutputDoubts:
         self._at = at
         self._folder = Folder(catalog)
         self._anywhere: dict[Id, _Findings] = {}
+        # Without a plan, a doubt can only come from another column.
+        self._may_doubt = is_planned or bool(catalog.indexed(_doubted_columns, True))
 
     def of(self, name: str, value: Bound) -> Unknown | None:
+        if not self._may_doubt:
+            return None
         element, sources = value.type.removesuffix("[]"), list(_chosen_from(value))
         found = [self._examine(sources, element)]
         if any(isinstance(each, Variable) and self._is_derived(each) for each in sources):
@@ -57,10 +62,15 @@ class OutputDoubts:
     def _examine_all(self, element: Id) -> _Findings:
         """Examine every expression of this type in the query, since a subquery's output may be any of them."""
         if element not in self._anywhere:
-            parts = self._parts(self._query, set())
-            fitting = [each for each in parts if isinstance(each, BoundQuery) or self._may_give(each, element)]
+            fitting = [
+                each for each in self._all_parts if isinstance(each, BoundQuery) or self._may_give(each, element)
+            ]
             self._anywhere[element] = self._examine(fitting, element)
         return self._anywhere[element]
+
+    @functools.cached_property
+    def _all_parts(self) -> list[Bound | BoundQuery]:
+        return list(self._parts(self._query, set()))
 
     def _parts(self, query: BoundQuery, seen: set[Id]) -> Iterator[Bound | BoundQuery]:
         for part in walk(query):
@@ -106,6 +116,10 @@ class OutputDoubts:
             return True
         conditions = (arm.where for arm in query.inner if arm.where and "union" in query.keywords)
         return any(self._folder.fold(each, is_condition=True).may_be_constant for each in conditions)
+
+
+def _doubted_columns(subject: o.Object) -> tuple[bool, ...]:
+    return (True,) if type(subject) is o.Relation and any(column.doubt for column in subject.columns) else ()
 
 
 def _chosen_from(value: Bound) -> Iterator[Bound]:

@@ -11,18 +11,19 @@ def _called(call: VolatileCall) -> str:
     return f"calls the volatile function {call.function}(){through}"
 
 
-def _default_blocker(write: Write, default: Default, call: VolatileCall, all_count: bool) -> Blocker:
+def _default_blocker(write: Write, default: Default, call: VolatileCall, all_count: bool, copy: str) -> Blocker:
     column = f'"{default.column}"'
     source = f", from domain {default.domain}," if default.domain else ""
     message = f"the default of column {column}{source} {_called(call)}"
     label = "" if default.supplied else f"omits column {column}"
     if write.default_option and not all_count:
         label = "has the DEFAULT option"
-    advice = _default_advice(write, default, call, all_count)
+    advice = _default_advice(write, default, call, all_count, copy)
     return Blocker(message, call.at, advice.text, "volatile", label, call.code, advice.sql, advice.change)
 
 
-def _default_advice(write: Write, default: Default, call: VolatileCall, all_count: bool) -> Advice:
+def _default_advice(write: Write, default: Default, call: VolatileCall, all_count: bool, full_copy: str) -> Advice:
+    """`full_copy` is the COPY with every volatile column supplied."""
     column, copy = f'"{default.column}"', ""
     if all_count:
         text = "keep the default: under this profile it counts even if the column is supplied"
@@ -33,7 +34,7 @@ def _default_advice(write: Write, default: Default, call: VolatileCall, all_coun
         text = f"leave out the DEFAULT option{also}: with it, every default counts. The loader must make the value"
     elif write.operation == "copy":
         text = f"supply {column} in the COPY: the loader must make the value, as the default would, for every row"
-        copy = write.copy_with(_omitted_volatile_columns(write))
+        copy = full_copy
     else:
         text = f"supply {column} in the {write.operation.upper()}: the client must make the value, as the default would"
     if signature := write.stable_signature(call.code):
@@ -45,11 +46,6 @@ def _default_advice(write: Write, default: Default, call: VolatileCall, all_coun
     elif default.is_integer and not default.domain:
         text += "; or use an identity column, if consecutive numbers will do"
     return Advice(text, copy)
-
-
-def _omitted_volatile_columns(write: Write) -> tuple[str, ...]:
-    omitted = (each for each in write.defaults if isinstance(each, Default) and not each.supplied)
-    return tuple(each.column for each in omitted if any(not (c.is_nextval or c.doubt) for c in each.calls()))
 
 
 @gate(
@@ -75,13 +71,18 @@ COPY t (a) FROM stdin;""",
 )
 def volatile_default(write: Write, table: Table, parameters: Parameters) -> Iterator[Evidence]:
     all_count = parameters["columns"] == "all" or (parameters["columns"] != "used" and write.omits_columns)
+    found: list[Unknown | tuple[Default, VolatileCall]] = []
     for default in write.defaults:
         if isinstance(default, Unknown):
-            yield default
+            found.append(default)
         elif all_count or write.default_option or not default.supplied:
-            for call in default.stored_calls() if parameters["expression"] == "stored" else default.calls():
-                if not call.is_nextval:
-                    yield call.doubt or _default_blocker(write, default, call, all_count)
+            calls = default.stored_calls() if parameters["expression"] == "stored" else default.calls()
+            found += (call.doubt or (default, call) for call in calls if not call.is_nextval)
+    columns = tuple(dict.fromkeys(each[0].column for each in found if not isinstance(each, Unknown)))
+    can_be_supplied = write.operation == "copy" and not (all_count or write.default_option)
+    copy = write.copy_with(columns) if columns and can_be_supplied else ""
+    for each in found:
+        yield each if isinstance(each, Unknown) else _default_blocker(write, *each, all_count, copy)
 
 
 @gate(
