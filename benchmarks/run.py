@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import os
 import re
 import shutil
 import statistics
@@ -29,7 +30,9 @@ def _header(*titles: str) -> None:
     print(f"|{'---|' * len(titles)}")
 
 
-def _pgmulti(folder: Path, *arguments: str | Path) -> Usage:
+def _pgmulti(folder: Path, *arguments: str | Path, is_warm: bool = False) -> Usage:
+    if not is_warm:
+        shutil.rmtree(folder / "cache", ignore_errors=True)
     usage = measure([PGMULTI, *arguments], folder)
     if usage.status not in (0, 1):
         sys.exit(f"pgmulti {' '.join(map(str, arguments))} ended with status {usage.status}")
@@ -41,6 +44,26 @@ def _joined(path: Path, squawk: str) -> Iterator[str]:
     for file in sorted(path.rglob("*.sql")) if path.is_dir() else [path]:
         if b"syntax-error" not in subprocess.run([squawk, "--reporter", "gcc", file], capture_output=True).stdout:
             yield file.read_text(encoding="utf-8") + "\n"
+
+
+def histories(folder: Path, options: argparse.Namespace) -> None:
+    """Cold is with an empty cache, so it includes writing the checkpoints."""
+    squawk = shutil.which(options.squawk)
+    if options.history and not squawk:
+        sys.exit(f"{options.squawk} is not found: pip install squawk-cli, or pass --squawk")
+    _header("History", "Files", "Cold, s", "Warm, s", "squawk, s", "Cold ratio (range)", "Warm ratio (range)")
+    for history in map(Path.resolve, options.history):
+        files = [each for each in sorted(history.rglob("*.sql")) if not each.name.endswith("down.sql")]
+        rounds = [
+            (
+                _pgmulti(folder, "check", history).seconds,
+                _pgmulti(folder, "check", history, is_warm=True).seconds,
+                measure([str(squawk), "--reporter", "gcc", *files], folder).seconds,
+            )
+            for _ in range(options.pairs)
+        ]
+        medians = (f"{statistics.median(side):.2f}" for side in zip(*rounds, strict=True))
+        _row(history, len(files), *medians, *(_ratio([(each[n], each[2]) for each in rounds]) for n in (0, 1)))
 
 
 def speed(folder: Path, options: argparse.Namespace) -> None:
@@ -165,16 +188,18 @@ def growth(folder: Path, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, limits, refusals, growth, dumps)}
+    parts = {part.__name__: part for part in (histories, speed, limits, refusals, growth, dumps)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts, help="repeatable; default: all")
     parser.add_argument("--ddl", type=Path, metavar="PATH", help="real DDL: a file, or a folder to join")
+    parser.add_argument("--history", type=Path, action="append", default=[], help="a migrations folder; repeatable")
     parser.add_argument("--squawk", default="squawk", metavar="PROGRAM")
     parser.add_argument("--pgrubic", default="pgrubic", metavar="PROGRAM")
     parser.add_argument("--pairs", type=int, default=7, help="runs of pgmulti and squawk in turn; default: 7")
     parser.add_argument("--repeats", type=int, default=3, help="runs at each size, of which the quickest counts")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["PGMULTI_CACHE_DIR"] = os.path.join(folder, "cache")
         for name in options.only or parts:
             parts[name](Path(folder), options)
 

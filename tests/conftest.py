@@ -1,6 +1,8 @@
 """The fixtures that give tests a server, a browser or an editor, the marks that follow from them, and `--quick`."""
 
+import os
 import signal
+import tempfile
 from collections.abc import Iterator
 
 import pytest
@@ -28,7 +30,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--install-missing", action="store_true", help="install the programs that the selected tests need")
 
 
-def pytest_configure() -> None:
+def pytest_configure(config: pytest.Config) -> None:
+    # The commands that tests run use checkpoints as a user's would, but not the user's own.
+    cache = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    config.add_cleanup(cache.cleanup)
+    os.environ["PGMULTI_CACHE_DIR"] = cache.name
     # A background job starts with Ctrl-C ignored, and would pass that on to the programs that tests interrupt.
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -66,7 +66,7 @@ class Catalog:
         self._objects: dict[Id, o.Object] = {}
         self._notes: dict[type, dict[n.NoteKey, Any]] = defaultdict(dict)
         self._log: list[_LogEntry] = []
-        self._last_id = 0
+        self.last_id = 0
         self._is_as_seen = self._takes_guesses = False
         self._directory = Directory()
         self.by_name = self._directory.by_name
@@ -80,8 +80,8 @@ class Catalog:
 
     def new_id(self) -> Id:
         """Ids sort in the order of creation."""
-        self._last_id += 1
-        return "#" + str(self._last_id).zfill(8)
+        self.last_id += 1
+        return "#" + str(self.last_id).zfill(8)
 
     def put(self, subject: Kind) -> Kind:
         """Add the object, or replace the one with its id."""
@@ -147,6 +147,11 @@ class Catalog:
         """All that `apply` needs to redo the changes after they have been undone."""
         before = {slot: old for slot, old, _ in reversed(self._log[mark:])}
         return {slot: self._read(slot) for slot, old in before.items() if old is not self._read(slot)}
+
+    def contents(self) -> Diff:
+        """Every object and note."""
+        notes: Diff = {(kind, key): note for kind, by_key in self._notes.items() for key, note in by_key.items()}
+        return {**self._objects, **notes}  # type: ignore[dict-item]
 
     def apply(self, diff: Diff) -> None:
         for slot, new in diff.items():

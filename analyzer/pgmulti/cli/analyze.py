@@ -5,7 +5,8 @@ import functools
 import os
 
 from pgmulti.cli.project import project_to_judge, require_paths, require_sql, tell_skipped
-from pgmulti.engine.check import Filter, check_project
+from pgmulti.engine.check import Filter
+from pgmulti.engine.check_project import check_project
 from pgmulti.engine.inputs import Progress
 from pgmulti.engine.project.configuration import Configuration
 from pgmulti.engine.project.history import by_database

@@ -109,6 +109,11 @@ def add_project_options(
     either("--no-config", action="store_true", help="read no configuration")
 
 
+def add_no_cache(parser: Parser) -> None:
+    where = "PGMULTI_CACHE_DIR, or else your cache folder"
+    parser.add_argument("--no-cache", dest="cache", action="store_false", help=f"keep no checkpoints in {where}")
+
+
 def add_fail_on(parser: Parser) -> None:
     parser.epilog = "exit status: 0 clean, 1 findings (see --fail-on), 2 could not run"
     meaning = "the lowest severity that gives exit status 1; default: warning"

@@ -23,6 +23,7 @@ def configure(options: argparse.Namespace) -> Configuration:
         settings={**found.settings, **{name.lower(): value for name, value in options.set}},
         variables={**found.variables, **dict(options.var)},
         shows_relative_paths=True,
+        uses_cache=getattr(options, "cache", False),
         **{name: value for name in _OVERRULED_KEYS if (value := getattr(options, name, None)) is not None},
     )
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 
-from pgmulti.engine.check import check_project
+from pgmulti.engine.check_project import check_project
 from pgmulti.engine.inputs import Inputs, Progress, each_input
 from pgmulti.engine.project.configuration import from_arguments
 from pgmulti.engine.project.project import open_project

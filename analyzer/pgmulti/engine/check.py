@@ -4,14 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from pgmulti.engine.findings import of_problem
-from pgmulti.engine.inputs import Progress
 from pgmulti.engine.lints.lost_batching import LostBatching
 from pgmulti.engine.lints.suppressions import unsuppressed
 from pgmulti.engine.project.history import Script
-from pgmulti.engine.project.project import Project
-from pgmulti.engine.results import Diagnostic, Report, Write
+from pgmulti.engine.results import Diagnostic, Write
 from pgmulti.engine.run import Migration, Observer, Run, notes_on_unread
-from pgmulti.engine.script_check import ScriptCheck, Sink, WriteList
+from pgmulti.engine.script_check import ScriptCheck, Sink
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Recurring, Step
 from pgmulti.source.layouts.unread import Unread
@@ -100,20 +98,3 @@ class Check(Observer):
 
     def _shows(self, script: str, path: str) -> bool:
         return self._is_shown is None or self._is_shown(script, path)
-
-
-def check_project(
-    project: Project, progress: Progress | None = None, is_changed: Filter | None = None, sink: Sink | None = None
-) -> Report:
-    """The report, before the configured severities are applied.
-
-    With a `sink`, the writes go there to be counted, and not into the report: their number then costs no memory.
-    """
-    configuration, listed, run = project.configuration, WriteList(), Run(project.options)
-    is_shown = configuration.without_excluded(is_changed)
-    check = Check(run, sink or Sink(listed.add), is_shown, configuration.isolate)
-    run.run_all(project.scripts, check, configuration.isolate, progress)
-    diagnostics = tuple(dict.fromkeys((*project.notes, *check.diagnostics)))
-    return Report(
-        profile=project.options.profile.name, writes=tuple(listed.writes), diagnostics=diagnostics, tools=project.tools
-    )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from pgmulti.catalog.store import Diff
+from pgmulti.engine.cache.stored_history import StoredHistory
 from pgmulti.engine.project.disk import Disk, Version
 from pgmulti.engine.project.history import Script
 from pgmulti.engine.project.project import Options
@@ -16,20 +17,23 @@ from pgmulti.source.reading.limits import BEFORE_READING
 class Checkpoint(NamedTuple):
     """What one script did to the catalog, which is enough to redo it without running it.
 
-    `read` has the version of the script and of each include, also under their real paths.
+    `read` has the version of the script and of each include, also under their real paths. A checkpoint from disk
+    covers several scripts: the last has all the changes, and the others are `is_passed_over`.
     """
 
     script: Script
     read: dict[str, Version]
     changes: Diff
     has_unreadable_input: bool
+    is_passed_over: bool = False
 
 
 class Checkpoints:
     """One history's checkpoints, and a catalog that can be moved to any of them."""
 
-    def __init__(self, options: Options, disk: Disk) -> None:
+    def __init__(self, options: Options, disk: Disk, uses_cache: bool = False) -> None:
         self.options = options
+        self._may_restore = uses_cache
         self._disk = disk
         self._run = Run(options)
         self._checkpoints: list[Checkpoint] = []
@@ -45,13 +49,16 @@ class Checkpoints:
 
         `pause` may raise. It is called between the scripts, whose work is kept, and while a later file is read.
         """
+        self._drop_stale()
+        stored = self._restore(scripts) if self._may_restore and len(scripts) > 1 else None
         run, catalog, valid = self._run, self._run.catalog, self._count_valid(scripts)
         if valid < len(scripts):
             del self._checkpoints[valid:]
         self._move_to(valid)
-        for script in scripts[valid:]:
+        for position, script in enumerate(scripts[valid:], valid):
             pause()
-            self._replay(script)
+            with self._reading({}), stored.running(position, catalog) if stored else contextlib.nullcontext():
+                self._replay(script)
         for checkpoint in self._checkpoints[: len(scripts)]:
             read.update(checkpoint.read)
         mark, run.options = catalog.mark(), options
@@ -76,6 +83,25 @@ class Checkpoints:
                 del self._checkpoints[at:]
                 return
 
+    def _restore(self, scripts: Sequence[Script]) -> StoredHistory | None:
+        """Only the first history is taken from disk and kept there. Later ones differ from it by an edit."""
+        self._may_restore = False
+        if self._checkpoints:
+            return None
+        with self._reading({}):
+            stored = StoredHistory(scripts, self.options, "editor")
+            stretches = stored.restore()
+        for stretch in stretches:
+            *passed, last = scripts[len(self._checkpoints) : stretch.end]
+            self._checkpoints += (Checkpoint(each, self._versions(each), {}, False, True) for each in passed)
+            self._checkpoints.append(Checkpoint(last, self._versions(last, *stretch.files), stretch.changes, False))
+            self._run.catalog.last_id = max(stretch.last_id, self._run.catalog.last_id)
+        return stored
+
+    def _versions(self, script: Script, *others: str) -> dict[str, Version]:
+        paths = (script.source.path, *others)
+        return {each: self._disk.version(each) for path in paths for each in (path, self._disk.real(path))}
+
     def _drop_stale(self) -> None:
         """While the disk is as it was, only a checkpoint that read an edited file can be stale."""
         disk, (epoch, buffers) = self._disk, self._checked
@@ -90,12 +116,14 @@ class Checkpoints:
 
     def _count_valid(self, scripts: Sequence[Script]) -> int:
         """How many of the scripts, from the first, need not run again."""
-        self._drop_stale()
         pairs = enumerate(zip(self._checkpoints, scripts, strict=False))
-        return next(
+        valid = next(
             (count for count, (checkpoint, script) in pairs if checkpoint.script != script),
             min(len(self._checkpoints), len(scripts)),
         )
+        while valid and self._checkpoints[valid - 1].is_passed_over:
+            valid -= 1
+        return valid
 
     def _move_to(self, count: int) -> None:
         catalog = self._run.catalog

@@ -44,6 +44,10 @@ class Lister:
             return PSQL
         return TOOLS["liquibase"] if is_changelog(source) else tool_of_file(path, source.text)
 
+    @property
+    def has_optional(self) -> bool:
+        return bool(self._optional)
+
     def runs_if_named(self, real_path: str) -> str:
         """Why a folder left the file out, if it is one that a user may still want checked, such as a seed."""
         return self._optional.get(real_path, "")

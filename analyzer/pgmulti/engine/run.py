@@ -1,5 +1,6 @@
 """The run loop of every command: it runs scripts on one catalog, and tells an observer what happens."""
 
+import contextlib
 import functools
 import gc
 import itertools
@@ -7,7 +8,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pgmulti.engine.findings import of_problem
 from pgmulti.engine.inputs import Progress, is_snapshot
@@ -29,6 +30,9 @@ from pgmulti.source.psql.live import Live
 from pgmulti.source.reading.files import Source, keep_whole
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement
+
+if TYPE_CHECKING:
+    from pgmulti.engine.cache.stored_history import StoredHistory
 
 # Reads a script, with the server that it is being sent to, if any.
 Reader = Callable[[Live | None], Iterator[Event]]
@@ -56,6 +60,14 @@ class Observer:
 
     needs_undo_log = False  # It asks the catalog what a migration changed.
     reads_in_step = False  # Each event of `read` must run before the next is read.
+    results_kind = ""  # If set, the results are kept in checkpoints on disk, through the next two methods.
+
+    def take_results(self) -> Any:
+        """The results since the last call, as plain records, or None if they cannot be kept."""
+
+    def restore_results(self, results: Any) -> bool:
+        """Takes the results of scripts that then do not run. Returns False if they no longer hold."""
+        return False
 
     def read(self, script: Script, read: Reader) -> Iterator[Event]:
         """The statements and psql commands that are to run."""
@@ -93,17 +105,31 @@ class Run:
     ) -> None:
         """Run a history. With `isolate`, each script that is not part of the schema is undone before the next."""
         start = len(list(itertools.takewhile(lambda script: script.is_starting_state, scripts)))
-        for done, script in enumerate(scripts, -start):
-            if progress and done >= 0:
-                progress(done, len(scripts) - start, script.source.path)
+        stored, restored = self._restore(scripts, observer, isolate) if observer.results_kind else (None, 0)
+        for position, script in enumerate(scripts[restored:], restored):
+            if progress and position >= start:
+                progress(position - start, len(scripts) - start, script.source.path)
             if not (script.is_reported or script.is_schema):
                 refuse_other_content(script.source)
             is_undone = isolate and not script.is_schema
             self._cluster.keep_history = is_undone or (script.is_reported and observer.needs_undo_log)
             self.catalog.forget(0)
-            self.run_script(script, observer)
+            with stored.running(position, self.catalog, observer.take_results) if stored else contextlib.nullcontext():
+                self.run_script(script, observer)
             if is_undone:
                 self.catalog.undo(0)
+
+    def _restore(self, scripts: Sequence[Script], observer: Observer, isolate: bool) -> tuple["StoredHistory", int]:
+        """Takes the catalog and the results from checkpoints, and says how many scripts those cover."""
+        from pgmulti.engine.cache.stored_history import StoredHistory
+
+        lasting = list(itertools.takewhile(lambda script: script.is_schema or not isolate, scripts))
+        stored = StoredHistory(lasting, self.options, f"{observer.results_kind} {isolate}")
+        if not (stretches := stored.restore(observer.restore_results)):
+            return stored, 0
+        self.catalog.apply({slot: value for each in stretches for slot, value in each.changes.items()})
+        self.catalog.last_id = stretches[-1].last_id
+        return stored, stretches[-1].end
 
     def run_script(self, script: Script, observer: Observer | None = None) -> list[Problem]:
         """Run one script, in a session of its own. Outside `run_all`, the caller can undo it to a mark."""

@@ -22,11 +22,22 @@ from pgmulti.writes.tables import is_loadable
 class _Audit(Observer):
     """The observer that collects the scripts' faults and, under --isolate, judges the tables that each leaves."""
 
-    def __init__(self, run: Run, isolate: bool) -> None:
+    def __init__(self, run: Run, isolate: bool, uses_cache: bool) -> None:
+        self.results_kind = "tables" if uses_cache else ""
         self.faults: list[Diagnostic] = []
         self.tables: dict[Listed, list[Diagnostic]] = {}
         self._run = run
         self._isolate = isolate
+        self._faults_taken = 0
+
+    def take_results(self) -> list[Diagnostic]:
+        new, self._faults_taken = self.faults[self._faults_taken :], len(self.faults)
+        return new
+
+    def restore_results(self, results: list[Diagnostic]) -> bool:
+        self.faults += results
+        self._faults_taken = len(self.faults)
+        return True
 
     def script_ends(self, script: Script, problems: list[Problem]) -> None:
         if script.is_starting_state:
@@ -68,7 +79,7 @@ def _listed(run: Run, relation: o.Relation) -> tuple[Listed, list[Diagnostic]]:
 def audit_project(project: Project, progress: Progress | None = None) -> TablesReport:
     """The report, before the configured severities are applied."""
     run, isolate = Run(project.options), project.configuration.isolate
-    found = _Audit(run, isolate)
+    found = _Audit(run, isolate, project.uses_cache)
     run.run_all(project.scripts, found, isolate, progress)
     if not isolate or all(script.is_schema for script in project.scripts):
         found.judge_tables()

@@ -34,7 +34,7 @@ class _Protocol(LanguageServerProtocol):
         super()._check_handler_result(future)
 
 
-def serve() -> int:
+def serve(uses_cache: bool) -> int:
     """The exit status is 0 only after `shutdown`, as the protocol asks."""
     logging.basicConfig(level=logging.WARNING, format="pgmulti: %(message)s")
     # pygls logs each request that an edit overtakes as an error.
@@ -43,7 +43,7 @@ def serve() -> int:
     server = LanguageServer(
         "pgmulti", version("pgmulti"), text_document_sync_kind=t.TextDocumentSyncKind.Full, protocol_cls=_Protocol
     )
-    session, shutdowns = Session(server), []
+    session, shutdowns = Session(server, uses_cache), []
 
     @server.feature(t.SHUTDOWN)
     def shutdown(params: None) -> None:

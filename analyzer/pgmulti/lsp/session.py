@@ -50,9 +50,9 @@ def explain(error: Exception) -> str:
 class Session:
     """One editor's connection: it schedules the checks, and publishes their diagnostics."""
 
-    def __init__(self, server: LanguageServer) -> None:
+    def __init__(self, server: LanguageServer, uses_cache: bool) -> None:
         self.documents: dict[str, Document] = {}
-        self.workspace = Workspace()
+        self.workspace = Workspace(uses_cache)
         self.encoding = "utf-16"
         self.debounce = 0.1
         self.refreshes_hints = False

@@ -36,8 +36,9 @@ class Analysis(NamedTuple):
 class Workspace:
     """The open files' plans and results, and the checkpoints of their histories."""
 
-    def __init__(self) -> None:
+    def __init__(self, uses_cache: bool = False) -> None:
         self.disk = Disk()
+        self._uses_cache = uses_cache
         # Called between scripts. It raises to give up work that an edit has made useless.
         self.pause: Callable[[], None] = lambda: None
         self._plans: dict[str, Plan] = {}
@@ -84,7 +85,7 @@ class Workspace:
         key = plan.root, profile.server, profile.reloptions
         checkpoints = self._checkpoints.get(key)
         if checkpoints is None or checkpoints.options._replace(profile=profile) != plan.options:
-            checkpoints = self._checkpoints[key] = Checkpoints(plan.options, self.disk)
+            checkpoints = self._checkpoints[key] = Checkpoints(plan.options, self.disk, self._uses_cache)
         with checkpoints.after(plan.earlier, plan.options, self.pause, {} if read is None else read) as run:
             yield run
 

@@ -6,7 +6,7 @@ import os
 import sys
 
 from pgmulti.cli.ci_formats import CI_FORMATS, write_for_ci
-from pgmulti.cli.options import Commands, add_fail_on, add_project_options, exit_status
+from pgmulti.cli.options import Commands, add_fail_on, add_no_cache, add_project_options, exit_status
 from pgmulti.cli.status_line import status_line
 from pgmulti.cli.streams import write_lines
 from pgmulti.engine.inputs import Progress
@@ -37,6 +37,7 @@ def register(commands: Commands) -> None:
             help="bytes of data in a row, for the WAL figures; default: from the types or statistics",
         )
         add("--all", action="store_true", help=f"list {listed}")
+        add_no_cache(parser)
         if name == "check":
             add(
                 "--hook",

@@ -4,7 +4,7 @@ import bisect
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pgmulti.engine.check import check_project
+from pgmulti.engine.check_project import check_project
 from pgmulti.engine.compare.results import Cell, Comparison, Row
 from pgmulti.engine.compare.statement_text import sql_at
 from pgmulti.engine.project.profile_choice import profile_named

@@ -35,6 +35,7 @@ class Configuration(NamedTuple):
     isolate: bool = False
     harmless: tuple[str, ...] = ()
     shows_relative_paths: bool = False  # Not a key: the command line sets it.
+    uses_cache: bool = False  # Nor is this.
 
     @property
     def root(self) -> str:

@@ -22,7 +22,7 @@ from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.draft import Problem
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import is_within, natural_key
-from pgmulti.source.layouts.liquibase import is_changelog
+from pgmulti.source.layouts.liquibase import is_changelog, is_formatted_sql
 from pgmulti.source.layouts.other_languages import is_sql_like
 from pgmulti.source.layouts.tools import PSQL, Tool
 from pgmulti.source.layouts.unread import Unread, unread_at
@@ -116,7 +116,7 @@ def _as_run(script: Script, configuration: Configuration, lister: Lister) -> Scr
 
 def _notes(lister: Lister, left_out: Mapping[str, str], scripts: list[Script]) -> tuple[Diagnostic, ...]:
     problems = [Problem("ambiguous-layout", each.message, start_of(each.path), each.advice) for each in lister.doubts()]
-    for path in (each.source.path for each in scripts if each.is_reported):
+    for path in (each.source.path for each in scripts if each.is_reported and lister.has_optional):
         if is_named_like_migration(path) and (reason := lister.runs_if_named(os.path.realpath(path))):
             message = f"this is checked because it was named, but it is not one of the migrations ({reason})"
             problems.append(Problem("left-out", message, start_of(path), "if it is meant to be one, check its name"))
@@ -150,8 +150,9 @@ def by_database(
     for folder, paths in by_folder.items():
         if migrations := migrations_in(os.path.relpath(folder), configuration.tool, paths):
             listed = _real_paths(migrations.scripts)
-            listed.update(*(_included_by(script, configuration.variables) for script in migrations.scripts))
             reals = {path: os.path.realpath(path) for path in paths}
+            if not listed.issuperset(reals.values()):
+                listed.update(*(_included_by(script, configuration.variables) for script in migrations.scripts))
             judged = [path for path, real in reals.items() if real in listed or migrations.lister.runs_if_named(real)]
             yield configuration, judged, migrations
     yield configuration._replace(paths=(), isolate=True), alone, None
@@ -282,11 +283,12 @@ def _included_by(script: Source, variables: Mapping[str, str]) -> frozenset[str]
     """The real paths of the files whose statements it runs through `\\i`, `\\ir`, a template or a changelog."""
     if isinstance(script, Piped):
         return frozenset()
-    if is_changelog(script):
+    start = head(script)
+    if ("databaseChangeLog" in start or is_formatted_sql(start)) and is_changelog(script):
         from pgmulti.source.layouts.liquibase.masters import files_used  # It needs an XML and a YAML parser.
 
         return files_used(script, variables)
-    if not re.search(r"\\(?:ir?|include|include_relative)\s|\{\{-? *template |--! *include ", head(script)):
+    if not re.search(r"\\(?:ir?|include|include_relative)\s|\{\{-? *template |--! *include ", start):
         return frozenset()
     paths = {event.path for event in read_script(script, variables) if isinstance(event, Statement)}
     return frozenset(map(os.path.realpath, paths - {script.path}))

@@ -1,5 +1,6 @@
 """What every command works on: a configuration, the scripts to run, and the options to run them with."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from pgmulti.source.layouts.tools import PSQL
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import Source
 from pgmulti_rules.profile import Profile
+
+_SHORT_SCRIPT = 1 << 16
 
 
 class Options(NamedTuple):
@@ -50,6 +53,12 @@ class Project(NamedTuple):
     def tools(self) -> tuple[str, ...]:
         """The names of the scripts' migration tools."""
         return tuple(dict.fromkeys(script.tool.name for script in self.scripts if script.tool is not PSQL))
+
+    @property
+    def uses_cache(self) -> bool:
+        """One short script runs sooner than the cache opens."""
+        is_long = (os.path.isfile(each.path) and os.path.getsize(each.path) > _SHORT_SCRIPT for each in self.sources)
+        return self.configuration.uses_cache and (len(self.scripts) > 1 or any(is_long))
 
     def under(self, profile: Profile) -> "Project":
         notes = tuple(note for note in self.notes if note.rule != "unsupported-version")

@@ -1,5 +1,6 @@
 """Types and path functions that all migration layouts share."""
 
+import functools
 import os
 import re
 from collections.abc import Mapping
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.tools import Tool
+from pgmulti.source.reading.files import looked_at
 
 SQL_SUFFIXES = (".sql", ".sql.gz", ".psql", ".pgsql")
 CHANGELOG_SUFFIXES = (".xml", ".yaml", ".yml", ".json")
@@ -58,18 +60,18 @@ def ancestors(path: str) -> list[str]:
 
 def natural_key(path: str) -> list[list[tuple[str, list[int]]]]:
     """Orders `2_b` before `10_a`, and `1_a` before `1.1_b`."""
-    return [
-        [
-            (text, [int(number) for number in version.split(".") if number])
-            for text, version in re.findall(r"(\D*)(\d+(?:\.\d+)*)?", part)
-        ]
-        for part in path.split(os.sep)
-    ]
+    return list(map(_name_key, path.split(os.sep)))
+
+
+@functools.lru_cache(maxsize=256)
+def _name_key(name: str) -> list[tuple[str, list[int]]]:
+    runs = re.findall(r"(\D*)(\d+(?:\.\d+)*)?", name)
+    return [(text, [int(number) for number in version.split(".") if number]) for text, version in runs]
 
 
 def read_text(path: str, limit: int = -1) -> str:
     try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
+        with open(looked_at(path), encoding="utf-8-sig", errors="replace") as file:
             return file.read(limit)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
@@ -78,7 +80,7 @@ def read_text(path: str, limit: int = -1) -> str:
 def text_or_nothing(path: str, limit: int) -> str:
     """The start of a file. One that cannot be read is reported if and when it runs."""
     try:
-        return read_text(path, limit) if os.path.isfile(path) else ""
+        return read_text(path, limit) if os.path.isfile(looked_at(path)) else ""
     except InputError:
         return ""
 

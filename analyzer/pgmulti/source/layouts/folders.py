@@ -37,11 +37,11 @@ def list_scripts(path: str, tool: Tool | None = None, is_isolated: bool = False)
     from pgmulti.source.layouts.selection import Selection  # A single file needs none of the layouts.
 
     folder = os.path.realpath(path)
-    files = _files_in(folder)
+    files, inside = _files_in(folder), os.path.join(folder, "")
     found = Selection(folder, files, tool, is_isolated)
 
     def as_given(file: str) -> str:
-        return os.path.join(path, os.path.relpath(file, folder))
+        return os.path.join(path, file[len(inside) :] if file.startswith(inside) else os.path.relpath(file, folder))
 
     scripts, unread = list(map(as_given, found.scripts)), frozenset(map(as_given, found.unread))
     if unread.issuperset(scripts):

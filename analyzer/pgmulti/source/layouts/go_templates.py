@@ -9,7 +9,7 @@ from pgmulti.source.events import Event, Unfollowable
 from pgmulti.source.layouts.markers import Markers, settings_in
 from pgmulti.source.placeholders import fill
 from pgmulti.source.psql.conditions import Conditions
-from pgmulti.source.reading.files import Source, open_text
+from pgmulti.source.reading.files import Source, looked_at, open_text
 from pgmulti.source.statement import Edit, Statement
 
 # A comment, or an action that is not just a value. Values are placeholders.
@@ -88,7 +88,7 @@ class GoTemplates(Markers):
         return os.path.normpath(os.path.join(self._folder, name[1])) if name else None
 
     def _text_of(self, action: re.Match[str]) -> str | None:
-        if not (path := self._included(action)) or not os.path.isfile(path):
+        if not (path := self._included(action)) or not os.path.isfile(looked_at(path)):
             return None
         try:
             with open_text(Source(path)) as stream:

@@ -12,7 +12,7 @@ from pgmulti.source.lexer import tokens
 from pgmulti.source.psql.client import Client
 from pgmulti.source.psql.conditions import Conditions
 from pgmulti.source.psql.splitter import Splitter
-from pgmulti.source.reading.files import Source, open_text
+from pgmulti.source.reading.files import Source, looked_at, open_text
 from pgmulti.source.statement import Edit, Statement
 from pgmulti_rules.facts import Location
 
@@ -54,7 +54,7 @@ def tool_marked_in(text: str) -> Tool:
 
 def settings_in(path: str, section: str = "") -> dict[str, str]:
     """The `name = value` lines of a tool's settings file, or of one of its sections. It need not exist."""
-    if not os.path.isfile(path):
+    if not os.path.isfile(looked_at(path)):
         return {}
     with open_text(Source(path)) as stream:
         parts = re.split(r"(?m)^\[(.*)\][ \t]*$", stream.read())

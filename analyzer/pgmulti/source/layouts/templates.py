@@ -9,6 +9,7 @@ from pgmulti.source.layouts.go_templates import GoTemplates
 from pgmulti.source.layouts.markers import Markers, settings_in
 from pgmulti.source.lexer import tokens
 from pgmulti.source.placeholders import fill
+from pgmulti.source.reading.files import looked_at
 from pgmulti.source.statement import Edit, Statement, start_of
 
 # goose's `$NAME`, `${NAME}`, `${NAME:-default}` and `${NAME?error}`. `$tag$` is a dollar quote.
@@ -94,7 +95,9 @@ class Graphile(Markers):
         if re.match(self.own_markers, marker.text):
             folder = os.path.dirname(self._file.client.first_file)
             places = [os.path.normpath(os.path.join(folder, *[os.pardir] * levels, "fixtures")) for levels in range(3)]
-            path = os.path.join(next(filter(os.path.isdir, places), places[0]), marker.text.split(None, 1)[1])
+            path = os.path.join(
+                next(filter(os.path.isdir, map(looked_at, places)), places[0]), marker.text.split(None, 1)[1]
+            )
             yield from self._file.include(os.path.normpath(path), marker.location())
 
     def edits(self, statement: Statement) -> list[Edit]:

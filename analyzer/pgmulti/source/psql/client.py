@@ -15,6 +15,7 @@ from pgmulti.source.placeholders import expand_variable
 from pgmulti.source.psql.conditions import parse_boolean
 from pgmulti.source.psql.live import Live
 from pgmulti.source.reading.encodings import codec_for
+from pgmulti.source.reading.files import looked_at
 from pgmulti.source.reading.limits import MOST_REPEATED_INCLUDES, MOST_RUNS_OF_ONE_INCLUDE, check_variable_length
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
@@ -167,7 +168,7 @@ class Client:
         above = [os.path.join(beside, *[os.pardir] * levels) for levels in range(4)]
         folders = [beside] if relative else ["", *above]
         paths = [os.path.normpath(os.path.join(folder, "" if relative else self.folder, name)) for folder in folders]
-        return next(filter(os.path.isfile, paths), paths[0])
+        return next(filter(os.path.isfile, map(looked_at, paths)), paths[0])
 
 
 @functools.lru_cache(maxsize=64)

@@ -17,7 +17,7 @@ from pgmulti.source.reading import limits
 from pgmulti.source.reading.encodings import (
     codec_for,
 )
-from pgmulti.source.reading.files import Source
+from pgmulti.source.reading.files import Source, looked_at
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Location
 
@@ -179,7 +179,7 @@ class MetaCommands:
             yield from limit_events(error, client.refused_include or at, "no more are followed")
         else:
             try:
-                if not os.path.isfile(path):
+                if not os.path.isfile(looked_at(path)):
                     raise InputError(f"{path}: no such file")
                 if len(client.open_files) > limits.DEEPEST_INCLUDE:
                     raise InputError(f"{path}: includes are nested more than {limits.DEEPEST_INCLUDE} deep")

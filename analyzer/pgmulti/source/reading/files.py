@@ -21,6 +21,8 @@ _HEAD_BYTES = 512
 _BLOCK = 1 << 18
 # Asked before any file is read, an included one too. An editor answers with the text that it has not saved.
 UNSAVED: ContextVar[Callable[[str], str | None] | None] = ContextVar("unsaved", default=None)
+# Told of each path that a script's run reads or looks for, since a checkpoint holds only while they stay as they are.
+LOOKING_AT: ContextVar[Callable[[str], None] | None] = ContextVar("looking at", default=None)
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 # UTF-16 has no way to escape invalid bytes, so they are decoded as NUL, which is reported too.
 _AS_NUL = "pgmulti.nul"
@@ -46,6 +48,13 @@ def source_at(path: str) -> Source:
     return Source(path) if path != STDIN and os.path.isfile(path) else Piped(path)
 
 
+def looked_at(path: str) -> str:
+    """Wrap a path in this before asking whether it exists, or what it holds."""
+    if note := LOOKING_AT.get():
+        note(path)
+    return path
+
+
 def keep_whole(source: Source) -> None:
     """Lets the source be read again, at the price of holding it in memory if it is a pipe."""
     if isinstance(source, Piped):
@@ -68,7 +77,7 @@ def open_text(source: Source, start_only: bool = False) -> Iterator[TextIO]:
             if isinstance(source, Piped):
                 binary: Any = stack.enter_context(source.pipe.reader(start_only))
             else:
-                binary = stack.enter_context(open(source.path, "rb"))
+                binary = stack.enter_context(open(looked_at(source.path), "rb"))
             if binary.peek(2).startswith(b"\x1f\x8b"):
                 binary = stack.enter_context(gzip.open(binary))
             head = binary.peek(_HEAD_BYTES)

@@ -20,7 +20,7 @@ from pgmulti.source.layouts.liquibase.preconditions import condition_to_run
 from pgmulti.source.layouts.liquibase.properties import Properties, java_properties
 from pgmulti.source.layouts.unread import unread_at
 from pgmulti.source.reading import limits
-from pgmulti.source.reading.files import Source
+from pgmulti.source.reading.files import Source, looked_at
 from pgmulti.source.statement import Statement, start_of
 
 _NOT_CHANGES = ("preConditions", "rollback", "comment", "validCheckSum", "validCheckSums", "modifySql", "changes")
@@ -139,7 +139,7 @@ class Changelog:
             return properties
         if not node.child("file"):
             values = {properties.get(node, "name"): properties.get(node, "value")}
-        elif (path := self._find(node, "file", scope)) and os.path.isfile(path):
+        elif (path := self._find(node, "file", scope)) and os.path.isfile(looked_at(path)):
             values = dict(java_properties(read_whole(Source(path))))
         else:
             return properties  # Each use of its properties then asks for a value.
@@ -156,7 +156,7 @@ class Changelog:
         properties, is_one = scope.properties, node.name == "include"
         attribute, option = ("file", "errorIfMissing") if is_one else ("path", "errorIfMissingOrEmpty")
         path = self._find(node, attribute, scope)
-        if path is None or not (os.path.isfile if is_one else os.path.isdir)(path):
+        if path is None or not (os.path.isfile if is_one else os.path.isdir)(looked_at(path)):
             if scope.runs and properties.flag(node, option, True):
                 self.steps.append(_missing(node, attribute, properties))
             return
@@ -213,7 +213,7 @@ class Changelog:
         if node.name != "sqlFile" and not (node.name in _READ_FILES and node.child("path")):
             return Change(node)
         path = self._find(node, "path", scope)
-        if path is None or not os.path.isfile(path):
+        if path is None or not os.path.isfile(looked_at(path)):
             return _missing(node, "path", scope.properties)
         self._note_file(path, runs=True)
         return Change(node, path)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pgmulti.source.layouts.common import ancestors
 from pgmulti.source.layouts.liquibase import DOCUMENT_SUFFIXES, is_changelog
-from pgmulti.source.reading.files import Source
+from pgmulti.source.reading.files import Source, looked_at
 
 # Groovy and Kotlin changelogs need an extension of Liquibase, and are not read.
 CODE_SUFFIXES = (".groovy", ".kts")
@@ -21,7 +21,7 @@ def resolve(name: str, changelog: str, master: str, is_relative: bool) -> str | 
         folders = [*above, *(os.path.join(each, "src", "main", "resources") for each in above)]
     candidates = [os.path.join(folder, name.lstrip("/")) for folder in folders]
     for path in map(os.path.normpath, candidates):
-        if os.path.exists(path):
+        if os.path.exists(looked_at(path)):
             return path if os.path.isabs(master) else os.path.relpath(path)
     return None
 
@@ -43,6 +43,7 @@ def _can_be_included(path: str) -> bool:
 def _files(top: str, most_depth: int) -> Iterator[tuple[str, int]]:
     seen = set()
     for folder, subfolders, files in os.walk(top, followlinks=True):
+        looked_at(folder)
         depth = 1 if folder == top else os.path.relpath(folder, top).count(os.sep) + 2
         if depth > most_depth or os.path.realpath(folder) in seen:
             subfolders.clear()
