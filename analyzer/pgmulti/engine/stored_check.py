@@ -10,8 +10,8 @@ from pgmulti.engine.script_check import Sink
 from pgmulti_rules.facts import Location
 
 # Past this much text in a run, nothing more is kept, so that a dump's INSERTs cost no memory.
-_MOST_NOTED = 1_000_000
-_NOTED_FOR_EACH = 50
+_MOST_KEPT_CHARACTERS = 1_000_000
+_CHARACTERS_PER_RECORD = 50  # Counted for each write or finding, besides its line.
 
 
 class _Results(NamedTuple):
@@ -33,7 +33,7 @@ class StoredCheck(Check):
         self._answers: dict[tuple[str, str], bool] = {}
         self._handed: list[tuple[Write, Location]] = []
         self._repeated: list[Diagnostic] = []
-        self._noted = self._diagnostics_taken = 0
+        self._kept_characters = self._diagnostics_taken = 0
         repeats = sink.repeats and _NotedRepeats(sink.repeats, self)
         super().__init__(run, Sink(self._hand_on, sink.with_wal, repeats), is_shown and self._ask, isolate)
         self.results_kind = f"check {sink.with_wal} {sink.repeats is None} {is_shown is None}"
@@ -42,7 +42,7 @@ class StoredCheck(Check):
         new, self._diagnostics_taken = self.diagnostics[self._diagnostics_taken :], len(self.diagnostics)
         results = _Results(self._answers, self._handed, self._repeated, new, [*self._pending], self._is_past_schema)
         self._answers, self._handed, self._repeated = {}, [], []
-        return results if self._noted <= _MOST_NOTED else None
+        return results if self._kept_characters <= _MOST_KEPT_CHARACTERS else None
 
     def restore_results(self, results: _Results) -> bool:
         sink, is_shown = self._given_sink, self._given_filter
@@ -53,15 +53,15 @@ class StoredCheck(Check):
         for diagnostic in results.repeated:
             assert sink.repeats
             sink.repeats.takes(diagnostic)
-        self._noted += sum(_size(at) for _, at in results.writes)
+        self._kept_characters += sum(_size(at) for _, at in results.writes)
         self.diagnostics += results.diagnostics
         self._diagnostics_taken = len(self.diagnostics)
         self._pending, self._is_past_schema = results.pending, results.is_past_schema
         return True
 
     def note_repeated(self, diagnostic: Diagnostic) -> None:
-        self._noted += _size(diagnostic.location)
-        if self._noted <= _MOST_NOTED:
+        self._kept_characters += _size(diagnostic.location)
+        if self._kept_characters <= _MOST_KEPT_CHARACTERS:
             self._repeated.append(diagnostic)
 
     def _ask(self, script: str, path: str) -> bool:
@@ -70,14 +70,14 @@ class StoredCheck(Check):
         return answer
 
     def _hand_on(self, write: Write, at: Location) -> object:
-        self._noted += _size(at)
-        if self._noted <= _MOST_NOTED:
+        self._kept_characters += _size(at)
+        if self._kept_characters <= _MOST_KEPT_CHARACTERS:
             self._handed.append((write, at))
         return self._given_sink.on_write(write, at)
 
 
 def _size(at: Location) -> int:
-    return _NOTED_FOR_EACH + len(at.source_line)
+    return _CHARACTERS_PER_RECORD + len(at.source_line)
 
 
 class _NotedRepeats(Repeats):

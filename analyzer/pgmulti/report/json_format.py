@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Wal, Write
 from pgmulti_rules.facts import Location
+
+if TYPE_CHECKING:
+    from pgmulti.engine.workload.results import InsertedTable, Load
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]
@@ -50,13 +53,13 @@ def wal_json(wal: Wal) -> Json:
     }
 
 
-def _verdict(judged: Table | Write) -> Json:
+def verdict_json(judged: "Table | Write | Load | InsertedTable") -> Json:
     return {"target": judged.target, "verdict": judged.verdict, "reasons": list(map(reason_json, judged.reasons))}
 
 
 def _table(judged: Table | Write) -> Json:
-    return _verdict(judged) | {
-        "partitions": list(map(_verdict, judged.partitions)),
+    return verdict_json(judged) | {
+        "partitions": list(map(verdict_json, judged.partitions)),
         "hazards": list(map(hazard_json, judged.hazards)),
         "wal": wal_json(judged.wal) if judged.wal else None,
     }

@@ -1,18 +1,12 @@
 """A workload as JSON."""
 
 from pgmulti.engine.workload.results import InsertedTable, LeftOut, Load, Workload
-from pgmulti.report.json_format import Json, dumps, hazard_json, reason_json, wal_json
+from pgmulti.report.json_format import Json, dumps, hazard_json, verdict_json, wal_json
 from pgmulti.report.workload import phrases
 
 
 def _judged(judged: Load | InsertedTable) -> Json:
-    return {
-        "target": judged.target,
-        "verdict": judged.verdict,
-        "reasons": list(map(reason_json, judged.reasons)),
-        "rows": judged.rows,
-        "wal": wal_json(judged.wal) if judged.wal else None,
-    }
+    return verdict_json(judged) | {"rows": judged.rows, "wal": wal_json(judged.wal) if judged.wal else None}
 
 
 def _load(load: Load) -> Json:
