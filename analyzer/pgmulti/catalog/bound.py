@@ -124,6 +124,8 @@ def modifiers_of(node: Bound) -> Modifiers:
     """As exprTypmod has it: a choice among values has a modifier only if they all agree on it."""
     if isinstance(node, (Variable, Convert)) or (isinstance(node, Construct) and node.modifiers):
         return node.modifiers
+    if isinstance(node, Const):
+        return ()
     found = set(map(modifiers_of, choices_of(node)))
     return found.pop() if len(found) == 1 else ()
 

@@ -22,8 +22,10 @@ class Index:
 
     def update(self, changed: Iterable[Id], objects: Mapping[Id, o.Object]) -> None:
         for object_id in changed:
-            before = self._keys.pop(object_id, set())
-            now = set(self._keys_of(objects[object_id])) if object_id in objects else set()
+            keys = self._keys_of(objects[object_id]) if object_id in objects else ()
+            if not keys and object_id not in self._keys:
+                continue
+            before, now = self._keys.pop(object_id, set()), set(keys)
             for key in before - now:
                 self.ids[key].remove(object_id)
                 if not self.ids[key]:

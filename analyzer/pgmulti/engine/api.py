@@ -11,9 +11,11 @@ from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Wa
 from pgmulti.engine.tables import audit_project
 from pgmulti.source.errors import InputError  # noqa: F401
 from pgmulti.source.reading.files import Source  # noqa: F401
+from pgmulti.source.reading.kept_files import keeping_files
 from pgmulti_rules.facts import Location  # noqa: F401
 
 
+@keeping_files()
 def check(
     paths: Inputs,
     *,
@@ -39,6 +41,7 @@ def check(
     return check_project(project, progress)
 
 
+@keeping_files()
 def tables(
     paths: Inputs = (),
     *,

@@ -9,6 +9,7 @@ from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.recognition import tool_of_file
 from pgmulti.source.layouts.tools import PSQL, TOOLS, Tool, tool_named
 from pgmulti.source.reading.files import Piped, Source
+from pgmulti.source.reading.kept_files import real_path
 
 _SHOWN_FILES = 3
 
@@ -18,39 +19,39 @@ class Lister:
 
     def __init__(self, tool: str | None = None) -> None:
         self._chosen = None if tool is None else tool_named(tool)
-        self.is_isolated = False  # Whether each script that is listed from now on runs by itself.
         self._listings: dict[str, Listing] = {}
         self._tools: dict[str, Tool | None] = {}  # None for a script of a plain folder.
         self._optional: dict[str, str] = {}
 
-    def listing(self, path: str) -> Listing:
+    def listing(self, path: str, is_isolated: bool = False) -> Listing:
+        """With `is_isolated`, each script is to run by itself."""
         if path not in self._listings:
-            self._listings[path] = listing = list_scripts(path, self._chosen, self.is_isolated)
+            self._listings[path] = listing = list_scripts(path, self._chosen, is_isolated)
             self._optional |= {
-                os.path.realpath(file): why.reason for file, why in listing.left_out.items() if why.runs_if_named
+                real_path(file): why.reason for file, why in listing.left_out.items() if why.runs_if_named
             }
             if os.path.isdir(path):
-                self._tools |= {os.path.abspath(script): listing.tools.get(script) for script in listing.scripts}
+                self._tools |= {real_path(script): listing.tools.get(script) for script in listing.scripts}
         return self._listings[path]
 
     def tool_of(self, source: Source, is_starting_state: bool) -> Tool:
         """A dump in the starting state was not run by the chosen tool."""
-        path = os.path.abspath(source.path)
+        path = real_path(source.path)
         if tool := self._tools.get(path):
             return tool
         if self._chosen and not is_starting_state:
             return self._chosen
         if path in self._tools or isinstance(source, Piped):
             return PSQL
-        return TOOLS["liquibase"] if is_changelog(source) else tool_of_file(path, source.text)
+        return TOOLS["liquibase"] if is_changelog(source) else tool_of_file(source.path, source.text)
 
     @property
     def has_optional(self) -> bool:
         return bool(self._optional)
 
-    def runs_if_named(self, real_path: str) -> str:
+    def runs_if_named(self, real: str) -> str:
         """Why a folder left the file out, if it is one that a user may still want checked, such as a seed."""
-        return self._optional.get(real_path, "")
+        return self._optional.get(real, "")
 
     def doubts(self) -> Iterable[Doubt]:
         return dict.fromkeys(doubt for listing in self._listings.values() for doubt in listing.doubts)
@@ -59,8 +60,8 @@ class Lister:
         """The files of these folders that do not run and are worth a note, each with its reason."""
         listings = (self._listings[folder] for folder in folders if folder in self._listings)
         reasons = {path: why.reason for listing in listings for path, why in listing.left_out.items() if why.reason}
-        named = {os.path.realpath(source.path) for source in run} if reasons else set()
-        return {path: reason for path, reason in reasons.items() if os.path.realpath(path) not in named}
+        named = {real_path(source.path) for source in run} if reasons else set()
+        return {path: reason for path, reason in reasons.items() if real_path(path) not in named}
 
 
 def describe_left_out(reasons: Mapping[str, str]) -> str:

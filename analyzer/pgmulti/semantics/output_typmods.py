@@ -35,13 +35,13 @@ class OutputDoubts:
         self._at = at
         self._folder = Folder(catalog)
         self._anywhere: dict[Id, _Findings] = {}
-        # Without a plan, a doubt can only come from another column.
-        self._may_doubt = is_planned or bool(catalog.indexed(_doubted_columns, True))
+        self._may_inherit = bool(catalog.indexed(_doubted_columns, True))
 
     def of(self, name: str, value: Bound) -> Unknown | None:
-        if not self._may_doubt:
+        element = value.type.removesuffix("[]")
+        if not (self._may_inherit or (self._may_have_typmod(element) and not modifiers_of(value))):
             return None
-        element, sources = value.type.removesuffix("[]"), list(_chosen_from(value))
+        sources = list(_chosen_from(value))
         found = [self._examine(sources, element)]
         if any(isinstance(each, Variable) and self._is_derived(each) for each in sources):
             found.append(self._examine_all(element))
@@ -56,8 +56,10 @@ class OutputDoubts:
     def _examine(self, sources: Sequence[Bound | BoundQuery], element: Id) -> _Findings:
         columns = (self._column(each) for each in sources if isinstance(each, Variable))
         doubt = next((column.doubt for column in columns if column and column.doubt), None)
-        may_have_one = self._is_planned and find_cast(self._catalog, element, element) is not None
-        return _Findings(doubt, may_have_one and any(map(self._may_uncover, sources)))
+        return _Findings(doubt, self._may_have_typmod(element) and any(map(self._may_uncover, sources)))
+
+    def _may_have_typmod(self, element: Id) -> bool:
+        return self._is_planned and find_cast(self._catalog, element, element) is not None
 
     def _examine_all(self, element: Id) -> _Findings:
         """Examine every expression of this type in the query, since a subquery's output may be any of them."""

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import os
 import re
 import zlib
 from collections.abc import Iterator, Mapping
@@ -32,6 +31,7 @@ from pgmulti.source.reading.encodings import (
     without_invalid,
 )
 from pgmulti.source.reading.files import Source, open_text
+from pgmulti.source.reading.kept_files import real_path
 from pgmulti.source.statement import Statement, start_of
 
 # The first psql that sends the `--` comments inside a statement to the server.
@@ -76,7 +76,7 @@ def _read(source: Source, client: Client, in_doubt: bool, line: int = 1) -> Iter
     with open_text(source) as stream:
         splitter = Splitter(stream)
         splitter.window.line = line
-        client.open_files.append(os.path.realpath(source.path))
+        client.open_files.append(real_path(source.path))
         yield from _Script(source.path, splitter, client, in_doubt).events()
         client.open_files.pop()
 

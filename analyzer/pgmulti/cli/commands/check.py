@@ -12,6 +12,7 @@ from pgmulti.cli.streams import write_lines
 from pgmulti.engine.inputs import Progress
 from pgmulti.report.terminal import Paint, wants_colour
 from pgmulti.source.reading.files import STDIN
+from pgmulti.source.reading.kept_files import keeping_files
 
 
 def register(commands: Commands) -> None:
@@ -67,7 +68,7 @@ def _run(options: argparse.Namespace) -> int:
     tally = text.Tally()
     lists_writes = options.all or options.format == "json"
     counting = Sink(tally.add, with_wal=False, repeats=tally.repeats if options.format == "text" else None)
-    with _shown_progress(options.paths) as progress:
+    with keeping_files(), _shown_progress(options.paths) as progress:
         if options.of_tables:
             report = tables_report(options, configuration, progress)
         else:

@@ -12,6 +12,7 @@ from pgmulti.engine.project.history import Script
 from pgmulti.engine.project.project import Options
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import UNSAVED, Piped
+from pgmulti.source.reading.kept_files import kept_content
 
 # A larger file is a dump with data, which is quicker to read once than twice.
 _LARGEST_FILE = 64 << 20
@@ -27,6 +28,8 @@ def of_file(path: str) -> str | None:
     unsaved = UNSAVED.get()
     if unsaved and unsaved(path) is not None:
         return None
+    if (content := kept_content(path)) is not None:
+        return hashlib.sha256(content).hexdigest()
     try:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
@@ -48,8 +51,8 @@ def of_script(script: Script) -> str | None:
     # Those sets hold real paths, so a changed link could change their meaning.
     if not is_file or script.reported_includes or script.harmless_files or not (content := of_file(source.path)):
         return None
-    role = script.is_reported, script.is_schema, script.is_transaction
-    return digest(type(source).__name__, source.path, content, script.tool.name, role)
+    role = f"{script.tool.name} {script.is_reported} {script.is_schema} {script.is_transaction}"
+    return f"{content} {type(source).__name__} {role} {source.path}"
 
 
 def of_options(options: Options) -> str:

@@ -10,15 +10,16 @@ from pgmulti.catalog.store import Catalog
 _INDIRECT = (o.Function, o.Type, o.Operator, o.Cast, o.Server, o.Schema)
 
 
-def affected_relations(catalog: Catalog, changed: Iterable[o.Object]) -> set[Id]:
+def changed_relations(changed: Iterable[o.Object]) -> set[Id]:
+    """The relations among the objects, and those of the triggers."""
+    own = (each for each in changed if isinstance(each, (o.Relation, o.Trigger)))
+    return {each.owner if isinstance(each, o.Trigger) else each.id for each in own}
+
+
+def users_of(catalog: Catalog, changed: Iterable[o.Object]) -> set[Id]:
     """What a trigger's function does decides nothing, so only defaults, domains and servers lead to a table."""
     affected: set[Id] = set()
-    pending: list[o.Object] = []
-    for subject in changed:
-        if isinstance(subject, _INDIRECT):
-            pending.append(subject)
-        elif isinstance(subject, (o.Relation, o.Trigger)):
-            affected.add(subject.owner if isinstance(subject, o.Trigger) else subject.id)
+    pending: list[o.Object] = [each for each in changed if isinstance(each, _INDIRECT)]
     seen: set[tuple[Id, str]] = set()
     has_all_functions = False
     while pending:

@@ -12,7 +12,7 @@ from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
 from pgmulti.engine.judge import judge, leaf_verdicts
-from pgmulti.engine.lints.affected import affected_relations
+from pgmulti.engine.lints.affected import changed_relations, users_of
 from pgmulti.engine.results import Diagnostic, Reason, Table
 from pgmulti.engine.wal.estimate import relation_wal
 from pgmulti.source.statement import Statement, contains
@@ -94,6 +94,8 @@ class _Comparison:
         self.in_doubt: list[o.Relation] = []
 
     def since(self, mark: int, changes: _Changes, tables: list[o.Relation]) -> Iterator[tuple[Diagnostic, Location]]:
+        if not tables:
+            return
         catalog = self._catalog
         audited = [(table, self._state(table)) for table in tables]
         blocked = {table.id: (table, state) for table, state in audited if state.blocked}
@@ -143,10 +145,12 @@ class _Comparison:
     def affected(self, changes: _Changes) -> list[o.Relation]:
         catalog = self._catalog
         # A new schema is empty, so it changes what no name refers to.
-        subjects = (each for old, new in changes for each in (old, new) if each and (old or type(new) is not o.Schema))
+        subjects = [each for old, new in changes for each in (old, new) if each and (old or type(new) is not o.Schema)]
+        indirect, earlier = users_of(catalog, subjects), {new.id: old for old, new in changes if new}
         reached: dict[Id, list[o.Relation]] = {}
-        for each in sorted(affected_relations(catalog, subjects)):
-            if relation := catalog.get(o.Relation, each):
+        for each in sorted(changed_relations(subjects) | indirect):
+            relation = catalog.get(o.Relation, each)
+            if relation and (each in indirect or not self._gains_no_blocker(relation, earlier.get(each, relation))):
                 *_, root = catalog.partition_ancestry(relation)
                 reached.setdefault(root.id, []).append(relation)
         roots = {key: catalog.relation(key) for key, members in reached.items() if self._may_lose(key, members)}
@@ -155,6 +159,16 @@ class _Comparison:
             if isinstance(before, o.Relation) and isinstance(after, o.Relation) and before.parents != after.parents:
                 roots[after.id] = after
         return [root for root in roots.values() if root.is_partition or is_loadable(catalog, root)]
+
+    def _gains_no_blocker(self, table: o.Relation, before: o.Object | None) -> bool:
+        """Whether a plain table batches but for the columns that it had already. This spares folding their defaults."""
+        if not (isinstance(before, o.Relation) and _is_plain(before) and _is_plain(table)):
+            return False
+        if (table.owner, table.name) != (before.owner, before.name):
+            return False
+        unchanged = set(map(id, before.columns))
+        state = self._state(table._replace(columns=tuple(c for c in table.columns if id(c) not in unchanged)))
+        return not (state.blocked or state.is_in_doubt)
 
     def _may_lose(self, root_id: Id, members: list[o.Relation]) -> bool:
         """Where only leaves have changed, one must be blocked on its own account. This spares looking at the rest."""
@@ -209,7 +223,7 @@ class _Comparison:
         with catalog.rewinding(mark) as statements:
             while len(causing) < len(blocked) and (step := next(statements, None)):
                 author, touched = step
-                ids = affected_relations(catalog, touched) | {subject.owner for subject in touched}
+                ids = changed_relations(touched) | users_of(catalog, touched) | {subject.owner for subject in touched}
                 for table, now in (blocked[position] for each in ids for position in by_part.get(each, ())):
                     if table.id not in causing:
                         state = self._earlier(table)
@@ -261,6 +275,10 @@ class _Comparison:
     def _first_doubt(self, table: o.Relation) -> str | None:
         judgement = judge(audit(self._catalog, table), self._profile)
         return next((each.reason.message for each in judgement.avoidable if each.is_doubt), None)
+
+
+def _is_plain(table: o.Relation) -> bool:
+    return table.kind == "table" and not (table.is_partition or table.managed_by or table.gaps or table.doubt)
 
 
 def _creating_statement(authors: list[Statement], state: _State) -> Location | None:

@@ -2,12 +2,11 @@
 
 import functools
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pgmulti.engine.findings import of_problem
-from pgmulti.engine.inputs import Input, head, list_files, path_of, read_where_named
+from pgmulti.engine.inputs import Input, Inputs, list_files, path_of, read_where_named
 from pgmulti.engine.listing import Lister, describe_left_out
 from pgmulti.engine.project.configuration import Configuration
 from pgmulti.engine.project.migration_folders import (
@@ -22,11 +21,13 @@ from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.draft import Problem
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import is_within, natural_key
-from pgmulti.source.layouts.liquibase import is_changelog, is_formatted_sql
+from pgmulti.source.layouts.includes import may_include
+from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.other_languages import is_sql_like
 from pgmulti.source.layouts.tools import PSQL, Tool
 from pgmulti.source.layouts.unread import Unread, unread_at
-from pgmulti.source.reading.files import Piped, Source
+from pgmulti.source.reading.files import Piped, Source, head
+from pgmulti.source.reading.kept_files import real_path
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement, start_of
 
@@ -83,11 +84,10 @@ def find_history(
         start = _without_harmless(list_schema(schema, lister), configuration)
     else:
         start = _listed(configuration, "schema", lister)
-    lister.is_isolated = configuration.isolate
     if not named:
         history = History([Script(each) for each in _configured_migrations(configuration, start, lister)])
     elif schema or not (configuration.paths or configuration.schema or migrations):
-        history = History([Script(each) for each in _without_harmless(list_files(named, lister), configuration)])
+        history = History([Script(each) for each in _scripts_of(named, configuration, lister)])
     else:
         listed = _with_unlisted(migrations.scripts if migrations else None, named, configuration, start, lister)
         history = _select(listed, start, named, configuration, follows_includes, lister)
@@ -108,7 +108,7 @@ def _as_run(script: Script, configuration: Configuration, lister: Lister) -> Scr
     is_starting_state = script.is_schema and not _is_named(script)
     tool = lister.tool_of(script.source, is_starting_state)
     if configuration.harmless and is_changelog(script.source):
-        files = {os.path.realpath(script.source.path), *_included_by(script.source, configuration.variables)}
+        files = {real_path(script.source.path), *_included_by(script.source, configuration.variables)}
         script = script._replace(harmless_files=frozenset(filter(configuration.is_harmless, files)))
     is_transaction = None if is_starting_state else configuration.single_transaction
     return script._replace(tool=tool, is_transaction=tool.is_transaction if is_transaction is None else is_transaction)
@@ -117,7 +117,7 @@ def _as_run(script: Script, configuration: Configuration, lister: Lister) -> Scr
 def _notes(lister: Lister, left_out: Mapping[str, str], scripts: list[Script]) -> tuple[Diagnostic, ...]:
     problems = [Problem("ambiguous-layout", each.message, start_of(each.path), each.advice) for each in lister.doubts()]
     for path in (each.source.path for each in scripts if each.is_reported and lister.has_optional):
-        if is_named_like_migration(path) and (reason := lister.runs_if_named(os.path.realpath(path))):
+        if is_named_like_migration(path) and (reason := lister.runs_if_named(real_path(path))):
             message = f"this is checked because it was named, but it is not one of the migrations ({reason})"
             problems.append(Problem("left-out", message, start_of(path), "if it is meant to be one, check its name"))
     if left_out:
@@ -140,7 +140,7 @@ def by_database(
     alone: list[str] = []
     by_folder: dict[str, list[str]] = {}
     for path in named:
-        if path not in outside or os.path.realpath(path) in included:
+        if path not in outside or real_path(path) in included:
             configured.append(path)
         elif not roots and os.path.isfile(path) and is_migration(path, configuration.tool):
             by_folder.setdefault(history_folder(path), []).append(path)
@@ -150,7 +150,7 @@ def by_database(
     for folder, paths in by_folder.items():
         if migrations := migrations_in(os.path.relpath(folder), configuration.tool, paths):
             listed = _real_paths(migrations.scripts)
-            reals = {path: os.path.realpath(path) for path in paths}
+            reals = {path: real_path(path) for path in paths}
             if not listed.issuperset(reals.values()):
                 listed.update(*(_included_by(script, configuration.variables) for script in migrations.scripts))
             judged = [path for path, real in reals.items() if real in listed or migrations.lister.runs_if_named(real)]
@@ -158,10 +158,15 @@ def by_database(
     yield configuration._replace(paths=(), isolate=True), alone, None
 
 
+def _scripts_of(inputs: Inputs, configuration: Configuration, lister: Lister) -> list[Source]:
+    return _without_harmless(list_files(inputs, lister, configuration.isolate), configuration)
+
+
 def _listed(configuration: Configuration, key: str, lister: Lister) -> list[Source]:
-    paths, list_all = (configuration.schema, list_schema) if key == "schema" else (configuration.paths, list_files)
     try:
-        return _without_harmless(list_all(map(configuration.shown, paths), lister), configuration)
+        if key == "schema":
+            return _without_harmless(list_schema(map(configuration.shown, configuration.schema), lister), configuration)
+        return _scripts_of(map(configuration.shown, configuration.paths), configuration, lister)
     except InputError as error:
         raise InputError(f"{configuration.file}: {key}: {error}") from None
 
@@ -169,7 +174,7 @@ def _listed(configuration: Configuration, key: str, lister: Lister) -> list[Sour
 def _configured_migrations(configuration: Configuration, schema: list[Source], lister: Lister) -> list[Source]:
     """The scripts of `paths`, less those that the schema has run already."""
     done = _real_paths(schema) if configuration.paths else set()
-    return [each for each in _listed(configuration, "paths", lister) if os.path.realpath(each.path) not in done]
+    return [each for each in _listed(configuration, "paths", lister) if real_path(each.path) not in done]
 
 
 def _with_unlisted(
@@ -183,7 +188,7 @@ def _with_unlisted(
     migrations = _without_harmless(given or _configured_migrations(configuration, schema, lister), configuration)
     for source in named:
         is_among_them = isinstance(source, Source) and (given or _lies_in(source.path, configuration.paths))
-        if is_among_them and os.path.realpath(path := path_of(source)) not in _real_paths(migrations):
+        if is_among_them and real_path(path := path_of(source)) not in _real_paths(migrations):
             migrations = [*(each for each in migrations if natural_key(each.path) < natural_key(path)), Source(path)]
     return migrations
 
@@ -197,7 +202,7 @@ def _select(
     lister: Lister,
 ) -> History:
     """A named migration runs after those before it. Any other file runs where it was named."""
-    reals = [os.path.realpath(source.path) for source in migrations]
+    reals = [real_path(source.path) for source in migrations]
     positions, in_schema = {real: count for count, real in enumerate(reals, 1)}, _real_paths(schema)
     chosen: dict[str, Source] = {}
     before: list[Source] = []
@@ -214,8 +219,8 @@ def _select(
     for given in named:
         # Naming a folder that merely contains the schema does not ask for the schema to be checked.
         names_schema = _lies_in(path_of(given), configuration.schema) or os.path.isfile(path_of(given))
-        for source in _without_harmless(list_files(given, lister), configuration):
-            real = os.path.realpath(source.path)
+        for source in _scripts_of(given, configuration, lister):
+            real = real_path(source.path)
             if real in positions:
                 chosen[real], end = source, max(end, positions[real])
             elif real in in_schema and names_schema:
@@ -272,7 +277,7 @@ def _run_where_included(scripts: list[Script], variables: Mapping[str, str]) -> 
         for each in scripts
     ]
     included = {real for each in marked for real in each.reported_includes}
-    return [each for each in marked if not (each in files and os.path.realpath(each.source.path) in included)]
+    return [each for each in marked if not (each in files and real_path(each.source.path) in included)]
 
 
 def _is_named(script: Script) -> bool:
@@ -283,15 +288,14 @@ def _included_by(script: Source, variables: Mapping[str, str]) -> frozenset[str]
     """The real paths of the files whose statements it runs through `\\i`, `\\ir`, a template or a changelog."""
     if isinstance(script, Piped):
         return frozenset()
-    start = head(script)
-    if ("databaseChangeLog" in start or is_formatted_sql(start)) and is_changelog(script):
+    if is_changelog(script):
         from pgmulti.source.layouts.liquibase.masters import files_used  # It needs an XML and a YAML parser.
 
         return files_used(script, variables)
-    if not re.search(r"\\(?:ir?|include|include_relative)\s|\{\{-? *template |--! *include ", start):
+    if not may_include(head(script)):
         return frozenset()
     paths = {event.path for event in read_script(script, variables) if isinstance(event, Statement)}
-    return frozenset(map(os.path.realpath, paths - {script.path}))
+    return frozenset(map(real_path, paths - {script.path}))
 
 
 def _as_listed(named: Source, listed: Source) -> Source:
@@ -305,11 +309,11 @@ def _without_harmless(sources: list[Source], configuration: Configuration) -> li
 
 
 def _lies_in(path: str, roots: Sequence[str]) -> bool:
-    return any(is_within(os.path.realpath(path), os.path.realpath(root)) for root in roots)
+    return any(is_within(real_path(path), real_path(root)) for root in roots)
 
 
 def _real_paths(sources: list[Source]) -> set[str]:
-    return {os.path.realpath(source.path) for source in sources}
+    return {real_path(source.path) for source in sources}
 
 
 def _identity(source: Source) -> object:

@@ -64,25 +64,24 @@ def migrations_in(folder: str, tool: str | None, named: Sequence[str] = ()) -> M
     scripts, top = list_files(folder, lister), os.path.abspath(folder)
     if _has_changelog(folder):
         return Migrations(scripts, lister)
-    homes = {each: home_of(os.path.abspath(each.path)) for each in scripts}
+    below = (each for each in scripts if "/" in name_within(folder, each.path))
+    homes = {each: home_of(os.path.abspath(each.path)) for each in below}
     others = {home for each, home in homes.items() if not isinstance(each, Unread)} - {top}
-    return Migrations([each for each in scripts if homes[each] not in others], lister)
+    return Migrations([each for each in scripts if homes.get(each) not in others], lister)
 
 
 def entries(folder: str) -> list[str]:
     """The paths in a folder that are not hidden; none if it cannot be read."""
+    inside = os.path.join(folder, "")
     try:
-        return [os.path.join(folder, name) for name in os.listdir(folder) if not name.startswith(".")]
+        return [inside + name for name in os.listdir(folder) if not name.startswith(".")]
     except OSError:
         return []
 
 
 def _has_changelog(folder: str) -> bool:
-    return any(
-        os.path.basename(path) == "sqitch.plan"
-        or (path.lower().endswith(CHANGELOG_SUFFIXES) and _is_readable_changelog(path))
-        for path in entries(folder)
-    )
+    documents = (path for path in entries(folder) if path.lower().endswith(CHANGELOG_SUFFIXES))
+    return os.path.exists(os.path.join(folder, "sqitch.plan")) or any(map(_is_readable_changelog, documents))
 
 
 def _is_readable_changelog(path: str) -> bool:

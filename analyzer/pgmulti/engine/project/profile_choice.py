@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 
 from pgmulti.engine.findings import of_problem
-from pgmulti.engine.inputs import head, is_snapshot
+from pgmulti.engine.inputs import is_snapshot
 from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.draft import Problem
 from pgmulti.source.errors import InputError
-from pgmulti.source.reading.files import Source, keep_whole
+from pgmulti.source.reading.files import Source, head, keep_whole
 from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import DEFAULT_SERVER, SERVER_VERSIONS, Profile, ProfileError, load_profile
 

@@ -2,14 +2,14 @@
 
 import re
 
-from pgmulti.engine.inputs import HEAD_LENGTH, Inputs, each_input, head, is_snapshot, list_files, read_where_named
+from pgmulti.engine.inputs import Inputs, each_input, is_snapshot, list_files, read_where_named
 from pgmulti.engine.listing import Lister
 from pgmulti.source.errors import InputError
 from pgmulti.source.events import Generated, Unfollowable, Unreadable
 from pgmulti.source.layouts.frameworks import why_not_sql
 from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.unread import Unread
-from pgmulti.source.reading.files import Source
+from pgmulti.source.reading.files import HEAD_LENGTH, Source, head
 from pgmulti.source.script import read_script
 from pgmulti.source.statement import Statement
 from pgmulti.syntax.parser import Unparsed, parse

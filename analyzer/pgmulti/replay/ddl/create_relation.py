@@ -213,11 +213,12 @@ def _with_query(
     for position, (label, value) in enumerate(query.outputs):
         name = names[position] if position < len(names) else label
         source = value.column if isinstance(value, Variable) else ""
-        if (column := relation.column(name)) is None:
-            column = o.Column(_id_of_copy(draft, relation, source), name, "", origin=relation.origin)
-        built.append(
-            column._replace(type=output_type(value), modifiers=modifiers_of(value), doubt=doubts.of(name, value))
-        )
+        type_id, modifiers, doubt = output_type(value), modifiers_of(value), doubts.of(name, value)
+        if column := relation.column(name):
+            built.append(column._replace(type=type_id, modifiers=modifiers, doubt=doubt))
+        else:
+            column_id = _id_of_copy(draft, relation, source)
+            built.append(o.Column(column_id, name, type_id, modifiers, origin=relation.origin, doubt=doubt))
     return relation._replace(columns=tuple(built))
 
 

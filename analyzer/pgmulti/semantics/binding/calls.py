@@ -69,14 +69,16 @@ def _apply(catalog: Catalog, name: Name, chosen: list[Candidate], arguments: tup
         return Apply("" if is_polymorphic(result) else result, ".".join(name), functions, arguments, at)
     [candidate] = chosen
     function = candidate.function
-    actual = tuple(argument.type for argument in arguments)
+    actual = tuple([argument.type for argument in arguments])
     resolved = polymorphic_types(catalog, actual, candidate.types) or {}
 
     def concrete(type_id: Id) -> Id:
         return resolved.get(type_id, "") if is_polymorphic(type_id) else type_id
 
-    pairs = zip(arguments, candidate.types, strict=True)
-    coerced = tuple(coerce(catalog, argument, concrete(wanted), at=at) for argument, wanted in pairs)
+    coerced = arguments
+    if actual != candidate.types or resolved:
+        pairs = zip(arguments, candidate.types, strict=True)
+        coerced = tuple([coerce(catalog, argument, concrete(wanted), at=at) for argument, wanted in pairs])
     placed: tuple[Bound | None, ...]
     if candidate.positions == tuple(range(len(function.parameters))) and not candidate.packs:
         placed = coerced

@@ -78,7 +78,8 @@ def exact(candidates: list[Candidate], actual: tuple[Id, ...]) -> list[Candidate
 def choose_operator(catalog: Catalog, name: Name, actual: tuple[Id, ...]) -> list[Candidate]:
     """The operators that fit best. Cached, since `=` has some sixty, so only their ids and signatures are current."""
     operators = visible_operators(catalog, name)
-    key = (actual, *(operator.id for operator in operators))
+    is_built_in = is_only_built_in(catalog, o.Operator, name)
+    key = (actual, name[-1]) if is_built_in else (actual, *(operator.id for operator in operators))
     chosen: list[Candidate] | None = catalog.cast_memo.get(key)
     if chosen is None:
         chosen = _choose_operator(catalog, operators, actual)

@@ -81,14 +81,13 @@ class Binder:
         """The keywords "aggregate" and "set", for outputs that aggregate (or use a window) or return a set."""
         found: set[str] = set()
         pending: list[Bound | BoundQuery | None] = [value for _, value in outputs or ()]
-        while pending:
-            node = pending.pop()
+        for node in pending:
             if isinstance(node, Apply):
                 if node.form == "aggregate":
                     found.add("aggregate")
                 if any(function and function.returns_set for function in map(self._catalog.function, node.functions)):
                     found.add("set")
-            if node and not isinstance(node, BoundQuery):
+            if node and not isinstance(node, (Variable, Const, BoundQuery)):
                 pending += parts(node)
         return found
 
@@ -104,14 +103,16 @@ class Binder:
     def _outputs(self, outputs: tuple[e.Output, ...], scope: Scope, reads: _Reads) -> Columns:
         columns: list[tuple[str, Bound]] = []
         complete = True
+        expressions = self._expressions
         for name, node in outputs:
-            expanded = self._expressions.expanded(node, scope) if e.is_star(node) else None
+            is_star = e.is_star(node)
+            expanded = expressions.expanded(node, scope) if is_star else None
             if expanded is not None:
                 columns += expanded
             else:
-                value = self.expression(node, scope)
+                value = expressions.bind(node, scope)
                 name = name or self._name(node, value)
-                complete &= bool(name) and not e.is_star(node)
+                complete &= bool(name) and not is_star
                 columns.append((name, value))
         if not complete:
             reads.others += (value for _, value in columns)

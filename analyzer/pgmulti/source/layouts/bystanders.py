@@ -1,6 +1,7 @@
 """Tells the SQL files that are no migrations: rollbacks, other systems' files, tests, seeds and schema dumps."""
 
 import collections
+import functools
 import os
 import re
 from collections.abc import Container, Iterable
@@ -43,7 +44,7 @@ _SEARCHED_LENGTH = 1 << 22
 
 
 def _words(name: str) -> list[str]:
-    return "".join(letter if letter.isalnum() else " " for letter in name.lower()).split()
+    return re.findall(r"[^\W_]+", name.lower())
 
 
 def _subject(folder_name: str) -> str:
@@ -77,14 +78,16 @@ def is_down_migration(path: str, present: Container[str]) -> bool:
 def set_aside(top: str, files: list[str]) -> dict[str, LeftOut]:
     """The files that no layout runs, by their names and those of their folders below `top`."""
     present, found = set(files), {}
-    by_folder = {folder: _why_not_this_folder(top, folder) for folder in set(map(os.path.dirname, files))}
+    why_not = functools.cache(functools.partial(_why_not_this_folder, top))
+    marks = re.compile("|".join(_ROLLBACK_WORDS | _OTHER_SYSTEMS | _PERHAPS_SYSTEMS))
     for file in files:
         folder, name = os.path.split(file)
-        if is_down_migration(file, present):
+        may_be_marked = marks.search(name.lower())
+        if may_be_marked and is_down_migration(file, present):
             found[file] = LeftOut("")
-        elif by_folder[folder]:
-            found[file] = LeftOut(by_folder[folder])
-        elif _is_for_other_system(name) or any(twin in present for twin in _for_postgresql(file)):
+        elif reason := why_not(folder):
+            found[file] = LeftOut(reason)
+        elif may_be_marked and (_is_for_other_system(name) or not present.isdisjoint(_for_postgresql(file))):
             found[file] = LeftOut(_FOR_OTHER_SYSTEM)
     return found
 
@@ -109,8 +112,10 @@ def _for_postgresql(path: str) -> list[str]:
 
 def auxiliary_folder(top: str, path: str) -> str:
     """What a folder below `top` says that the file is, such as "tests" or "seeds"; empty if it is an ordinary one."""
-    folders = name_within(top, path).split("/")[:-1]
-    return next(filter(None, (_AUXILIARY.get(_subject(name)) or _NOT_OURS.get(name) for name in folders)), "")
+    for name in name_within(top, path).split("/")[:-1]:
+        if kind := _AUXILIARY.get(_subject(name)) or _NOT_OURS.get(name):
+            return kind
+    return ""
 
 
 def auxiliary_file(path: str) -> str:

@@ -4,14 +4,16 @@ import functools
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.tools import Tool
-from pgmulti.source.reading.files import looked_at
+from pgmulti.source.reading.files import Source, head, looked_at
+from pgmulti.source.reading.kept_files import is_file
 
 SQL_SUFFIXES = (".sql", ".sql.gz", ".psql", ".pgsql")
 CHANGELOG_SUFFIXES = (".xml", ".yaml", ".yml", ".json")
+_VERSION = re.compile(r"(\d+(?:\.\d+)*)")
 
 
 class LeftOut(NamedTuple):
@@ -58,15 +60,17 @@ def ancestors(path: str) -> list[str]:
     return [] if parent == path else [parent, *ancestors(parent)]
 
 
-def natural_key(path: str) -> list[list[tuple[str, list[int]]]]:
+def natural_key(path: str) -> list[list[Any]]:
     """Orders `2_b` before `10_a`, and `1_a` before `1.1_b`."""
     return list(map(_name_key, path.split(os.sep)))
 
 
-@functools.lru_cache(maxsize=256)
-def _name_key(name: str) -> list[tuple[str, list[int]]]:
-    runs = re.findall(r"(\D*)(\d+(?:\.\d+)*)?", name)
-    return [(text, [int(number) for number in version.split(".") if number]) for text, version in runs]
+@functools.lru_cache(maxsize=1 << 14)
+def _name_key(name: str) -> list[Any]:
+    """Texts and versions in turn."""
+    parts: list[Any] = _VERSION.split(name)
+    parts[1::2] = [list(map(int, version.split("."))) for version in parts[1::2]]
+    return parts
 
 
 def read_text(path: str, limit: int = -1) -> str:
@@ -80,7 +84,7 @@ def read_text(path: str, limit: int = -1) -> str:
 def text_or_nothing(path: str, limit: int) -> str:
     """The start of a file. One that cannot be read is reported if and when it runs."""
     try:
-        return read_text(path, limit) if os.path.isfile(looked_at(path)) else ""
+        return head(Source(path), limit) if is_file(looked_at(path)) else ""
     except InputError:
         return ""
 

@@ -10,6 +10,7 @@ from pgmulti.source.layouts.frameworks import why_not_sql
 from pgmulti.source.layouts.other_languages import is_code
 from pgmulti.source.layouts.tools import Tool
 from pgmulti.source.reading.files import STDIN
+from pgmulti.source.reading.kept_files import real_path
 
 _NOT_SOURCES = ("node_modules", "__pycache__", "site-packages")
 
@@ -37,11 +38,11 @@ def list_scripts(path: str, tool: Tool | None = None, is_isolated: bool = False)
     from pgmulti.source.layouts.selection import Selection  # A single file needs none of the layouts.
 
     folder = os.path.realpath(path)
-    files, inside = _files_in(folder), os.path.join(folder, "")
+    files, inside, given = _files_in(folder), os.path.join(folder, ""), os.path.join(path, "")
     found = Selection(folder, files, tool, is_isolated)
 
     def as_given(file: str) -> str:
-        return os.path.join(path, file[len(inside) :] if file.startswith(inside) else os.path.relpath(file, folder))
+        return given + (file[len(inside) :] if file.startswith(inside) else os.path.relpath(file, folder))
 
     scripts, unread = list(map(as_given, found.scripts)), frozenset(map(as_given, found.unread))
     if unread.issuperset(scripts):
@@ -67,10 +68,11 @@ def _files_in(top: str) -> list[str]:
     found: list[str] = []
     seen = set()
     for folder, subfolders, files in os.walk(top, onerror=refuse, followlinks=True):
-        if (real := os.path.realpath(folder)) in seen:
+        if (real := real_path(folder)) in seen:
             subfolders.clear()
             continue
         seen.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in _NOT_SOURCES)
-        found += (os.path.join(folder, name) for name in files if not name.startswith("."))
+        inside = os.path.join(folder, "")
+        found += (inside + name for name in files if not name.startswith("."))
     return sorted(found, key=natural_key)

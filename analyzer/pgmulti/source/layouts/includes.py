@@ -9,13 +9,19 @@ from pgmulti.source.layouts.common import ancestors, text_or_nothing
 _SEARCHED_LENGTH = 1 << 18
 # Comments come first, so that a command inside one is passed over.
 _PSQL = r"(?s)--[^\n]*|/\*.*?(?:\*/|\Z)|\\(ir?|include|include_relative)[ \t]+(?:'([^'\n]+)'|([^\s;]+))"
+_ANY = r"\\(?:ir?|include|include_relative)\s|\{\{-? *template |--! *include "
 _TEMPLATE = r'\{\{-? *template "([^"]+)"|--! *include +(\S+)'
+
+
+def may_include(text: str) -> bool:
+    """A quick look, which most scripts fail. The command may yet lie in a comment, or name no file."""
+    return ("\\i" in text or "{{" in text or "--!" in text) and re.search(_ANY, text) is not None
 
 
 def included_files(scripts: list[str]) -> set[str]:
     """The real paths of all that the scripts include. Of those that include each other, the first is not counted."""
     included: set[str] = set()
-    for script in scripts:
+    for script in (each for each in scripts if may_include(text_or_nothing(each, _SEARCHED_LENGTH))):
         pending = list(_included_by(script, os.path.dirname(script)))
         if not pending or (real := os.path.realpath(script)) in included:
             continue
@@ -28,11 +34,11 @@ def included_files(scripts: list[str]) -> set[str]:
 
 def _included_by(script: str, home: str) -> Iterator[str]:
     text, beside = text_or_nothing(script, _SEARCHED_LENGTH), os.path.dirname(script)
-    for command, quoted, bare in re.findall(_PSQL, text) if "\\i" in text else ():
+    for command, quoted, bare in re.findall(_PSQL, text):
         if command:
             folders = [beside] if command in ("ir", "include_relative") else ["", *ancestors(script)[:4]]
             yield from _first_found(quoted or bare, folders)
-    for tern, graphile in re.findall(_TEMPLATE, text) if "{{" in text or "--!" in text else ():
+    for tern, graphile in re.findall(_TEMPLATE, text):
         fixtures = [os.path.join(folder, "fixtures") for folder in (home, os.path.dirname(home))]
         yield from _first_found(tern or graphile, [home] if tern else fixtures)
 

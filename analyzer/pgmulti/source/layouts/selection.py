@@ -1,7 +1,7 @@
 """Decides which of a folder's files run, under which tool and in what order, and why the others do not."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pgmulti.source.layouts import bystanders, flyway, numbered, sqitch
 from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, Doubt, History, LeftOut, is_sql, is_within, natural_key
@@ -12,6 +12,7 @@ from pgmulti.source.layouts.other_languages import is_code
 from pgmulti.source.layouts.recognition import home_of
 from pgmulti.source.layouts.tools import PSQL, TOOLS, Tool
 from pgmulti.source.reading.files import Source
+from pgmulti.source.reading.kept_files import real_path
 
 _SCHEMA_NAMES = ("schema", "structure", "init", "base")
 
@@ -32,7 +33,7 @@ class Selection:
         plain = plain if is_isolated else self._without_rollbacks(plain)
         self._leave_to_frameworks()
         included = included_files([*(script for each in histories for script in each.scripts), *plain])
-        plain = [file for file in plain if not (included and os.path.realpath(file) in included)]
+        plain = [file for file in plain if not (included and real_path(file) in included)]
         self.scripts = self._in_order(histories, plain)
         self.tools = dict.fromkeys(self.scripts, PSQL) if histories else {}
         for history in histories:
@@ -154,13 +155,15 @@ class Selection:
             self.doubts.append(Doubt(several[1].scripts[0], message, advice))
 
 
-def _place(file: str) -> tuple[list[list[tuple[str, list[int]]]], str]:
+def _place(file: str) -> tuple[Sequence[object], str]:
     """In a migration's own folder, the SQL comes before the code."""
     is_code_in_own_folder = not is_sql(file) and home_of(file) != os.path.dirname(file)
     return natural_key(os.path.join(os.path.dirname(file), "~") if is_code_in_own_folder else file), file
 
 
 def _unclaimed(histories: list[History], files: list[str]) -> list[str]:
+    if not histories:
+        return files
     claimed = {file for history in histories for file in (*history.scripts, *history.left_out)}
     folders = [folder for history in histories for folder in history.folders]
     return [file for file in files if file not in claimed and not any(is_within(file, each) for each in folders)]

@@ -4,9 +4,8 @@ This module only recognises a changelog. The others are imported once one is met
 """
 
 import re
-import zlib
 
-from pgmulti.source.reading.files import Source, open_text
+from pgmulti.source.reading.files import Source, head
 
 DOCUMENT_SUFFIXES = (".xml", ".yaml", ".yml", ".json")
 _ROOT = r"""(?m)<(?:\w+:)?databaseChangeLog\b|(?:^|[{,])[ \t]*["']?databaseChangeLog["']?\s*:"""
@@ -15,18 +14,10 @@ _ROOT = r"""(?m)<(?:\w+:)?databaseChangeLog\b|(?:^|[{,])[ \t]*["']?databaseChang
 def is_changelog(source: Source) -> bool:
     """Whether the file is a changelog in XML, YAML, JSON or formatted SQL."""
     if not source.path.lower().endswith(DOCUMENT_SUFFIXES):
-        return is_formatted_sql(_start(source, 512))
-    start = _start(source, 1 << 14)
+        return is_formatted_sql(head(source, 512))
+    start = head(source, 1 << 14)
     return "databaseChangeLog" in start and re.search(_ROOT, start) is not None
 
 
 def is_formatted_sql(text: str) -> bool:
     return "liquibase" in text[:512].lower() and re.match(r"(?i)\s*--\s*liquibase\s*formatted", text) is not None
-
-
-def _start(source: Source, length: int) -> str:
-    with open_text(source, start_only=True) as stream:
-        try:
-            return stream.read(length)
-        except (OSError, EOFError, UnicodeError, zlib.error):  # Whatever reads the file reports that, with its place.
-            return ""
