@@ -1,7 +1,10 @@
 """Each shortcut that buys speed gives just what the long way does."""
 
 import dataclasses
+import gzip
+import itertools
 import json
+import os
 import pickle
 from pathlib import Path
 
@@ -14,8 +17,8 @@ from pgmulti.catalog import builtins
 from pgmulti.cli import main
 from pgmulti.engine import repeats
 from pgmulti.source.directives import Directives
-from pgmulti.source.psql import plain_statements
-from pgmulti.source.reading.files import Source
+from pgmulti.source.reading.files import Source, head
+from pgmulti.source.reading.kept_files import is_file, keeping_files, real_path
 from pgmulti.source.script import read_script
 from pgmulti.syntax import libpg_query, parser, read_ahead
 from pgmulti.syntax.insert_shapes import shaped_insert
@@ -117,19 +120,21 @@ PARTS += [
     "\n\n",
 ]
 PARTS += ["CREATE -- x\nFUNCTION f() BEGIN ATOMIC ", "END;", "-- Dumped by pg_dump\n"]
+PARTS += ["CREATE SCHEMA s CREATE FUNCTION f() BEGIN ATOMIC "]
 
 
 @seeded(600)
 @given(st.lists(st.sampled_from(PARTS), max_size=30).map("".join))
 @pytest.mark.slow
 def test_plain_statements_are_read_as_the_splitter_reads_them(script: str) -> None:
-    def read(worthwhile: int) -> tuple[list, list]:
+    def read(is_quick: bool) -> tuple[list, list]:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(plain_statements, "_WORTHWHILE_LENGTH", worthwhile)
+            if not is_quick:
+                patch.setattr("pgmulti.source.script._Script._takes_plain_statements", lambda self: False)
             directives = Directives()
             return list(read_script(Source("a.sql", f"SELECT 0;{script}"), {}, directives=directives)), directives.found
 
-    assert read(0) == read(10**9)
+    assert read(is_quick=True) == read(is_quick=False)
 
 
 @seeded(150)
@@ -185,3 +190,63 @@ def test_findings_that_are_only_counted_give_the_report_of_those_kept(options, t
     main(["check", *options, "a.sql"])
     assert capsys.readouterr().out == kept
     assert options or ("48 more places" in kept and "49 notes" in kept)
+
+
+CHANGES = ["ADD d uuid DEFAULT gen_random_uuid()", "ADD e int DEFAULT f()", "ADD g int", "DROP b", "RENAME b TO z"]
+CHANGES += ["ALTER b DROP DEFAULT", "ALTER c SET DEFAULT random()", "ALTER b SET NOT NULL", "ALTER a TYPE noisy"]
+MIGRATIONS = [f"ALTER TABLE t {change};" for change in CHANGES]
+MIGRATIONS += [
+    f"CREATE OR REPLACE FUNCTION f() RETURNS int {label} LANGUAGE plpgsql AS '';" for label in ("", "STABLE")
+]
+MIGRATIONS += ["CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION h();", "DROP TRIGGER g ON t;"]
+MIGRATIONS += ["CREATE DOMAIN noisy int;", "ALTER DOMAIN noisy SET DEFAULT random();", "ALTER TABLE t RENAME TO u;"]
+MIGRATIONS += ["CREATE TABLE t (a int, b text, c text);", "ALTER TABLE u RENAME TO t;", "ALTER TABLE t garbage;"]
+MIGRATIONS += ["DO $$ BEGIN IF EXISTS (TABLE t) THEN ALTER TABLE t ALTER c SET DEFAULT random(); END IF; END $$;"]
+
+
+@seeded(300)
+@given(st.lists(st.lists(st.sampled_from(MIGRATIONS), max_size=3).map("\n".join), max_size=8))
+@pytest.mark.slow
+def test_judging_only_changed_columns_finds_the_losses_of_judging_all(migrations: list[str]) -> None:
+    start = "CREATE TABLE t (a int, b text DEFAULT now(), c text);"
+    history = [Source(f"{number}.sql", text) for number, text in enumerate([start, *migrations])]
+    quick = pgmulti.check(history)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pgmulti.engine.lints.lost_batching._Comparison._gains_no_blocker", lambda *_: False)
+        assert pgmulti.check(history) == quick
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+def test_a_kept_file_starts_as_it_does_on_disk(encoding: str, pack, tmp_path: Path) -> None:
+    (tmp_path / "a.sql").write_bytes(pack("-- é\r\nSELECT 1;\rSELECT 2;\n".encode(encoding)))
+    source = Source(str(tmp_path / "a.sql"))
+    with keeping_files():
+        kept = head(source), head(source, 6)
+    assert kept == (head(source), head(source, 6)) and kept[0].endswith("\nSELECT 1;\nSELECT 2;\n")
+
+
+def test_a_kept_path_resolves_as_the_system_resolves_it(tmp_path: Path, monkeypatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    Path("real/inner").mkdir(parents=True)
+    Path("real/a.sql").touch()
+    for link, target in {"link": "real/inner", "b.sql": "real/a.sql", "broken": "gone", "loop": "loop"}.items():
+        Path(link).symlink_to(target)
+    parts = ["real", "link", "a.sql", "b.sql", "broken", "loop", "..", ".", "", "gone"]
+    paths = [start + "/".join(each) for start in ("", f"{tmp_path}/") for each in itertools.product(parts, repeat=3)]
+    paths = [path for path in paths if "loop/" not in path]
+    with keeping_files():
+        kept = {path: (real_path(path), is_file(path)) for path in paths}
+    assert kept == {path: (os.path.realpath(path), os.path.isfile(path)) for path in paths}
+
+
+def test_json_lists_each_write_once_as_the_api_does(tmp_path: Path, capsys, monkeypatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("pgmulti.report.spooled_writes._MOST_IN_MEMORY", 100)
+    Path("rows.sql").write_text("INSERT INTO t VALUES (1), (2);\nCOPY t (a) FROM 'f';\n")
+    routine = "CREATE PROCEDURE p() LANGUAGE sql AS $$ INSERT INTO t VALUES (3), (4) $$;\nCALL p();\nCALL p();\n"
+    Path("a.sql").write_text(SCHEMA + routine + "\\i rows.sql\n" * 2 + BETWEEN[0] + "\n\\i rows.sql\nCALL p();\n")
+    main(["check", "--format", "json", "a.sql"])
+    listed = [(each["path"], each["line"], each["verdict"]) for each in json.loads(capsys.readouterr().out)["writes"]]
+    assert listed == [(each.path, each.line, each.verdict) for each in pgmulti.check("a.sql").writes]
+    assert [verdict for path, line, verdict in listed if (path, line) == ("rows.sql", 2)] == ["single", "multi"]

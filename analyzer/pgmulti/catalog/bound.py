@@ -23,6 +23,10 @@ class Value(Enum):
     CONSTANT = "a constant, perhaps NULL"
     VARIES = "not a constant"
 
+    def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
+        """Python 3.11.2 would pickle a call of getattr, which no checkpoint may hold."""
+        return Value, (self.value,)
+
 
 class Const(NamedTuple):
     """A constant; a `value` of None is NULL. A literal of regclass or another reg* type `refers` to its object."""

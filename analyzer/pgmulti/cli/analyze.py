@@ -13,7 +13,6 @@ from pgmulti.engine.project.history import by_database
 from pgmulti.engine.project.project import Project, open_project
 from pgmulti.engine.results import Report
 from pgmulti.engine.script_check import Sink
-from pgmulti.engine.tables import audit_project
 from pgmulti.engine.wal.estimate import check_sizes
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.common import is_within
@@ -21,6 +20,8 @@ from pgmulti.source.reading.files import STDIN
 
 
 def tables_report(options: argparse.Namespace, configuration: Configuration, progress: Progress | None) -> Report:
+    from pgmulti.engine.tables import audit_project
+
     if options.schema:  # It is then the whole database.
         configuration = configuration._replace(paths=())
     elif not configuration.schema:

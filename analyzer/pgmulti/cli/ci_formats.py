@@ -1,9 +1,8 @@
 """Writing a report in a format for a CI service."""
 
 import os
-import sys
 
-from pgmulti.cli.streams import write_commands
+from pgmulti.cli.streams import write_commands, write_lines
 from pgmulti.engine.results import Report
 from pgmulti.source.layouts.common import ancestors
 
@@ -25,8 +24,8 @@ def write_for_ci(report: Report, name: str) -> None:
     elif name == "gitlab":
         from pgmulti.report.ci import gitlab
 
-        sys.stdout.write(gitlab.render(report, root))
+        write_lines(gitlab.render(report, root))
     else:
         from pgmulti.report.ci import sarif
 
-        sys.stdout.write(sarif.render(report, root))
+        write_lines(sarif.render(report, root))

@@ -1,30 +1,19 @@
 """Parses the command line, runs the command, and turns an error into a message and an exit status."""
 
+import importlib
 import os
 import sys
 from collections.abc import Sequence
 
-from pgmulti.cli.commands import check, compare, coverage, describe, lsp, probe, replication, snapshot, verify, workload
 from pgmulti.cli.options import Parser, Version, tell
 from pgmulti.cli.streams import guard_streams
 from pgmulti.source.errors import InputError
 
 _INTERRUPTED = 130
-_MODULES = {
-    "check": check,
-    "tables": check,
-    "compare": compare,
-    "coverage": coverage,
-    "rules": describe,
-    "profiles": describe,
-    "explain": describe,
-    "lsp": lsp,
-    "probe": probe,
-    "replication": replication,
-    "snapshot": snapshot,
-    "verify": verify,
-    "workload": workload,
-}
+# Each has a module of its name in `commands`, unless it shares one.
+_COMMANDS = "check tables compare coverage rules profiles explain lsp probe replication snapshot verify workload"
+_SHARED = {"tables": "check", "rules": "describe", "profiles": "describe", "explain": "describe"}
+_MODULES = {name: f"pgmulti.cli.commands.{_SHARED.get(name, name)}" for name in _COMMANDS.split()}
 
 
 def _parser(command: str) -> Parser:
@@ -35,7 +24,7 @@ def _parser(command: str) -> Parser:
     parser.add_argument("--version", action=Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True, prog=parser.prog)
     for module in [_MODULES[command]] if command in _MODULES else dict.fromkeys(_MODULES.values()):
-        module.register(commands)
+        importlib.import_module(module).register(commands)
     return parser
 
 

@@ -1,13 +1,14 @@
 """stdout and stderr for every command. They escape what a CI runner would obey, and survive a closed pipe."""
 
 import io
-import itertools
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from pgmulti.report.ci.log_commands import without_commands
+
+_BLOCK_LENGTH = 1 << 16
 
 
 class _Pipe(io.FileIO):
@@ -53,16 +54,27 @@ def guard_streams() -> None:
         sys.stderr = _guarded(sys.stderr, is_stderr=True)
 
 
-def write_commands(text: str) -> None:
+def write_commands(lines: Iterable[str]) -> None:
     """For workflow commands of our own, whose arguments are already escaped."""
-    if isinstance(sys.stdout, _Guarded):
-        io.TextIOWrapper.write(sys.stdout, text)
-    else:
-        sys.stdout.write(text)
+    for text in _in_blocks(lines):
+        if isinstance(sys.stdout, _Guarded):
+            io.TextIOWrapper.write(sys.stdout, text)
+        else:
+            sys.stdout.write(text)
 
 
 def write_lines(lines: Iterable[str]) -> None:
-    """Many at a time, since each write is searched for commands."""
-    pending = iter(lines)
-    while batch := list(itertools.islice(pending, 1000)):
-        sys.stdout.write("\n".join(batch) + "\n")
+    for text in _in_blocks(lines):
+        sys.stdout.write(text)
+
+
+def _in_blocks(lines: Iterable[str]) -> Iterator[str]:
+    """Many lines at a time, since each write is searched for commands."""
+    block, length = [], 0
+    for line in lines:
+        block.append(line)
+        if (length := length + len(line)) > _BLOCK_LENGTH:
+            yield "\n".join(block) + "\n"
+            block, length = [], 0
+    if block:
+        yield "\n".join(block) + "\n"

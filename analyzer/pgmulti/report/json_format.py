@@ -1,7 +1,8 @@
 """The JSON output. Each field is listed here, so that a change to a class cannot change it."""
 
+import itertools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from pgmulti.engine.results import Diagnostic, Hazard, Reason, Report, Table, Wal, Write
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]
+_MOST_SHARED = 100
 
 
 def place_json(location: Location) -> Json:
@@ -65,19 +67,24 @@ def _table(judged: Table | Write) -> Json:
     }
 
 
-def _writes(report: Report) -> Iterator[str]:
-    """A dump's writes share all but their places, and the report keeps the shared parts alive."""
-    encoded: dict[object, str] = {}
-    for write in report.writes:
-        at = write.location
+class WriteEncoder:
+    """A dump's writes share all but their places, so the rest is encoded once."""
+
+    def __init__(self) -> None:
+        # By the identities of the shared parts, which the write keeps alive.
+        self._encoded: dict[object, tuple[Write, str]] = {}
+
+    def encode(self, write: Write, at: Location) -> str:
         shared = (id(write.reasons), id(write.wal), id(write.partitions), id(write.hazards))
         key = (shared, write.operation, write.target, write.verdict, write.basis, write.assumed_gates, write.one_row)
-        if key not in encoded:
+        if key not in self._encoded:
+            if len(self._encoded) >= _MOST_SHARED:
+                self._encoded.clear()
             described = {"operation": write.operation, **_table(write)}
             described |= {"basis": write.basis, "assumed_gates": list(write.assumed_gates), "one_row": write.one_row}
-            encoded[key] = json.dumps(described)[1:]
+            self._encoded[key] = write, json.dumps(described)[1:]
         place = f'"path": {json.dumps(at.path)}, "line": {at.line}, "column": {at.column}, "end_line": {at.end_line}'
-        yield f"{{{place}, {encoded[key]}"
+        return f"{{{place}, {self._encoded[key][1]}"
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Json:
@@ -93,6 +100,12 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
     }
 
 
+def listed(entries: Iterable[str]) -> Iterator[str]:
+    """A list's encoded entries, one a line, without its brackets."""
+    for entry, following in itertools.pairwise(itertools.chain(entries, [""])):
+        yield f"  {entry}," if following else f"  {entry}"
+
+
 def _lines(fields: Mapping[str, Any]) -> Iterator[str]:
     """One entry of each list a line: readable, easy to grep, and never all in memory. An iterator's are encoded."""
     line = f'{{\n "format_version": {FORMAT_VERSION}'
@@ -101,12 +114,9 @@ def _lines(fields: Mapping[str, Any]) -> Iterator[str]:
         entries = map(json.dumps, content) if isinstance(content, list) else content
         if not isinstance(entries, Iterator):
             line = f' "{key}": {json.dumps(content)}'
-        elif entry := next(entries, None):
+        elif first := next(entries, None):
             yield f' "{key}": ['
-            for following in entries:
-                yield f"  {entry},"
-                entry = following
-            yield f"  {entry}"
+            yield from listed(itertools.chain([first], entries))
             line = " ]"
         else:
             line = f' "{key}": []'
@@ -117,12 +127,14 @@ def dumps(document: Json) -> str:
     return "\n".join(_lines(document)) + "\n"
 
 
-def report_json(report: Report, of_tables: bool) -> Json:
-    """For `dumps`, once: its lists are encoded as they are read."""
-    judged = {"tables": map(json.dumps, map(_table, report.tables))} if of_tables else {"writes": _writes(report)}
+def report_json(report: Report, of_tables: bool, writes: Iterable[str] = ()) -> Json:
+    """For `dumps`, once: its lists are encoded as they are read. `writes` are those that the report does not hold."""
+    encode = WriteEncoder().encode
+    writes = itertools.chain(writes, (encode(write, write.location) for write in report.writes))
+    judged = {"tables": map(json.dumps, map(_table, report.tables))} if of_tables else {"writes": writes}
     diagnostics = map(json.dumps, map(_diagnostic, report.diagnostics))
     return {"profile": report.profile, "tools": report.tools, **judged, "diagnostics": diagnostics}
 
 
-def render_lines(report: Report, of_tables: bool) -> Iterator[str]:
-    return _lines(report_json(report, of_tables))
+def render_lines(report: Report, of_tables: bool, writes: Iterable[str] = ()) -> Iterator[str]:
+    return _lines(report_json(report, of_tables, writes))

@@ -1,6 +1,5 @@
 """The parser's raw trees, from the copy of libpg_query that pglast ships."""
 
-import json
 from typing import Any
 
 import jiter
@@ -32,6 +31,8 @@ def decode(tree: bytes) -> Any:
         return jiter.from_json(tree)
     except ValueError:
         # jiter, at twice the speed, stops at 200 levels and at an escape that makes invalid UTF-8.
+        import json
+
         decoded = json.loads(tree.decode(errors="replace"))
         limits.check_levels(decoded)
         return decoded

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -119,6 +118,8 @@ def _lowered(sql: str, numbered_placeholders: Sequence[Edit] = ()) -> tuple[list
     if irrelevant := without_decoding(tree):
         return [irrelevant], False
     for edit in numbered_placeholders:
+        import json
+
         # It becomes a string again, so that nothing takes it for a value.
         number, placeholder = f'"ival":{{"ival":{edit.replacement}}}', json.dumps(f"${{{edit.placeholder}}}")
         tree = tree.replace(number.encode(), f'"sval":{{"sval":{placeholder}}}'.encode())

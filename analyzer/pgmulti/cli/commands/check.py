@@ -7,9 +7,9 @@ import sys
 
 from pgmulti.cli.ci_formats import CI_FORMATS, write_for_ci
 from pgmulti.cli.options import Commands, add_fail_on, add_no_cache, add_project_options, exit_status
-from pgmulti.cli.status_line import status_line
 from pgmulti.cli.streams import write_lines
 from pgmulti.engine.inputs import Progress
+from pgmulti.engine.results import Report
 from pgmulti.report.terminal import Paint, wants_colour
 from pgmulti.source.reading.files import STDIN
 from pgmulti.source.reading.kept_files import keeping_files
@@ -55,6 +55,8 @@ def _shown_progress(paths: list[str]) -> contextlib.AbstractContextManager[Progr
     is_being_typed = STDIN in paths and os.isatty(0)
     if is_being_typed or not sys.stderr.isatty():
         return contextlib.nullcontext()
+    from pgmulti.cli.status_line import status_line
+
     return status_line()
 
 
@@ -64,22 +66,26 @@ def _run(options: argparse.Namespace) -> int:
     from pgmulti.engine.script_check import Sink
     from pgmulti.report import text
 
-    configuration = configure(options)
-    tally = text.Tally()
-    lists_writes = options.all or options.format == "json"
-    counting = Sink(tally.add, with_wal=False, repeats=tally.repeats if options.format == "text" else None)
-    with keeping_files(), _shown_progress(options.paths) as progress:
-        if options.of_tables:
-            report = tables_report(options, configuration, progress)
-        else:
-            report = check_report(options, configuration, progress, None if lists_writes else counting)
-    if options.format in CI_FORMATS:
-        write_for_ci(report, options.format)
-    elif options.format == "json":
-        from pgmulti.report import json_format
+    configuration, tally = configure(options), text.Tally()
 
-        write_lines(json_format.render_lines(report, options.of_tables))
+    def analyze(sink: Sink | None) -> Report:
+        with keeping_files(), _shown_progress(options.paths) as progress:
+            if options.of_tables:
+                return tables_report(options, configuration, progress)
+            return check_report(options, configuration, progress, sink)
+
+    if options.format == "json":
+        from pgmulti.report import json_format
+        from pgmulti.report.spooled_writes import spooled_writes
+
+        with spooled_writes() as writes:
+            report = analyze(Sink(writes.add))
+            write_lines(json_format.render_lines(report, options.of_tables, writes.lines()))
+    elif options.format in CI_FORMATS:
+        report = analyze(Sink(tally.add, with_wal=False))
+        write_for_ci(report, options.format)
     else:
+        report = analyze(None if options.all else Sink(tally.add, with_wal=False, repeats=tally.repeats))
         paint = Paint(wants_colour(sys.stdout))
         if options.of_tables:
             write_lines(text.render_tables(report, paint, options.all))

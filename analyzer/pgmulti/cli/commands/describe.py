@@ -5,6 +5,7 @@ import sys
 
 from pgmulti.cli.options import Commands
 from pgmulti.source.errors import InputError
+from pgmulti.source.spelling import did_you_mean
 
 
 def register(commands: Commands) -> None:
@@ -42,14 +43,11 @@ def _profiles(options: argparse.Namespace) -> int:
 
 
 def _explain(options: argparse.Namespace) -> int:
-    import difflib
-
     from pgmulti.report import reference
     from pgmulti_rules.all_rules import RULES
 
     if options.rule not in RULES:
-        nearest = difflib.get_close_matches(options.rule, RULES, 1)
-        hint = f'did you mean "{nearest[0]}"?' if nearest else "`pgmulti rules` lists them"
+        hint = did_you_mean(options.rule, RULES, "`pgmulti rules` lists them")
         raise InputError(f'unknown rule "{options.rule}"; {hint}')
     sys.stdout.write(reference.explanation(RULES[options.rule]))
     return 0

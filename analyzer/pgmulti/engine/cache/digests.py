@@ -17,6 +17,8 @@ from pgmulti.source.reading.kept_files import kept_content
 # A larger file is a dump with data, which is quicker to read once than twice.
 _LARGEST_FILE = 64 << 20
 _CODE_SUFFIXES = (".py", ".json", ".toml", ".sql")
+# No checkpoint depends on the layers that only use the engine's results.
+_WITHOUT_EFFECT = {"__pycache__", "report", "server", "lsp"}
 
 
 def digest(*parts: object) -> str:
@@ -74,7 +76,7 @@ def _of_code() -> str:
         spec = importlib.util.find_spec(package)
         assert spec and spec.origin
         for folder, subfolders, names in os.walk(os.path.dirname(spec.origin)):
-            subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
+            subfolders[:] = sorted(set(subfolders) - _WITHOUT_EFFECT)
             for name in sorted(names):
                 code.update(os.fsencode(name))
                 if name.endswith(_CODE_SUFFIXES):

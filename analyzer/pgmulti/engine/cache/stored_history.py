@@ -16,23 +16,25 @@ from pgmulti.engine.project.project import Options
 from pgmulti.source.reading.files import LOOKING_AT
 
 
-class _Stored(NamedTuple):
-    """A checkpoint after the first `end` scripts. `files` are the others that its stretch read or looked for."""
+class Stretch(NamedTuple):
+    """What some scripts, up to `end`, did to the catalog, and the results that a command took from them.
+
+    It holds while `scripts` is their digest, and `files` has those of the other files that they read or looked for.
+    """
 
     end: int
     scripts: str
     files: dict[str, str | None]
-    stretch: bytes
-
-
-class Stretch(NamedTuple):
-    """What some scripts, up to `end`, did to the catalog, and the results that a command took from them."""
-
-    end: int
-    files: tuple[str, ...]
     changes: Diff
     last_id: int
     results: Any
+
+
+class _Batch(NamedTuple):
+    """One run's stretches, of which the first `valid` count. In one pickle, they share what did not change."""
+
+    valid: int
+    stretches: bytes
 
 
 class StoredHistory:
@@ -42,20 +44,24 @@ class StoredHistory:
         self._scripts = scripts
         self._digests = list(itertools.takewhile(bool, map(digests.of_script, scripts)))
         self._key = digests.digest(digests.of_options(options), purpose, self._digests[:1])
-        self._kept: list[_Stored] = []
+        self._kept: list[_Batch] = []
+        self._new: list[Stretch] = []
         self._ends: set[int] = set()
         self._files: dict[str, str | None] = {}
         self._before: Diff = {}
-        self._restored = 0
+        self._restored = self._end = 0
 
     def restore(self, accepts: Callable[[Any], bool] = lambda results: True) -> list[Stretch]:
         """The stretches that need not run again. Each one's results are offered to `accepts`, in order."""
         stretches = []
-        for stored, stretch in self._unchanged():
+        for batch, stretch in self._unchanged():
             if not accepts(stretch.results):
                 break
-            self._kept.append(stored)
+            if batch.valid > 1:
+                self._kept.pop()
+            self._kept.append(batch)
             stretches.append(stretch)
+            self._end = stretch.end
         self._restored, count = self._end, len(self._digests)
         schema = sum(1 for _ in itertools.takewhile(lambda script: script.is_schema, self._scripts))
         ends = (count, min(schema, count), *(count - (1 << power) for power in range(count.bit_length())))
@@ -85,24 +91,22 @@ class StoredHistory:
             self._ends.remove(position + 1)
             if not self._close_stretch(position + 1, catalog, take_results()):
                 self._ends.clear()
-            if not self._ends and self._end > self._restored:
-                folder.write(self._key, plain_data.dumps(self._kept))
-
-    @property
-    def _end(self) -> int:
-        return self._kept[-1].end if self._kept else 0
+            if not self._ends and self._new:
+                self._write()
 
     def _digest_up_to(self, end: int) -> str:
         return digests.digest(self._digests[self._end : end])
 
-    def _unchanged(self) -> Iterator[tuple[_Stored, Stretch]]:
+    def _unchanged(self) -> Iterator[tuple[_Batch, Stretch]]:
+        """Each stretch that still holds, with its batch cut off after it."""
         content = folder.read(self._key) if self._digests else None
         # Bytes that are no pickle of ours can fail in any way.
         with contextlib.suppress(Exception):
-            for stored in plain_data.loads(content) if content else ():
-                if stored.scripts != self._digest_up_to(stored.end) or not _are_unchanged(stored.files):
-                    return
-                yield stored, plain_data.loads(stored.stretch)
+            for valid, pickled in plain_data.loads(content) if content else ():
+                for count, stretch in enumerate(plain_data.loads(pickled)[:valid], 1):
+                    if stretch.scripts != self._digest_up_to(stretch.end) or not _are_unchanged(stretch.files):
+                        return
+                    yield _Batch(count, pickled), stretch
 
     def _close_stretch(self, end: int, catalog: Catalog, results: Any) -> bool:
         files, self._files = self._files, {}
@@ -113,13 +117,14 @@ class StoredHistory:
         before, now = self._before, catalog.contents()
         changes: Diff = dict.fromkeys(slot for slot in before if slot not in now)
         changes |= {slot: value for slot, value in now.items() if before.get(slot) is not value}
-        self._before = now
-        try:
-            stretch = plain_data.dumps(Stretch(end, tuple(files), changes, catalog.last_id, results))
-        except RecursionError:
-            return False
-        self._kept.append(_Stored(end, self._digest_up_to(end), files, stretch))
+        self._new.append(Stretch(end, self._digest_up_to(end), files, changes, catalog.last_id, results))
+        self._before, self._end = now, end
         return True
+
+    def _write(self) -> None:
+        with contextlib.suppress(RecursionError):
+            batch = _Batch(len(self._new), plain_data.dumps(self._new))
+            folder.write(self._key, plain_data.dumps([*self._kept, batch]))
 
 
 def _are_unchanged(files: dict[str, str | None]) -> bool:

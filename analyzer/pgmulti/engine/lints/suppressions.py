@@ -1,6 +1,5 @@
 """Applies the comments that suppress findings: `-- pgmulti: ignore[rule, ...] reason` and `ignore-file[...]`."""
 
-import difflib
 import re
 from collections.abc import Iterable, Iterator
 
@@ -8,6 +7,7 @@ from pgmulti.engine.findings import of_problem
 from pgmulti.engine.results import Diagnostic
 from pgmulti.replay.draft import Problem
 from pgmulti.source.directives import Directive
+from pgmulti.source.spelling import did_you_mean
 from pgmulti.source.statement import contains
 from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location
@@ -64,5 +64,4 @@ def unsuppressed(found: Iterable[tuple[Diagnostic, Location]], directives: Itera
 
 
 def _nearest(rule: str) -> str:
-    nearest = difflib.get_close_matches(rule, RULES, 1)
-    return f'did you mean "{nearest[0]}"?' if nearest else "`pgmulti rules` lists them"
+    return did_you_mean(rule, RULES, "`pgmulti rules` lists them")

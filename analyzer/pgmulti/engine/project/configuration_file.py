@@ -1,6 +1,5 @@
 """Reads and validates the TOML of a configuration. Keys may be added, never removed or changed."""
 
-import difflib
 import os
 import tomllib
 from collections.abc import Callable, Collection
@@ -9,6 +8,7 @@ from typing import Any
 from pgmulti.replay.session_settings import SETTINGS
 from pgmulti.source.errors import InputError
 from pgmulti.source.layouts.tools import TOOLS
+from pgmulti.source.spelling import did_you_mean
 from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.profile import profile_names
 
@@ -75,9 +75,8 @@ def _choice(key: str, word: str, noun: str, choices: Collection[str]) -> str:
     """Returns the word, or raises if it is none of the choices."""
     if word in choices:
         return word
-    nearest = difflib.get_close_matches(word.lower(), choices, 1)
     listing = f"`pgmulti {noun}s` lists them" if noun in ("rule", "profile") else f"choose from {', '.join(choices)}"
-    hint = f'did you mean "{nearest[0]}"?' if nearest else listing
+    hint = did_you_mean(word.lower(), choices, listing)
     where = f"{key}: " if key else ""
     raise InputError(f'{where}unknown {noun} "{word}"; {hint}')
 

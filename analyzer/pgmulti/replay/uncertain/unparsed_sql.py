@@ -1,6 +1,5 @@
 """SQL that does not parse. Its first words tell whether it can matter, and its names tell which objects to taint."""
 
-import difflib
 import itertools
 from collections.abc import Iterable, Iterator
 
@@ -13,6 +12,7 @@ from pgmulti.semantics.names import creation_schema, note_ambiguous_name
 from pgmulti.semantics.settings import SESSION_SETTINGS, current_database, put_setting
 from pgmulti.source.lexer import Token, tokens
 from pgmulti.source.placeholders import fill, may_be_same, placeholders_in
+from pgmulti.source.spelling import nearest
 from pgmulti.source.statement import Statement
 from pgmulti_rules.facts import Unknown
 
@@ -258,4 +258,4 @@ def dependants(catalog: Catalog, subjects: Iterable[Named]) -> Iterator[Named]:
 
 def _resembles_ddl(verb: str) -> bool:
     """A misspelt verb counts as the one that it is nearest to."""
-    return bool(difflib.get_close_matches(verb, _VERBS, 1, 0.75))
+    return nearest(verb, _VERBS, 0.75) is not None

@@ -30,7 +30,8 @@ def _annotation(diagnostic: Diagnostic, paths: Paths) -> str:
     return f"::{_COMMANDS[diagnostic.severity]} {without_inline_commands(listed)}::{message}"
 
 
-def _lines(report: Report, paths: Paths) -> Iterator[str]:
+def render(report: Report, root: str) -> Iterator[str]:
+    paths = paths_from(root)
     totals, seen = Counter(diagnostic.severity for diagnostic in report.diagnostics), Counter[str]()
     for diagnostic in report.diagnostics:
         severity = diagnostic.severity
@@ -42,7 +43,3 @@ def _lines(report: Report, paths: Paths) -> Iterator[str]:
         seen[severity] += 1
         yield _annotation(diagnostic, paths)
     yield without_commands(f"{subject_of(report)}: {plural(len(report.diagnostics), 'finding')}")
-
-
-def render(report: Report, root: str) -> str:
-    return "".join(f"{line}\n" for line in _lines(report, paths_from(root)))

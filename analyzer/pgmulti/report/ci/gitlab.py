@@ -1,11 +1,12 @@
 """GitLab's code quality report."""
 
 import json
+from collections.abc import Iterator
 
 from pgmulti.engine.project.fingerprints import fingerprints
 from pgmulti.engine.results import Diagnostic, Report
 from pgmulti.report.ci.findings import Paths, advice_lines, cause_lines, paths_from
-from pgmulti.report.json_format import Json
+from pgmulti.report.json_format import Json, listed
 from pgmulti.report.terminal import printable
 
 _SEVERITIES = {"error": "critical", "warning": "major", "note": "info"}
@@ -23,6 +24,8 @@ def _issue(diagnostic: Diagnostic, fingerprint: str, paths: Paths) -> Json:
     }
 
 
-def render(report: Report, root: str) -> str:
+def render(report: Report, root: str) -> Iterator[str]:
     paths, found = paths_from(root), zip(report.diagnostics, fingerprints(report.diagnostics, root), strict=True)
-    return json.dumps([_issue(diagnostic, fingerprint, paths) for diagnostic, fingerprint in found], indent=1) + "\n"
+    yield "["
+    yield from listed(json.dumps(_issue(diagnostic, fingerprint, paths)) for diagnostic, fingerprint in found)
+    yield "]"

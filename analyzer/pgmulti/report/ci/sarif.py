@@ -3,13 +3,14 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from importlib.metadata import version
 from urllib.parse import quote
 
 from pgmulti.engine.project.fingerprints import fingerprints
 from pgmulti.engine.results import Diagnostic, Report
 from pgmulti.report.ci.findings import Paths, advice_lines, cause_lines, origins, paths_from
-from pgmulti.report.json_format import Json
+from pgmulti.report.json_format import Json, listed
 from pgmulti.report.terminal import printable
 from pgmulti_rules.all_rules import RULES
 from pgmulti_rules.facts import Location
@@ -66,7 +67,7 @@ def _result(diagnostic: Diagnostic, rule_index: int, fingerprint: str, paths: Pa
     }
 
 
-def render(report: Report, root: str) -> str:
+def render(report: Report, root: str) -> Iterator[str]:
     paths, found = paths_from(root), zip(report.diagnostics, fingerprints(report.diagnostics, root), strict=True)
     indexes = {rule: index for index, rule in enumerate(sorted(RULES))}
     driver = {"name": "pgmulti", "version": version("pgmulti"), "rules": [_rule(RULES[rule]) for rule in indexes]}
@@ -76,6 +77,9 @@ def render(report: Report, root: str) -> str:
         "originalUriBaseIds": {_ROOT: {"description": {"text": "The root of the repository."}}},
         "columnKind": "unicodeCodePoints",
         "properties": {"profile": report.profile, "tools": report.tools},
-        "results": [_result(each, indexes[each.rule], fingerprint, paths) for each, fingerprint in found],
+        "results": [],
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
+    before, after = json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1).rsplit("[]", 1)
+    yield f"{before}["
+    yield from listed(json.dumps(_result(each, indexes[each.rule], fingerprint, paths)) for each, fingerprint in found)
+    yield f"]{after}"

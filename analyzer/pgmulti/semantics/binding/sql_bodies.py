@@ -26,12 +26,14 @@ def parameter_scope(function: o.Function, types: tuple[Id, ...]) -> Scope:
 
 
 def only_query(catalog: Catalog, function: o.Function, types: tuple[Id, ...]) -> BoundQuery | Unparsed | None:
-    """The body's statement if it has just one. A body in quotes is bound now, with today's search path."""
+    """The body's only statement, for inlining. A body in quotes is bound now, with today's search path."""
     if function.bound is not None:
         return function.bound[0] if len(function.bound) == 1 else None
     if function.definition is None or function.definition.body.language != "sql" or function.origin is None:
         return None
     match parse_sql_body(function.definition.body, function.origin, catalog.server):
+        case (Parsed(_, Query() as node),) if node.sources:
+            return BoundQuery(None, keywords=frozenset({"from"}))  # It is never inlined, so it need not be bound.
         case (Parsed(statement, Query() | Modify() as node),):
             return Binder(catalog, statement).query(node, parameter_scope(function, types))
         case (Unparsed() as failure,):

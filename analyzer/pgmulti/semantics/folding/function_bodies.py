@@ -5,7 +5,6 @@ from pgmulti.catalog import releases
 from pgmulti.catalog.bound import Apply, Bound, Id, Value
 from pgmulti.catalog.store import Catalog
 from pgmulti.semantics.folding.expansion_cache import Expansions
-from pgmulti.semantics.folding.immutable_calls import returned
 from pgmulti.semantics.folding.inlining import Inlinable, can_repeat, inlinable
 from pgmulti.semantics.folding.summary import UNKNOWN_RESULT, Call, Fold, Folded, Passthrough, combined, in_doubt
 from pgmulti.semantics.types import is_polymorphic
@@ -31,6 +30,8 @@ class Expander:
         return self._expansions.once(id(default), (), lambda _: fold(default, {})) or Folded()
 
     def run(self, node: Apply, function: o.Function, types: list[Id], arguments: list[Folded], fold: Fold) -> Folded:
+        from pgmulti.semantics.folding.immutable_calls import returned  # It needs the PL/pgSQL parser.
+
         concrete = _concrete(function, types)
 
         def run(given: tuple[Folded, ...]) -> Folded:

@@ -2,7 +2,6 @@
 
 import graphlib
 import heapq
-import json
 import os
 import re
 from collections.abc import Callable
@@ -58,6 +57,8 @@ def _journal(home: str, files: list[str]) -> list[str]:
     journal = os.path.join(home, "meta", "_journal.json")
     if not os.path.isfile(journal):
         return _by_text(home, files)
+    import json
+
     try:
         run = [os.path.join(home, entry["tag"] + ".sql") for entry in json.loads(read_text(journal))["entries"]]
     except (ValueError, LookupError, TypeError, RecursionError) as error:

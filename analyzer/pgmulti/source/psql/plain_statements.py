@@ -20,12 +20,10 @@ _INNER_COMMENT = rf"--(?![ \t]*+(?:{_MARKER}))[ \t!-~]*+\n"
 # What may stand between two runs of _WORDS: a quoted string or name, an operator, a comment or a body.
 _PART = rf"""'[^'\\{{\0]*+'|"[^"{{\0]*+"|::|-(?!-)|/(?!\*)|{_INNER_COMMENT}|{_BODY}"""
 _CHANGES_READING = r"(?i:copy|(?:re)?set(?!\s++(?:local\s++)?search_path))"
-_MAY_HAVE_A_BODY = r"(?i:do|create\s++(?:or|rule|func|proc|--))"
+_MAY_HAVE_A_BODY = r"(?i:do|create\s++(?:or|rule|func|proc|schema|--))"
 _START = rf"(?=({_MAY_HAVE_A_BODY})|)(?!{_CHANGES_READING})[A-Za-z]"
 # Comment lines, indentation and one statement. The empty branch ends the search at one that is not plain.
 _PLAIN = rf"(?a)((?:{_COMMENT}|(?!))*+)([ \t]*+)({_START}{_WORDS}(?:(?:{_PART}){_WORDS}|(?!))*+;)|"
-# The splitter reads less text than this in the time that it takes to compile the pattern.
-_WORTHWHILE_LENGTH = 2000
 _KEPT_COMMENTS_LENGTH = 300
 
 
@@ -33,8 +31,6 @@ def plain_statements(window: Window, path: str) -> list[Statement]:
     """The plain statements that come next in the window, which moves past them."""
     text, end, line = window.text, window.position, window.line
     statements: list[Statement] = []
-    if len(text) < _WORTHWHILE_LENGTH:
-        return statements
     is_ascii = text.isascii()
     for found in re.compile(_PLAIN).finditer(text, end):
         lines, before, written, may_have_a_body, _ = found.groups()
@@ -57,7 +53,7 @@ def plain_statements(window: Window, path: str) -> list[Statement]:
 
 def skip_plain_comments(window: Window) -> None:
     """Pass a long run of comment lines, but for its end, which may be the heading at which a dump was cut."""
-    if len(window.text) >= _WORTHWHILE_LENGTH:
+    if len(window.text) - window.position > _KEPT_COMMENTS_LENGTH:
         found = re.compile(rf"(?a)(?:\n++|{_COMMENT}|(?!))*+").match(window.text, window.position)
         if found and found.end() - window.position > _KEPT_COMMENTS_LENGTH:
             last_lines = window.text.rfind("\n", window.position, found.end() - _KEPT_COMMENTS_LENGTH)

@@ -14,7 +14,8 @@ _READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 class _File(NamedTuple):
     real_path: str
-    size: int | None  # None unless it is a regular file.
+    mode: int = 0  # 0 if nothing is there.
+    size: int = 0
 
 
 class _Kept:
@@ -25,19 +26,23 @@ class _Kept:
 
     def file(self, path: str) -> _File:
         if path not in self._files:
-            folder, _, name = path.rpartition(os.sep)
-            if not folder or name in ("", os.curdir, os.pardir) or os.altsep:
-                place = os.path.realpath(path)
-            else:
-                place = self.file(folder).real_path.rstrip(os.sep) + os.sep + name
-            self._files[path] = self._files.get(place) or _look_up(path, place)
+            self._files[path] = self._in_its_folder(path) or _look_up(path, os.path.realpath(path))
         return self._files[path]
 
+    def _in_its_folder(self, path: str) -> _File | None:
+        """Resolves a folder's path once for all its files."""
+        head, _, name = path.rpartition(os.sep)
+        is_plain = head and name not in ("", os.curdir, os.pardir) and not os.altsep
+        if not (is_plain and stat.S_ISDIR((folder := self.file(head)).mode)):
+            return None
+        place = folder.real_path.rstrip(os.sep) + os.sep + name
+        return self._files.get(place) or _look_up(path, place)
+
     def content(self, path: str) -> bytes | None:
-        real, size = self.file(path)
+        real, mode, size = self.file(path)
         if real not in self._contents:
-            fits = size is not None and size <= min(self._room, _LONGEST_KEPT)
-            self._contents[real] = content = _read(path, size or 0) if fits else None
+            fits = stat.S_ISREG(mode) and size <= min(self._room, _LONGEST_KEPT)
+            self._contents[real] = content = _read(path, size) if fits else None
             self._room -= len(content or b"")
         return self._contents[real]
 
@@ -60,7 +65,7 @@ def real_path(path: str) -> str:
 
 
 def is_file(path: str) -> bool:
-    return kept.file(path).size is not None if (kept := _KEPT.get()) else os.path.isfile(path)
+    return stat.S_ISREG(kept.file(path).mode) if (kept := _KEPT.get()) else os.path.isfile(path)
 
 
 def kept_content(path: str) -> bytes | None:
@@ -75,8 +80,8 @@ def _look_up(path: str, place: str) -> _File:
             place = os.path.realpath(path)
             status = os.stat(path)
     except (OSError, ValueError):
-        return _File(place, None)
-    return _File(place, status.st_size if stat.S_ISREG(status.st_mode) else None)
+        return _File(place)
+    return _File(place, status.st_mode, status.st_size)
 
 
 def _read(path: str, size: int) -> bytes | None:
