@@ -70,6 +70,28 @@ class Client:
         assert any(each.get("code") == "before-row-trigger" for each in self.diagnostics(path, version)), text
         return time.perf_counter() - start
 
+    def start(self, paths: list[Path]) -> float:
+        """The time that the last file's diagnostics take. An early migration stays open too, as it often does."""
+        self.send("initialize", {"capabilities": {}, "initializationOptions": {"debounceMs": 0}}, id=1)
+        self.receive()
+        self.send("initialized", {})
+        self.open(paths[1])
+        return self.open(paths[-1])
+
+    def hover(self, path: Path) -> float:
+        start = time.perf_counter()
+        at = {"textDocument": {"uri": path.as_uri()}, "position": {"line": 4, "character": 0}}
+        self.send("textDocument/hover", at, id=2)
+        while (answer := self.receive()).get("id") != 2:
+            pass
+        assert answer["result"]
+        return time.perf_counter() - start
+
+    def stop(self) -> None:
+        self.send("shutdown", None, id=3)
+        self.receive()
+        self.send("exit", None)
+
     def processor_seconds(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
@@ -81,7 +103,9 @@ class Client:
 
 def cold_check(root: Path) -> float:
     start = time.perf_counter()
-    subprocess.run([PGMULTI, "check", "--fail-on", "never"], cwd=root, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(
+        [PGMULTI, "check", "--no-cache", "--fail-on", "never"], cwd=root, stdout=subprocess.DEVNULL, check=True
+    )
     return time.perf_counter() - start
 
 
@@ -93,19 +117,20 @@ def measure(root: Path, count: int, timed: int, edits: int) -> bool:
         path.write_text(migration(n) if n < count else edited(0, count - 1))
     load = os.getloadavg()[0]
     cold = min(cold_check(root) for _ in range(3))
+    os.environ["PGMULTI_CACHE_DIR"] = str(root / "cache")
+    for cache in ("empty", "filled"):
+        with (client := Client()).process:
+            first, hover = client.start(paths), client.hover(paths[-1])
+            print(f"{cache} cache: first diagnostics {first * 1000:.0f} ms, first hover {hover * 1000:.0f} ms")
+            client.stop()
     client, memory = Client(), []
     with client.process:
-        client.send("initialize", {"capabilities": {}, "initializationOptions": {"debounceMs": 0}}, id=1)
-        client.receive()
-        client.send("initialized", {})
-        # An early migration stays open too, as it often does.
-        client.open(paths[1])
-        first = client.open(paths[-1])
+        client.start(paths)
         used = client.processor_seconds()
         times = [client.edit(paths[-1], edit, edited(edit, count - 1)) for edit in range(1, timed + 1)]
         used, cuts = client.processor_seconds() - used, statistics.quantiles(times, n=100)
         print(f"{count} earlier migrations; load average {load:.1f} before, {os.getloadavg()[0]:.1f} after")
-        print(f"cold check, best of 3: {cold * 1000:.0f} ms; first diagnostics on opening: {first * 1000:.0f} ms")
+        print(f"cold check, best of 3: {cold * 1000:.0f} ms")
         print(f"{timed:,} edits: p50 {cuts[49] * 1000:.1f} ms, p95 {cuts[94] * 1000:.1f}, p99 {cuts[98] * 1000:.1f}")
         print(f"p95 / cold check: {cuts[94] / cold:.3f}; server CPU an edit: {used / timed * 1000:.1f} ms", flush=True)
         for edit in range(1, edits + 1):
@@ -113,16 +138,7 @@ def measure(root: Path, count: int, timed: int, edits: int) -> bool:
             if edit % (edits // 10) == 0:
                 memory.append(client.megabytes())
                 print(f"resident after {edit:,} more edits: {memory[-1]:.1f} MB", flush=True)
-        start = time.perf_counter()
-        at = {"textDocument": {"uri": paths[-1].as_uri()}, "position": {"line": 1, "character": 0}}
-        client.send("textDocument/hover", at, id=2)
-        while client.receive().get("id") != 2:
-            pass
-        hover, with_series = time.perf_counter() - start, client.megabytes()
-        client.send("shutdown", None, id=3)
-        client.receive()
-        client.send("exit", None)
-    print(f"first hover: {hover * 1000:.0f} ms, then {with_series:.1f} MB")
+        client.stop()
     return cuts[94] < min(0.05, cold / 10) and memory[-1] - memory[len(memory) // 2] < 2
 
 

@@ -41,6 +41,12 @@ def write(path: Path, pieces: Iterable[str]) -> Path:
     return path
 
 
+def write_history(folder: Path, migrations: Iterable[str]) -> Path:
+    for n, text in enumerate(migrations):
+        write(folder / f"{n:05}_step.sql", [text])
+    return folder
+
+
 def _sales(count: int) -> Iterator[tuple[int, str, str, str, bool, str | None]]:
     chance = random.Random(1)
     for number in range(count):
@@ -112,6 +118,12 @@ def partitions(count: int) -> Iterator[str]:
             yield f"CREATE TRIGGER g BEFORE INSERT ON event_{n} FOR EACH ROW EXECUTE FUNCTION stamp();\n"
         yield f"COPY event_{n} FROM '/data/{n}.csv';\n"
     yield "ALTER TABLE event ADD key uuid DEFAULT gen_random_uuid();\nCOPY event FROM '/data/all.csv';\n"
+
+
+def loads_through_root(count: int) -> Iterator[str]:
+    """As `pg_dump --load-via-partition-root` writes them."""
+    yield from map(partition, range(count))
+    yield from (f"COPY event (day) FROM stdin;\n{n}\n{n}\n\\.\n" for n in range(count))
 
 
 def statements(count: int) -> Iterator[str]:

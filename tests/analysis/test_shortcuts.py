@@ -201,6 +201,8 @@ MIGRATIONS += [
 MIGRATIONS += ["CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION h();", "DROP TRIGGER g ON t;"]
 MIGRATIONS += ["CREATE DOMAIN noisy int;", "ALTER DOMAIN noisy SET DEFAULT random();", "ALTER TABLE t RENAME TO u;"]
 MIGRATIONS += ["CREATE TABLE t (a int, b text, c text);", "ALTER TABLE u RENAME TO t;", "ALTER TABLE t garbage;"]
+MIGRATIONS += ["ALTER TABLE t DISABLE TRIGGER g;", "ALTER TABLE t ADD k noisy;", "ALTER TABLE t ADD UNIQUE (a);"]
+MIGRATIONS += ["DO $$ BEGIN IF EXISTS (TABLE t) THEN DROP TRIGGER g ON t; END IF; END $$;"]
 MIGRATIONS += ["DO $$ BEGIN IF EXISTS (TABLE t) THEN ALTER TABLE t ALTER c SET DEFAULT random(); END IF; END $$;"]
 
 
@@ -212,7 +214,7 @@ def test_judging_only_changed_columns_finds_the_losses_of_judging_all(migrations
     history = [Source(f"{number}.sql", text) for number, text in enumerate([start, *migrations])]
     quick = pgmulti.check(history)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pgmulti.engine.lints.lost_batching._Comparison._gains_no_blocker", lambda *_: False)
+        patch.setattr("pgmulti.engine.lints.affected._gains_no_blocker", lambda *_: False)
         assert pgmulti.check(history) == quick
 
 

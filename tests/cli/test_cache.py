@@ -1,5 +1,6 @@
 """Checkpoints on disk change no result."""
 
+import enum
 import os
 import pickle
 import random
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from pgmulti.catalog.bound import Value
 from pgmulti.engine.cache import folder, plain_data
 from pgmulti.engine.check_project import check_project
 from pgmulti.engine.project.configuration import Configuration
@@ -102,6 +104,13 @@ def test_the_example_project_is_restored_whole():
     assert replayed(*paths) and not replayed(*paths)
 
 
+def test_a_lone_script_is_kept_with_the_files_that_it_includes(tmp_path):
+    write(tmp_path, {**HISTORY, "all.sql": f"\\i {FIRST}\n\\i {THIRD}\n{COPY}"})
+    assert replayed("all.sql") and not replayed("all.sql")
+    write(tmp_path, {THIRD: ""})
+    assert replayed("all.sql")
+
+
 def test_a_change_to_a_profiles_file_is_noticed(tmp_path):
     write(tmp_path, {**HISTORY, "mine.toml": 'extends = "pg18"'})
     assert replayed("db", profile="mine.toml") and not replayed("db", profile="mine.toml")
@@ -162,6 +171,11 @@ def test_loading_runs_no_code(tmp_path, cache):
             plain_data.loads(b"\x80\x04cpgmulti.engine.cache.folder\n" + name + b"\n.")
 
 
+def test_an_enum_is_restored_though_python_would_pickle_it_by_getattr(monkeypatch):
+    monkeypatch.setattr(enum.Enum, "__reduce_ex__", lambda self, protocol: (getattr, (type(self), self.name)))
+    assert plain_data.loads(plain_data.dumps(list(Value))) == list(Value)
+
+
 def test_the_files_used_least_recently_make_room(cache, monkeypatch):
     monkeypatch.setattr(folder, "_MOST_BYTES", 2500)
     write(cache, {"notes.txt": "not ours" * 1000})
@@ -202,3 +216,19 @@ def test_the_editor_starts_from_checkpoints(tmp_path):
     assert rules(workspace, "db/12_load.up.sql") == ["volatile-default"]
     assert rules(Workspace(uses_cache=True), "db/12_load.up.sql", **{str(tmp_path / THIRD): ""}) == []
     assert rules(Workspace(uses_cache=True), "db/12_load.up.sql") == ["volatile-default"]
+
+
+def test_the_editor_uses_checkpoints_though_an_early_migration_is_open(tmp_path):
+    fillers = {f"db/{n}_nothing.up.sql": "SELECT 1;" for n in range(4, 30)}
+    write(tmp_path, {**HISTORY, **fillers, "db/30_load.up.sql": COPY})
+    paths = [str(tmp_path / name) for name in (SECOND, "db/12_nothing.up.sql", "db/30_load.up.sql")]
+
+    def scripts_run():
+        workspace, pauses = Workspace(uses_cache=True), []
+        workspace.pause = lambda: pauses.append(None)
+        workspace.set_buffers({path: Path(path).read_text() for path in paths})
+        rules = [[each.rule for each in workspace.analyze(path).diagnostics] for path in paths]
+        assert rules == [["table-rewrite"], [], ["volatile-default"]]
+        return len(pauses)
+
+    assert scripts_run() - scripts_run() == 29

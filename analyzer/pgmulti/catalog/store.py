@@ -258,18 +258,16 @@ class Catalog:
 
     def indexed(self, keys_of: KeysOf, key: Hashable) -> list[Any]:
         """The objects for which `keys_of` gives this key. It must depend on nothing but the object."""
-        index, changed = self._indexes.get(keys_of), self._changed
-        if index is None:
-            index = self._indexes[keys_of] = Index(keys_of, len(changed))
-            index.update(self._objects, self._objects)
-        elif index.position < len(changed):
-            index.update(set(changed[index.position :]), self._objects)
-            index.position = len(changed)
-        return self._sorted(index.ids[key]) if key in index.ids else []
+        ids = self._index(keys_of)
+        return self._sorted(ids[key]) if key in ids else []
 
     def users(self, object_id: Id) -> list[o.Object]:
         """The objects that depend on this object or column, as pg_depend would list them."""
         return self.indexed(uses, object_id)
+
+    def in_use(self, ids: Iterable[Id]) -> list[Id]:
+        """Those of the objects or columns that have `users`."""
+        return list(filter(self._index(uses).__contains__, ids))
 
     def bodies_naming(self, name: str) -> list[o.Function]:
         """The SQL functions whose quoted body may use the name. The server records no dependency for these."""
@@ -323,6 +321,16 @@ class Catalog:
             yield (relation := parent)
 
     # Internals
+
+    def _index(self, keys_of: KeysOf) -> dict[Hashable, set[Id]]:
+        index, changed = self._indexes.get(keys_of), self._changed
+        if index is None:
+            index = self._indexes[keys_of] = Index(keys_of, len(changed))
+            index.update(self._objects, self._objects)
+        elif index.position < len(changed):
+            index.update(set(changed[index.position :]), self._objects)
+            index.position = len(changed)
+        return index.ids
 
     def _linked(self, key: Any) -> list[Any]:
         return self._sorted(self._links.ids[key]) if key in self._links.ids else []

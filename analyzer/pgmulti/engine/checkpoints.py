@@ -13,6 +13,9 @@ from pgmulti.engine.run import Run
 from pgmulti.source.reading.files import UNSAVED
 from pgmulti.source.reading.limits import BEFORE_READING
 
+# This many run sooner than the cache opens.
+_FEW_SCRIPTS = 4
+
 
 class Checkpoint(NamedTuple):
     """What one script did to the catalog, which is enough to redo it without running it.
@@ -33,7 +36,8 @@ class Checkpoints:
 
     def __init__(self, options: Options, disk: Disk, uses_cache: bool = False) -> None:
         self.options = options
-        self._may_restore = uses_cache
+        self._uses_cache = uses_cache
+        self._longest = 0  # Of the histories so far.
         self._disk = disk
         self._run = Run(options)
         self._checkpoints: list[Checkpoint] = []
@@ -50,7 +54,9 @@ class Checkpoints:
         `pause` may raise. It is called between the scripts, whose work is kept, and while a later file is read.
         """
         self._drop_stale()
-        stored = self._restore(scripts) if self._may_restore and len(scripts) > 1 else None
+        # A history that is no longer than an earlier one differs from it by an edit, which is not worth keeping.
+        stored = self._restore(scripts) if self._uses_cache and len(scripts) > self._longest + _FEW_SCRIPTS else None
+        self._longest = max(self._longest, len(scripts))
         run, catalog, valid = self._run, self._run.catalog, self._count_valid(scripts)
         if valid < len(scripts):
             del self._checkpoints[valid:]
@@ -83,11 +89,9 @@ class Checkpoints:
                 del self._checkpoints[at:]
                 return
 
-    def _restore(self, scripts: Sequence[Script]) -> StoredHistory | None:
-        """Only the first history is taken from disk and kept there. Later ones differ from it by an edit."""
-        self._may_restore = False
-        if self._checkpoints:
-            return None
+    def _restore(self, scripts: Sequence[Script]) -> StoredHistory:
+        """Starts again, from the checkpoints on disk."""
+        self._run, self._checkpoints, self._marks = Run(self.options), [], []
         with self._reading({}):
             stored = StoredHistory(scripts, self.options, "editor")
             stretches = stored.restore()
@@ -95,7 +99,7 @@ class Checkpoints:
             *passed, last = scripts[len(self._checkpoints) : stretch.end]
             self._checkpoints += (Checkpoint(each, self._versions(each), {}, False, True) for each in passed)
             self._checkpoints.append(Checkpoint(last, self._versions(last, *stretch.files), stretch.changes, False))
-            self._run.catalog.last_id = max(stretch.last_id, self._run.catalog.last_id)
+            self._run.catalog.last_id = stretch.last_id
         return stored
 
     def _versions(self, script: Script, *others: str) -> dict[str, Version]:

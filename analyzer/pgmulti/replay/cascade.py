@@ -80,7 +80,7 @@ def _remove(catalog: Catalog, ids: list[Id], cascade: bool, spares: Callable[[o.
         subject = catalog.find(current)
         if subject:
             catalog.remove(current)
-            pending += (column.id for column in getattr(subject, "columns", ()))
+            pending += catalog.in_use(column.id for column in getattr(subject, "columns", ()))
         elif table := catalog.get(o.Relation, current.partition(".")[0]):
             kept = tuple(column for column in table.columns if column.id != current)
             constraints = tuple(constraint for constraint in table.constraints if current not in constraint.uses)

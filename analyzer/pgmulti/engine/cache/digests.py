@@ -28,8 +28,14 @@ def digest(*parts: object) -> str:
 def of_file(path: str) -> str | None:
     """A file's content, a folder's names, or the fact that there is neither."""
     unsaved = UNSAVED.get()
-    if unsaved and unsaved(path) is not None:
-        return None
+    if unsaved and (text := unsaved(path)) is not None:
+        # An open file counts until it is edited. Beyond ASCII, its text may not be what a script makes of its bytes.
+        saved = _on_disk(path)
+        return saved if text.isascii() and saved == hashlib.sha256(text.encode()).hexdigest() else None
+    return _on_disk(path)
+
+
+def _on_disk(path: str) -> str | None:
     if (content := kept_content(path)) is not None:
         return hashlib.sha256(content).hexdigest()
     try:

@@ -2,7 +2,6 @@
 
 import bisect
 import collections
-import enum
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -11,42 +10,19 @@ from typing import NamedTuple
 from pgmulti.catalog import objects as o
 from pgmulti.catalog.bound import Id
 from pgmulti.catalog.store import Catalog
-from pgmulti.engine.judge import judge, leaf_verdicts
-from pgmulti.engine.lints.affected import changed_relations, users_of
+from pgmulti.engine.judge import judge
+from pgmulti.engine.lints.affected import Changes, changed_relations, tables_at_risk, users_of
+from pgmulti.engine.lints.copy_state import Assume, State, States
 from pgmulti.engine.results import Diagnostic, Reason, Table
 from pgmulti.engine.wal.estimate import relation_wal
 from pgmulti.source.statement import Statement, contains
-from pgmulti.writes.as_seen import as_seen
 from pgmulti.writes.statements import audit
-from pgmulti.writes.tables import is_loadable, leaves
-from pgmulti_rules.facts import Blocker, Location, Write
+from pgmulti_rules.facts import Location
 from pgmulti_rules.profile import Profile
 from pgmulti_rules.registry import Severity
 
 RULE = "lost-multi-insert"
 _NAMES_SHOWN = 5
-
-_Changes = list[tuple[o.Object | None, o.Object | None]]
-
-
-class _Assume(enum.Enum):
-    """How much is assumed of a table that is in doubt. See `Catalog.as_seen`."""
-
-    NOTHING = enum.auto()
-    WHAT_WAS_SEEN = enum.auto()
-    GUESSES = enum.auto()
-
-
-class _State(NamedTuple):
-    """How a COPY into a table fares: the verdict of each leaf by its id, and the rule and the place of each reason."""
-
-    leaves: dict[Id, str]
-    blocked: set[Id]
-    reasons: set[tuple[str, Location | None]]
-
-    @property
-    def is_in_doubt(self) -> bool:
-        return "unknown" in self.leaves.values()
 
 
 class _Loss(NamedTuple):
@@ -54,7 +30,7 @@ class _Loss(NamedTuple):
 
     relation: o.Relation
     now: Table
-    before: _State | None
+    before: State | None
 
 
 def is_bulk_loaded(name: str, patterns: Iterable[str]) -> bool:
@@ -75,30 +51,31 @@ class LostBatching(NamedTuple):
         A table that is in doubt, before or after, is compared again with more assumed.
         """
         changes = self.catalog.changes_since(mark)
-        tables: list[o.Relation] | None = None
-        for assume in _Assume:
-            comparison = _Comparison(self.catalog, self.profile, self.bulk_loaded, assume)
-            yield from comparison.since(mark, changes, comparison.affected(changes) if tables is None else tables)
-            if not (tables := comparison.in_doubt):
+        tables = tables_at_risk(States(self.catalog, self.profile), changes)
+        for assume in Assume:
+            if not tables:
                 return
+            comparison = _Comparison(States(self.catalog, self.profile, assume), self.bulk_loaded)
+            yield from comparison.since(mark, changes, tables)
+            tables = comparison.in_doubt
 
 
 class _Comparison:
     """A comparison of tables before and after a migration. `in_doubt` gets those that it cannot decide."""
 
-    def __init__(self, catalog: Catalog, profile: Profile, bulk_loaded: tuple[str, ...], assume: _Assume) -> None:
-        self._catalog = catalog
-        self._profile = profile
+    def __init__(self, states: States, bulk_loaded: tuple[str, ...]) -> None:
+        self._states = states
+        self._catalog, self._profile, self._assume = states
         self._bulk_loaded = bulk_loaded
-        self._assume = assume
         self.in_doubt: list[o.Relation] = []
 
-    def since(self, mark: int, changes: _Changes, tables: list[o.Relation]) -> Iterator[tuple[Diagnostic, Location]]:
-        if not tables:
-            return
+    def since(self, mark: int, changes: Changes, tables: list[o.Relation]) -> Iterator[tuple[Diagnostic, Location]]:
         catalog = self._catalog
-        audited = [(table, self._state(table)) for table in tables]
+        audited = [(table, self._states.of(table)) for table in tables]
         blocked = {table.id: (table, state) for table, state in audited if state.blocked}
+        if not blocked:
+            self.in_doubt = [table for table, state in audited if state.is_in_doubt]
+            return
         new = {after.id for before, after in changes if after and not before}
         old_by_name = {(old.owner, old.name): old.id for old, _ in changes if isinstance(old, o.Relation)}
         replacements = {
@@ -107,7 +84,7 @@ class _Comparison:
         created = (blocked.keys() & new) - replacements
         earlier_states = self._states_at(mark, [table for key, (table, _) in blocked.items() if key not in created])
         kinds = {key: kind for key, before in earlier_states.items() if (kind := _kind(blocked[key][1], before))}
-        if self._assume is _Assume.NOTHING:
+        if self._assume is Assume.NOTHING:
             # Whether such a table batched before is told by what was seen of it.
             deferred = {key for key, kind in kinds.items() if kind == "unknown"}
             deferred |= {key for key in created if blocked[key][0].kind == "unseen"}
@@ -130,7 +107,7 @@ class _Comparison:
         groups: dict[tuple[Location, str], list[_Loss]] = {}
         for key, at in places.items():
             table = blocked[key][0]
-            loss = _Loss(table, judge(self._audit(table), self._profile).table, earlier_states.get(key))
+            loss = _Loss(table, judge(self._states.audit(table), self._profile).table, earlier_states.get(key))
             groups.setdefault((at, kinds[key]), []).append(loss)
         for (at, kind), losses in groups.items():
             for is_bulk in (True, False):
@@ -142,68 +119,12 @@ class _Comparison:
         members = [member.id for member in self._catalog.family(table)]
         return members + [trigger.id for member in members for trigger in self._catalog.all(o.Trigger, member)]
 
-    def affected(self, changes: _Changes) -> list[o.Relation]:
-        catalog = self._catalog
-        # A new schema is empty, so it changes what no name refers to.
-        subjects = [each for old, new in changes for each in (old, new) if each and (old or type(new) is not o.Schema)]
-        indirect, earlier = users_of(catalog, subjects), {new.id: old for old, new in changes if new}
-        reached: dict[Id, list[o.Relation]] = {}
-        for each in sorted(changed_relations(subjects) | indirect):
-            relation = catalog.get(o.Relation, each)
-            if relation and (each in indirect or not self._gains_no_blocker(relation, earlier.get(each, relation))):
-                *_, root = catalog.partition_ancestry(relation)
-                reached.setdefault(root.id, []).append(relation)
-        roots = {key: catalog.relation(key) for key, members in reached.items() if self._may_lose(key, members)}
-        # A table that is attached gets its parent's triggers, and may still be loaded by its own name.
-        for before, after in changes:
-            if isinstance(before, o.Relation) and isinstance(after, o.Relation) and before.parents != after.parents:
-                roots[after.id] = after
-        return [root for root in roots.values() if root.is_partition or is_loadable(catalog, root)]
-
-    def _gains_no_blocker(self, table: o.Relation, before: o.Object | None) -> bool:
-        """Whether a plain table batches but for the columns that it had already. This spares folding their defaults."""
-        if not (isinstance(before, o.Relation) and _is_plain(before) and _is_plain(table)):
-            return False
-        if (table.owner, table.name) != (before.owner, before.name):
-            return False
-        unchanged = set(map(id, before.columns))
-        state = self._state(table._replace(columns=tuple(c for c in table.columns if id(c) not in unchanged)))
-        return not (state.blocked or state.is_in_doubt)
-
-    def _may_lose(self, root_id: Id, members: list[o.Relation]) -> bool:
-        """Where only leaves have changed, one must be blocked on its own account. This spares looking at the rest."""
-        if any(member.id == root_id or member.kind == "partitioned" for member in members):
-            return True
-        root = self._catalog.relation(root_id)
-        state = self._state(root, members)
-        return bool(state.blocked or state.is_in_doubt) and not self._state(root, []).blocked
-
-    def _audit(self, table: o.Relation, partitions: list[o.Relation] | None = None) -> Write:
-        write = audit(self._catalog, table, partitions)
-        if self._assume is _Assume.NOTHING:
-            return write
-        return as_seen(self._catalog, write, with_guesses=self._assume is _Assume.GUESSES)
-
-    def _state(self, table: o.Relation, partitions: list[o.Relation] | None = None) -> _State:
-        write = self._audit(table, partitions)._replace(stable_signature=lambda code: "")
-        ids = [leaf.id for leaf in (leaves(self._catalog, table)[0] if partitions is None else partitions)]
-        judged = list(leaf_verdicts(write, self._profile))
-        verdicts: dict[Id, str] = {
-            key: verdict for key, (_, verdict, _) in zip(ids or [table.id], judged, strict=False)
-        }
-        reasons = {
-            (gate.rule.id if gate and isinstance(evidence, Blocker) else getattr(evidence, "rule", ""), evidence.at)
-            for _, _, answers in judged
-            for gate, evidence in answers
-        }
-        return _State(verdicts, {key for key, verdict in verdicts.items() if verdict == "single"}, reasons)
-
-    def _earlier(self, table: o.Relation) -> _State | None:
+    def _earlier(self, table: o.Relation) -> State | None:
         """The state, in the rewound catalog, of the table that had this name: loaders know a table by its name."""
         found = self._catalog.named(o.Relation, table.owner, table.name) or self._catalog.get(o.Relation, table.id)
-        return self._state(found) if found else None
+        return self._states.of(found) if found else None
 
-    def _states_at(self, mark: int, tables: list[o.Relation]) -> dict[Id, _State | None]:
+    def _states_at(self, mark: int, tables: list[o.Relation]) -> dict[Id, State | None]:
         if not tables:
             return {}
         with self._catalog.rewinding(mark) as statements:
@@ -211,7 +132,7 @@ class _Comparison:
             return {table.id: self._earlier(table) for table in tables}
 
     def _causing_statements(
-        self, mark: int, blocked: list[tuple[o.Relation, _State]], replacements: set[Id]
+        self, mark: int, blocked: list[tuple[o.Relation, State]], replacements: set[Id]
     ) -> dict[Id, Statement | None]:
         """For each table, the last statement before which fewer of its present blockers applied."""
         catalog = self._catalog
@@ -246,7 +167,7 @@ class _Comparison:
         causes = tuple(cause for loss in losses for cause in _causes(loss, name_table=len(losses) > 1))
         inner = next((cause.origin for cause in causes if cause.origin and contains(at, cause.origin)), at)
         costs = [wal for loss in losses if (wal := relation_wal(self._catalog, loss.relation))]
-        if self._assume is not _Assume.NOTHING:
+        if self._assume is not Assume.NOTHING:
             title += f", assuming that {self._assumption(mark, losses[0].relation)}"
         return Diagnostic(
             # In a DO block, the inner statement says more.
@@ -260,7 +181,7 @@ class _Comparison:
         )
 
     def _assumption(self, mark: int, table: o.Relation) -> str:
-        if self._assume is _Assume.GUESSES:
+        if self._assume is Assume.GUESSES:
             return "the name that is only known at run time is one of these"
         if doubt := self._first_doubt(table):
             return f"all the SQL that was read runs, and no other, since {doubt}"
@@ -277,11 +198,7 @@ class _Comparison:
         return next((each.reason.message for each in judgement.avoidable if each.is_doubt), None)
 
 
-def _is_plain(table: o.Relation) -> bool:
-    return table.kind == "table" and not (table.is_partition or table.managed_by or table.gaps or table.doubt)
-
-
-def _creating_statement(authors: list[Statement], state: _State) -> Location | None:
+def _creating_statement(authors: list[Statement], state: State) -> Location | None:
     """Where to report a new table: the first statement with one of the causes in it, or else the first of all."""
     causes = sorted(origin for _, origin in state.reasons if origin)
     for place in (author.location() for author in authors):
@@ -291,7 +208,7 @@ def _creating_statement(authors: list[Statement], state: _State) -> Location | N
     return authors[0].location() if authors else None
 
 
-def _kind(now: _State, before: _State | None) -> str:
+def _kind(now: State, before: State | None) -> str:
     """Whether the table is new, has lost batching, or may have. Empty if no leaf that batched is blocked now."""
     if before is None:
         return "new"

@@ -1,6 +1,5 @@
 """What every command works on: a configuration, the scripts to run, and the options to run them with."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,6 +10,8 @@ from pgmulti.engine.project.migration_folders import Migrations
 from pgmulti.engine.project.profile_choice import choose_profile
 from pgmulti.engine.results import Diagnostic
 from pgmulti.engine.wal.estimate import check_sizes
+from pgmulti.source.layouts.common import text_or_nothing
+from pgmulti.source.layouts.includes import may_include
 from pgmulti.source.layouts.tools import PSQL
 from pgmulti.source.layouts.unread import Unread
 from pgmulti.source.reading.files import Source
@@ -56,8 +57,9 @@ class Project(NamedTuple):
 
     @property
     def uses_cache(self) -> bool:
-        """One short script runs sooner than the cache opens."""
-        is_long = (os.path.isfile(each.path) and os.path.getsize(each.path) > _SHORT_SCRIPT for each in self.sources)
+        """One short script that includes no other runs sooner than the cache opens."""
+        starts = (text_or_nothing(each.path, _SHORT_SCRIPT) for each in self.sources)
+        is_long = (len(text) == _SHORT_SCRIPT or may_include(text) for text in starts)
         return self.configuration.uses_cache and (len(self.scripts) > 1 or any(is_long))
 
     def under(self, profile: Profile) -> "Project":
