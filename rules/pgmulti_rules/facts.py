@@ -262,6 +262,7 @@ class Write(NamedTuple):
     necessity: Callable[[str], Necessity] = lambda code: "unknown"
     # The text of this COPY with more columns; empty if it cannot be written.
     copy_with: Callable[[tuple[str, ...]], str] = lambda columns: ""
+    wants_advice: bool = True  # If not, only the verdict and its causes are read. Advice can take long to work out.
     is_audit: bool = False  # It stands for any load of the table, and is no statement of the input.
     # What the WAL figures rest on. `supplied` is None for all columns, and `nulls` are given NULL in every row.
     target_id: str = ""

@@ -63,6 +63,8 @@ class Catalog:
         self.path_memo: dict[object, Any] = {}
         # A cache for coercion, emptied when a cast, a type or a function's result type changes.
         self.cast_memo: dict[object, Any] = {}
+        # A cache for inlining, emptied by any change and around `as_seen`.
+        self.body_memo: dict[object, Any] = {}
         self._objects: dict[Id, o.Object] = {}
         self._notes: dict[type, dict[n.NoteKey, Any]] = defaultdict(dict)
         self._log: list[_LogEntry] = []
@@ -229,10 +231,12 @@ class Catalog:
         With `with_guesses`, also assume that a statement that may have meant any of several objects changed each.
         """
         self._is_as_seen, self._takes_guesses = True, with_guesses
+        self.body_memo.clear()
         try:
             yield
         finally:
             self._is_as_seen = False
+            self.body_memo.clear()
 
     def overlooks(self, doubt: Unknown | None) -> bool:
         """Whether `as_seen` is in force and ignores this doubt."""
@@ -355,6 +359,7 @@ class Catalog:
         old = self._read(slot)
         if old is not new:
             self.revision += 1
+            self.body_memo.clear()
             if isinstance(slot, str):
                 self._store_object(slot, old, new)
             else:

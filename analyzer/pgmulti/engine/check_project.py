@@ -18,9 +18,8 @@ def check_project(
     """
     configuration, listed, run = project.configuration, WriteList(), Run(project.options)
     is_shown = configuration.without_excluded(is_changed)
-    check = (StoredCheck if project.uses_cache else Check)(
-        run, sink or Sink(listed.add), is_shown, configuration.isolate
-    )
+    observer = StoredCheck if project.uses_cache else Check
+    check = observer(run, sink or Sink(listed.add), is_shown, configuration.isolate)
     run.run_all(project.scripts, check, configuration.isolate, progress)
     diagnostics = tuple(dict.fromkeys((*project.notes, *check.diagnostics)))
     return Report(

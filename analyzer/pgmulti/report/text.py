@@ -1,12 +1,11 @@
-"""The reports of `check` and `tables` as text."""
+"""The report of `check` as text, with the parts that other commands share."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pgmulti.engine.repeats import KEPT_OF_EACH, Repeats, sameness
 from pgmulti.engine.results import Diagnostic, Report, Write
-from pgmulti.engine.table_entries import Listed, TablesReport, entries
 from pgmulti.report import excerpts, unknowns
 from pgmulti.report.terminal import Paint, plural, printable
 from pgmulti.report.wal import wal_lines
@@ -21,13 +20,10 @@ _OUTCOMES = {
     "one row": "of one row",
     "never": "of a kind that never batches",
 }
-_PARTITIONS_SHOWN = 10
 _MOST_REMEMBERED = 200_000
-_INDENT = " " * 9
-_NAMES_WIDTH = 110
 
 
-def _diagnostics(
+def diagnostic_lines(
     diagnostics: Iterable[Diagnostic], paint: Paint, everything: bool, left_out: Mapping[Any, int]
 ) -> Iterator[str]:
     """Without `everything`, a finding that many writes share is shown once, and so is each kind of unknown."""
@@ -57,7 +53,7 @@ def subject_of(report: Report) -> str:
     return printable(", ".join((report.profile, *report.tools)))
 
 
-def _summary(report: Report, noun: str, counts: Counter[str], left_out: Mapping[Any, int]) -> str:
+def summary(report: Report, noun: str, counts: Counter[str], left_out: Mapping[Any, int]) -> str:
     severities = Counter(diagnostic.severity for diagnostic in report.diagnostics)
     for key, severity in {sameness(each): each.severity for each in report.diagnostics if left_out}.items():
         severities[severity] += left_out.get(key, 0)
@@ -104,7 +100,7 @@ def _outcome(write: Write) -> str:
 
 def render_check(report: Report, paint: Paint, everything: bool, tally: Tally) -> Iterator[str]:
     """`tally` has the writes and the findings that were kept out of the report."""
-    yield from _diagnostics(report.diagnostics, paint, everything, tally.repeats.counts)
+    yield from diagnostic_lines(report.diagnostics, paint, everything, tally.repeats.counts)
     if everything and report.writes:
         for write in report.writes:
             yield _write_line(write, paint)
@@ -115,72 +111,4 @@ def render_check(report: Report, paint: Paint, everything: bool, tally: Tally) -
         tally.add(write, write.location)
     counts = tally.counts
     hint = " (--all lists every write)" if counts["never"] and not everything else ""
-    yield _summary(report, "write", counts, tally.repeats.counts) + hint
-
-
-def _name(listed: Listed, *remarks: str) -> str:
-    table = listed.table
-    partitions = plural(len(table.partitions), "partition") if table.partitions else ""
-    said = ", ".join(filter(None, (*remarks, partitions, plural(listed.rows, "row") if listed.rows else "")))
-    return printable(table.target) + (f" ({said})" if said else "")
-
-
-def _entry_lines(entry: list[Listed], paint: Paint, everything: bool, explained: Container[str]) -> Iterator[str]:
-    """Advice, SQL and figures differ from table to table, so those of a shared entry are marked as its first's."""
-    first = entry[0]
-    verdict, bulk = paint(first.table.verdict, f"{first.table.verdict:<7}"), "bulk-loaded" * first.is_bulk_loaded
-    if len(entry) == 1:
-        yield f"{verdict}  {_name(first, bulk)}"
-        yield from _table_lines(first, paint, everything, explained, _INDENT)
-        return
-    tables = plural(len(entry), f"{bulk} table".strip())
-    yield f"{verdict}  {tables}, each with {printable(' and '.join(first.causes))}"
-    line = ""
-    for position, each in enumerate(entry, 1):
-        name = _name(each) + "," * (position < len(entry))
-        if line and len(line) + len(name) >= _NAMES_WIDTH:
-            yield _INDENT + line
-            line = ""
-        line = f"{line} {name}" if line else name
-    yield _INDENT + line
-    yield f"{_INDENT}for {printable(first.table.target)} alone (--all gives each table's own advice):"
-    yield from _table_lines(first, paint, everything, explained, _INDENT + "  ")
-
-
-def _table_lines(
-    listed: Listed, paint: Paint, everything: bool, explained: Container[str], indent: str
-) -> Iterator[str]:
-    """`explained` are the rules whose notes stand above the list, and are not repeated for each table."""
-    table = listed.table
-    unexplained = [reason for reason in table.reasons if reason.rule not in explained]
-    reasons = unexplained if everything else unexplained[:_PARTITIONS_SHOWN]
-    for reason in reasons:
-        yield f"{indent}{paint('strong', reason.rule)}: {excerpts.with_basis(reason)}"
-        if reason.origin:
-            yield f"{indent}  {paint('frame', '-->')} {excerpts.place(reason.origin)}"
-    if len(reasons) < len(unexplained):
-        yield f"{indent}and {len(unexplained) - len(reasons):,} more reasons (--all lists them)"
-    if table.wal and (everything or table.verdict in ("single", "mixed")):
-        yield from (indent + line for line in wal_lines(table.wal, paint, table.verdict))
-    yield from excerpts.help_lines(reasons, paint, indent)
-    if listed.advice:
-        yield f"{indent}{paint('strong', 'help')}: {printable(listed.advice)}"
-    for hazard in table.hazards:
-        yield f"{indent}{paint('warning', hazard.rule)}: {printable(hazard.message)}"
-        if hazard.origin:
-            yield f"{indent}  {paint('frame', '-->')} {excerpts.place(hazard.origin)}"
-    differing = [leaf for leaf in table.partitions if everything or leaf.verdict not in ("multi", table.verdict)]
-    for leaf in differing if everything else differing[:_PARTITIONS_SHOWN]:
-        yield f"{indent}{paint(leaf.verdict, f'{leaf.verdict:<7}')}  partition {printable(leaf.target)}"
-
-
-def render_tables(report: Report, paint: Paint, everything: bool) -> Iterator[str]:
-    assert isinstance(report, TablesReport)
-    above = [each for each in report.diagnostics if not each.causes or (not everything and unknowns.is_unknown(each))]
-    yield from _diagnostics(above, paint, everything, {})
-    explained = {each.rule for each in above if each.causes}
-    for entry in [[each] for each in report.listed] if everything else entries(report.listed):
-        yield from _entry_lines(entry, paint, everything, explained)
-    if report.tables:
-        yield ""
-    yield _summary(report, "table", Counter(table.verdict for table in report.tables), {})
+    yield summary(report, "write", counts, tally.repeats.counts) + hint

@@ -1,5 +1,6 @@
 """Fills placeholders and psql variables. One without a value becomes a quoted name, so that the rest still parses."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterator, Mapping
@@ -56,6 +57,7 @@ def as_shown(name: str) -> str:
     return re.sub(r"\$\{dynamic\.\d+\}", "${dynamic}", name) if "${" in name else name
 
 
+@functools.lru_cache(maxsize=1024)
 def name_pattern(name: str) -> re.Pattern[str]:
     """Matches every name that filling the placeholders in `name` could give."""
     return re.compile(".*".join(map(re.escape, re.split(_PLACEHOLDER, name)[::2])), re.DOTALL)
@@ -63,7 +65,11 @@ def name_pattern(name: str) -> re.Pattern[str]:
 
 def may_be_same(one: str, other: str) -> bool:
     """Whether two names are equal, or filling the placeholders in one of them could make them so."""
-    return one == other or any("${" in a and name_pattern(a).fullmatch(b) for a, b in ((one, other), (other, one)))
+    return one == other or _may_become(one, other) or _may_become(other, one)
+
+
+def _may_become(name: str, filled: str) -> bool:
+    return "${" in name and name_pattern(name).fullmatch(filled) is not None
 
 
 def quote_literal(value: str) -> str:

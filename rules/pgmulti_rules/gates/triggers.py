@@ -54,7 +54,7 @@ def before_row_trigger(write: Write, table: Table, parameters: Parameters) -> It
         table,
         lambda t: t.on_insert and t.per_row and t.timing == "BEFORE",
         "BEFORE ROW trigger",
-        lambda trigger: before_row_advice(write, trigger),
+        lambda trigger: before_row_advice(write, trigger) if write.wants_advice else Advice(""),
     )
 
 

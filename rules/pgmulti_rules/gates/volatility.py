@@ -18,7 +18,7 @@ def _default_blocker(write: Write, default: Default, call: VolatileCall, all_cou
     label = "" if default.supplied else f"omits column {column}"
     if write.default_option and not all_count:
         label = "has the DEFAULT option"
-    advice = _default_advice(write, default, call, all_count, copy)
+    advice = _default_advice(write, default, call, all_count, copy) if write.wants_advice else Advice("")
     return Blocker(message, call.at, advice.text, "volatile", label, call.code, advice.sql, advice.change)
 
 
@@ -80,7 +80,7 @@ def volatile_default(write: Write, table: Table, parameters: Parameters) -> Iter
             found += (call.doubt or (default, call) for call in calls if not call.is_nextval)
     columns = tuple(dict.fromkeys(each[0].column for each in found if not isinstance(each, Unknown)))
     can_be_supplied = write.operation == "copy" and not (all_count or write.default_option)
-    copy = write.copy_with(columns) if columns and can_be_supplied else ""
+    copy = write.copy_with(columns) if columns and can_be_supplied and write.wants_advice else ""
     for each in found:
         yield each if isinstance(each, Unknown) else _default_blocker(write, *each, all_count, copy)
 

@@ -88,7 +88,9 @@ def _run(options: argparse.Namespace) -> int:
         report = analyze(None if options.all else Sink(tally.add, with_wal=False, repeats=tally.repeats))
         paint = Paint(wants_colour(sys.stdout))
         if options.of_tables:
-            write_lines(text.render_tables(report, paint, options.all))
+            from pgmulti.report.tables_text import render_tables
+
+            write_lines(render_tables(report, paint, options.all))
         else:
             write_lines(text.render_check(report, paint, options.all, tally))
     return exit_status(report, configuration.fail_on)

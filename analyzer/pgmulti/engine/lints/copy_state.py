@@ -48,8 +48,7 @@ class States(NamedTuple):
         return as_seen(self.catalog, write, with_guesses=self.assume is Assume.GUESSES)
 
     def of(self, table: o.Relation, partitions: list[o.Relation] | None = None) -> State:
-        # Nobody reads this write's advice.
-        write = self.audit(table, partitions)._replace(stable_signature=lambda code: "", copy_with=lambda columns: "")
+        write = self.audit(table, partitions)._replace(wants_advice=False)
         ids = [leaf.id for leaf in (leaves(self.catalog, table)[0] if partitions is None else partitions)]
         judged = list(leaf_verdicts(write, self.profile))
         verdicts: dict[Id, str] = {

@@ -105,11 +105,12 @@ class Routines(Interpreter):
 
     def _find_helpers(self, node: s.Node, context: Context, is_discarded: bool) -> list[e.Call]:
         """The calls of undefined functions that may run DDL, to be reported once their arguments are known."""
-        helpers = helper_calls(self.catalog, node, is_discarded)
+        unseen = unseen_calls(self.catalog, node)
+        helpers = helper_calls(self.catalog, node, unseen, is_discarded)
         for call in helpers:
             if placeholders_in(call.name[-1]):
                 self._call_any_that_fits(call, context)
-        for call in unseen_calls(self.catalog, node):
+        for call in unseen:
             is_suspect = call.arguments and call not in helpers and may_be_a_helper(self.catalog, call)
             if is_suspect and (tables := tables_given(call, node, context, self.placeholders, self.catalog)):
                 doubt = _unseen_call(call, context.statement)

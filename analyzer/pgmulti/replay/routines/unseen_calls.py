@@ -28,11 +28,10 @@ _HOLDS_A_TABLE_NAME = r"(?:^|_)(?:table|tbl|rel|relation)_?(?:name|id|oid)?$"
 _TYPES_OF_NAMES = ("regclass", "name")
 
 
-def helper_calls(catalog: Catalog, node: s.Node, is_discarded: bool) -> list[e.Call]:
-    """The calls of undefined functions that are assumed to run DDL, whatever their arguments turn out to be."""
+def helper_calls(catalog: Catalog, node: s.Node, calls: list[e.Call], is_discarded: bool) -> list[e.Call]:
+    """Those of the node's unseen `calls` that are assumed to run DDL, whatever their arguments turn out to be."""
     if isinstance(node, s.CallProcedure):
         return [node.call] if is_unseen(catalog, node.call.name) else []
-    calls = unseen_calls(catalog, node)
     if not calls:
         return []
     alone = _called_alone(node)

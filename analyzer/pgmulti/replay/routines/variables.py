@@ -59,15 +59,12 @@ class Context(NamedTuple):
 
     def variable(self, name: e.Name) -> Variable | None:
         """The variable of this name. None if there is none, or if the name may be a column's."""
-        found = self.variables.get(".".join(name))
-        if not (found and self.levels):
-            return found
         rows = [pair for rows in self.levels for pair in rows]
         if len(name) > 1:
-            return None if any(alias == name[0] for alias, _ in rows) else found
-        return (
-            None if found.prefers_column and any(not row.fields or name[0] in row.fields for _, row in rows) else found
-        )
+            return None if name[0] in dict(rows) else self.variables.get(".".join(name))
+        found = self.variables.get(".".join(name))
+        may_be_column = (not row.fields or name[0] in row.fields for _, row in rows)
+        return None if found and found.prefers_column and any(may_be_column) else found
 
     def look_up(self, name: e.Name, placeholders: Placeholders) -> Value:
         if len(name) == 1 and placeholders_in(name[0]):

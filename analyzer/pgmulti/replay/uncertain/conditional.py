@@ -26,6 +26,8 @@ _CONTAINERS = ("schema", "extension")
 
 def mark_conditional(catalog: Catalog, mark: int, doubt: Unknown) -> bool:
     """Record that the changes since `mark` may not have happened. True if that can affect a verdict."""
+    if mark == catalog.mark():
+        return False
     changes, note_changes = catalog.changes_since(mark), catalog.note_changes_since(mark)
     tables = _TableChanges.of(catalog, changes)
     matters = False

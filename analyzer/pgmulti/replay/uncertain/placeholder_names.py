@@ -131,8 +131,11 @@ def _interpretations(draft: Draft, node: s.Node) -> Iterator[s.Node]:
                 [node] if references == list(node.objects) else (node._replace(objects=(each,)) for each in references)
             )
         case s.Rename(s.ObjectRef("constraint", member=member)) if placeholders_in(member + node.new_name):
-            # Which constraint is meant does not matter: see `rename`.
-            yield from (node._replace(object=node.object._replace(name=each)) for each in _names(draft, node.object))
+            # Which constraint is meant does not matter, and a table is put in doubt only once: see `rename`.
+            for name in _names(draft, node.object):
+                table = find_relation(draft.catalog, name)
+                if name == node.object.name or not (table and table.gap("constraints")):
+                    yield node._replace(object=node.object._replace(name=name))
         case s.Rename():
             yield from (node._replace(object=each) for each in _references(draft, node.object))
         case s.AlterFunction():

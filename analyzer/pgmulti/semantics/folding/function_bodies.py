@@ -21,7 +21,7 @@ class Expander:
         self._catalog = catalog
         self._is_late_minor = is_late_minor
         self._expansions = Expansions()
-        self._bodies: dict[object, Inlinable | Unknown | None] = {}
+        self._bodies: dict[object, Inlinable | Unknown | None] = catalog.body_memo
 
     def mark(self) -> int:
         return self._expansions.mark()

@@ -8,8 +8,6 @@ from pgmulti.semantics.binding.sql_bodies import parse_sql_body
 from pgmulti.source.statement import Origin, Statement
 from pgmulti.syntax import expressions as e
 from pgmulti.syntax.parser import Parsed, Unparsed, parse
-from pgmulti.syntax.plpgsql import nodes as plpgsql
-from pgmulti.syntax.plpgsql.parser import parse_block
 from pgmulti.syntax.statements import Body
 from pgmulti.syntax.walk import find_all
 
@@ -30,25 +28,26 @@ class Mentions(NamedTuple):
 def in_body(body: Body, origin: Origin, server: int) -> Mentions:
     if body.language == "sql":
         return in_statements(list(parse_sql_body(body, origin, server)))
-    block = parse_block(body, origin.statement)
+    return _in_block(body, origin, server)
+
+
+def _in_block(body: Body, origin: Origin, server: int) -> Mentions:
+    """The names in a PL/pgSQL body's SQL, and in that of each EXECUTE of a constant."""
+    from pgmulti.syntax.plpgsql import nodes, parser
+
+    block = parser.parse_block(body, origin.statement)
     if block is None:
         return Mentions()
-    texts, complete = _texts(block, server)
-    found = in_statements([result for text in texts for result in parse(text, server)])
-    return found._replace(complete=found.complete and complete)
-
-
-def _texts(block: plpgsql.Block, server: int) -> tuple[list[Statement], bool]:
-    """The SQL in a body, with that of each EXECUTE of a constant; and whether that is all."""
-    texts = list(plpgsql.fragments(block))
+    texts = list(nodes.fragments(block))
     complete = True
-    for run in (run for run in find_all(plpgsql.Run, block) if run.dynamic_at):
+    for run in (run for run in find_all(nodes.Run, block) if run.dynamic_at):
         match next(parse(run.sql, server)):
             case Parsed(node=e.Query(outputs=(e.Output(value=e.Constant("string", text)),))):
                 texts.append(Statement(run.sql.path, run.sql.line, "", text))
             case _:
                 complete = False
-    return texts, complete
+    found = in_statements([result for text in texts for result in parse(text, server)])
+    return found._replace(complete=found.complete and complete)
 
 
 def in_statements(statements: list[Parsed | Unparsed]) -> Mentions:
