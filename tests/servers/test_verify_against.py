@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pgmulti.server.differences.run import ServerPair, find_differences, server_pair
+from pgmulti.server.differences.run import ServerPair, server_pair
 from pgmulti.source.errors import InputError
 from support import builds
 from support.cases import all_cases
@@ -131,8 +131,8 @@ def test_an_error_differs_only_if_batching_makes_it(pair: ServerPair) -> None:
 def test_the_wording_of_versions_is_no_difference(installations, other: Server) -> None:
     script = "CREATE TABLE t (a int NOT NULL); INSERT INTO t VALUES (1), (NULL); SELECT 'x'::int;"
     script += "CREATE TABLE f AS SELECT 0.1::float8 + 0.2 AS sum, random(); TABLE f;"
-    with running(installations[0]) as oldest:
-        assert find_differences(oldest.dsn(), other.dsn(), [script + "COPY t FROM stdin;\n1\n\\N\n\\.\n"]) == [[]]
+    with running(installations[0]) as oldest, server_pair(oldest.dsn(), other.dsn()) as pair:
+        assert pair.compare(script + "COPY t FROM stdin;\n1\n\\N\n\\.\n") == []
 
 
 def test_scripts_share_a_database_and_leave_nothing_to_the_next(pair: ServerPair) -> None:

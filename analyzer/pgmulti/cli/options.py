@@ -109,6 +109,11 @@ def add_project_options(
     either("--no-config", action="store_true", help="read no configuration")
 
 
+def add_dsn(parser: Parser) -> None:
+    forms = "a URI, a keyword string or a database; '' leaves it to the PG* variables"
+    parser.add_argument("--dsn", required=True, help=forms)
+
+
 def add_no_cache(parser: Parser) -> None:
     where = "PGMULTI_CACHE_DIR, or else your cache folder"
     parser.add_argument("--no-cache", dest="cache", action="store_false", help=f"keep no checkpoints in {where}")

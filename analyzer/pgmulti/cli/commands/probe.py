@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from pgmulti.cli.options import Commands, tell
+from pgmulti.cli.options import Commands, add_dsn, tell
 from pgmulti.source.errors import InputError, refuse_connection_string
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def register(commands: Commands) -> None:
         epilog="exit status: 0 nothing found, 1 faults, differences or behaviour without a gate, 2 could not run",
     )
     add = parser.add_argument
-    add("--dsn", required=True, help="a URI, a keyword string or a database; '' leaves it to the PG* variables")
+    add_dsn(parser)
     add("--against", metavar="DSN", help="a server without the patch: list where the two behave differently")
     add("--measure", action="store_true", help="with --against, compare WAL and time too; takes minutes")
     add("-o", "--output", metavar="PROFILE.toml", help="also write the profile to this file")

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from pgmulti.cli.options import Commands, add_project_options
+from pgmulti.cli.options import Commands, add_dsn, add_project_options
 from pgmulti.cli.split_dsn import refuse_split_dsn
 from pgmulti.source.errors import InputError
 
@@ -17,7 +17,7 @@ def register(commands: Commands) -> None:
         epilog="exit status: 0 no disagreement, 1 disagreements or differences, 2 could not run, or compared nothing",
     )
     add = parser.add_argument
-    add("--dsn", required=True, help="a URI, a keyword string or a database; '' leaves it to the PG* variables")
+    add_dsn(parser)
     add("--against", metavar="DSN", help="also run on this server, and list where the two behave differently")
     add_project_options(parser)
     add("--profile", metavar="NAME|FILE", help="default: that of the server's version")

@@ -1,7 +1,7 @@
 """Runs scripts on two servers, and runs them again to see whether a difference holds."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from pgmulti.engine.differences import Difference, Differences
 from pgmulti.engine.project.configuration import Configuration
@@ -117,12 +117,6 @@ def server_pair(dsn: str, against: str, allow_outside: bool = False) -> Iterator
     """For many scripts, one after the other. The scratch databases are dropped however it ends."""
     with contextlib.ExitStack() as stack:
         yield ServerPair(dsn, against, allow_outside, stack)
-
-
-def find_differences(dsn: str, against: str, scripts: Iterable[str | Project]) -> list[list[Difference]]:
-    """The differences of each script, run by itself in an empty database. Raises InputError."""
-    with server_pair(dsn, against) as pair:
-        return [pair.compare(script) for script in scripts]
 
 
 def verify_against(
