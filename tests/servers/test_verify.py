@@ -136,6 +136,15 @@ def test_neither_a_write_by_a_trigger_nor_unknown_disagrees(newest_server: Serve
     ]
 
 
+def test_rows_that_an_update_moves_to_another_partition_are_no_write(server: Server) -> None:
+    script = """CREATE TABLE p (a int) PARTITION BY LIST (a);
+        CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2);
+        INSERT INTO p VALUES (1), (1), (1);
+        UPDATE p SET a = 2;
+        MERGE INTO p USING (SELECT) s ON true WHEN MATCHED THEN UPDATE SET a = 1;"""
+    assert seen(verify(server, script)) == [("public.p1", "agree", "single")]
+
+
 def test_rejections_are_placed_and_the_run_goes_on(server: Server) -> None:
     script = f"""{TABLE}COPY t FROM stdin;\nx\n\\.
         BEGIN; ALTER TABLE t ADD b float8 DEFAULT random(); SELECT 1 / 0; COMMIT;

@@ -44,7 +44,6 @@ def test_triggers_have_an_outcome_of_their_own(newest_server):
         ("log", "trigger", "single", 2, False, False),
         ("v", "not-observable", None, 0, False, False),
         ("moved1", "agree", "multi", 1, False, True),
-        ("moved2", "disagree", "single", 1, False, True),
         ("p1", "agree", "multi", 2, True, False),
         ("p2", "trigger", "single", 2, False, False),
     ]

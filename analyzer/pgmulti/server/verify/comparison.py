@@ -1,6 +1,6 @@
 """Compares the analyzer's verdicts on one statement with the insert records that it wrote to the WAL."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pgmulti.engine.results import Table, Verdict
@@ -98,6 +98,21 @@ def _combined(verdicts: set[Verdict]) -> Verdict | None:
 
 def _predicted(predictions: Sequence[Prediction], relation: Relation) -> Verdict | None:
     return _combined({table.verdict for each in predictions if (table := _verdict_for(each, relation))})
+
+
+def without_moved_rows(
+    predictions: Sequence[Prediction], relations: Sequence[Relation], evidence: Evidence, count_moves: Callable[[], int]
+) -> Evidence:
+    """An UPDATE inserts each row that it moves to another partition, and gets no verdict for that."""
+    unlisted = {
+        each.filenode: inserts.single_records
+        for each in relations
+        if each.lineage and _predicted(predictions, each) is None and (inserts := evidence.inserts.get(each.filenode))
+        if inserts.verdict == "single"
+    }
+    if not unlisted or sum(unlisted.values()) > count_moves():
+        return evidence
+    return evidence._replace(inserts={node: each for node, each in evidence.inserts.items() if node not in unlisted})
 
 
 def _own_and_triggers(

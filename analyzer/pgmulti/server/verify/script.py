@@ -1,6 +1,7 @@
 """Runs scripts in one database, a statement at a time: on the server, then through the analyzer."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -17,7 +18,14 @@ from pgmulti.engine.verify_results import NotRun, Verification
 from pgmulti.replay.draft import Problem
 from pgmulti.replay.steps import Executed, Step
 from pgmulti.server.verify import guard
-from pgmulti.server.verify.comparison import FIRST_USER_ID, Evidence, Prediction, compare, find_relations
+from pgmulti.server.verify.comparison import (
+    FIRST_USER_ID,
+    Evidence,
+    Prediction,
+    compare,
+    find_relations,
+    without_moved_rows,
+)
 from pgmulti.server.verify.server_checks import ServerChecks
 from pgmulti.server.verify.session import Session
 from pgmulti.server.verify.wal_reader import Connection, Wal
@@ -297,4 +305,7 @@ class _ScriptRun:
         # Only then is the session asked: a query after BEGIN would make a SET TRANSACTION fail.
         if predictions or evidence.inserts:
             relations = [] if session.has_failed else find_relations(session.connection, predictions, evidence)
+            with contextlib.suppress(WalError):
+                moves = functools.partial(wal.moves_since, start, session.database, bench.flusher)
+                evidence = without_moved_rows(predictions, relations, evidence, moves)
             bench.result.comparisons += compare(statement.location(), predictions, self._gave_up, relations, evidence)

@@ -5,7 +5,15 @@ from typing import Any
 import psycopg
 
 from pgmulti.engine.verify_results import Inserts
-from pgmulti.server.verify.wal_records import HeapWal, Layout, Storage, WalError, count_inserts, weigh_inserts
+from pgmulti.server.verify.wal_records import (
+    HeapWal,
+    Layout,
+    Storage,
+    WalError,
+    count_inserts,
+    count_moves,
+    weigh_inserts,
+)
 from pgmulti.source.errors import InputError
 
 Connection = psycopg.Connection[Any]
@@ -50,6 +58,9 @@ class Wal:
 
     def inserts_since(self, start: int, flusher: Connection) -> dict[Storage, Inserts]:
         return count_inserts(self._fetch, self._layout, start, self._flushed_end(start, flusher))
+
+    def moves_since(self, start: int, database: int, flusher: Connection) -> int:
+        return count_moves(self._fetch, self._layout, start, self._flushed_end(start, flusher), database)
 
     def heap_wal_since(self, start: int, xid: int, flusher: Connection) -> dict[Storage, HeapWal]:
         return weigh_inserts(self._fetch, self._layout, start, self._flushed_end(start, flusher), xid)

@@ -10,7 +10,9 @@ from pgmulti.engine.verify_results import Inserts
 _RECORD_HEADER = 24
 _SHORT_PAGE_HEADER, _LONG_PAGE_HEADER = 20, 36
 # Resource manager and operation.
-_SWITCH, _INSERT, _MULTI_INSERT = (0, 0x40), (10, 0x00), (9, 0x50)
+_SWITCH, _INSERT, _DELETE, _MULTI_INSERT = (0, 0x40), (10, 0x00), (10, 0x10), (9, 0x50)
+# In xl_heap_delete, where the flags are, and XLH_DELETE_IS_PARTITION_MOVE.
+_DELETE_FLAGS, _IS_PARTITION_MOVE = 7, 0x10
 _HEAP_MANAGERS = (9, 10)
 _DATA_SHORT, _DATA_LONG, _ORIGIN, _TOP_LEVEL_XID = 255, 254, 253, 252
 _HAS_IMAGE, _SAME_RELATION, _HAS_PLACEHOLDER = 0x10, 0x80, 0x01
@@ -126,6 +128,13 @@ def count_inserts(fetch: Fetch, layout: Layout, start: int, end: int) -> dict[St
     return dict(counts)
 
 
+def count_moves(fetch: Fetch, layout: Layout, start: int, end: int, database: int) -> int:
+    """The rows that an UPDATE deleted in order to insert them into another partition."""
+    records = _heap_records(fetch, layout, start, end)
+    deletes = (_decode(body, layout.major) for kind, _, body in records if kind == _DELETE)
+    return sum(bool(data[_DELETE_FLAGS] & _IS_PARTITION_MOVE) for at, data, _ in deletes if at.database == database)
+
+
 def weigh_inserts(fetch: Fetch, layout: Layout, start: int, end: int, xid: int) -> dict[Storage, HeapWal]:
     """The WAL that one transaction's insert records take."""
     sizes: dict[Storage, int] = defaultdict(int)
@@ -163,4 +172,4 @@ def _decode(body: bytes, major: int) -> tuple[Storage, bytes, int]:
         [size] = struct.unpack_from("<B" if tag == _DATA_SHORT else "<I", body, at + 1)
         return storages[0], body[-size:], image_size
     except (IndexError, struct.error):
-        raise WalError("a heap insert record does not have the expected layout") from None
+        raise WalError("a heap record does not have the expected layout") from None
