@@ -60,10 +60,11 @@ def scripts(folder: Path, options: argparse.Namespace) -> None:
 
 
 def _when_new(folder: Path, migration: Path, *arguments: str | Path) -> float:
-    """The time of a run whose checkpoints are from before the migration was added."""
-    aside = migration.rename(folder / "aside")
+    """The time of a run whose checkpoints lack the migration's text. Its file stays, since a plan may name it."""
+    content = migration.read_bytes()
+    migration.write_bytes(b"")
     run_pgmulti(folder, *arguments)
-    aside.rename(migration)
+    migration.write_bytes(content)
     return run_pgmulti(folder, *arguments, is_warm=True).seconds
 
 

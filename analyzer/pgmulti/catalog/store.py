@@ -159,6 +159,11 @@ class Catalog:
         for slot, new in diff.items():
             self._write(slot, new)
 
+    def restore(self, diff: Diff) -> None:
+        """As `apply`, but for good: it is not logged."""
+        for slot, new in diff.items():
+            self._swap(slot, new)
+
     def authors_since(self, mark: int, ids: Collection[Id]) -> dict[Id, list[Statement]]:
         """The statements that changed each of the objects."""
         authors: dict[Id, list[Statement]] = {object_id: [] for object_id in ids}

@@ -22,11 +22,13 @@ class Lister:
         self._listings: dict[str, Listing] = {}
         self._tools: dict[str, Tool | None] = {}  # None for a script of a plain folder.
         self._optional: dict[str, str] = {}
+        self._self_contained: set[str] = set()
 
     def listing(self, path: str, is_isolated: bool = False) -> Listing:
         """With `is_isolated`, each script is to run by itself."""
         if path not in self._listings:
             self._listings[path] = listing = list_scripts(path, self._chosen, is_isolated)
+            self._self_contained |= listing.self_contained
             self._optional |= {
                 real_path(file): why.reason for file, why in listing.left_out.items() if why.runs_if_named
             }
@@ -44,6 +46,10 @@ class Lister:
         if path in self._tools or isinstance(source, Piped):
             return PSQL
         return TOOLS["liquibase"] if is_changelog(source) else tool_of_file(source.path, source.text)
+
+    def is_self_contained(self, source: Source) -> bool:
+        """Whether the listing of its folder has shown that it runs no other file."""
+        return source.text is None and real_path(source.path) in self._self_contained
 
     @property
     def has_optional(self) -> bool:

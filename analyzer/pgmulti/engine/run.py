@@ -127,7 +127,7 @@ class Run:
         stored = StoredHistory(lasting, self.options, f"{observer.results_kind} {isolate}")
         if not (stretches := stored.restore(observer.restore_results)):
             return stored, 0
-        self.catalog.apply({slot: value for each in stretches for slot, value in each.changes.items()})
+        self.catalog.restore({slot: value for each in stretches for slot, value in each.changes.items()})
         self.catalog.last_id = stretches[-1].last_id
         return stored, stretches[-1].end
 

@@ -1,9 +1,9 @@
 """The cache's folder. Whatever goes wrong in it counts as a miss."""
 
 import contextlib
-import hashlib
 import os
 import stat
+import zlib
 from pathlib import Path
 
 import platformdirs
@@ -11,7 +11,7 @@ import platformdirs
 _SUFFIX = ".checkpoints"
 _MOST_BYTES = 256 << 20
 _MOST_FILES = 500
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_CHECKSUM_BYTES = 4
 
 
 def _path(key: str) -> Path:
@@ -19,7 +19,7 @@ def _path(key: str) -> Path:
 
 
 def _checksum(key: str, content: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + content).digest()
+    return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(_CHECKSUM_BYTES)
 
 
 def read(key: str) -> bytes | None:

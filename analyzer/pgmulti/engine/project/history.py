@@ -94,7 +94,7 @@ def find_history(
     scripts = _after_schema(start, history.scripts)
     is_partial = history.is_partial or 0 < sum(each.is_schema and each.is_reported for each in scripts) < len(start)
     if follows_includes:
-        scripts = _run_where_included(scripts, configuration.variables)
+        scripts = _run_where_included(scripts, configuration.variables, lister)
     # Who asks about one file needs no list of what its neighbours are.
     asked = [*map(path_of, (*named, *schema))]
     asked += () if named else map(configuration.shown, (*configuration.paths, *configuration.schema))
@@ -264,18 +264,20 @@ def _after_schema(schema: list[Source], scripts: list[Script]) -> list[Script]:
     return [*start, *others]
 
 
-def _run_where_included(scripts: list[Script], variables: Mapping[str, str]) -> list[Script]:
+def _run_where_included(scripts: list[Script], variables: Mapping[str, str], lister: Lister) -> list[Script]:
     """A named file that a script not reported on includes runs once, where it is included."""
     files = {each for each in scripts if _is_named(each) and type(each.source) is Source and each.source.text is None}
     if not files or all(each.is_reported for each in scripts):
         return scripts
     named = _real_paths([each.source for each in files])
-    marked = [
-        each._replace(is_reported=True, reported_includes=includes)
-        if not each.is_reported and (includes := _included_by(each.source, variables) & named)
-        else each
-        for each in scripts
-    ]
+
+    def marked_if_including(script: Script) -> Script:
+        if script.is_reported or lister.is_self_contained(script.source):
+            return script
+        includes = _included_by(script.source, variables) & named
+        return script._replace(is_reported=True, reported_includes=includes) if includes else script
+
+    marked = list(map(marked_if_including, scripts))
     included = {real for each in marked for real in each.reported_includes}
     return [each for each in marked if not (each in files and real_path(each.source.path) in included)]
 

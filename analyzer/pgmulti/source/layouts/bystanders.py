@@ -129,7 +129,8 @@ def named_as_rollbacks(scripts: list[str]) -> tuple[list[str], list[str]]:
 
     A script with a version of its own is a step forward, even if it undoes an earlier one.
     """
-    named = {script: words for script in scripts if _ROLLBACK_WORDS & set(words := _words(os.path.basename(script)))}
+    likely = (script for script in scripts if any(map(script.lower().__contains__, _ROLLBACK_WORDS)))
+    named = {script: words for script in likely if _ROLLBACK_WORDS & set(words := _words(os.path.basename(script)))}
     if not named:
         return [], []
     versions = collections.Counter(_version(script) for script in scripts if script not in named)

@@ -26,6 +26,7 @@ class Listing(NamedTuple):
     tools: Mapping[str, Tool] = {}
     left_out: Mapping[str, LeftOut] = {}
     doubts: tuple[Doubt, ...] = ()
+    self_contained: frozenset[str] = frozenset()  # The real paths of scripts that are known to run no other file.
 
 
 def list_scripts(path: str, tool: Tool | None = None, is_isolated: bool = False) -> Listing:
@@ -58,6 +59,7 @@ def list_scripts(path: str, tool: Tool | None = None, is_isolated: bool = False)
         {as_given(file): each for file, each in found.tools.items()},
         {as_given(file): found.left_out[file] for file in files if file in found.left_out},
         tuple(doubt._replace(path=as_given(doubt.path)) for doubt in found.doubts),
+        found.self_contained,
     )
 
 
@@ -75,4 +77,4 @@ def _files_in(top: str) -> list[str]:
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in _NOT_SOURCES)
         inside = os.path.join(folder, "")
         found += (inside + name for name in files if not name.startswith("."))
-    return sorted(found, key=natural_key)
+    return sorted(sorted(found), key=natural_key)

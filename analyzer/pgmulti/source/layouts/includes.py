@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from pgmulti.source.layouts.common import ancestors, text_or_nothing
+from pgmulti.source.layouts.common import ancestors, is_sql, text_or_nothing
+from pgmulti.source.layouts.liquibase import is_formatted_sql
 
 _SEARCHED_LENGTH = 1 << 18
 # Comments come first, so that a command inside one is passed over.
@@ -16,6 +17,12 @@ _TEMPLATE = r'\{\{-? *template "([^"]+)"|--! *include +(\S+)'
 def may_include(text: str) -> bool:
     """A quick look, which most scripts fail. The command may yet lie in a comment, or name no file."""
     return ("\\i" in text or "{{" in text or "--!" in text) and re.search(_ANY, text) is not None
+
+
+def self_contained(scripts: list[str]) -> frozenset[str]:
+    """The SQL scripts that are certain to run no other file."""
+    starts = ((script, text_or_nothing(script, _SEARCHED_LENGTH)) for script in scripts if is_sql(script))
+    return frozenset(script for script, text in starts if text and not (may_include(text) or is_formatted_sql(text)))
 
 
 def included_files(scripts: list[str]) -> set[str]:

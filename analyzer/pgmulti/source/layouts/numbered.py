@@ -43,7 +43,8 @@ def histories(folder: str, files: list[str], chosen: Tool | None = None) -> Iter
 
 def unread_migrations(files: list[str], present: set[str]) -> set[str]:
     """The migrations that are not SQL, among files that belong to no tool."""
-    return {file for home, members in _by_home(files).items() for file in _unread(home, members, present, PSQL)}
+    homes = {} if all(map(is_sql, files)) else _by_home(files)
+    return {file for home, members in homes.items() for file in _unread(home, members, present, PSQL)}
 
 
 def _by_home(files: list[str]) -> dict[str, list[str]]:

@@ -1,12 +1,12 @@
 """Decides which of a folder's files run, under which tool and in what order, and why the others do not."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from pgmulti.source.layouts import bystanders, flyway, numbered, sqitch
 from pgmulti.source.layouts.common import CHANGELOG_SUFFIXES, Doubt, History, LeftOut, is_sql, is_within, natural_key
 from pgmulti.source.layouts.frameworks import framework_of
-from pgmulti.source.layouts.includes import included_files
+from pgmulti.source.layouts.includes import included_files, self_contained
 from pgmulti.source.layouts.liquibase import is_changelog
 from pgmulti.source.layouts.other_languages import is_code
 from pgmulti.source.layouts.recognition import home_of
@@ -18,7 +18,10 @@ _SCHEMA_NAMES = ("schema", "structure", "init", "base")
 
 
 class Selection:
-    """The `scripts` of a folder in order, with their `tools`, and what was `left_out`. All paths are absolute."""
+    """The `scripts` of a folder in order, with their `tools`, and what was `left_out`. All paths are absolute.
+
+    The `files` come in natural order.
+    """
 
     def __init__(self, top: str, files: list[str], chosen: Tool | None, is_isolated: bool) -> None:
         self._top, self._chosen, self._present = top, chosen, set(files)
@@ -32,7 +35,9 @@ class Selection:
         # A script that runs by itself undoes no other, whatever its name suggests.
         plain = plain if is_isolated else self._without_rollbacks(plain)
         self._leave_to_frameworks()
-        included = included_files([*(script for each in histories for script in each.scripts), *plain])
+        candidates = [*(script for each in histories for script in each.scripts), *plain]
+        self.self_contained = self_contained(candidates)
+        included = included_files([each for each in candidates if each not in self.self_contained])
         plain = [file for file in plain if not (included and real_path(file) in included)]
         self.scripts = self._in_order(histories, plain)
         self.tools = dict.fromkeys(self.scripts, PSQL) if histories else {}
@@ -47,7 +52,7 @@ class Selection:
 
     def _histories(self, files: list[str]) -> list[History]:
         """The tools' histories. Those among tests and seeds count only where there are no others."""
-        main = [file for file in files if not bystanders.auxiliary_folder(self._top, file)]
+        main = _by_folder(files, lambda file: not bystanders.auxiliary_folder(self._top, file))
         found = self._find(main)
         if len(main) == len(files):
             return found
@@ -112,14 +117,12 @@ class Selection:
 
     def _in_order(self, histories: list[History], plain: list[str]) -> list[str]:
         """The migrations, between the other scripts that they may build on and those that use their tables."""
-        homes = set(map(home_of, plain))
+        homes = set(map(home_of, plain)) if self.unread else set()
         beside_sql = [file for file in self.unread if home_of(file) in homes]
-        loose = sorted([*plain, *beside_sql], key=_place)
-        migrations = [script for history in histories for script in history.scripts] or [
-            file
-            for file in loose
-            if numbered.migrations_folder(file) and not bystanders.auxiliary_folder(self._top, file)
-        ]
+        loose = sorted([*plain, *beside_sql], key=_place) if beside_sql else plain
+        migrations = [script for history in histories for script in history.scripts] or _by_folder(
+            loose, lambda file: numbered.migrations_folder(file) and not bystanders.auxiliary_folder(self._top, file)
+        )
         scripts = self._around(migrations, loose) if migrations else loose
         sql = list(filter(is_sql, scripts))
         for code in sorted(self.unread.difference(beside_sql), key=natural_key, reverse=True):
@@ -153,6 +156,13 @@ class Selection:
             message = f"the folder holds {len(names)} histories, which are replayed on one database: {shown}"
             advice = "if they are for different databases, check each folder by itself; if not, name them in order"
             self.doubts.append(Doubt(several[1].scripts[0], message, advice))
+
+
+def _by_folder(files: list[str], is_wanted: Callable[[str], object]) -> list[str]:
+    """Filters the files, by asking about one of each folder."""
+    folders = [file.rpartition(os.sep)[0] for file in files]
+    answers = {folder: is_wanted(file) for folder, file in dict(zip(folders, files, strict=True)).items()}
+    return [file for folder, file in zip(folders, files, strict=True) if answers[folder]]
 
 
 def _place(file: str) -> tuple[Sequence[object], str]:
