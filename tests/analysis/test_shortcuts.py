@@ -1,6 +1,7 @@
 """Each shortcut that buys speed gives just what the long way does."""
 
 import dataclasses
+import gc
 import gzip
 import itertools
 import json
@@ -16,6 +17,7 @@ import pgmulti
 from pgmulti.catalog import builtins
 from pgmulti.cli import main
 from pgmulti.engine import repeats
+from pgmulti.lsp.workspace import Workspace
 from pgmulti.source.directives import Directives
 from pgmulti.source.reading.files import Source, head
 from pgmulti.source.reading.kept_files import is_file, keeping_files, real_path
@@ -252,3 +254,22 @@ def test_json_lists_each_write_once_as_the_api_does(tmp_path: Path, capsys, monk
     listed = [(each["path"], each["line"], each["verdict"]) for each in json.loads(capsys.readouterr().out)["writes"]]
     assert listed == [(each.path, each.line, each.verdict) for each in pgmulti.check("a.sql").writes]
     assert [verdict for path, line, verdict in listed if (path, line) == ("rows.sql", 2)] == ["single", "multi"]
+
+
+def test_a_script_leaves_no_garbage_that_only_a_collection_would_free(tmp_path: Path) -> None:
+    """The command line collects so seldom that the files' texts would pile up."""
+    path = str(tmp_path / "1_load.sql")
+    workspace = Workspace()
+
+    def edit(text: str) -> None:
+        workspace.set_buffers({path: SCHEMA + text})
+        assert workspace.analyze(path).writes
+
+    edit("COPY t FROM 'a';")
+    gc.collect()
+    gc.disable()
+    try:
+        edit("COPY t FROM 'b';\nINSERT INTO t VALUES (1), (2);")
+        assert gc.collect() == 0
+    finally:
+        gc.enable()

@@ -22,6 +22,7 @@ from pgmulti.lsp.session import Overtaken, Result, Session, explain
 from pgmulti.source.errors import InputError
 
 _WATCHED = "**/*.{sql,psql,pgsql,gz,toml,json,xml,yaml,yml,plan}"
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Protocol(LanguageServerProtocol):
@@ -55,6 +56,8 @@ def serve(uses_cache: bool) -> int:
     _requests(server, session)
     # The protocol's many classes stay, so no collection need look at them again.
     gc.freeze()
+    # More often than in a short command, since edits leave garbage for as long as the editor runs.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     # pygls closes the stream that it is given.
     with open(os.dup(sys.stdout.fileno()), "wb") as output:
         server.start_io(sys.stdin.buffer, output)

@@ -90,7 +90,7 @@ class _Script:
         self._splitter = splitter
         self._sections: Sections = Sections()
         self._conditions = Conditions(in_doubt)
-        self._buffer = QueryBuffer(client, splitter, lambda statement: self._sections.edits(statement))
+        self._buffer = QueryBuffer(client, splitter)
         self._dump = DumpProgress(path)
         self._meta_commands = MetaCommands(client, self._buffer, self._conditions, self._dump, _read)
         self._pieces_without_sql = 0
@@ -107,6 +107,9 @@ class _Script:
                 yield from missing_sql_events(Unreadable(message, start_of(self._path, window.line), advice))
             except limits.LimitExceeded as error:
                 yield from limit_events(error, start_of(self._path, window.line), "the rest of the file is not read")
+            finally:
+                # It forms a reference cycle, which would keep the file's text in memory.
+                self._buffer.tools_edits = None
         yield from self._sections.close()
         yield from self._conditions.close()
 
@@ -125,6 +128,7 @@ class _Script:
             reader = READERS.get(client.tool.template, Markers)
         file = File(self._path, self._splitter, client, self._conditions, self._meta_commands.include_file)
         self._sections = reader(file)
+        self._buffer.tools_edits = self._sections.edits
         yield from self._sections.start(head)
         events: Iterator[Event] = itertools.chain(self._pieces(), self._end())
         if not is_included and any(sign in head for sign in _EF_CORE):

@@ -24,8 +24,9 @@ class QueryBuffer:
     With `varies`, part of the text stands under an unknown `\\if` condition.
     """
 
-    def __init__(self, client: Client, splitter: Splitter, tools_edits: Callable[[Statement], list[Edit]]) -> None:
-        self._tools_edits = tools_edits
+    def __init__(self, client: Client, splitter: Splitter) -> None:
+        # What the file's migration tool changes in a statement.
+        self.tools_edits: Callable[[Statement], list[Edit]] | None = None
         self.unended: Statement | None = None
         self.last: Statement | None = None
         self.varies = False
@@ -59,7 +60,8 @@ class QueryBuffer:
     def fill_variables(self) -> None:
         """Fill in the variables read so far, as psql does at once, so that a later `\\set` does not change them."""
         if statement := self.unended:
-            edits, tools = list(fill(statement.text, self._client.variables)), self._tools_edits(statement)
+            edits = list(fill(statement.text, self._client.variables))
+            tools = self.tools_edits(statement) if self.tools_edits else []
             if tools:
                 edits = [*tools, *(e for e in edits if all(e.end <= own.start or own.end <= e.start for own in tools))]
             edits = [edit for edit in edits if edit.start >= self._filled_length]
