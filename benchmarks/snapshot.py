@@ -101,8 +101,12 @@ def measure(server: Server, make: Callable[[int], Iterator[str]], counts: list[i
             build(server.dsn(name), make(count))
         on_server = mean_costs({count: partial(cost_on_server, server, name) for count, name in names.items()}, rounds)
         on_client = [cost_of("snapshot", server.dsn(name), "-o", files[count]) for count, name in names.items()]
-    loading = mean_costs({count: partial(cost_of, "check", load, "--schema", files[count]) for count in files}, rounds)
-    for (count, file), *costs in zip(files.items(), on_server, on_client, loading, strict=True):
+    checks = {count: partial(cost_of, "check", load, "--schema", file) for count, file in files.items()}
+    loading = mean_costs({count: partial(check, "--no-cache") for count, check in checks.items()}, rounds)
+    for check in checks.values():
+        check()  # Fills the cache.
+    warm = mean_costs(checks, rounds)
+    for (count, file), *costs in zip(files.items(), on_server, on_client, loading, warm, strict=True):
         cells = " | ".join(map(str, costs))
         print(f"| {count:,} {make.__name__} | {file.stat().st_size / 1e6:.1f} MB | {cells} |", flush=True)
 
@@ -116,8 +120,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if not (installation := find_installations().get(arguments.major)):
         parser.error(f"PostgreSQL {arguments.major} is not installed; tests/run installs it")
-    print("| Catalog | File | Taking: server | Taking: client | Loading |\n|---|---|---|---|---|")
+    print("| Catalog | File | Taking: server | Taking: client | Loading | Warm |\n|---|---|---|---|---|---|")
     with running(installation, _SETTINGS) as server, tempfile.TemporaryDirectory() as spare:
+        os.environ["PGMULTI_CACHE_DIR"] = os.path.join(spare, "cache")
         folder = arguments.keep or Path(spare)
         folder.mkdir(parents=True, exist_ok=True)
         for make in (tables, partitions):
