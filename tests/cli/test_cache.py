@@ -232,3 +232,13 @@ def test_the_editor_uses_checkpoints_though_an_early_migration_is_open(tmp_path)
         return len(pauses)
 
     assert scripts_run() - scripts_run() == 29
+
+
+def test_the_editor_keeps_a_large_schema(tmp_path, cache):
+    schema = HISTORY[FIRST] + BLOCK + "-- A long dump.\n" * 5000
+    write(tmp_path, {"schema.sql": schema, "load.sql": COPY, "pgmulti.toml": 'schema = ["schema.sql"]'})
+    for _ in range(2):
+        workspace, path = Workspace(uses_cache=True), str(tmp_path / "load.sql")
+        workspace.set_buffers({path: COPY})
+        assert [each.rule for each in workspace.analyze(path).diagnostics] == ["volatile-default"]
+        assert len(list(cache.iterdir())) == 1

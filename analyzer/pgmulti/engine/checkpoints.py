@@ -8,7 +8,7 @@ from pgmulti.catalog.store import Diff
 from pgmulti.engine.cache.stored_history import StoredHistory
 from pgmulti.engine.project.disk import Disk, Version
 from pgmulti.engine.project.history import Script
-from pgmulti.engine.project.project import Options
+from pgmulti.engine.project.project import Options, is_worth_keeping
 from pgmulti.engine.run import Run
 from pgmulti.source.reading.files import UNSAVED
 from pgmulti.source.reading.limits import BEFORE_READING
@@ -54,8 +54,9 @@ class Checkpoints:
         `pause` may raise. It is called between the scripts, whose work is kept, and while a later file is read.
         """
         self._drop_stale()
-        # A history that is no longer than an earlier one differs from it by an edit, which is not worth keeping.
-        stored = self._restore(scripts) if self._uses_cache and len(scripts) > self._longest + _FEW_SCRIPTS else None
+        # A history that is hardly longer than an earlier one differs from it by an edit, which is not worth keeping.
+        is_new = len(scripts) > self._longest + _FEW_SCRIPTS or not self._longest
+        stored = self._restore(scripts) if self._uses_cache and is_new and is_worth_keeping(scripts) else None
         self._longest = max(self._longest, len(scripts))
         run, catalog, valid = self._run, self._run.catalog, self._count_valid(scripts)
         if valid < len(scripts):

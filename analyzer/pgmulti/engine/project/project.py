@@ -57,14 +57,17 @@ class Project(NamedTuple):
 
     @property
     def uses_cache(self) -> bool:
-        """One short script that includes no other runs sooner than the cache opens."""
-        starts = (text_or_nothing(each.path, _SHORT_SCRIPT) for each in self.sources)
-        is_long = (len(text) == _SHORT_SCRIPT or may_include(text) for text in starts)
-        return self.configuration.uses_cache and (len(self.scripts) > 1 or any(is_long))
+        return self.configuration.uses_cache and is_worth_keeping(self.scripts)
 
     def under(self, profile: Profile) -> "Project":
         notes = tuple(note for note in self.notes if note.rule != "unsupported-version")
         return self._replace(options=self.options._replace(profile=profile), notes=notes)
+
+
+def is_worth_keeping(scripts: Sequence[Script]) -> bool:
+    """One short script that includes no other runs sooner than the cache opens."""
+    starts = (text_or_nothing(each.source.path, _SHORT_SCRIPT) for each in scripts)
+    return len(scripts) > 1 or any(len(text) == _SHORT_SCRIPT or may_include(text) for text in starts)
 
 
 def open_project(
