@@ -74,7 +74,7 @@ def _check(project: Project, options: argparse.Namespace, progress: Progress | N
         baseline = configuration.shown(configuration.baseline)
     if baseline is None and not options.update_baseline:
         return check(sink)
-    from pgmulti.cli.baseline import check_against_baseline
+    from pgmulti.cli.baseline import check_against_baseline  # It needs hashlib.
 
     # A baseline accepts findings one by one, so none may be merely counted.
     return check_against_baseline(lambda: check(sink and sink._replace(repeats=None)), baseline, options, project)

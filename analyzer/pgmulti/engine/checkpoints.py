@@ -13,7 +13,7 @@ from pgmulti.engine.run import Run
 from pgmulti.source.reading.files import UNSAVED
 from pgmulti.source.reading.limits import BEFORE_READING
 
-# This many run sooner than the cache opens.
+# A history that is at most this much longer than an earlier one is replayed from memory, without a look at the disk.
 _FEW_SCRIPTS = 4
 
 
@@ -37,7 +37,7 @@ class Checkpoints:
     def __init__(self, options: Options, disk: Disk, uses_cache: bool = False) -> None:
         self.options = options
         self._uses_cache = uses_cache
-        self._longest = 0  # Of the histories so far.
+        self._longest = 0  # The most scripts that any history has had.
         self._disk = disk
         self._run = Run(options)
         self._checkpoints: list[Checkpoint] = []
@@ -54,9 +54,8 @@ class Checkpoints:
         `pause` may raise. It is called between the scripts, whose work is kept, and while a later file is read.
         """
         self._drop_stale()
-        # A history that is hardly longer than an earlier one differs from it by an edit, which is not worth keeping.
-        is_new = len(scripts) > self._longest + _FEW_SCRIPTS or not self._longest
-        stored = self._restore(scripts) if self._uses_cache and is_new and is_worth_keeping(scripts) else None
+        goes_further = not self._longest or len(scripts) > self._longest + _FEW_SCRIPTS
+        stored = self._restore(scripts) if self._uses_cache and goes_further and is_worth_keeping(scripts) else None
         self._longest = max(self._longest, len(scripts))
         run, catalog, valid = self._run, self._run.catalog, self._count_valid(scripts)
         if valid < len(scripts):

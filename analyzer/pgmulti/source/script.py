@@ -108,7 +108,7 @@ class _Script:
             except limits.LimitExceeded as error:
                 yield from limit_events(error, start_of(self._path, window.line), "the rest of the file is not read")
             finally:
-                # It forms a reference cycle, which would keep the file's text in memory.
+                # The sections refer back to the buffer, and that cycle would keep the file's text in memory.
                 self._buffer.tools_edits = None
         yield from self._sections.close()
         yield from self._conditions.close()

@@ -31,13 +31,14 @@ def tables_at_risk(states: States, changes: Changes) -> list[o.Relation]:
     subjects = [each for old, new in changes for each in (old, new) if each and (old or type(new) is not o.Schema)]
     earlier = {new.id: old for old, new in changes if new}
     indirect = users_of(catalog, subjects, new={key for key, old in earlier.items() if not old})
-    with_new_triggers = {new.owner for _, new in changes if type(new) is o.Trigger}
+    with_changed_triggers = {new.owner for _, new in changes if type(new) is o.Trigger}
     reached: dict[Id, list[o.Relation]] = {}
     for key in sorted(changed_relations(subjects) | indirect):
         table = catalog.get(o.Relation, key)
-        if table and (
-            key in indirect or not _gains_no_blocker(states, table, earlier.get(key, table), key in with_new_triggers)
-        ):
+        if table is None:
+            continue
+        before = earlier.get(key, table)
+        if key in indirect or not _gains_no_blocker(states, table, before, key in with_changed_triggers):
             *_, root = catalog.partition_ancestry(table)
             reached.setdefault(root.id, []).append(table)
     roots = {key: catalog.relation(key) for key, members in reached.items() if _may_lose(states, key, members)}
@@ -48,7 +49,7 @@ def tables_at_risk(states: States, changes: Changes) -> list[o.Relation]:
     return [root for root in roots.values() if root.is_partition or is_loadable(catalog, root)]
 
 
-def _gains_no_blocker(states: States, table: o.Relation, before: o.Object | None, has_new_trigger: bool) -> bool:
+def _gains_no_blocker(states: States, table: o.Relation, before: o.Object | None, has_changed_trigger: bool) -> bool:
     """Whether a plain table batches but for what it had already. This spares folding its old defaults."""
     if not (isinstance(before, o.Relation) and _is_plain(before) and _is_plain(table)):
         return False
@@ -56,8 +57,9 @@ def _gains_no_blocker(states: States, table: o.Relation, before: o.Object | None
         return False
     unchanged = set(map(id, before.columns))
     columns = tuple([column for column in table.columns if id(column) not in unchanged])
-    has_new_code = has_new_trigger or any(has_default(states.catalog, column) for column in columns)
-    if not has_new_code and all(gate.rule.id in _OF_TRIGGERS_AND_DEFAULTS for gate in states.profile.gates["copy"]):
+    has_changed_default = any(has_default(states.catalog, column) for column in columns)
+    has_other_gates = any(gate.rule.id not in _OF_TRIGGERS_AND_DEFAULTS for gate in states.profile.gates["copy"])
+    if not (has_changed_trigger or has_changed_default or has_other_gates):
         return True
     state = states.of(table._replace(columns=columns))
     return not (state.blocked or state.is_in_doubt)

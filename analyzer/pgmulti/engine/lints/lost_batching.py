@@ -73,9 +73,6 @@ class _Comparison:
         catalog = self._catalog
         audited = [(table, self._states.of(table)) for table in tables]
         blocked = {table.id: (table, state) for table, state in audited if state.blocked}
-        if not blocked:
-            self.in_doubt = [table for table, state in audited if state.is_in_doubt]
-            return
         new = {after.id for before, after in changes if after and not before}
         old_by_name = {(old.owner, old.name): old.id for old, _ in changes if isinstance(old, o.Relation)}
         replacements = {

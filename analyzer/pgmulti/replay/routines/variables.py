@@ -59,12 +59,14 @@ class Context(NamedTuple):
 
     def variable(self, name: e.Name) -> Variable | None:
         """The variable of this name. None if there is none, or if the name may be a column's."""
-        rows = [pair for rows in self.levels for pair in rows]
         if len(name) > 1:
-            return None if name[0] in dict(rows) else self.variables.get(".".join(name))
+            is_column = any(alias == name[0] for rows in self.levels for alias, _ in rows)
+            return None if is_column else self.variables.get(".".join(name))
         found = self.variables.get(".".join(name))
-        may_be_column = (not row.fields or name[0] in row.fields for _, row in rows)
-        return None if found and found.prefers_column and any(may_be_column) else found
+        if not (found and found.prefers_column):
+            return found
+        may_be_column = any(not row.fields or name[0] in row.fields for rows in self.levels for _, row in rows)
+        return None if may_be_column else found
 
     def look_up(self, name: e.Name, placeholders: Placeholders) -> Value:
         if len(name) == 1 and placeholders_in(name[0]):

@@ -34,7 +34,7 @@ def aliased(entry: Entry, alias: Alias) -> Entry:
     if columns and alias.columns:
         names = (*alias.columns, *(name for name, _ in columns[len(alias.columns) :]))
         columns = tuple(zip(names, (value for _, value in columns), strict=False))
-    return Entry(alias.name or entry.name, columns, entry.row_type, entry.hidden)
+    return entry._replace(name=alias.name or entry.name, columns=columns)
 
 
 class Scope(NamedTuple):
@@ -45,7 +45,7 @@ class Scope(NamedTuple):
     routine: str = ""
 
     def nested(self, *entries: Entry) -> Scope:
-        return Scope(entries, self, self.common_tables, self.parameters, self.routine)
+        return self._replace(entries=entries, outer=self)
 
     def column(self, name: Name) -> Bound | None:
         """The column, whole row or parameter of this name. Its type is unknown if an undefined table may have it."""

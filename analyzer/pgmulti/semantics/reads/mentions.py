@@ -33,7 +33,7 @@ def in_body(body: Body, origin: Origin, server: int) -> Mentions:
 
 def _in_block(body: Body, origin: Origin, server: int) -> Mentions:
     """The names in a PL/pgSQL body's SQL, and in that of each EXECUTE of a constant."""
-    from pgmulti.syntax.plpgsql import nodes, parser
+    from pgmulti.syntax.plpgsql import nodes, parser  # Most short runs read no such body.
 
     block = parser.parse_block(body, origin.statement)
     if block is None:

@@ -305,6 +305,7 @@ class _ScriptRun:
         # Only then is the session asked: a query after BEGIN would make a SET TRANSACTION fail.
         if predictions or evidence.inserts:
             relations = [] if session.has_failed else find_relations(session.connection, predictions, evidence)
+            # If the WAL is gone by now, moved rows count as the statement's own.
             with contextlib.suppress(WalError):
                 moves = functools.partial(wal.moves_since, start, session.database, bench.flusher)
                 evidence = without_moved_rows(predictions, relations, evidence, moves)

@@ -11,7 +11,7 @@ _RECORD_HEADER = 24
 _SHORT_PAGE_HEADER, _LONG_PAGE_HEADER = 20, 36
 # Resource manager and operation.
 _SWITCH, _INSERT, _DELETE, _MULTI_INSERT = (0, 0x40), (10, 0x00), (10, 0x10), (9, 0x50)
-# In xl_heap_delete, where the flags are, and XLH_DELETE_IS_PARTITION_MOVE.
+# The offset of xl_heap_delete.flags, and its bit XLH_DELETE_IS_PARTITION_MOVE.
 _DELETE_FLAGS, _IS_PARTITION_MOVE = 7, 0x10
 _HEAP_MANAGERS = (9, 10)
 _DATA_SHORT, _DATA_LONG, _ORIGIN, _TOP_LEVEL_XID = 255, 254, 253, 252

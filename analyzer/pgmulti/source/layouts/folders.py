@@ -26,7 +26,7 @@ class Listing(NamedTuple):
     tools: Mapping[str, Tool] = {}
     left_out: Mapping[str, LeftOut] = {}
     doubts: tuple[Doubt, ...] = ()
-    self_contained: frozenset[str] = frozenset()  # The real paths of scripts that are known to run no other file.
+    self_contained: frozenset[str] = frozenset()  # The real paths of the scripts that show no include.
 
 
 def list_scripts(path: str, tool: Tool | None = None, is_isolated: bool = False) -> Listing:
@@ -77,4 +77,4 @@ def _files_in(top: str) -> list[str]:
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in _NOT_SOURCES)
         inside = os.path.join(folder, "")
         found += (inside + name for name in files if not name.startswith("."))
-    return sorted(sorted(found), key=natural_key)
+    return sorted(found, key=lambda file: (natural_key(file), file))

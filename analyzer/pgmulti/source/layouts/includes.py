@@ -20,7 +20,7 @@ def may_include(text: str) -> bool:
 
 
 def self_contained(scripts: list[str]) -> frozenset[str]:
-    """The SQL scripts that are certain to run no other file."""
+    """The SQL scripts whose start shows neither an include nor a Liquibase changelog."""
     starts = ((script, text_or_nothing(script, _SEARCHED_LENGTH)) for script in scripts if is_sql(script))
     return frozenset(script for script, text in starts if text and not (may_include(text) or is_formatted_sql(text)))
 

@@ -52,7 +52,7 @@ class Selection:
 
     def _histories(self, files: list[str]) -> list[History]:
         """The tools' histories. Those among tests and seeds count only where there are no others."""
-        main = _by_folder(files, lambda file: not bystanders.auxiliary_folder(self._top, file))
+        main = _filter_by_folder(files, lambda file: not bystanders.auxiliary_folder(self._top, file))
         found = self._find(main)
         if len(main) == len(files):
             return found
@@ -120,7 +120,7 @@ class Selection:
         homes = set(map(home_of, plain)) if self.unread else set()
         beside_sql = [file for file in self.unread if home_of(file) in homes]
         loose = sorted([*plain, *beside_sql], key=_place) if beside_sql else plain
-        migrations = [script for history in histories for script in history.scripts] or _by_folder(
+        migrations = [script for history in histories for script in history.scripts] or _filter_by_folder(
             loose, lambda file: numbered.migrations_folder(file) and not bystanders.auxiliary_folder(self._top, file)
         )
         scripts = self._around(migrations, loose) if migrations else loose
@@ -158,11 +158,16 @@ class Selection:
             self.doubts.append(Doubt(several[1].scripts[0], message, advice))
 
 
-def _by_folder(files: list[str], is_wanted: Callable[[str], object]) -> list[str]:
-    """Filters the files, by asking about one of each folder."""
-    folders = [file.rpartition(os.sep)[0] for file in files]
-    answers = {folder: is_wanted(file) for folder, file in dict(zip(folders, files, strict=True)).items()}
-    return [file for folder, file in zip(folders, files, strict=True) if answers[folder]]
+def _filter_by_folder(files: list[str], is_wanted: Callable[[str], object]) -> list[str]:
+    """For a test that depends only on a file's folder, and so need be asked only once for each."""
+    answers: dict[str, object] = {}
+    wanted = []
+    for file in files:
+        if (folder := file.rpartition(os.sep)[0]) not in answers:
+            answers[folder] = is_wanted(file)
+        if answers[folder]:
+            wanted.append(file)
+    return wanted
 
 
 def _place(file: str) -> tuple[Sequence[object], str]:

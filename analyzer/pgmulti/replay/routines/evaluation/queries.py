@@ -89,8 +89,8 @@ class QueryEvaluator:
         is_ordered = len(rows) < 2 and all(row.is_ordered for _, row in rows)
         fields: dict[str, Value] = {}
         is_complete, found = True, None
-        is_inert = all(type(output.value) is e.ColumnRef for output in query.outputs)
-        with contextlib.nullcontext() if certain or is_inert else self._host.maybe(context.statement):
+        only_reads_columns = all(type(output.value) is e.ColumnRef for output in query.outputs)
+        with contextlib.nullcontext() if certain or only_reads_columns else self._host.maybe(context.statement):
             for position, (label, value) in enumerate(query.outputs):
                 name = label or implied_name(value, self._host.catalog.server)
                 if isinstance(value, e.ColumnRef) and value.star:
